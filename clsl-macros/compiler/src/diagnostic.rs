@@ -1,0 +1,60 @@
+//! Refusals.
+
+use crate::Span;
+
+/// One mistake in the source.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    /// Which entry of the manual's index of errors explains it.
+    pub kind: ErrorKind,
+    /// The form to underline. From [`compile`](crate::compile), it is in the root library.
+    pub span: Span,
+    /// What is wrong, why, and how to mend it. It may have several lines.
+    pub message: String,
+}
+
+/// The kinds of mistake.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ErrorKind {
+    /// Text that is not Lisp.
+    Read,
+    /// A form of the wrong shape, or a call with the wrong number of arguments.
+    Syntax,
+    /// A name that nothing defines.
+    UnknownName,
+    /// A name with two meanings.
+    Clash,
+    /// A value of the wrong type.
+    Type,
+    /// A literal that its type cannot hold.
+    Literal,
+    /// The value of a form that gives none.
+    NoValue,
+    /// A form that must be constant and is not.
+    NotConstant,
+    /// A write to what cannot be written, or a read of what cannot be read.
+    Access,
+    /// A write to a copy that nothing reads.
+    LostWrite,
+    /// An atomic on a place that cannot have it.
+    Atomic,
+    /// A barrier or the like where not every invocation reaches it.
+    Uniformity,
+    /// A form that belongs to another stage.
+    Stage,
+    /// `(safety 0)` outside an `unsafe` shader.
+    Unsafe,
+    /// A definition that depends on itself.
+    Recursion,
+    /// A macro whose body failed.
+    Macro,
+    /// Source past one of the compiler's limits.
+    Limit,
+}
+
+impl Diagnostic {
+    /// A mistake at `span`.
+    pub fn new(kind: ErrorKind, span: Span, message: impl Into<String>) -> Diagnostic {
+        Diagnostic { kind, span, message: message.into() }
+    }
+}

@@ -1,0 +1,1 @@
+//! `defmacro`: the small Lisp that runs at compile time.

@@ -1,0 +1,1 @@
+//! GPU shaders written in Lisp, compiled and checked while your crate builds.
