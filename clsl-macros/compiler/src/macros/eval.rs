@@ -1,0 +1,272 @@
+//! The evaluator's core: scopes, calls and limits.
+
+use super::operators::{self, Operator};
+use super::value::{Closure, Datum, Value};
+use super::{Context, MAX_STEPS};
+use crate::{Form, FormKind, LibraryId, Symbol};
+use std::collections::BTreeMap;
+
+/// How deep evaluation may nest. Unoptimised, this much takes about a megabyte of stack.
+const MAX_DEPTH: usize = 400;
+
+pub(super) type Outcome<'a, T = Value<'a>> = Result<T, Exit<'a>>;
+
+/// A way to leave a form without a value.
+pub(super) enum Exit<'a> {
+    /// A mistake in the macro's body, and the innermost form around it.
+    Failed(String, Option<&'a Form>),
+    /// Arguments that do not fit a lambda list.
+    Mismatch(String),
+    /// The body's own call of `error`.
+    Refused(String),
+    /// What the macro did to pass a limit.
+    Limit(String),
+    /// A return to the block that heads this scope, which holds the value.
+    Return(Scope),
+}
+
+pub(super) fn fail<'a, T>(why: impl Into<String>) -> Outcome<'a, T> {
+    Err(Exit::Failed(why.into(), None))
+}
+
+/// A chain of bindings: one more than the index of its innermost.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Scope(usize);
+
+impl Scope {
+    pub const EMPTY: Scope = Scope(0);
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Namespace {
+    Variable,
+    Function,
+    Block,
+}
+
+struct Binding<'a> {
+    namespace: Namespace,
+    name: &'a str,
+    value: Value<'a>,
+    outer: Scope,
+}
+
+pub(super) struct Machine<'a> {
+    pub context: Context<'a>,
+    /// The home of the symbols that `intern` makes.
+    pub caller: LibraryId,
+    pub conses: Vec<[Value<'a>; 2]>,
+    pub vectors: Vec<Vec<Value<'a>>>,
+    /// The values after the first, of the form last evaluated.
+    pub more_values: Vec<Value<'a>>,
+    bindings: Vec<Binding<'a>>,
+    /// The operators met so far, by the address of the name that calls them.
+    operators: BTreeMap<*const u8, Option<Operator>>,
+    depth: usize,
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(context: Context<'a>, caller: LibraryId) -> Machine<'a> {
+        Machine {
+            context,
+            caller,
+            conses: Vec::new(),
+            vectors: Vec::new(),
+            more_values: Vec::new(),
+            bindings: Vec::new(),
+            operators: BTreeMap::new(),
+            depth: 0,
+        }
+    }
+
+    pub fn spend(&mut self, steps: usize) -> Outcome<'a, ()> {
+        if *self.context.steps_left >= steps as u64 {
+            *self.context.steps_left -= steps as u64;
+            return Ok(());
+        }
+        *self.context.steps_left = 0;
+        Err(Exit::Limit(format!(
+            "did not end within the limit of {MAX_STEPS} steps for all of a shader's macros. \
+             Look for a loop or a recursion that never stops"
+        )))
+    }
+
+    /// Runs `body` one level deeper.
+    pub fn nested<T>(&mut self, body: impl FnOnce(&mut Self) -> Outcome<'a, T>) -> Outcome<'a, T> {
+        if self.depth == MAX_DEPTH {
+            return Err(Exit::Limit(format!(
+                "nests its evaluation deeper than the limit of {MAX_DEPTH}. \
+                 Look for a recursion that never stops, or use LOOP"
+            )));
+        }
+        self.depth += 1;
+        let outcome = body(self);
+        self.depth -= 1;
+        outcome
+    }
+
+    pub fn bind(
+        &mut self,
+        namespace: Namespace,
+        name: &'a str,
+        value: Value<'a>,
+        outer: Scope,
+    ) -> Outcome<'a, Scope> {
+        self.spend(2)?;
+        self.bindings.push(Binding { namespace, name, value, outer });
+        Ok(Scope(self.bindings.len()))
+    }
+
+    /// The part of `scope` that starts with the binding of `name`.
+    pub fn find(
+        &mut self,
+        namespace: Namespace,
+        name: &str,
+        mut scope: Scope,
+    ) -> Outcome<'a, Option<Scope>> {
+        let mut passed = 0;
+        while scope.0 > 0 {
+            let binding = &self.bindings[scope.0 - 1];
+            if binding.namespace == namespace && binding.name == name {
+                break;
+            }
+            scope = binding.outer;
+            passed += 1;
+        }
+        self.spend(passed / 4)?;
+        Ok((scope.0 > 0).then_some(scope))
+    }
+
+    /// The value of the innermost binding of `scope`.
+    pub fn slot(&mut self, scope: Scope) -> &mut Value<'a> {
+        &mut self.bindings[scope.0 - 1].value
+    }
+
+    pub fn eval(&mut self, form: &'a Form, scope: Scope) -> Outcome<'a> {
+        self.spend(2)?;
+        self.more_values.clear();
+        match &form.kind {
+            FormKind::Symbol(symbol) => self.variable(symbol, scope),
+            FormKind::List(forms) if !forms.is_empty() => {
+                match self.nested(|machine| machine.operation(&forms[0], &forms[1..], scope)) {
+                    Err(Exit::Failed(why, None) | Exit::Mismatch(why)) => {
+                        Err(Exit::Failed(why, Some(form)))
+                    }
+                    outcome => outcome,
+                }
+            }
+            _ => self.quoted(form),
+        }
+    }
+
+    pub fn eval_all(&mut self, forms: &'a [Form], scope: Scope) -> Outcome<'a, Vec<Value<'a>>> {
+        let mut values = Vec::with_capacity(forms.len());
+        for form in forms {
+            values.push(self.eval(form, scope)?);
+        }
+        Ok(values)
+    }
+
+    pub fn progn(&mut self, forms: &'a [Form], scope: Scope) -> Outcome<'a> {
+        let mut value = Value::NIL;
+        for form in forms {
+            value = self.eval(form, scope)?;
+        }
+        Ok(value)
+    }
+
+    pub fn in_block(
+        &mut self,
+        name: &'a str,
+        scope: Scope,
+        body: impl FnOnce(&mut Self, Scope) -> Outcome<'a>,
+    ) -> Outcome<'a> {
+        let block = self.bind(Namespace::Block, name, Value::NIL, scope)?;
+        match body(self, block) {
+            Err(Exit::Return(target)) if target == block => Ok(self.slot(block).clone()),
+            outcome => outcome,
+        }
+    }
+
+    fn variable(&mut self, symbol: &'a Symbol, scope: Scope) -> Outcome<'a> {
+        if let Some(binding) = self.find(Namespace::Variable, &symbol.name, scope)? {
+            return Ok(self.slot(binding).clone());
+        }
+        match &*symbol.name {
+            "NIL" => return Ok(Value::NIL),
+            "T" => return Ok(Value::truth(true)),
+            _ => self.spend(20)?,
+        }
+        match (self.context.constant)(symbol) {
+            Some(form) => self.quoted(&form),
+            None if &*symbol.name == "PI" => super::numbers::float(std::f64::consts::PI, false),
+            None => fail(format!(
+                "{} is neither a variable of the macro nor a constant. \
+                 The shader's own variables have no value yet when a macro runs",
+                symbol.name
+            )),
+        }
+    }
+
+    fn operator(&mut self, name: &'a str) -> Option<Operator> {
+        *self.operators.entry(name.as_ptr()).or_insert_with(|| operators::find(name))
+    }
+
+    fn operation(&mut self, head: &'a Form, operands: &'a [Form], scope: Scope) -> Outcome<'a> {
+        self.spend(3 + operands.len() / 4)?;
+        let function = match head.name() {
+            None => self.function(head, scope)?,
+            Some(name) => match (self.find(Namespace::Function, name, scope)?, self.operator(name))
+            {
+                (Some(local), _) => self.slot(local).clone(),
+                (None, Some(Operator::Special(special))) => {
+                    operators::check_count(name, special.least, special.most, operands.len())?;
+                    return (special.run)(self, operands, scope);
+                }
+                (None, operator) => operators::as_function(name, operator)?,
+            },
+        };
+        let arguments = self.eval_all(operands, scope)?;
+        self.call(&function, arguments)
+    }
+
+    /// The function that a name or a `lambda` form stands for.
+    pub fn function(&mut self, form: &'a Form, scope: Scope) -> Outcome<'a> {
+        match form.name() {
+            Some(name) => match self.find(Namespace::Function, name, scope)? {
+                Some(local) => Ok(self.slot(local).clone()),
+                None => operators::as_function(name, self.operator(name)),
+            },
+            None if form.head() == Some("LAMBDA") => self.eval(form, scope),
+            None => fail(format!("{} is not a function", form.brief())),
+        }
+    }
+
+    pub fn call(&mut self, function: &Value<'a>, arguments: Vec<Value<'a>>) -> Outcome<'a> {
+        self.spend(2 + arguments.len())?;
+        self.more_values.clear();
+        match &function.datum {
+            Datum::Builtin(builtin) => {
+                operators::check_count(builtin.name, builtin.least, builtin.most, arguments.len())?;
+                self.nested(|machine| (builtin.run)(machine, &arguments))
+            }
+            Datum::Closure(closure) => self.nested(|machine| machine.enter(closure, arguments)),
+            Datum::Symbol(symbol) => {
+                self.spend(40)?;
+                let builtin = operators::as_function(&symbol.name, operators::find(&symbol.name))?;
+                self.call(&builtin, arguments)
+            }
+            _ => self.wrong(function, "a function"),
+        }
+    }
+
+    fn enter(&mut self, closure: &Closure<'a>, arguments: Vec<Value<'a>>) -> Outcome<'a> {
+        let arguments = self.list(arguments)?;
+        let parameters = &closure.parameters;
+        let scope = self.bind_list(parameters, arguments.clone(), arguments, closure.scope)?;
+        match closure.name {
+            Some(name) => self.in_block(name, scope, |this, scope| this.progn(closure.body, scope)),
+            None => self.progn(closure.body, scope),
+        }
+    }
+}
