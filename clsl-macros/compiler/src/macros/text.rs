@@ -196,7 +196,9 @@ impl<'a> Machine<'a> {
                 '~' => text.push('~'),
                 '\n' => control = control.trim_start(),
                 _ => {
-                    return fail(format!("~{directive} is not one of ~a ~s ~d ~f ~% ~~ ~{{ ~^ ~}}"));
+                    return fail(format!(
+                        "~{directive} is not one of ~a ~s ~d ~f ~% ~~ ~{{ ~^ ~}}"
+                    ));
                 }
             }
             check_length(text)?;
