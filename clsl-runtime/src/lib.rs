@@ -1,1 +1,39 @@
-//! The devices that run clsl's shaders.
+//! The devices that run clsl's shaders. Use the crate `clsl`, which re-exports all of this.
+
+mod arguments;
+mod backend;
+mod buffer;
+mod choose;
+mod device;
+mod dispatch;
+mod error;
+mod findings;
+mod host;
+mod image;
+mod info;
+mod kernels;
+mod private;
+mod reports;
+mod shader;
+mod size;
+mod specialize;
+mod texture;
+
+pub use buffer::{Buffer, Slice, View, ViewMut};
+pub use bytemuck::Pod;
+pub use clsl_interface::Features;
+pub use device::Device;
+pub use error::{Error, Result};
+pub use findings::{Assertion, Location, Race, Stuck};
+pub use half::f16;
+pub use image::{Image, Image3d, ImageFormat, R32f, R32i, R32ui, Rgba8, Rgba16f, Rgba32f};
+pub use info::{DeviceInfo, DeviceKind, Limits};
+pub use shader::{BindingKind, LayoutEntry, Shader, Stages};
+pub use size::{Covering, DispatchSize, Extent, Indirect, Invocations, Workgroups};
+pub use texture::{Filter, Texture, Wrap};
+
+/// What generated code and clsl's own tests call. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::private::*;
+}

@@ -1,0 +1,100 @@
+//! Buffers, and the views that borrow parts of them.
+
+mod slice;
+mod view;
+
+pub use slice::Slice;
+pub use view::{View, ViewMut};
+
+use crate::backend::Span;
+use crate::device::Allocation;
+use crate::error::check_limit;
+use crate::{Device, Error, Result};
+use bytemuck::Pod;
+use std::ops::{Deref, DerefMut};
+use std::{fmt, marker::PhantomData, sync::Arc};
+
+/// An array of `T` in a device's memory. It derefs to [`Slice<T>`], as `Vec<T>` does to `[T]`.
+///
+/// It may be dropped while work on it is queued.
+pub struct Buffer<T> {
+    region: Region,
+    element: PhantomData<T>,
+}
+
+/// Some elements of an allocation, without their type.
+#[derive(Clone)]
+pub struct Region {
+    pub(crate) allocation: Arc<Allocation>,
+    /// The byte at which the first element starts.
+    pub(crate) offset: u64,
+    pub(crate) len: usize,
+    pub(crate) element_size: usize,
+}
+
+impl Device {
+    /// Makes a buffer that holds a copy of `elements`.
+    pub fn upload<T: Pod>(&self, elements: &[T]) -> Result<Buffer<T>> {
+        self.create_buffer(elements.len(), Some(bytes_of(elements)))
+    }
+
+    /// Makes a buffer of `len` elements whose bytes are all zero.
+    pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        self.create_buffer(len, None)
+    }
+
+    fn create_buffer<T>(&self, len: usize, contents: Option<&[u8]>) -> Result<Buffer<T>> {
+        let bytes = (len as u64).saturating_mul(size_of::<T>() as u64);
+        check_limit(bytes, self.info().limits.max_buffer_bytes, "max_buffer_bytes", || {
+            format!("the memory in bytes for a buffer of {len} `{}`", std::any::type_name::<T>())
+        })?;
+        let allocation = self.adopt(self.backend().create_buffer(bytes, contents)?);
+        Ok(Buffer::over(allocation, 0, len))
+    }
+}
+
+impl<T> Buffer<T> {
+    pub(crate) fn over(allocation: Allocation, offset: u64, len: usize) -> Self {
+        let allocation = Arc::new(allocation);
+        let region = Region { allocation, offset, len, element_size: size_of::<T>() };
+        Buffer { region, element: PhantomData }
+    }
+}
+
+impl Region {
+    pub(crate) fn span(&self) -> Span<'_> {
+        let bytes = self.len as u64 * self.element_size as u64;
+        Span { buffer: &self.allocation.handle, offset: self.offset, bytes }
+    }
+}
+
+impl<T> Deref for Buffer<T> {
+    type Target = Slice<T>;
+
+    fn deref(&self) -> &Slice<T> {
+        Slice::new(&self.region)
+    }
+}
+
+impl<T> DerefMut for Buffer<T> {
+    fn deref_mut(&mut self) -> &mut Slice<T> {
+        Slice::new_mut(&mut self.region)
+    }
+}
+
+impl<T> fmt::Debug for Buffer<T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        (**self).fmt(formatter)
+    }
+}
+
+/// Like `bytemuck::cast_slice`, and for elements of no size too.
+fn bytes_of<T: Pod>(elements: &[T]) -> &[u8] {
+    bytemuck::try_cast_slice(elements).unwrap_or_default()
+}
+
+/// A vector for a `read` to fill, or an error where the host has no room for one.
+pub(crate) fn zeroed_vec<T: Pod>(len: usize) -> Result<Vec<T>> {
+    let subject = || format!("a copy on the host of {len} `{}`", std::any::type_name::<T>());
+    bytemuck::try_zeroed_vec(len).map_err(|()| Error::OutOfMemory { subject: subject() })
+}

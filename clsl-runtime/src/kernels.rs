@@ -1,0 +1,156 @@
+//! Chooses a program's variant, checks it against the device's limits, and keeps what is built.
+
+use crate::backend::{Backend, Handle, KernelSource};
+use crate::device::lock;
+use crate::dispatch::AXES;
+use crate::error::check_limit;
+use crate::specialize::{self, specialize};
+use crate::{DeviceInfo, Error, Limits, Result};
+use clsl_interface::{Program, Resource, hidden};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock, Weak};
+
+/// The programs that a device has met, by their addresses.
+#[derive(Default)]
+pub(crate) struct Kernels(Mutex<HashMap<usize, Known>>);
+
+struct Known {
+    /// Keeps the address from being used again, and says when a program made at run time is gone.
+    program: Weak<Program>,
+    by_constants: HashMap<Vec<u64>, Arc<Specialized>>,
+}
+
+/// A program with values for its constants, which fits the device.
+pub(crate) struct Specialized {
+    pub variant: usize,
+    pub workgroup_size: [u32; 3],
+    constants: Vec<(u32, u64)>,
+    /// One for each [`Mode`].
+    kernels: [OnceLock<Handle>; 8],
+    building: Mutex<()>,
+}
+
+/// The values of the hidden constants.
+#[derive(Clone, Copy)]
+pub(crate) struct Mode {
+    pub offsets: bool,
+    pub split: bool,
+    pub exact: bool,
+}
+
+impl Kernels {
+    pub fn supports(&self, info: &DeviceInfo, program: &Arc<Program>) -> bool {
+        if program.constants.is_empty() {
+            self.specialize(info, program, &[]).is_ok()
+        } else {
+            choose_variant(info, program).is_ok() && check_bindings(&info.limits, program).is_ok()
+        }
+    }
+
+    pub fn specialize(
+        &self,
+        info: &DeviceInfo,
+        program: &Arc<Program>,
+        constants: &[u64],
+    ) -> Result<Arc<Specialized>> {
+        let address = Arc::as_ptr(program).addr();
+        let find = |known: &Known| known.by_constants.get(constants).cloned();
+        if let Some(specialized) = lock(&self.0).get(&address).and_then(find) {
+            return Ok(specialized);
+        }
+        let specialized = Arc::new(Specialized::new(info, program, constants)?);
+        let mut programs = lock(&self.0);
+        programs.retain(|_, known| known.program.strong_count() > 0);
+        let new = || Known { program: Arc::downgrade(program), by_constants: HashMap::new() };
+        let known = programs.entry(address).or_insert_with(new);
+        Ok(known.by_constants.entry(constants.to_vec()).or_insert(specialized).clone())
+    }
+}
+
+impl Specialized {
+    fn new(info: &DeviceInfo, program: &Program, values: &[u64]) -> Result<Specialized> {
+        let variant = choose_variant(info, program)?;
+        check_bindings(&info.limits, program)?;
+        let constants: Vec<_> = (0..).zip(values.iter().copied()).collect();
+        let sizes = specialize(&program.variants[variant].spirv, &constants)
+            .map_err(|reason| Error::Constants { shader: program.name.clone(), reason })?;
+        check_sizes(&info.limits, &program.name, &sizes)?;
+        let (kernels, building) = Default::default();
+        Ok(Specialized {
+            variant,
+            workgroup_size: sizes.workgroup_size,
+            constants,
+            kernels,
+            building,
+        })
+    }
+
+    /// The value of each specialization constant, by id.
+    pub fn constants(&self, Mode { offsets, split, exact }: Mode) -> Vec<(u32, u64)> {
+        let hidden = [(hidden::OFFSETS, offsets), (hidden::SPLIT, split), (hidden::EXACT, exact)];
+        self.constants.iter().copied().chain(hidden.map(|(id, on)| (id, on.into()))).collect()
+    }
+
+    /// The backend's kernel, which is built the first time.
+    pub fn kernel(&self, backend: &dyn Backend, program: &Program, mode: Mode) -> Result<&Handle> {
+        let index =
+            [mode.offsets, mode.split, mode.exact].iter().fold(0, |n, &on| 2 * n + usize::from(on));
+        let cell = &self.kernels[index];
+        if let Some(kernel) = cell.get() {
+            return Ok(kernel);
+        }
+        let _building = lock(&self.building);
+        if let Some(kernel) = cell.get() {
+            return Ok(kernel);
+        }
+        let (variant, workgroup_size) = (self.variant, self.workgroup_size);
+        let constants = &self.constants(mode);
+        let kernel =
+            backend.build(&KernelSource { program, variant, constants, workgroup_size })?;
+        Ok(cell.get_or_init(|| kernel))
+    }
+}
+
+fn choose_variant(info: &DeviceInfo, program: &Program) -> Result<usize> {
+    let mut variants = program.variants.iter();
+    variants.position(|variant| info.features.contains(variant.features)).ok_or_else(|| {
+        let least = program.variants.last().map(|variant| variant.features).unwrap_or_default();
+        let (shader, device) = (program.name.clone(), info.name.clone());
+        Error::MissingFeature { shader, device, missing: least - info.features }
+    })
+}
+
+fn check_bindings(limits: &Limits, program: &Program) -> Result<()> {
+    let of = |what| move || format!("{what} of shader `{}`", program.name);
+    let resources = program.bindings.iter().map(|binding| binding.resource);
+    let buffers = resources.filter(|resource| matches!(resource, Resource::Buffer { .. })).count();
+    let images = (program.bindings.len() - buffers) as u64;
+    let hidden = [program.log_binding, program.failure_binding].iter().flatten().count();
+    let buffers = (buffers + hidden) as u64;
+    check_limit(buffers, limits.max_buffers, "max_buffers", of("the number of buffers"))?;
+    check_limit(images, limits.max_images, "max_images", of("the number of images"))?;
+    let (bytes, subject) = (program.block_bytes().into(), of("the size in bytes of the uniforms"));
+    check_limit(bytes, limits.max_uniform_bytes, "max_uniform_bytes", subject)
+}
+
+fn check_sizes(limits: &Limits, name: &str, sizes: &specialize::Specialized) -> Result<()> {
+    let size @ [x, y, z] = sizes.workgroup_size;
+    let invocations = size.iter().fold(1u64, |total, &axis| total.saturating_mul(axis.into()));
+    check_limit(
+        invocations,
+        limits.max_workgroup_invocations,
+        "max_workgroup_invocations",
+        || format!("the number of invocations in the {x} x {y} x {z} workgroup of shader `{name}`"),
+    )?;
+    for ((side, allowed), axis) in size.into_iter().zip(limits.max_workgroup_size).zip(AXES) {
+        check_limit(side.into(), allowed, "max_workgroup_size", || {
+            format!("the workgroup size along {axis} of shader `{name}`")
+        })?;
+    }
+    check_limit(sizes.shared_bytes, limits.max_shared_bytes, "max_shared_bytes", || {
+        format!("the size in bytes of the shared variables of shader `{name}`")
+    })?;
+    check_limit(sizes.local_bytes, limits.max_local_bytes, "max_local_bytes", || {
+        format!("the size in bytes of the local arrays of shader `{name}`")
+    })
+}

@@ -1,0 +1,74 @@
+use crate::size::{Request, Sealed};
+use crate::{BindingKind, Device, LayoutEntry, Result, Stages};
+use clsl_interface::Program;
+use std::sync::{Arc, OnceLock};
+
+pub use crate::arguments::{Arguments, Constant, Flags};
+pub use crate::error::check_length;
+pub use bytemuck;
+
+/// A shader's encoded [`Program`], decoded when it is first used.
+pub struct Embedded {
+    bytes: &'static [u8],
+    program: OnceLock<Option<Arc<Program>>>,
+}
+
+/// A shader whose invocations never meet, so that some of a workgroup's may be left out.
+#[diagnostic::on_unimplemented(
+    message = "`Invocations` cannot dispatch `{Self}`, whose invocations work together",
+    label = "use `Covering` here",
+    note = "the shader has a barrier, a shared variable or a subgroup operation, so every \
+            invocation of a workgroup must run",
+    note = "dispatch it with `Covering(n)`, and test ids against `(invocation-count)` in the shader"
+)]
+pub trait Independent {}
+
+impl Embedded {
+    /// Wraps the bytes of [`Program::encode`].
+    pub const fn new(bytes: &'static [u8]) -> Embedded {
+        Embedded { bytes, program: OnceLock::new() }
+    }
+
+    /// The program, unless the shader was refused.
+    pub fn get(&self) -> Option<&Arc<Program>> {
+        self.program.get_or_init(|| Program::decode(self.bytes).map(Arc::new)).as_ref()
+    }
+}
+
+/// The words that `bytes` holds in little-endian order.
+pub const fn words<const N: usize>(bytes: &[u8]) -> [u32; N] {
+    assert!(bytes.len() == 4 * N);
+    // SAFETY: `bytes` is as long as the array, and any bits are a `u32`.
+    let mut words = unsafe { bytes.as_ptr().cast::<[u32; N]>().read_unaligned() };
+    let mut index = 0;
+    while cfg!(target_endian = "big") && index < N {
+        words[index] = words[index].swap_bytes();
+        index += 1;
+    }
+    words
+}
+
+/// One entry of `Shader::LAYOUT`.
+pub const fn entry(
+    binding: u32,
+    name: &'static str,
+    kind: BindingKind,
+    visibility: Stages,
+) -> LayoutEntry {
+    LayoutEntry { binding, name, kind, visibility }
+}
+
+/// Dispatches a program that was compiled at run time. Its pipelines last as long as its `Arc`.
+///
+/// # Safety
+/// The program must be as clsl's compiler makes them, and any buffer or image that it writes must
+/// be given for no other binding and be in use by no other thread.
+pub unsafe fn dispatch_program(
+    device: &Device,
+    size: impl Sealed,
+    program: &Arc<Program>,
+    arguments: &Arguments,
+) -> Result<()> {
+    let request: Request = size.request();
+    device.dispatch_program(request, program, arguments)
+}
