@@ -7,6 +7,13 @@ pub use crate::arguments::{Arguments, Constant, Flags};
 pub use crate::error::check_length;
 pub use bytemuck;
 
+/// Hears of each use of a shader, so that clsl's tests can validate every module that they make.
+/// Only debug builds call it, since it keeps `Shader::SPIRV` in a binary that has no other use for it.
+pub static SHADER_OBSERVER: OnceLock<ShaderObserver> = OnceLock::new();
+
+/// Takes a shader's standalone module, its program, and `Device::supports` for it.
+pub type ShaderObserver = fn(&'static [u32], &'static Program, fn(&Device) -> bool);
+
 /// A shader's encoded [`Program`], decoded when it is first used.
 pub struct Embedded {
     bytes: &'static [u8],

@@ -87,5 +87,10 @@ bitflags::bitflags! {
 /// What clsl's own devices run for `S`.
 pub(crate) fn program_of<S: Shader>() -> Result<&'static Arc<Program>> {
     let refused = || Error::invalid(format!("shader `{}` did not compile", S::NAME));
-    S::__program().get().ok_or_else(refused)
+    let program = S::__program().get().ok_or_else(refused)?;
+    #[cfg(debug_assertions)]
+    if let Some(observe) = crate::private::SHADER_OBSERVER.get() {
+        observe(S::SPIRV, program, crate::Device::supports::<S>);
+    }
+    Ok(program)
 }
