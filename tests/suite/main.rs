@@ -1,0 +1,5 @@
+//! The behaviour suite: one binary, since linking is slow.
+
+pub mod support;
+
+mod harness;

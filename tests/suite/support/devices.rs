@@ -1,0 +1,142 @@
+//! The devices that tests run on.
+
+use super::modules::{LAST_SHADER, watch_shaders};
+use super::tools::{announce, left_out, variable};
+use clsl::{Device, DeviceInfo, DeviceKind, Error, Features, Result};
+use std::sync::{Arc, Mutex};
+
+/// One of each device, which one test uses at a time, so that it hears only its own errors.
+struct Bench {
+    devices: Vec<Device>,
+    messages: Messages,
+}
+
+/// What the validation layer has said.
+#[derive(Clone, Default)]
+struct Messages(Arc<Mutex<Vec<String>>>);
+
+/// Opening a Vulkan device takes longer than most tests do.
+static IDLE: Mutex<Vec<Bench>> = Mutex::new(Vec::new());
+
+/// Runs `test` on each Vulkan device, the host and the checked device, or on those that
+/// `CLSL_DEVICE` names.
+///
+/// Any error fails it, a deferred one that it never asked for too. The exception is
+/// [`Error::MissingFeature`] from a device that does lack the feature, and whose `supports` says so.
+#[track_caller]
+pub fn on_every_device(test: impl FnMut(&Device) -> Result<()>) {
+    on_devices(|_| true, test);
+}
+
+/// As [`on_every_device`], on those that are `wanted`.
+#[track_caller]
+pub fn on_devices(
+    wanted: impl Fn(&DeviceInfo) -> bool,
+    mut test: impl FnMut(&Device) -> Result<()>,
+) {
+    let idle = IDLE.lock().unwrap().pop();
+    let bench = idle.unwrap_or_else(Bench::open);
+    for device in bench.devices.iter().filter(|device| wanted(device.info())) {
+        run(device, &mut test);
+        bench.messages.assert_none();
+    }
+    IDLE.lock().unwrap().push(bench);
+}
+
+/// As [`on_every_device`], for a test that needs devices with no past, or drops them itself.
+#[track_caller]
+pub fn on_new_devices(mut test: impl FnMut(Device) -> Result<()>) {
+    let Bench { devices, messages } = Bench::open();
+    for device in devices {
+        let name = device.info().name.clone();
+        println!("on {name}");
+        if let Err(error) = test(device) {
+            panic!("on {name}: {error}");
+        }
+        messages.assert_none();
+    }
+}
+
+#[track_caller]
+fn run(device: &Device, test: &mut dyn FnMut(&Device) -> Result<()>) {
+    let info = device.info();
+    // The runner shows this only if the test fails, just before the panic's message.
+    println!("on {}, with subgroups of {}", info.name, info.subgroup_size);
+    let outcome = match test(device) {
+        Err(Error::MissingFeature { shader, missing, .. }) => {
+            assert_foretold(device, &shader, missing);
+            Ok(())
+        }
+        outcome => outcome,
+    };
+    if let Err(error) = outcome.and_then(|()| device.finish()) {
+        panic!("on {}: {error}", info.name);
+    }
+}
+
+#[track_caller]
+fn assert_foretold(device: &Device, shader: &str, missing: Features) {
+    let DeviceInfo { name, kind, features, .. } = device.info();
+    let refusal = format!("{name} refuses `{shader}` for want of {missing:?}");
+    assert!(!missing.is_empty() && !features.intersects(missing), "{refusal}, which it has");
+    let is_drawn = missing.contains(Features::GRAPHICS);
+    assert!(kind.is_vulkan() || is_drawn, "{refusal}, but it must run every compute shader");
+    if let Some((_, supports)) = LAST_SHADER.get().filter(|(last, _)| *last == shader) {
+        assert!(!supports(device), "{refusal}, but `supports` said that it would run");
+    }
+    announce(&format!("left out: on {name}, the shaders that need {missing:?}"));
+}
+
+impl Bench {
+    fn open() -> Bench {
+        watch_shaders();
+        let messages = Messages::default();
+        let mut devices = Vec::new();
+        if !matches!(choice().as_deref(), Some("host" | "checked")) {
+            devices = open_vulkan(&messages);
+        }
+        devices.extend([Device::host().unwrap(), Device::checked().unwrap()]);
+        devices.retain(|device| is_chosen(device.info()));
+        assert!(!devices.is_empty(), "CLSL_DEVICE names no device of this machine");
+        Bench { devices, messages }
+    }
+}
+
+impl Messages {
+    #[track_caller]
+    fn assert_none(&self) {
+        let messages = std::mem::take(&mut *self.0.lock().unwrap());
+        assert!(messages.is_empty(), "the validation layer says:\n{}", messages.join("\n\n"));
+    }
+}
+
+fn choice() -> Option<String> {
+    variable("CLSL_DEVICE").map(|choice| choice.trim().to_lowercase())
+}
+
+fn is_chosen(info: &DeviceInfo) -> bool {
+    match choice().as_deref() {
+        None => true,
+        Some("vulkan") => info.kind.is_vulkan(),
+        Some("host") => info.kind == DeviceKind::Host,
+        Some("checked") => info.kind == DeviceKind::Checked,
+        Some(part) => info.kind.is_vulkan() && info.name.to_lowercase().contains(part),
+    }
+}
+
+fn open_vulkan(messages: &Messages) -> Vec<Device> {
+    if let Some(devices) = open_validated(messages.clone()) {
+        return devices;
+    }
+    let mut devices = Device::all().unwrap();
+    devices.retain(|device| device.info().kind.is_vulkan());
+    match Device::vulkan() {
+        Ok(_) => left_out("the Vulkan validation layer, which is not installed"),
+        Err(error) => left_out(&format!("every test's run on Vulkan, since {error}")),
+    }
+    devices
+}
+
+fn open_validated(_: Messages) -> Option<Vec<Device>> {
+    None
+}

@@ -1,0 +1,22 @@
+//! Runs a test on every device, under every outside check that this machine has.
+//!
+//! A test that uses [`on_every_device`] or one of its kin also fails if the validation layer says
+//! anything, or if `spirv-val` refuses a module of a shader that it used. What the machine lacks is
+//! named once on standard error; with `CI` set, that fails the test.
+
+mod devices;
+mod modules;
+mod tools;
+
+pub use devices::{on_devices, on_every_device, on_new_devices};
+pub use modules::{validate, validate_shader};
+pub use tools::{Tool, left_out, setting};
+
+/// Asserts that two long sequences are equal, and shows only where they first differ.
+#[track_caller]
+pub fn assert_same<T: PartialEq + std::fmt::Debug>(actual: &[T], expected: &[T]) {
+    assert_eq!(actual.len(), expected.len(), "the lengths differ");
+    if let Some(i) = actual.iter().zip(expected).position(|(a, b)| a != b) {
+        panic!("element {i} of {} is {:?}, not {:?}", actual.len(), actual[i], expected[i]);
+    }
+}

@@ -1,0 +1,55 @@
+//! Has `spirv-val` judge every module of every shader that a test uses.
+
+use super::Tool;
+use clsl::{Device, Shader};
+use clsl_interface::Program;
+use std::cell::Cell;
+use std::collections::BTreeSet;
+use std::sync::Mutex;
+
+pub(super) type Supports = fn(&Device) -> bool;
+
+thread_local! {
+    /// The name of the shader that this thread used last, and `Device::supports` for it.
+    pub(super) static LAST_SHADER: Cell<Option<(&'static str, Supports)>> = const { Cell::new(None) };
+}
+
+/// Panics unless `spirv-val` accepts the module.
+#[track_caller]
+pub fn validate(name: &str, spirv: &[u32]) {
+    static SPIRV_VAL: Tool = Tool::new("spirv-val");
+    let arguments = ["--target-env", "vulkan1.2", "--scalar-block-layout", "-"];
+    if let Some(Err(complaint)) = SPIRV_VAL.run(&arguments, bytemuck::cast_slice(spirv)) {
+        panic!("spirv-val refuses {name}: {complaint}");
+    }
+}
+
+/// Validates the modules of a shader that the test never gives to a device.
+pub fn validate_shader<S: Shader>() {
+    validate_all(S::SPIRV, S::__program().get().unwrap());
+}
+
+pub(super) fn validate_all(standalone: &[u32], program: &Program) {
+    let name = &program.name;
+    validate(&format!("the standalone module of `{name}`"), standalone);
+    for (index, variant) in program.variants.iter().enumerate() {
+        validate(&format!("variant {index} of `{name}`"), &variant.spirv);
+    }
+}
+
+/// From now on, each shader is validated when it is first used.
+pub(super) fn watch_shaders() {
+    clsl::__private::SHADER_OBSERVER.get_or_init(|| observe);
+    if !cfg!(debug_assertions) {
+        super::left_out("`spirv-val` on the macros' modules, which needs a debug build");
+    }
+}
+
+fn observe(standalone: &'static [u32], program: &'static Program, supports: Supports) {
+    static SEEN: Mutex<BTreeSet<usize>> = Mutex::new(BTreeSet::new());
+    LAST_SHADER.set(Some((&program.name, supports)));
+    let is_new = SEEN.lock().unwrap().insert(std::ptr::from_ref(program).addr());
+    if is_new {
+        validate_all(standalone, program);
+    }
+}
