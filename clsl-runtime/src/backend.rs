@@ -49,6 +49,11 @@ pub(crate) trait Backend: Any + Send + Sync {
     /// Whether work is done when its call returns. Such a backend never sees [`Groups::Indirect`].
     fn is_synchronous(&self) -> bool;
 
+    /// Starts all work.
+    fn flush(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// Waits for all work.
     fn finish(&self) -> Result<()>;
 

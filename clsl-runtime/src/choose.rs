@@ -1,5 +1,7 @@
 //! Which device to use.
 
+#[cfg(feature = "vulkan")]
+use crate::vulkan::candidates;
 use crate::{Device, Error, Result};
 
 const VARIABLE: &str = "CLSL_DEVICE";
@@ -64,6 +66,7 @@ fn named(part: &str) -> Result<Device> {
     Err(Error::NoDevice { reason })
 }
 
+#[cfg(not(feature = "vulkan"))]
 fn candidates() -> Result<Vec<Candidate>> {
     let reason = "there is no Vulkan device: clsl was built without its `vulkan` feature".into();
     Err(Error::NoDevice { reason })

@@ -48,6 +48,12 @@ impl Device {
         program_of::<S>().is_ok_and(|program| self.kernels().supports(self.info(), program))
     }
 
+    /// Starts the queued work, and does not wait for it. Small steps are otherwise gathered until
+    /// there are many, or something is read.
+    pub fn flush(&self) -> Result<()> {
+        self.backend().flush()
+    }
+
     /// Waits for all queued work, and prints what it gave `format`. The error may be a deferred one
     /// that no `read` has given; each call gives one, the oldest first.
     pub fn finish(&self) -> Result<()> {

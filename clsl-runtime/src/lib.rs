@@ -10,6 +10,8 @@ mod error;
 mod findings;
 mod host;
 mod image;
+#[cfg(feature = "image")]
+mod image_crate;
 mod info;
 mod kernels;
 mod private;
@@ -18,6 +20,8 @@ mod shader;
 mod size;
 mod specialize;
 mod texture;
+#[cfg(feature = "vulkan")]
+mod vulkan;
 
 pub use buffer::{Buffer, Slice, View, ViewMut};
 pub use bytemuck::Pod;
@@ -31,9 +35,13 @@ pub use info::{DeviceInfo, DeviceKind, Limits};
 pub use shader::{BindingKind, LayoutEntry, Shader, Stages};
 pub use size::{Covering, DispatchSize, Extent, Indirect, Invocations, Workgroups};
 pub use texture::{Filter, Texture, Wrap};
+#[cfg(feature = "vulkan")]
+pub use vulkano;
 
 /// What generated code and clsl's own tests call. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::private::*;
+    #[cfg(feature = "vulkan")]
+    pub use crate::vulkan::{limit_vulkan_memory, validated_vulkan};
 }

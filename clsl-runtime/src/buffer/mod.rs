@@ -59,6 +59,11 @@ impl<T> Buffer<T> {
         let region = Region { allocation, offset, len, element_size: size_of::<T>() };
         Buffer { region, element: PhantomData }
     }
+
+    #[cfg(feature = "vulkan")]
+    pub(crate) fn into_cast<U>(self) -> Result<Buffer<U>> {
+        Ok(Buffer { region: self.region.cast::<U>()?, element: PhantomData })
+    }
 }
 
 impl Region {

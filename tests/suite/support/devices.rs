@@ -137,6 +137,13 @@ fn open_vulkan(messages: &Messages) -> Vec<Device> {
     devices
 }
 
+#[cfg(feature = "vulkan")]
+fn open_validated(messages: Messages) -> Option<Vec<Device>> {
+    let note = move |message: &str| messages.0.lock().unwrap().push(message.into());
+    clsl::__private::validated_vulkan(note).ok().filter(|devices| !devices.is_empty())
+}
+
+#[cfg(not(feature = "vulkan"))]
 fn open_validated(_: Messages) -> Option<Vec<Device>> {
     None
 }

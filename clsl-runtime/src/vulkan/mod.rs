@@ -1,0 +1,139 @@
+//! The Vulkan device: the only code that names vulkano.
+//!
+//! Vulkano finds the device and allocates its memory. Commands are recorded raw, through ash, into
+//! the batches of one [`Stream`], which orders them by what they touch.
+
+mod abilities;
+mod batch;
+mod compute;
+mod descriptors;
+mod gpu;
+mod hazards;
+mod image;
+mod indirect;
+mod interop;
+mod memory;
+mod open;
+mod patch;
+mod stream;
+mod transfer;
+
+pub(crate) use open::candidates;
+pub use open::validated_vulkan;
+
+use crate::backend::{Backend, Handle, ImageShape, KernelSource, Launch, Span};
+use crate::{Device, Error, Result};
+use gpu::Gpu;
+use memory::Memory;
+use std::sync::{Arc, OnceLock};
+use std::{any::Any, time::Duration};
+use stream::Stream;
+use transfer::{Place, Staging};
+
+struct Vulkan {
+    // First, so that its work ends before anything else is dropped.
+    stream: Stream,
+    gpu: Arc<Gpu>,
+    memory: Memory,
+    staging: Staging,
+    samplers: image::Samplers,
+    indirect_guard: OnceLock<Handle>,
+}
+
+impl Vulkan {
+    fn device_on(queue: Arc<vulkano::device::Queue>) -> Result<Device> {
+        let info = abilities::describe(&queue)?;
+        let gpu = Arc::new(Gpu::new(queue, info.clone()));
+        let (stream, memory) = (Stream::new(gpu.clone()), Memory::new(&gpu));
+        let (staging, samplers, indirect_guard) = Default::default();
+        let backend = Vulkan { stream, gpu, memory, staging, samplers, indirect_guard };
+        Ok(Device::from_backend(backend, info))
+    }
+
+    fn of(device: &Device) -> Result<&Vulkan> {
+        let backend: &dyn Any = device.backend();
+        let other = || Error::invalid(format!("{} is not a Vulkan device", device.info().name));
+        backend.downcast_ref().ok_or_else(other)
+    }
+}
+
+/// Lets a Vulkan device's buffers and images take only `bytes` in all, as if its memory were that
+/// small.
+pub fn limit_vulkan_memory(device: &Device, bytes: u64) -> Result<()> {
+    Vulkan::of(device).map(|vulkan| vulkan.memory.limit(bytes))
+}
+
+impl Backend for Vulkan {
+    fn create_buffer(&self, bytes: u64, contents: Option<&[u8]>) -> Result<Handle> {
+        let buffer = self.allocate_buffer(bytes)?;
+        match contents {
+            _ if bytes == 0 => {}
+            Some(contents) => self.write(Span { buffer: &buffer, offset: 0, bytes }, contents)?,
+            None => {
+                let whole_words = bytes.next_multiple_of(4);
+                self.fill(Span { buffer: &buffer, offset: 0, bytes: whole_words }, &[0])?;
+            }
+        }
+        Ok(buffer)
+    }
+
+    fn release(&self, handle: &Handle) {
+        self.memory.recycle(handle);
+    }
+
+    fn write(&self, to: Span, bytes: &[u8]) -> Result<()> {
+        self.upload(Place::Buffer(to), bytes)
+    }
+
+    fn read(&self, from: Span, bytes: &mut [u8]) -> Result<()> {
+        self.download(Place::Buffer(from), bytes)
+    }
+
+    fn fill(&self, to: Span, pattern: &[u8]) -> Result<()> {
+        self.repeat(to, pattern)
+    }
+
+    fn copy(&self, from: Span, to: Span) -> Result<()> {
+        self.stream.record(0, |recorder| {
+            recorder.copy(from, to);
+            Ok(())
+        })?;
+        Ok(())
+    }
+
+    fn create_image(&self, shape: ImageShape) -> Result<Handle> {
+        self.allocate_image(shape)
+    }
+
+    fn write_image(&self, image: &Handle, bytes: &[u8]) -> Result<()> {
+        self.upload(Place::Image(image), bytes)
+    }
+
+    fn read_image(&self, image: &Handle, bytes: &mut [u8]) -> Result<()> {
+        self.download(Place::Image(image), bytes)
+    }
+
+    fn build(&self, source: &KernelSource) -> Result<Handle> {
+        Ok(Arc::new(compute::Kernel::new(&self.gpu, source)?))
+    }
+
+    fn dispatch(&self, launch: &Launch) -> Result<Option<Error>> {
+        self.launch(launch).map(|()| None)
+    }
+
+    fn is_synchronous(&self) -> bool {
+        false
+    }
+
+    fn flush(&self) -> Result<()> {
+        self.stream.flush()
+    }
+
+    fn finish(&self) -> Result<()> {
+        self.stream.finish()
+    }
+
+    fn time(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Duration> {
+        self.stream.time(work)
+    }
+}

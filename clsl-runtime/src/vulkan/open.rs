@@ -1,0 +1,112 @@
+//! Finds Vulkan devices, and opens them.
+
+use super::abilities::{check_usable, kind_of, wanted};
+use super::{Vulkan, gpu::explain};
+use crate::choose::{Candidate, no_vulkan};
+use crate::device::lock;
+use crate::{Device, DeviceKind, Error, Result};
+use std::panic::AssertUnwindSafe;
+use std::sync::{Arc, Mutex};
+use vulkano::VulkanLibrary;
+use vulkano::device::physical::PhysicalDevice;
+use vulkano::device::{DeviceCreateInfo, QueueCreateInfo, QueueFlags};
+use vulkano::instance::debug::{
+    DebugUtilsMessageType, DebugUtilsMessenger, DebugUtilsMessengerCallback,
+    DebugUtilsMessengerCallbackData, DebugUtilsMessengerCreateInfo, ValidationFeatureEnable,
+};
+use vulkano::instance::{Instance, InstanceCreateFlags, InstanceCreateInfo, InstanceExtensions};
+
+/// Kept for good: an instance is slow to make, and some drivers fail if unloaded while in use.
+static INSTANCE: Mutex<Option<Arc<Instance>>> = Mutex::new(None);
+
+/// What the validation layer says when vulkano asks a driver about extensions newer than the layer.
+const LAYER_IS_OLDER: [&str; 2] =
+    ["VUID-VkPhysicalDeviceProperties2-pNext-pNext", "VUID-VkPhysicalDeviceFeatures2-pNext-pNext"];
+
+/// The Vulkan devices, the best first.
+pub(crate) fn candidates() -> Result<Vec<Candidate>> {
+    let mut instance = lock(&INSTANCE);
+    match &*instance {
+        Some(instance) => candidates_of(instance),
+        None => candidates_of(instance.insert(create_instance(InstanceCreateInfo::default())?)),
+    }
+}
+
+/// Opens every Vulkan device under the validation layer with its synchronisation checks.
+/// `on_message` gets each of the layer's warnings and errors, and must not call Vulkan.
+pub fn validated_vulkan(on_message: impl Fn(&str) + Send + Sync + 'static) -> Result<Vec<Device>> {
+    let on_message = AssertUnwindSafe(on_message);
+    let forward = move |_, _, data: DebugUtilsMessengerCallbackData| {
+        if data.message_id_name.is_none_or(|id| !LAYER_IS_OLDER.contains(&id)) {
+            (*on_message)(data.message);
+        }
+    };
+    // SAFETY: the callback makes no Vulkan call.
+    let callback = unsafe { DebugUtilsMessengerCallback::new(forward) };
+    let messenger = DebugUtilsMessengerCreateInfo {
+        message_type: DebugUtilsMessageType::VALIDATION,
+        ..DebugUtilsMessengerCreateInfo::user_callback(callback)
+    };
+    let _one_at_a_time = lock(&INSTANCE);
+    let instance = create_instance(InstanceCreateInfo {
+        enabled_layers: vec!["VK_LAYER_KHRONOS_validation".into()],
+        enabled_extensions: InstanceExtensions {
+            ext_debug_utils: true,
+            ext_validation_features: true,
+            ..Default::default()
+        },
+        enabled_validation_features: vec![ValidationFeatureEnable::SynchronizationValidation],
+        ..Default::default()
+    })?;
+    let messenger = DebugUtilsMessenger::new(instance.clone(), messenger);
+    // Kept for good, so that it also hears of what is wrong when a device closes.
+    std::mem::forget(messenger.map_err(|error| no_vulkan(explain(&error)))?);
+    let opened = candidates_of(&instance)?.into_iter().map(|candidate| (candidate.open)());
+    opened.filter(|opened| !matches!(opened, Err(Error::NoDevice { .. }))).collect()
+}
+
+fn create_instance(create_info: InstanceCreateInfo) -> Result<Arc<Instance>> {
+    let library = VulkanLibrary::new().map_err(|error| {
+        no_vulkan(format!("the Vulkan loader is missing ({})", explain(&error)))
+    })?;
+    let flags = InstanceCreateFlags::ENUMERATE_PORTABILITY;
+    let create_info = InstanceCreateInfo { flags, engine_name: Some("clsl".into()), ..create_info };
+    Instance::new(library, create_info).map_err(|error| no_vulkan(explain(&error)))
+}
+
+fn candidates_of(instance: &Arc<Instance>) -> Result<Vec<Candidate>> {
+    let found = instance.enumerate_physical_devices();
+    let mut found: Vec<_> = found.map_err(|error| no_vulkan(explain(&error)))?.collect();
+    found.sort_by_key(|physical| match kind_of(physical) {
+        DeviceKind::DiscreteGpu => 0,
+        DeviceKind::IntegratedGpu => 1,
+        _ => 2,
+    });
+    let candidate = |physical: Arc<PhysicalDevice>| Candidate {
+        name: physical.properties().device_name.clone(),
+        is_gpu: kind_of(&physical).is_gpu(),
+        open: Box::new(|| open(physical)),
+    };
+    Ok(found.into_iter().map(candidate).collect())
+}
+
+fn open(physical: Arc<PhysicalDevice>) -> Result<Device> {
+    let name = physical.properties().device_name.clone();
+    check_usable(&name, physical.api_version(), physical.supported_features())?;
+    let families = physical.queue_family_properties();
+    let with = |flags| families.iter().position(|family| family.queue_flags.contains(flags));
+    let family = with(QueueFlags::COMPUTE | QueueFlags::GRAPHICS).or(with(QueueFlags::COMPUTE));
+    let family = family.ok_or_else(|| no_vulkan(format!("{name} has no compute queue")))?;
+    let queue = QueueCreateInfo { queue_family_index: family as u32, ..Default::default() };
+    let (enabled_extensions, enabled_features) = wanted(&physical);
+    let create_info = DeviceCreateInfo {
+        queue_create_infos: vec![queue],
+        enabled_extensions,
+        enabled_features,
+        ..Default::default()
+    };
+    let refuse = |reason| Error::Driver { subject: format!("opening {name}"), reason };
+    let opened = vulkano::device::Device::new(physical, create_info);
+    let (_, mut queues) = opened.map_err(|error| refuse(explain(&error)))?;
+    Vulkan::device_on(queues.next().ok_or_else(|| refuse("it gave no queue".into()))?)
+}
