@@ -1,0 +1,16 @@
+//! clsl's benchmarks. Each checks its result, then prints its time beside a baseline's.
+//!
+//! `cargo bench -- [--log2 N] [--cache FOLDER] [SECTION ...]` runs the sections named, or all of them,
+//! on the device that `Device::new` picks. `docs/performance.md` holds the results.
+
+pub mod harness;
+
+mod transfers;
+
+use harness::Section;
+
+const SECTIONS: &[Section] = &[("transfers", transfers::run)];
+
+fn main() -> std::process::ExitCode {
+    harness::main(SECTIONS)
+}
