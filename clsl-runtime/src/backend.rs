@@ -15,6 +15,11 @@ pub(crate) trait Backend: Any + Send + Sync {
     /// Makes a buffer of `bytes` bytes, which may be 0, that holds `contents` or else zeros.
     fn create_buffer(&self, bytes: u64, contents: Option<&[u8]>) -> Result<Handle>;
 
+    /// Makes a buffer of `bytes` bytes whose contents do not matter.
+    fn create_scratch(&self, bytes: u64) -> Result<Handle> {
+        self.create_buffer(bytes, None)
+    }
+
     /// Says that no later call will name a buffer or image, so that its memory may serve another.
     fn release(&self, _handle: &Handle) {}
 

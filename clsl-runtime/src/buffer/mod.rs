@@ -6,7 +6,7 @@ mod view;
 pub use slice::Slice;
 pub use view::{View, ViewMut};
 
-use crate::backend::Span;
+use crate::backend::{Handle, Span};
 use crate::device::Allocation;
 use crate::error::check_limit;
 use crate::{Device, Error, Result};
@@ -35,20 +35,31 @@ pub struct Region {
 impl Device {
     /// Makes a buffer that holds a copy of `elements`.
     pub fn upload<T: Pod>(&self, elements: &[T]) -> Result<Buffer<T>> {
-        self.create_buffer(elements.len(), Some(bytes_of(elements)))
+        let contents = Some(bytes_of(elements));
+        self.create_buffer(elements.len(), |bytes| self.backend().create_buffer(bytes, contents))
     }
 
     /// Makes a buffer of `len` elements whose bytes are all zero.
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        self.create_buffer(len, None)
+        self.create_buffer(len, |bytes| self.backend().create_buffer(bytes, None))
     }
 
-    fn create_buffer<T>(&self, len: usize, contents: Option<&[u8]>) -> Result<Buffer<T>> {
+    /// Makes a buffer of `len` elements with unspecified contents, for work that writes before it
+    /// reads. It saves the time that [`zeros`](Self::zeros) takes to clear a dropped buffer's memory.
+    pub fn scratch<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        self.create_buffer(len, |bytes| self.backend().create_scratch(bytes))
+    }
+
+    fn create_buffer<T>(
+        &self,
+        len: usize,
+        create: impl FnOnce(u64) -> Result<Handle>,
+    ) -> Result<Buffer<T>> {
         let bytes = (len as u64).saturating_mul(size_of::<T>() as u64);
         check_limit(bytes, self.info().limits.max_buffer_bytes, "max_buffer_bytes", || {
             format!("the memory in bytes for a buffer of {len} `{}`", std::any::type_name::<T>())
         })?;
-        let allocation = self.adopt(self.backend().create_buffer(bytes, contents)?);
+        let allocation = self.adopt(create(bytes)?);
         Ok(Buffer::over(allocation, 0, len))
     }
 }

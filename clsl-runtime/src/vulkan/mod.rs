@@ -77,6 +77,10 @@ impl Backend for Vulkan {
         Ok(buffer)
     }
 
+    fn create_scratch(&self, bytes: u64) -> Result<Handle> {
+        self.allocate_buffer(bytes)
+    }
+
     fn release(&self, handle: &Handle) {
         self.memory.recycle(handle);
     }
