@@ -1,4 +1,4 @@
-use crate::{Assertion, Features, Race, Stuck};
+use crate::{Assertion, Features, OutOfRange, Race, Stuck, Undefined, Unspecified};
 
 /// The result of a call on a device.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -130,6 +130,15 @@ pub enum Error {
     /// A loop did not end within the checked device's budget. This is deferred.
     #[error(transparent)]
     Stuck(Box<Stuck>),
+    /// The checked device found an access out of range under `(safety 0)`. This is deferred.
+    #[error(transparent)]
+    OutOfRange(Box<OutOfRange>),
+    /// The checked device found the use of an unspecified value. This is deferred.
+    #[error(transparent)]
+    Unspecified(Box<Unspecified>),
+    /// The checked device found something that SPIR-V leaves undefined. This is deferred.
+    #[error(transparent)]
+    Undefined(Box<Undefined>),
 }
 
 impl Error {

@@ -33,24 +33,6 @@ pub struct Assertion {
     pub count: u32,
 }
 
-/// Two accesses to one place with nothing to order them.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("shader `{shader}` has a race")]
-#[non_exhaustive]
-pub struct Race {
-    /// The shader's name.
-    pub shader: String,
-}
-
-/// A loop that did not end.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("shader `{shader}` is stuck")]
-#[non_exhaustive]
-pub struct Stuck {
-    /// The shader's name.
-    pub shader: String,
-}
-
 impl Location {
     pub(crate) fn of(site: &Site) -> Location {
         let Site { file, line, column, form } = site.clone();

@@ -28,8 +28,12 @@ pub use bytemuck::Pod;
 pub use clsl_interface::Features;
 pub use device::Device;
 pub use error::{Error, Result};
-pub use findings::{Assertion, Location, Race, Stuck};
+pub use findings::{Assertion, Location};
 pub use half::f16;
+pub use host::HostOptions;
+pub use host::report::{
+    Access, AccessKind, Invocation, OutOfRange, Race, Stuck, Undefined, Unspecified,
+};
 pub use image::{Image, Image3d, ImageFormat, R32f, R32i, R32ui, Rgba8, Rgba16f, Rgba32f};
 pub use info::{DeviceInfo, DeviceKind, Limits};
 pub use shader::{BindingKind, LayoutEntry, Shader, Stages};

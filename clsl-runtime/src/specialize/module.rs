@@ -35,6 +35,7 @@ pub(crate) fn malformed(what: impl std::fmt::Display) -> String {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Shape {
     pub bits: u8,
+    pub is_float: bool,
     pub components: u32,
 }
 
@@ -181,7 +182,8 @@ impl<'a> Module<'a> {
     }
 
     fn read_type(&mut self, instruction: Instruction) -> Result<(), String> {
-        let scalar = |bits| Type::Numeric(Shape { bits, components: 1 });
+        let is_float = instruction.op == Op::TypeFloat;
+        let scalar = |bits| Type::Numeric(Shape { bits, is_float, components: 1 });
         let ty = match (instruction.op, instruction.after(1)) {
             (Op::TypeBool, _) => scalar(1),
             (Op::TypeInt, &[bits @ (8 | 16 | 32 | 64), _])

@@ -10,7 +10,8 @@ macro_rules! functions {
         glsl: $($glsl:ident)*;
         own: $($own:ident)*;
     ) => {
-        /// A scalar instruction, by its name in SPIR-V or in GLSL.std.450.
+        /// A scalar instruction, by its name in SPIR-V or in GLSL.std.450. The host's own are the
+        /// high half of a product, and a product and a sum that each round.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub(crate) enum Function { $($core,)* $($glsl,)* $($own,)* }
 
@@ -44,7 +45,7 @@ functions! {
         LogicalEqual = IEqual  LogicalNotEqual = INotEqual;
     glsl: UMin UMax SMin SMax SAbs FindILsb FindUMsb NMin NMax FAbs Floor Ceil Trunc RoundEven Fma
         Sqrt InverseSqrt Exp Exp2 Log Log2 Pow Sin Cos Tan Asin Acos Atan Atan2 Sinh Cosh Tanh;
-    own: UMulHigh SMulHigh;
+    own: UMulHigh SMulHigh IMulAdd FMulAdd;
 }
 
 /// A function at the widths, in bits, of its first operand and of its result.
@@ -103,6 +104,7 @@ impl Operation {
             IAdd => a.wrapping_add(b),
             ISub => a.wrapping_sub(b),
             IMul => a.wrapping_mul(b),
+            IMulAdd => a.wrapping_mul(b).wrapping_add(c),
             SNegate => a.wrapping_neg(),
             UDiv => a.checked_div(b).unwrap_or(0),
             SDiv => sa.checked_div(sb).unwrap_or(0) as u64,
@@ -163,6 +165,7 @@ impl Operation {
             FAdd => a + b,
             FSub => a - b,
             FMul => a * b,
+            FMulAdd => float(float_bits(a * b, self.to), self.to) + c,
             FDiv => a / b,
             NMin if b < a || a.is_nan() => b,
             NMax if b > a || a.is_nan() => b,
@@ -215,6 +218,34 @@ impl Operation {
                 Some("converts a float to an integer type that cannot hold it")
             }
             _ => None,
+        }
+    }
+
+    /// Whether [`undefined`](Self::undefined) finds fault with any operands.
+    pub fn can_be_undefined(self) -> bool {
+        use Function::*;
+        let shifts = [ShiftLeftLogical, ShiftRightLogical, ShiftRightArithmetic];
+        shifts.contains(&self.function)
+            || matches!(self.function, UDiv | SDiv | UMod | ConvertFToS | ConvertFToU)
+    }
+
+    /// Whether GLSL.std.450 gives the function only a part of the floats.
+    pub fn has_domain(self) -> bool {
+        use Function::*;
+        matches!(self.function, Sqrt | InverseSqrt | Log | Log2 | Pow | Asin | Acos | Atan2)
+    }
+
+    /// Whether the operands are outside that domain, so that a device may give any value.
+    pub fn is_unspecified(self, [a, b, _]: [u64; 3]) -> bool {
+        use Function::*;
+        let (a, b) = (float(a, self.from), float(b, self.from));
+        match self.function {
+            Sqrt => a < 0.0,
+            InverseSqrt | Log | Log2 => a <= 0.0,
+            Pow => a < 0.0 || (a == 0.0 && b <= 0.0),
+            Asin | Acos => a.abs() > 1.0,
+            Atan2 => a == 0.0 && b == 0.0,
+            _ => false,
         }
     }
 }

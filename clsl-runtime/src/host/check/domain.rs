@@ -1,0 +1,38 @@
+//! Quick tests that clear most steps, so that few need a look at each lane.
+
+use crate::host::code::Register;
+use crate::host::machine::Machine;
+use crate::host::mask::CHUNK;
+use crate::specialize::operation::{Function, Operation};
+
+/// Whether a register is from `least` to `most` throughout the active chunks.
+pub(super) fn is_within(machine: &Machine, register: Register, least: u32, most: u32) -> bool {
+    let (words, chunks) = (machine.registers.words(register), &machine.flow.active.chunks);
+    let words = if words.len() == CHUNK {
+        &words[..1]
+    } else {
+        &words[chunks.start * CHUNK..chunks.end * CHUNK]
+    };
+    least <= most
+        && words.iter().fold(true, |all, word| all & (word.wrapping_sub(least) <= most - least))
+}
+
+/// Whether the next step's operands are surely neither undefined nor outside its domain.
+pub(super) fn is_surely_inside(machine: &Machine, operation: Operation) -> bool {
+    use Function::*;
+    let [[a, _], [b, b_high], _] = machine.step().operands;
+    let positive = i32::MAX as u32;
+    match (operation.function, operation.from) {
+        (ShiftLeftLogical | ShiftRightLogical | ShiftRightArithmetic, bits) => {
+            is_within(machine, b, 0, u32::from(bits) - 1) && is_within(machine, b_high, 0, 0)
+        }
+        (UDiv | UMod, _) => is_within(machine, b, 1, u32::MAX),
+        (SDiv, 32) => is_within(machine, b, 1, positive),
+        (ConvertFToS | ConvertFToU, 32) if operation.to >= 32 => {
+            is_within(machine, a, 0, (positive as f32).to_bits() - 1)
+        }
+        (Sqrt, 32) => is_within(machine, a, 0, positive),
+        (InverseSqrt | Log | Log2 | Pow | Atan2, 32) => is_within(machine, a, 1, positive),
+        _ => false,
+    }
+}

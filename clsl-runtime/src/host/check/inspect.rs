@@ -1,0 +1,230 @@
+//! What is checked before each kind of step.
+
+use super::order::{Class, Signal};
+use super::watch::Visit;
+use super::{Checker, Resident, domain};
+use crate::Result;
+use crate::error::check_limit;
+use crate::host::code::{Action, Atomic, Kind, Ordering, Place, Scope, Step};
+use crate::host::machine::{Machine, subgroups};
+use crate::host::mask::{Mask, ones};
+use crate::host::report::AccessKind;
+use crate::specialize::operation::Operation;
+use rspirv::spirv::MemorySemantics;
+
+pub(super) fn access_kind(step: &Step) -> AccessKind {
+    match step.kind {
+        Kind::Atomic(_, Atomic { action: Action::Load, .. }) => AccessKind::AtomicRead,
+        Kind::Atomic(..) => AccessKind::AtomicWrite,
+        Kind::Store(_) | Kind::StoreLocal(_) => AccessKind::Write,
+        _ => AccessKind::Read,
+    }
+}
+
+impl Resident<'_> {
+    #[inline(always)]
+    pub(super) fn needs_inspection(&self, step: &Step) -> bool {
+        match step.kind {
+            Kind::Scalar(operation) | Kind::Vector(operation, _) => {
+                self.taint.is_active() || operation.can_be_undefined() || operation.has_domain()
+            }
+            Kind::Copy | Kind::Branch(..) => self.taint.is_active(),
+            Kind::Jump(_) | Kind::Repeat(_) | Kind::Converge(_) => false,
+            _ => true,
+        }
+    }
+}
+
+impl Checker<'_> {
+    pub(super) fn inspect(&mut self, resident: &mut Resident) -> Result<()> {
+        let (machine, step) = (&resident.machine, resident.machine.step());
+        match step.kind {
+            Kind::Scalar(operation) | Kind::Vector(operation, _) => {
+                self.operation(machine, operation)?
+            }
+            Kind::LoadLocal(array) | Kind::StoreLocal(array) => {
+                self.index(resident, machine.code.arrays[array as usize].length)?;
+            }
+            Kind::Load(_) | Kind::Store(_) | Kind::Atomic(..) => {
+                self.index(resident, machine.window().count)?
+            }
+            Kind::Fence(ordering) => {
+                self.catch_up(resident)?;
+                resident.order.fence(resident.machine.flow.active.mask.lanes(), ordering);
+            }
+            Kind::Barrier(Scope::Subgroup, ordering) => {
+                self.subgroup_barrier(resident, ordering)?
+            }
+            Kind::Barrier(_, ordering) => self.workgroup_barrier(resident, ordering)?,
+            _ => {}
+        }
+        let machine = &resident.machine;
+        let shared =
+            step.kind.place().and_then(|place| resident.watches[place.region as usize].as_ref());
+        let followed = resident.taint.follow(machine, shared.map(|watch| watch.grid));
+        followed.map_err(|found| self.unspecified(machine, found))?;
+        match step.kind {
+            Kind::Atomic(place, atomic)
+                if resident.order.is_synchronizing() && self.is_heard[place.region as usize] =>
+            {
+                self.signal(resident, place, atomic)
+            }
+            Kind::Load(place) | Kind::Store(place) | Kind::Atomic(place, _) => {
+                self.visit(resident, place, access_kind(step), None)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn operation(&self, machine: &Machine, operation: Operation) -> Result<()> {
+        if !operation.can_be_undefined() || domain::is_surely_inside(machine, operation) {
+            return Ok(());
+        }
+        machine.flow.active.mask.lanes().try_for_each(|lane| {
+            let operands =
+                machine.step().operands.map(|operand| machine.registers.value(operand, lane));
+            operation
+                .undefined(operands)
+                .map_or(Ok(()), |problem| Err(self.undefined(machine, lane, problem)))
+        })
+    }
+
+    /// Checks that each lane's index is specified, and below `count`.
+    fn index(&self, resident: &Resident, count: u32) -> Result<()> {
+        let (machine, index) = (&resident.machine, resident.machine.step().operands[0]);
+        resident
+            .taint
+            .forbid(machine, index, "indexes by")
+            .map_err(|found| self.unspecified(machine, found))?;
+        if count > 0 && domain::is_within(machine, index[0], 0, count - 1) {
+            return Ok(());
+        }
+        let outside = machine
+            .flow
+            .active
+            .mask
+            .lanes()
+            .find(|&lane| machine.registers.get(index[0], lane) >= count);
+        outside.map_or(Ok(()), |lane| Err(self.out_of_range(machine, lane)))
+    }
+
+    /// Checks the next step's access for races: that of all the active lanes, or of one at an index.
+    fn visit(
+        &mut self,
+        resident: &mut Resident,
+        place: Place,
+        kind: AccessKind,
+        one: Option<(usize, u32)>,
+    ) -> Result<()> {
+        let (Resident { machine, order, watches, .. }, region) =
+            (&mut *resident, place.region as usize);
+        let Some(watch) = watches[region].as_mut().or(self.watches[region].as_mut()) else {
+            return Ok(());
+        };
+        check_limit(
+            order.now,
+            self.layout.last_time(),
+            "what the checked device can tell apart",
+            || {
+                format!(
+                    "the count of barriers and releases in a dispatch this large of shader `{}`",
+                    self.program.name
+                )
+            },
+        )?;
+        let record = self.layout.record(kind, machine.flow.at, machine.invocation(0), order.now);
+        let index = machine.step().operands[0][0];
+        let (lanes, uniform) = match one {
+            Some((lane, index)) => (Mask::of(lane..lane + 1), Some(index)),
+            None => (machine.flow.active.mask, machine.registers.uniform(index)),
+        };
+        let indices =
+            if uniform.is_some() { uniform.as_slice() } else { machine.registers.words(index) };
+        let outcome = watch.visit(order, &Visit { place, record, lanes }, indices);
+        outcome.map_err(|trouble| self.trouble(resident, region, trouble))
+    }
+
+    /// Runs an atomic lane by lane, since what each lane learns depends on those before it.
+    fn signal(&mut self, resident: &mut Resident, place: Place, atomic: Atomic) -> Result<()> {
+        let mut outcome = self.catch_up(resident);
+        let (step, class) = (resident.machine.step(), Class::of(self.dispatch.code.storage(place)));
+        for lane in resident.machine.flow.active.mask.lanes() {
+            let index = resident.machine.registers.get(step.operands[0][0], lane);
+            let has_written = resident.machine.atomic_for(lane, step, atomic.action);
+            if class.is_none() || outcome.is_err() {
+                continue;
+            }
+            let byte = u64::from(index) * u64::from(place.stride) + u64::from(place.offset);
+            let mut signals = std::mem::take(&mut self.signals);
+            let device = (class != Some(Class::Shared)).then_some(&mut signals);
+            let signal = Signal { lane, place: (place.region, byte), device };
+            let (kind, semantics) = match has_written {
+                true => (AccessKind::AtomicWrite, atomic.ordering.semantics),
+                false => (AccessKind::AtomicRead, atomic.on_failure),
+            };
+            let (ordering, has_read) =
+                (Ordering { semantics, ..atomic.ordering }, atomic.action != Action::Store);
+            if has_read {
+                resident.order.receive(&signal, ordering);
+            }
+            outcome = self.visit(resident, place, kind, Some((lane, index)));
+            if has_written {
+                resident.order.send(signal, ordering, has_read);
+            }
+            self.signals = signals;
+        }
+        resident.machine.flow.at += 1;
+        outcome
+    }
+
+    /// Records the reads that were put off, before the lanes that made them learn anything more.
+    fn catch_up(&self, resident: &mut Resident) -> Result<()> {
+        for region in 0..resident.watches.len() {
+            if let Some(Err(trouble)) =
+                resident.watches[region].as_mut().map(|watch| watch.catch_up(&resident.order))
+            {
+                return Err(self.trouble(resident, region, trouble));
+            }
+        }
+        Ok(())
+    }
+
+    fn workgroup_barrier(&mut self, resident: &mut Resident, ordering: Ordering) -> Result<()> {
+        let (code, active) = (resident.machine.code, resident.machine.flow.active.mask);
+        let (pitch, size) = (code.pitch as usize, code.workgroup_invocations() as usize);
+        let absent = resident.machine.present.without(&active);
+        if absent.is_empty() && ordering.semantics.contains(MemorySemantics::WORKGROUP_MEMORY) {
+            resident.watches.iter_mut().flatten().for_each(|watch| watch.pass_barrier());
+        }
+        self.catch_up(resident)?;
+        let span = active.span();
+        for slot in span.start / pitch..span.end.div_ceil(pitch) {
+            if !absent.is_empty() {
+                let own = Mask::of(slot * pitch..slot * pitch + size);
+                if own.intersection(&active).is_empty() {
+                    continue;
+                } else if let Some(lane) = own.intersection(&absent).lanes().next() {
+                    let problem =
+                        "has a barrier that some invocations of a workgroup reach, and others miss";
+                    return Err(self.undefined(&resident.machine, lane, problem));
+                }
+            }
+            resident.order.workgroup_barrier(slot, size, ordering);
+        }
+        Ok(())
+    }
+
+    fn subgroup_barrier(&mut self, resident: &mut Resident, ordering: Ordering) -> Result<()> {
+        self.catch_up(resident)?;
+        let (machine, size) = (&resident.machine, resident.machine.code.subgroup_size as usize);
+        for (first, members) in subgroups(machine.flow.active.mask, size) {
+            let lanes: Vec<usize> = ones(members).map(|lane| first + lane).collect();
+            resident.order.subgroup_barrier(
+                &lanes,
+                members == machine.present.bits(first, size),
+                ordering,
+            );
+        }
+        Ok(())
+    }
+}

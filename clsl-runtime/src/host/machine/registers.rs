@@ -1,0 +1,191 @@
+//! The registers of a batch. One whose lanes are all alike is kept as a single chunk, so that a
+//! step on such values costs the same however many lanes there are.
+
+use crate::host::allocation::Allocation;
+use crate::host::code::{Register, Value, ZERO};
+use crate::host::kernels::{Active, Chunk, Kernel, Loops, Source};
+use crate::host::mask::CHUNK;
+
+pub(in crate::host) struct Registers {
+    /// Each register's single chunk, then each register's lanes.
+    memory: Allocation,
+    sources: Vec<Source>,
+    /// The chunks in each register.
+    chunks: usize,
+    loops: &'static Loops,
+}
+
+impl Registers {
+    /// All zero.
+    pub fn new(count: u32, lanes: usize, loops: &'static Loops) -> Option<Registers> {
+        let chunks = lanes.next_multiple_of(64) / CHUNK;
+        // One more register is for results that must be blended.
+        let count = count as usize + 1;
+        let memory = Allocation::zeroed((count * (chunks + 2) * size_of::<Chunk>()) as u64)?;
+        let first = memory.start().cast::<Chunk>();
+        let sources =
+            (0..count).map(|at| Source { first: first.wrapping_add(at), step: 0 }).collect();
+        Some(Registers { memory, sources, chunks, loops })
+    }
+
+    #[inline(always)]
+    pub fn source(&self, register: Register) -> Source {
+        self.sources[register as usize]
+    }
+
+    #[inline(always)]
+    pub fn get(&self, register: Register, lane: usize) -> u32 {
+        assert!(lane < self.chunks * CHUNK);
+        // SAFETY: the lane is in the register.
+        unsafe { (*self.source(register).skip(lane / CHUNK).first).0[lane % CHUNK] }
+    }
+
+    #[inline(always)]
+    pub fn value(&self, [low, high]: Value, lane: usize) -> u64 {
+        let high = if high == ZERO { 0 } else { self.get(high, lane) };
+        u64::from(self.get(low, lane)) | u64::from(high) << 32
+    }
+
+    /// The register's word, if it is known to be the same in every lane.
+    #[inline(always)]
+    pub fn uniform(&self, register: Register) -> Option<u32> {
+        self.source(register).is_uniform().then(|| self.get(register, 0))
+    }
+
+    /// Every lane's word, or one chunk of them if they are all alike.
+    #[inline(always)]
+    pub fn words(&self, register: Register) -> &[u32] {
+        let source = self.source(register);
+        let chunks = if source.is_uniform() { 1 } else { self.chunks };
+        // SAFETY: the register has so many chunks, which nothing writes while `self` is borrowed.
+        unsafe { std::slice::from_raw_parts(source.first.cast(), chunks * CHUNK) }
+    }
+
+    /// The register's lanes, to change one by one.
+    #[inline(always)]
+    pub fn words_mut(&mut self, register: Register) -> &mut [u32] {
+        // SAFETY: the register has so many chunks, and `self` is borrowed exclusively.
+        unsafe { std::slice::from_raw_parts_mut(self.spread(register).cast(), self.chunks * CHUNK) }
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, [low, high]: Value, lane: usize, bits: u64) {
+        for (register, word) in [(low, bits as u32), (high, (bits >> 32) as u32)] {
+            if register != ZERO {
+                self.words_mut(register)[lane] = word;
+            }
+        }
+    }
+
+    /// Gives every lane one word.
+    #[inline(always)]
+    pub fn fill(&mut self, register: Register, word: u32) {
+        // SAFETY: the chunk is in the allocation.
+        unsafe { *self.make_uniform(register) = Chunk([word; CHUNK]) };
+    }
+
+    /// Gives the active lanes one word. With `preserve`, the others keep theirs.
+    #[inline(always)]
+    pub fn broadcast(&mut self, to: Register, word: u32, active: &Active, preserve: bool) {
+        if !preserve {
+            return self.fill(to, word);
+        }
+        let chunk = Chunk([word; CHUNK]);
+        self.copy(to, Source { first: &chunk, step: 0 }, active, true);
+    }
+
+    /// `from` is a source of these registers, or one chunk.
+    #[inline(always)]
+    pub fn copy(&mut self, to: Register, from: Source, active: &Active, preserve: bool) {
+        if preserve && !active.is_dense {
+            // SAFETY: both have every chunk.
+            unsafe { (self.loops.blend)(self.spread(to), from, active) };
+        } else {
+            self.compute(self.loops.copy, to, [from; 3], active, preserve);
+        }
+    }
+
+    /// Runs a kernel on sources of these registers.
+    #[inline(always)]
+    pub fn compute(
+        &mut self,
+        kernel: Kernel,
+        to: Register,
+        from: [Source; 3],
+        active: &Active,
+        preserve: bool,
+    ) {
+        let [a, b, c] = from;
+        if a.step | b.step | c.step == 0 && !preserve {
+            // SAFETY: each has one chunk, and the kernel is for this processor.
+            return unsafe { kernel(self.make_uniform(to), 1, a, b, c) };
+        }
+        let (first, count) = (active.chunks.start, active.chunks.len());
+        self.produce(to, active, preserve, |lanes| {
+            // SAFETY: each has the active chunks, and the kernel is for this processor.
+            unsafe { kernel(lanes.add(first), count, a.skip(first), b.skip(first), c.skip(first)) };
+        });
+    }
+
+    /// Calls `write` with a register's lanes, to fill the whole of each active chunk. Sources taken
+    /// earlier hold their old values until it writes.
+    #[inline(always)]
+    pub fn produce(
+        &mut self,
+        to: Register,
+        active: &Active,
+        preserve: bool,
+        write: impl FnOnce(*mut Chunk),
+    ) {
+        let must_blend = preserve && !active.is_dense;
+        let lanes = match (preserve, must_blend) {
+            (false, _) => self.make_varying(to),
+            (true, false) => self.spread(to),
+            (true, true) => self.lanes(self.sources.len() as Register - 1),
+        };
+        write(lanes);
+        if must_blend {
+            let scratch = Source { first: lanes, step: size_of::<Chunk>() };
+            // SAFETY: both have every chunk.
+            unsafe { (self.loops.blend)(self.spread(to), scratch, active) };
+        }
+    }
+
+    #[inline(always)]
+    fn chunk(&self, at: usize) -> *mut Chunk {
+        self.memory.start().cast::<Chunk>().wrapping_add(at)
+    }
+
+    /// A spare chunk after each register keeps them from all falling in the same sets of the cache.
+    #[inline(always)]
+    fn lanes(&self, register: Register) -> *mut Chunk {
+        self.chunk(self.sources.len() + register as usize * (self.chunks + 1))
+    }
+
+    #[inline(always)]
+    fn make_uniform(&mut self, register: Register) -> *mut Chunk {
+        let first = self.chunk(register as usize);
+        self.sources[register as usize] = Source { first, step: 0 };
+        first
+    }
+
+    #[inline(always)]
+    fn make_varying(&mut self, register: Register) -> *mut Chunk {
+        let first = self.lanes(register);
+        self.sources[register as usize] = Source { first, step: size_of::<Chunk>() };
+        first
+    }
+
+    /// Gives the register's lanes, each with its value.
+    #[inline(always)]
+    fn spread(&mut self, register: Register) -> *mut Chunk {
+        let old = self.source(register);
+        if !old.is_uniform() {
+            return old.first.cast_mut();
+        }
+        let lanes = self.make_varying(register);
+        // SAFETY: the lanes have so many chunks, and the source's one is read each time.
+        unsafe { (self.loops.copy)(lanes, self.chunks, old, old, old) };
+        lanes
+    }
+}
