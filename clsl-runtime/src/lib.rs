@@ -1,6 +1,7 @@
 //! The devices that run clsl's shaders. Use the crate `clsl`, which re-exports all of this.
 
 mod arguments;
+#[cfg_attr(not(feature = "vulkan"), allow(dead_code, reason = "parts serve only Vulkan"))]
 mod backend;
 mod buffer;
 mod choose;

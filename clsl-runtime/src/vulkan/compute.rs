@@ -142,6 +142,7 @@ impl Recorder<'_> {
         let (pipeline, pipeline_layout) = (kernel.pipeline.handle, kernel.layout.handle);
         if std::mem::replace(&mut self.batch.pipeline, pipeline) != pipeline {
             self.hold(handle);
+            self.batch.sets.forget_last();
             // SAFETY: the batch is open, and holds the pipeline.
             unsafe { raw.cmd_bind_pipeline(commands, BIND_POINT, pipeline) };
         }

@@ -199,6 +199,11 @@ fn infos(descriptor: &Descriptor) -> ([vk::DescriptorBufferInfo; 1], [vk::Descri
 }
 
 impl Sets {
+    /// Comes with each change of pipeline, after which some drivers need their sets again.
+    pub fn forget_last(&mut self) {
+        self.last = None;
+    }
+
     /// Takes back every set of a batch that has run.
     pub fn reset(&mut self, gpu: &Gpu) -> Result<()> {
         self.last = None;
