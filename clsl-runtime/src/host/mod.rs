@@ -16,6 +16,8 @@ mod mask;
 mod memory;
 mod parallel;
 pub(crate) mod report;
+#[cfg(test)]
+mod tests;
 
 use crate::{Device, DeviceInfo, DeviceKind, Error, Features, Limits, Result};
 
@@ -51,6 +53,7 @@ pub struct HostOptions {
     seed: u64,
     loop_budget: u64,
     features: Features,
+    forward_progress: bool,
 }
 
 impl HostOptions {
@@ -63,6 +66,7 @@ impl HostOptions {
             seed: 0,
             loop_budget: u64::MAX,
             features: Features::all().difference(GRAPHICS),
+            forward_progress: true,
         }
     }
 
@@ -82,7 +86,8 @@ impl HostOptions {
         HostOptions { threads, ..self }
     }
 
-    /// Picks the order in which the checked device interleaves workgroups. It is 0 unless set.
+    /// Picks the order in which the checked device interleaves workgroups, and in which
+    /// invocations take their turns at an atomic. It is 0 unless set.
     pub fn seed(self, seed: u64) -> HostOptions {
         HostOptions { seed, ..self }
     }
@@ -96,6 +101,12 @@ impl HostOptions {
     /// Takes features away, to test what a program does on a device that lacks them.
     pub fn without(self, features: Features) -> HostOptions {
         HostOptions { features: self.features.difference(features), ..self }
+    }
+
+    /// What the device gives as [`DeviceInfo::forward_progress`], to test what a program does
+    /// where workgroups may not wait for each other. It is true unless set.
+    pub fn forward_progress(self, forward_progress: bool) -> HostOptions {
+        HostOptions { forward_progress, ..self }
     }
 
     fn thread_count(&self) -> usize {
@@ -143,7 +154,7 @@ impl Device {
             name: name.into(),
             kind,
             subgroup_size,
-            forward_progress: true,
+            forward_progress: options.forward_progress,
             compute_units: Some(options.thread_count() as u32),
             limits: LIMITS,
             features,

@@ -16,6 +16,9 @@ macro_rules! functions {
         pub(crate) enum Function { $($core,)* $($glsl,)* $($own,)* }
 
         impl Function {
+            #[cfg(test)]
+            pub const ALL: &[Function] = &[$(Self::$core,)* $(Self::$glsl,)* $(Self::$own,)*];
+
             pub fn core(op: Op) -> Option<Function> {
                 match op {
                     $(Op::$core => Some(Function::$core),)*

@@ -63,16 +63,12 @@ impl Checker<'_> {
             step.kind.place().and_then(|place| resident.watches[place.region as usize].as_ref());
         let followed = resident.taint.follow(machine, shared.map(|watch| watch.grid));
         followed.map_err(|found| self.unspecified(machine, found))?;
-        match step.kind {
-            Kind::Atomic(place, atomic)
-                if resident.order.is_synchronizing() && self.is_heard[place.region as usize] =>
-            {
-                self.signal(resident, place, atomic)
+        let Some(place) = step.kind.place() else { return Ok(()) };
+        match (step.kind, Class::of(machine.code.storage(place))) {
+            (Kind::Atomic(_, atomic), Some(class)) if self.is_heard[place.region as usize] => {
+                self.atomic(resident, place, atomic, class)
             }
-            Kind::Load(place) | Kind::Store(place) | Kind::Atomic(place, _) => {
-                self.visit(resident, place, access_kind(step), None)
-            }
-            _ => Ok(()),
+            _ => self.visit(resident, place, access_kind(step), None),
         }
     }
 
@@ -144,37 +140,60 @@ impl Checker<'_> {
         outcome.map_err(|trouble| self.trouble(resident, region, trouble))
     }
 
-    /// Runs an atomic lane by lane, since what each lane learns depends on those before it.
-    fn signal(&mut self, resident: &mut Resident, place: Place, atomic: Atomic) -> Result<()> {
-        let mut outcome = self.catch_up(resident);
-        let (step, class) = (resident.machine.step(), Class::of(self.dispatch.code.storage(place)));
-        for lane in resident.machine.flow.active.mask.lanes() {
+    /// Runs an atomic lane by lane. Half the time they take their turns in a shuffled order.
+    fn atomic(
+        &mut self,
+        resident: &mut Resident,
+        place: Place,
+        atomic: Atomic,
+        class: Class,
+    ) -> Result<()> {
+        let (step, is_synchronizing) = (resident.machine.step(), resident.order.is_synchronizing());
+        let mut outcome = match is_synchronizing {
+            true => self.catch_up(resident),
+            false => self.visit(resident, place, access_kind(step), None),
+        };
+        let mut lanes: Vec<usize> = resident.machine.flow.active.mask.lanes().collect();
+        if self.random.below(2) == 0 {
+            (1..lanes.len()).for_each(|at| lanes.swap(at, self.random.below(at + 1)));
+        }
+        let mut signals = std::mem::take(&mut self.signals);
+        for lane in lanes {
             let index = resident.machine.registers.get(step.operands[0][0], lane);
             let has_written = resident.machine.atomic_for(lane, step, atomic.action);
-            if class.is_none() || outcome.is_err() {
-                continue;
+            if is_synchronizing && outcome.is_ok() {
+                let device = (class != Class::Shared).then_some(&mut signals);
+                let signal = Signal { lane, place, index, device };
+                outcome = self.signal(resident, signal, atomic, has_written);
             }
-            let byte = u64::from(index) * u64::from(place.stride) + u64::from(place.offset);
-            let mut signals = std::mem::take(&mut self.signals);
-            let device = (class != Some(Class::Shared)).then_some(&mut signals);
-            let signal = Signal { lane, place: (place.region, byte), device };
-            let (kind, semantics) = match has_written {
-                true => (AccessKind::AtomicWrite, atomic.ordering.semantics),
-                false => (AccessKind::AtomicRead, atomic.on_failure),
-            };
-            let (ordering, has_read) =
-                (Ordering { semantics, ..atomic.ordering }, atomic.action != Action::Store);
-            if has_read {
-                resident.order.receive(&signal, ordering);
-            }
-            outcome = self.visit(resident, place, kind, Some((lane, index)));
-            if has_written {
-                resident.order.send(signal, ordering, has_read);
-            }
-            self.signals = signals;
         }
+        self.signals = signals;
         resident.machine.flow.at += 1;
         outcome
+    }
+
+    /// Orders one lane's atomic after what it acquires, and before what acquires it.
+    fn signal(
+        &mut self,
+        resident: &mut Resident,
+        signal: Signal,
+        atomic: Atomic,
+        has_written: bool,
+    ) -> Result<()> {
+        let (kind, semantics) = match has_written {
+            true => (AccessKind::AtomicWrite, atomic.ordering.semantics),
+            false => (AccessKind::AtomicRead, atomic.on_failure),
+        };
+        let (ordering, has_read) =
+            (Ordering { semantics, ..atomic.ordering }, atomic.action != Action::Store);
+        if has_read {
+            resident.order.receive(&signal, ordering);
+        }
+        self.visit(resident, signal.place, kind, Some((signal.lane, signal.index)))?;
+        if has_written {
+            resident.order.send(signal, ordering, has_read);
+        }
+        Ok(())
     }
 
     /// Records the reads that were put off, before the lanes that made them learn anything more.

@@ -5,7 +5,7 @@
 //! or subgroup barriers is *synchronizing*, and each of its lanes keeps vector clocks too.
 
 use super::clock::{Clock, Joiner};
-use crate::host::code::{Code, Kind, Ordering, Scope, Storage};
+use crate::host::code::{Code, Kind, Ordering, Place, Scope, Storage};
 use rspirv::spirv::MemorySemantics;
 use std::collections::HashMap;
 
@@ -61,9 +61,17 @@ pub(super) struct Order {
 /// One lane's atomic.
 pub(super) struct Signal<'a> {
     pub lane: usize,
-    pub place: (u32, u64),
+    pub place: Place,
+    pub index: u32,
     /// The device's table, unless the place is a shared variable's.
     pub device: Option<&'a mut Signals>,
+}
+
+impl Signal<'_> {
+    fn key(&self) -> (u32, u64) {
+        let Place { region, stride, offset, .. } = self.place;
+        (region, u64::from(self.index) * u64::from(stride) + u64::from(offset))
+    }
 }
 
 impl Class {
@@ -242,8 +250,8 @@ impl Order {
 
     /// The part of an atomic that reads.
     pub fn receive(&mut self, signal: &Signal, ordering: Ordering) {
-        let own = self.workgroups[signal.lane / self.pitch as usize].signals.get(&signal.place);
-        let device = signal.device.as_ref().and_then(|signals| signals.get(&signal.place));
+        let own = self.workgroups[signal.lane / self.pitch as usize].signals.get(&signal.key());
+        let device = signal.device.as_ref().and_then(|signals| signals.get(&signal.key()));
         for (scope, view) in [(Scope::Workgroup, own), (Scope::Device, device)] {
             let offered = &mut self.lanes[signal.lane].offered[scope as usize];
             for (class, clock) in view.into_iter().flatten().enumerate() {
@@ -255,7 +263,7 @@ impl Order {
 
     /// The part of an atomic that writes. One that also reads passes on what the place carried.
     pub fn send(&mut self, signal: Signal, ordering: Ordering, passes_on: bool) {
-        let Signal { lane, place, device } = signal;
+        let (place, Signal { lane, device, .. }) = (signal.key(), signal);
         self.now += u64::from(ordering.releases());
         let key = self.key(None, self.first_invocation + lane as u64);
         let Lane { known, released, .. } = &mut self.lanes[lane];
