@@ -136,6 +136,16 @@ impl Form {
         text
     }
 
+    /// A branch or loop as messages quote it: its head and what follows that, without its body.
+    pub fn opening(&self) -> String {
+        match self.list() {
+            Some([head, first, _, ..]) if self.head() != Some("LOOP") => {
+                format!("({head} {} ...)", first.brief())
+            }
+            _ => self.brief(),
+        }
+    }
+
     /// Appends the form, leaving out the elements that would start past `room` bytes of `text`.
     fn print(&self, text: &mut String, room: usize) {
         let (open, elements) = match &self.kind {
