@@ -1,0 +1,104 @@
+//! One macro call from start to end: read, import, compile, and write Rust.
+
+use crate::call::{Call, Kind};
+use crate::error::Error;
+use crate::file::File;
+use crate::imports::{Imported, Request};
+use crate::rust::{self, Generator};
+use crate::source::Source;
+use crate::tokens::{self, Positions};
+use clsl_compiler::read::Reading;
+use clsl_compiler::{Item, Library, LibraryId};
+use proc_macro2::{Ident, TokenStream};
+use quote::{quote, quote_spanned};
+
+pub fn expand(call: Call) -> Result<TokenStream, Error> {
+    if call.has_lost_positions() {
+        let message = "These tokens come from a procedural macro that has dropped their positions, \
+                       so `a-b` cannot be told from `a - b`. Use include_library! and a file.";
+        return Err(Error::new(call.name.first(), message));
+    }
+    let module = (call.kind != Kind::Shader).then(|| rust::module_name(&call)).transpose()?;
+    let mut errors = Vec::new();
+    let file = open(&call, &mut errors);
+    let tracking = file.as_ref().map(|file| track(&call, file));
+    let (file, imports) = match file.map(File::read) {
+        Some((reading, imports, source)) => (Some((reading, source)), imports),
+        None => (None, call.imports(&mut errors)),
+    };
+    let imported = match Imported::gather(&call, module.as_ref(), &imports, &mut errors) {
+        Ok(imported) => imported,
+        Err(Request(tokens)) => return Ok(tokens),
+    };
+    let (reading, source) = file.unwrap_or_else(|| tokens::read(call.positions, |r| call.feed(r)));
+    let mut tokens = compile(&call, module, reading, &source, &imported, errors);
+    tokens.extend(tracking.into_iter().chain(trip_unsafe_lint(&call)));
+    Ok(tokens)
+}
+
+fn open(call: &Call, errors: &mut Vec<Error>) -> Option<File> {
+    if call.kind != Kind::File {
+        return None;
+    }
+    let file = call.path().and_then(|(path, span)| File::open(path, span));
+    file.map_err(|error| errors.push(error)).ok()
+}
+
+/// Makes cargo rebuild the crate when `file` changes.
+fn track(call: &Call, file: &File) -> TokenStream {
+    let (conditions, path) = (&call.header.conditions, file.path.to_str().into_iter());
+    quote!(#(#conditions const _: &[u8] = ::core::include_bytes!(#path);)*)
+}
+
+/// Lints pass over a macro's own tokens, so `forbid(unsafe_code)` sees only this, the user's.
+fn trip_unsafe_lint(call: &Call) -> Option<TokenStream> {
+    let conditions = &call.header.conditions;
+    let function = quote_spanned!(call.header.unsafety?=> unsafe fn _shader() {});
+    Some(quote!(#conditions const _: () = { #function };))
+}
+
+fn compile(
+    call: &Call,
+    module: Option<Ident>,
+    reading: Reading,
+    source: &Source,
+    imported: &Imported,
+    mut errors: Vec<Error>,
+) -> TokenStream {
+    errors.extend(reading.errors.iter().map(|diagnostic| source.error(diagnostic)));
+    let mut libraries = imported.libraries(Library {
+        name: call.name().into(),
+        imports: imported.direct.iter().map(|(id, _)| *id).collect(),
+        items: reading.forms.into_iter().map(Item::new).collect(),
+        is_unsafe: call.header.unsafety.is_some(),
+        is_broken: false,
+    });
+    let locate = |span: clsl_compiler::Span| match span.library {
+        LibraryId::ROOT => source.locate(span),
+        _ => imported.locate(span).unwrap_or_default(),
+    };
+    let mut output = clsl_compiler::compile(&libraries, &locate);
+    // Guessed source is good for the Rust items, but neither for code nor for errors.
+    let is_guessed = call.positions == Positions::Guessed && call.kind != Kind::File;
+    if is_guessed {
+        output.shaders.iter_mut().for_each(|shader| shader.code = None);
+    }
+    // What the compiler makes of misread source, or of a missing import, would only mislead.
+    if errors.is_empty() {
+        errors.extend(output.diagnostics.iter().map(|diagnostic| source.error(diagnostic)));
+    }
+    libraries[0].is_broken = !errors.is_empty();
+    let mut generator = Generator::new(call, source, imported, errors);
+    let mut tokens = match &module {
+        Some(name) => {
+            generator.library(name, &output, imported.export(call, name, &libraries[0], &locate))
+        }
+        None => generator.lone_shader(&output),
+    };
+    if !is_guessed {
+        let (conditions, errors) =
+            (&call.header.conditions, generator.errors.iter().map(Error::to_tokens));
+        tokens.extend(quote!(#(#conditions #errors)*));
+    }
+    tokens
+}

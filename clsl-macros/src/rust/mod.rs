@@ -1,0 +1,156 @@
+//! The Rust items of what the compiler gave.
+
+mod constant;
+mod docs;
+mod names;
+mod shader;
+mod structure;
+mod types;
+
+use crate::call::Call;
+use crate::error::Error;
+use crate::imports::Imported;
+use crate::source::Source;
+use clsl_compiler::output::{Name, Output};
+use clsl_compiler::{Diagnostic, ErrorKind, LibraryId};
+use names::Case;
+use proc_macro2::{Ident, TokenStream, TokenTree};
+use quote::quote;
+use std::collections::BTreeMap;
+
+pub struct Generator<'a> {
+    /// The path of the crate `clsl`.
+    clsl: &'a TokenTree,
+    call: &'a Call,
+    source: &'a Source,
+    imported: &'a Imported,
+    /// The structs of other libraries that a library's items name.
+    borrowed: Vec<(LibraryId, Ident)>,
+    /// The call's mistakes, to which names that Rust cannot have are added.
+    pub errors: Vec<Error>,
+}
+
+/// The Rust names taken in one namespace, each with the Lisp name that took it.
+type Namespace = BTreeMap<String, String>;
+
+/// The name of a library's module.
+pub fn module_name(call: &Call) -> Result<Ident, Error> {
+    if let [TokenTree::Ident(name)] = &call.name.trees[..]
+        && syn::parse2::<Ident>(quote!(#name)).is_ok()
+    {
+        return Ok(name.clone());
+    }
+    match names::spell(call.name(), Case::Snake) {
+        Some(text) => Ok(names::identifier(&text, call.name.first())),
+        None => Err(Error::new(call.name.first(), nameless(call.name()))),
+    }
+}
+
+fn nameless(name: &str) -> String {
+    format!("{name} has no letter or digit, so Rust has no name for it. Rename it.")
+}
+
+impl<'a> Generator<'a> {
+    pub fn new(
+        call: &'a Call,
+        source: &'a Source,
+        imported: &'a Imported,
+        errors: Vec<Error>,
+    ) -> Self {
+        Generator { clsl: &call.clsl, call, source, imported, borrowed: Vec::new(), errors }
+    }
+
+    /// The items of a `define_shader!`.
+    pub fn lone_shader(&mut self, output: &Output) -> TokenStream {
+        let header = &self.call.header;
+        let Some(shader) = output.shaders.last() else { return TokenStream::new() };
+        let Some(name) = self.claim(&mut Namespace::new(), &shader.name, Case::Camel) else {
+            return TokenStream::new();
+        };
+        let (attributes, conditions, visibility) =
+            (&header.attributes, &header.conditions, &header.visibility);
+        let doc = match (&shader.doc, header.has_doc) {
+            (None, true) => TokenStream::new(),
+            (Some(_), true) => [quote!(#[doc = ""]), doc(&shader.doc, "shader", &shader.name)]
+                .into_iter()
+                .collect(),
+            (_, false) => doc(&shader.doc, "shader", &shader.name),
+        };
+        let (definition, implementations) = self.shader(&name, shader);
+        quote! {
+            #attributes #doc #visibility #definition
+            #conditions const _: () = { #implementations };
+        }
+    }
+
+    /// The module of a library, with the items that export it: those inside it and those beside it.
+    pub fn library(
+        &mut self,
+        module: &Ident,
+        output: &Output,
+        (mut items, export): (TokenStream, TokenStream),
+    ) -> TokenStream {
+        let (mut types, mut values) = (Namespace::new(), Namespace::new());
+        for structure in &output.structs {
+            if let Some(name) = self.claim(&mut types, &structure.name, Case::Camel) {
+                items.extend([
+                    doc(&structure.doc, "struct", &structure.name),
+                    self.structure(&name, structure),
+                ]);
+            }
+        }
+        for constant in
+            output.constants.iter().filter(|constant| !constant.name.text.starts_with('%'))
+        {
+            if let Some(name) = self.claim(&mut values, &constant.name, Case::Upper)
+                && let Some(item) = self.constant(&name, constant)
+            {
+                items.extend([doc(&constant.doc, "constant", &constant.name), item]);
+            }
+        }
+        for shader in &output.shaders {
+            if let Some(name) = self.claim(&mut types, &shader.name, Case::Camel) {
+                let doc = doc(&shader.doc, "shader", &shader.name);
+                let (definition, implementations) = self.shader(&name, shader);
+                items.extend(quote!(#doc pub #definition #implementations));
+            }
+        }
+        let header = &self.call.header;
+        let (attributes, visibility) = (&header.attributes, &header.visibility);
+        let doc = format!("The clsl library `{module}`.");
+        let doc = (!header.has_doc).then(|| quote!(#[doc = #doc]));
+        let (inside, outside) = self.borrowed_structs(module);
+        quote! {
+            #attributes #doc #visibility mod #module { #items #inside }
+            #outside
+            #export
+        }
+    }
+
+    /// The Rust name for `name`, unless it has none or `namespace` has given it to another.
+    fn claim(&mut self, namespace: &mut Namespace, name: &Name, case: Case) -> Option<Ident> {
+        let message = match names::spell(&name.text, case) {
+            None => nameless(&name.text),
+            Some(text) => match namespace.insert(text.clone(), name.text.clone()) {
+                None => return Some(names::identifier(&text, self.source.token(name.span))),
+                // The compiler has refused a name defined twice.
+                Some(other) if other == name.text && !self.errors.is_empty() => return None,
+                Some(other) => {
+                    format!("{other} and {} would both be `{text}` in Rust. Rename one.", name.text)
+                }
+            },
+        };
+        self.errors.push(self.source.error(&Diagnostic::new(ErrorKind::Clash, name.span, message)));
+        None
+    }
+}
+
+/// The doc attribute of a definition, which says at least `what` it is.
+fn doc(docstring: &Option<String>, what: &str, name: &Name) -> TokenStream {
+    let text = match docstring.as_deref().filter(|text| !text.trim().is_empty()) {
+        Some(text) => docs::markdown(text),
+        None => format!("The {what} `{}`.", name.text.to_lowercase()),
+    };
+    let hidden = name.text.starts_with('%').then(|| quote!(#[doc(hidden)]));
+    quote!(#[doc = #text] #hidden)
+}

@@ -1,0 +1,114 @@
+//! clsl's types as Rust's.
+
+use super::Generator;
+use super::names::{self, Case};
+use crate::call::Kind;
+use crate::error::Error;
+use crate::tokens::Positions;
+use clsl_compiler::LibraryId;
+use clsl_compiler::output::DataType;
+use clsl_interface::Scalar;
+use proc_macro2::{Ident, Literal, Span, TokenStream};
+use quote::{format_ident, quote};
+
+impl Generator<'_> {
+    pub(super) fn data_type(&mut self, ty: &DataType) -> TokenStream {
+        match ty {
+            DataType::Scalar(scalar) => self.scalar_type(*scalar),
+            DataType::Array(element, length) => {
+                let (element, length) = (self.data_type(element), Literal::u32_unsuffixed(*length));
+                quote!([#element; #length])
+            }
+            DataType::Struct(library, name) => {
+                self.struct_type(*library, name).unwrap_or_else(|| self.unknown_type())
+            }
+            DataType::Unknown => self.unknown_type(),
+        }
+    }
+
+    pub(super) fn scalar_type(&self, scalar: Scalar) -> TokenStream {
+        let (clsl, bits) = (self.clsl, 8 * scalar.size());
+        let name = match scalar {
+            Scalar::Bool => return quote!(bool),
+            Scalar::Half => return quote!(#clsl::f16),
+            _ if scalar.is_float() => format_ident!("f{bits}"),
+            _ if scalar.is_signed() => format_ident!("i{bits}"),
+            _ => format_ident!("u{bits}"),
+        };
+        quote!(#name)
+    }
+
+    /// A type that suits every use, so that a refused entry causes no further error.
+    ///
+    /// rustc says nothing more about a type that has an error inside it, nor rust-analyzer about one
+    /// that it cannot find.
+    pub(super) fn unknown_type(&self) -> TokenStream {
+        if self.call.positions != Positions::Lines {
+            return quote!(__Unknown);
+        }
+        let (clsl, length) = (self.clsl, self.unknown_value());
+        quote!(<[u8; #length] as #clsl::__private::Import>::Struct)
+    }
+
+    /// The call's first error again, which rustc does not show twice.
+    pub(super) fn unknown_value(&self) -> TokenStream {
+        if self.call.positions != Positions::Lines {
+            return quote!(::core::panic!());
+        }
+        let message = "This needs a struct of a library that has errors or is not named in :USE.";
+        let fallback = Error::new(self.call.name.first(), message);
+        self.errors.first().unwrap_or(&fallback).to_tokens()
+    }
+
+    /// The path of the library `id`, if the call names it.
+    pub(super) fn path(&self, id: LibraryId) -> Option<&TokenStream> {
+        self.imported.direct.iter().find(|(direct, _)| *direct == id).map(|(_, path)| path)
+    }
+
+    fn struct_type(&mut self, library: LibraryId, name: &str) -> Option<TokenStream> {
+        let name = names::identifier(&names::spell(name, Case::Camel)?, Span::call_site());
+        if library == LibraryId::ROOT {
+            return (self.call.kind != Kind::Shader).then(|| quote!(#name));
+        }
+        let path = self.path(library)?;
+        if self.call.kind == Kind::Shader {
+            return Some(quote!(#path::#name));
+        }
+        let borrowed = (library, name.clone());
+        if !self.borrowed.contains(&borrowed) {
+            self.borrowed.push(borrowed);
+        }
+        let holder = holder(self.borrowed.iter().position(|(l, n)| *l == library && *n == name)?);
+        Some(quote!(#holder::#name))
+    }
+
+    /// The items inside `module`, and beside it, by which it names the structs of its imports.
+    ///
+    /// A path in `:use` holds beside the module. If that is in a function, no path leads there from
+    /// inside, but the implementation of a trait is seen everywhere.
+    pub(super) fn borrowed_structs(&self, module: &Ident) -> (TokenStream, TokenStream) {
+        let (clsl, conditions) = (self.clsl, &self.call.header.conditions);
+        let items = self.borrowed.iter().enumerate().map(|(index, (library, name))| {
+            let (holder, path) = (holder(index), self.path(*library));
+            let inside = quote! {
+                #[doc(hidden)]
+                pub mod #holder {
+                    pub enum __Import {}
+                    pub type #name = <__Import as #clsl::__private::Import>::Struct;
+                }
+            };
+            let outside = quote! {
+                #conditions
+                impl #clsl::__private::Import for #module::#holder::__Import {
+                    type Struct = #path::#name;
+                }
+            };
+            (inside, outside)
+        });
+        items.unzip()
+    }
+}
+
+fn holder(index: usize) -> Ident {
+    format_ident!("__import{index}")
+}
