@@ -45,8 +45,8 @@ primitives! {
         Fixed, NUMBERS [Broad] -> [BroadOf(Class::BOOL)], PURE, Each(|b, x, _| is_negative(b, x[0]));
     "EQL" "a b" "Whether two numbers, or two `:bool`s, have the same bits."
         Fixed, ANY [Broad, Broad] -> [BroadOf(Class::BOOL)], PURE, Each(|b, x, _| same_bits(b, x[0], x[1]));
-    "SELECT" "test a b" "`a` where the test holds and else `b`, by components. Both are evaluated."
-        Fixed, ANY [BroadOf(Class::BOOL), Cells, Cells] -> [Cells], PURE, Each(|b, x, _| b.select(x[0], x[1], x[2]));
+    "SELECT" "test a b" "`a` where the test holds and else `b`, by components; structs too. Both are evaluated."
+        Deep, ANY [BroadOf(Class::BOOL), Cells, Cells] -> [Cells], PURE, Each(|b, x, _| b.select(x[0], x[1], x[2]));
     "%NUMBER" "number" "The number itself."
         Fixed, NUMBERS [Cells] -> [Cells], PURE, Each(|_, x, _| x[0]);
     "%LIKE" "number model" "The number, in the model's scalar type."

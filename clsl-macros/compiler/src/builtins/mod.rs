@@ -85,6 +85,8 @@ pub enum Call {
     Fixed,
     /// One each; with one fewer, the call means this other row.
     Or(&'static str),
+    /// One each, but a struct or a small array may stand for each `Broad` or `Cells`, and is taken number by number.
+    Deep,
     /// Combined from the left. None give this literal, if any, and one alone means this row.
     Fold(Option<i128>, &'static str),
     /// Each with the next, and all must hold.

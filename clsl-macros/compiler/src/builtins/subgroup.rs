@@ -50,17 +50,17 @@ primitives! {
     "SUBGROUP-BALLOT-EXCLUSIVE-COUNT" "ballot" "How many lower lanes' bits are set."
         Fixed, UINT [Wide(4)] -> [One], Behaviour { gives: Gives::Varying, ..COUNTS }, Whole(|l, x| count(&mut l.b, &x[0].parts, ExclusiveScan));
     "SUBGROUP-BROADCAST" "x lane" "The value in that lane, which every lane must name alike."
-        Fixed, ANY [Broad, OneOf(Class::INTEGERS)] -> [Broad], Behaviour { needs: Needs::SubgroupAndLane, ..SHARES }, Each(|b, x, _| fetch(b, GroupNonUniformBroadcast, x));
+        Deep, ANY [Broad, OneOf(Class::INTEGERS)] -> [Broad], Behaviour { needs: Needs::SubgroupAndLane, ..SHARES }, Each(|b, x, _| fetch(b, GroupNonUniformBroadcast, x));
     "SUBGROUP-BROADCAST-FIRST" "x" "The value in the lowest active lane."
-        Fixed, ANY [Broad] -> [Broad], SHARES, Each(|b, x, to| across(b, GroupNonUniformBroadcastFirst, to, x));
-    "SUBGROUP-SHUFFLE" "x lane" "The value in that lane; unspecified if the lane is absent."
-        Fixed, ANY [Broad, OneOf(Class::INTEGERS)] -> [Broad], MOVES, Each(|b, x, _| fetch(b, GroupNonUniformShuffle, x));
+        Deep, ANY [Broad] -> [Broad], SHARES, Each(|b, x, to| across(b, GroupNonUniformBroadcastFirst, to, x));
+    "SUBGROUP-SHUFFLE" "x lane" "The value in that lane; unspecified if the lane is absent. Shuffles, broadcasts and swaps move structs too."
+        Deep, ANY [Broad, OneOf(Class::INTEGERS)] -> [Broad], MOVES, Each(|b, x, _| fetch(b, GroupNonUniformShuffle, x));
     "SUBGROUP-SHUFFLE-XOR" "x mask" "The value in the lane whose id is this one's with the mask's bits flipped."
-        Fixed, ANY [Broad, OneOf(Class::INTEGERS)] -> [Broad], MOVES, Each(|b, x, _| fetch(b, GroupNonUniformShuffleXor, x));
+        Deep, ANY [Broad, OneOf(Class::INTEGERS)] -> [Broad], MOVES, Each(|b, x, _| fetch(b, GroupNonUniformShuffleXor, x));
     "SUBGROUP-SHUFFLE-UP" "x distance" "The value that many lanes below."
-        Fixed, ANY [Broad, OneOf(Class::INTEGERS)] -> [Broad], MOVES, Each(|b, x, _| fetch(b, GroupNonUniformShuffleUp, x));
+        Deep, ANY [Broad, OneOf(Class::INTEGERS)] -> [Broad], MOVES, Each(|b, x, _| fetch(b, GroupNonUniformShuffleUp, x));
     "SUBGROUP-SHUFFLE-DOWN" "x distance" "The value that many lanes above."
-        Fixed, ANY [Broad, OneOf(Class::INTEGERS)] -> [Broad], MOVES, Each(|b, x, _| fetch(b, GroupNonUniformShuffleDown, x));
+        Deep, ANY [Broad, OneOf(Class::INTEGERS)] -> [Broad], MOVES, Each(|b, x, _| fetch(b, GroupNonUniformShuffleDown, x));
     "SUBGROUP-ADD" "number" "The sum over the lanes." Fixed, NUMBERS [Broad] -> [Broad], SHARES, Each(|b, x, _| gather(b, ADD, Reduce, x));
     "SUBGROUP-MUL" "number" "The product over the lanes." Fixed, NUMBERS [Broad] -> [Broad], SHARES, Each(|b, x, _| gather(b, MUL, Reduce, x));
     "SUBGROUP-MIN" "number" "The least over the lanes." Fixed, NUMBERS [Broad] -> [Broad], SHARES, Each(|b, x, _| gather(b, MIN, Reduce, x));
@@ -83,10 +83,10 @@ primitives! {
     "SUBGROUP-EXCLUSIVE-LOGIOR" "integer" "Their `logior`." Fixed, INTEGERS [Broad] -> [Broad], MOVES, Each(|b, x, _| gather(b, OR, ExclusiveScan, x));
     "SUBGROUP-EXCLUSIVE-LOGXOR" "integer" "Their `logxor`." Fixed, INTEGERS [Broad] -> [Broad], MOVES, Each(|b, x, _| gather(b, XOR, ExclusiveScan, x));
     "QUAD-BROADCAST" "x lane" "The value in that lane, modulo 4, of this group of four. Every lane must name it alike."
-        Fixed, ANY [Broad, OneOf(Class::INTEGERS)] -> [Broad], Behaviour { needs: Needs::SubgroupAndLane, ..MOVES }, Each(|b, x, _| quad_broadcast(b, x));
-    "QUAD-SWAP-X" "x" "The value in the lane beside this one: 0 with 1, 2 with 3." Fixed, ANY [Broad] -> [Broad], MOVES, Each(|b, x, _| quad_swap(b, x[0], 0));
-    "QUAD-SWAP-Y" "x" "0 with 2, 1 with 3." Fixed, ANY [Broad] -> [Broad], MOVES, Each(|b, x, _| quad_swap(b, x[0], 1));
-    "QUAD-SWAP-DIAGONAL" "x" "0 with 3, 1 with 2." Fixed, ANY [Broad] -> [Broad], MOVES, Each(|b, x, _| quad_swap(b, x[0], 2));
+        Deep, ANY [Broad, OneOf(Class::INTEGERS)] -> [Broad], Behaviour { needs: Needs::SubgroupAndLane, ..MOVES }, Each(|b, x, _| quad_broadcast(b, x));
+    "QUAD-SWAP-X" "x" "The value in the lane beside this one: 0 with 1, 2 with 3." Deep, ANY [Broad] -> [Broad], MOVES, Each(|b, x, _| quad_swap(b, x[0], 0));
+    "QUAD-SWAP-Y" "x" "0 with 2, 1 with 3." Deep, ANY [Broad] -> [Broad], MOVES, Each(|b, x, _| quad_swap(b, x[0], 1));
+    "QUAD-SWAP-DIAGONAL" "x" "0 with 3, 1 with 2." Deep, ANY [Broad] -> [Broad], MOVES, Each(|b, x, _| quad_swap(b, x[0], 2));
 }
 
 fn given(l: &mut Lowerer, built_in: BuiltIn) -> Vec<Num> {

@@ -64,7 +64,7 @@ impl Elaborator<'_, '_> {
     ) -> Option<Vec<Value>> {
         let (name, count) = (called.name, called.parameters.len());
         let counts = match called.call {
-            Call::Fixed => (count, count),
+            Call::Fixed | Call::Deep => (count, count),
             Call::Or(_) => (count - 1, count),
             Call::Fold(unit, _) => (usize::from(unit.is_none()), usize::MAX),
             Call::Chain | Call::Pairs => (1, usize::MAX),
@@ -93,7 +93,9 @@ impl Elaborator<'_, '_> {
             (Call::Chain | Call::Pairs, _) => {
                 self.compare_all(called, form, &arguments).map(|all| vec![all])
             }
-            (Call::Fixed | Call::Or(_), _) => self.apply(called, name, form, &arguments),
+            (Call::Fixed | Call::Deep | Call::Or(_), _) => {
+                self.apply(called, name, form, &arguments)
+            }
         }
     }
 

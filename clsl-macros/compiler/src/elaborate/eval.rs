@@ -2,7 +2,7 @@
 
 use super::scope::{Binding, Callee, Env};
 use super::special::Handler;
-use super::{Argument, Call, Elaborator, Meaning, Values};
+use super::{Argument, Call, Elaborator, Meaning, Values, deep};
 use crate::ir::{Literal, Op, Root};
 use crate::names::Namespace;
 use crate::types::Type;
@@ -173,6 +173,9 @@ impl Elaborator<'_, '_> {
         arguments: Vec<Argument>,
     ) -> Values {
         match callee {
+            Callee::Primitive(row) if deep::takes_apart(row, &arguments) => {
+                Some(vec![self.call_deep(row, call.form, arguments)?])
+            }
             Callee::Primitive(row) => Some(
                 self.call_primitive(row, call.form, arguments)?
                     .into_iter()

@@ -12,6 +12,7 @@ mod conditional;
 mod constant;
 mod data;
 mod debug;
+mod deep;
 mod eval;
 mod extended_loop;
 mod function;

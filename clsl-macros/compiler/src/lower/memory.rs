@@ -7,6 +7,9 @@ use crate::machine::{Build, Builder, Num};
 use crate::types::{Length, Shape, Type};
 use clsl_interface::Scalar;
 
+/// About as many scalars as one invocation has registers for.
+const REGISTERS: u64 = 256;
+
 impl Lowerer<'_> {
     pub(super) fn number_type(&self, address: &Address) -> (Scalar, Shape) {
         let Type::Number(scalar, shape) = address.ty else {
@@ -154,7 +157,10 @@ impl Lowerer<'_> {
                 _ => {
                     let range = [self.b.uint(0), self.length(&array.length), self.b.uint(1)];
                     let reach = std::mem::replace(&mut self.reach, Reach::Unknown);
-                    self.count(range, false, |this, index| {
+                    // A driver keeps a local array in registers only if every loop over it is unrolled.
+                    let is_local =
+                        addresses.iter().any(|address| matches!(address.root, Root::Local(_)));
+                    self.count(range, is_local && ty.scalar_count() <= REGISTERS, |this, index| {
                         descend(this, &|this, address| this.element(address, index, false))
                     });
                     self.reach = reach;
