@@ -1,5 +1,6 @@
 //! GPU shaders written in Lisp, compiled and checked while your crate builds.
 
+pub mod algorithms;
 mod macros;
 
 /// What generated code needs. It is no part of the API.

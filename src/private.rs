@@ -1,6 +1,13 @@
 pub use clsl_macros::expand;
 pub use clsl_runtime::__private::*;
 
+/// The kernels that users' operators, predicates and bin functions are compiled into.
+pub mod algorithms {
+    pub use crate::algorithms::kernels::{operator, select};
+    pub use crate::algorithms::{counting::BinPass, reduce::ReducePass, scan::ScanPass};
+    pub use crate::algorithms::{select::SelectPass, tiling::Tiling};
+}
+
 /// The bytes between two slots of a struct, which no comparison sees.
 #[derive(Clone, Copy)]
 #[repr(transparent)]

@@ -5,11 +5,12 @@
 
 pub mod harness;
 
+mod algorithms;
 mod transfers;
 
 use harness::Section;
 
-const SECTIONS: &[Section] = &[("transfers", transfers::run)];
+const SECTIONS: &[Section] = &[("algorithms", algorithms::run), ("transfers", transfers::run)];
 
 fn main() -> std::process::ExitCode {
     harness::main(SECTIONS)

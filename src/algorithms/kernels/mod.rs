@@ -1,0 +1,13 @@
+//! The algorithms' clsl source. What is `pub` is imported by the kernels that users' macros make.
+
+use crate::include_library;
+
+include_library!(pub(crate) tiles, "src/algorithms/kernels/tiles.lisp");
+include_library!(pub(crate) look_back, "src/algorithms/kernels/look_back.lisp");
+include_library!(pub(crate) number, "src/algorithms/kernels/number.lisp");
+include_library!(pub operator, "src/algorithms/kernels/operator.lisp");
+include_library!(pub select, "src/algorithms/kernels/select.lisp");
+include_library!(pub(crate) histogram, "src/algorithms/kernels/histogram.lisp");
+include_library!(pub(crate) digits, "src/algorithms/kernels/digits.lisp");
+include_library!(pub(crate) sort, "src/algorithms/kernels/sort.lisp");
+include_library!(pub(crate) bitonic, "src/algorithms/kernels/bitonic.lisp");

@@ -1,0 +1,194 @@
+(:use crate::algorithms::kernels::tiles crate::algorithms::kernels::number crate::algorithms::kernels::digits)
+
+;;; One pass of the radix sort. A workgroup sorts its tile by one digit in shared memory, on its
+;;; STAGE, so that keys which go to neighbouring places are written together.
+;;;
+;;; What it sorts are tags. A lone 32-bit key is its own tag. Any other key's tag is its digit, in
+;;; the top byte, above its position in the tile, by which the key and its value are then fetched.
+;;; Either way, a tag shifted left by LIFT has its digit on top, and the tile is in a stable order
+;;; just when the lifted tags rise.
+;;;
+;;; The quickest way to a tag's place is an atomic increment of its subgroup's cursor for its digit.
+;;; That is stable only if the device serves lanes in order, which is common and is not promised.
+;;; So the tile is checked, and if need be is placed again by ballots.
+
+(defconstant %padding #xFFFFFFFF)
+
+(defun %digit (tag lift)
+  (ash (ash tag lift) -24))
+
+(defmacro %cursor (cursors tag lift)
+  `(aref ,cursors (subgroup-id) (%digit ,tag ,lift)))
+
+(defun %position (rows row)
+  "Where in the tile this invocation's key of ROW comes from."
+  (+ (run-start 0 rows) (* row (subgroup-size)) (subgroup-invocation-id)))
+
+(defun %one-digit-p (tags lift)
+  "Whether all of this subgroup's TAGS have one digit, so that atomics would have to take turns."
+  (let ((first (subgroup-broadcast-first (aref tags 0)))
+        (differences (uint 0)))
+    (unrolled (row (length tags))
+      (setf differences (logior differences (logxor first (aref tags row)))))
+    (subgroup-all (zerop (%digit differences lift)))))
+
+(defun %count-tags (tags lift has-one-digit cursors)
+  "Set this subgroup's CURSORS, which start at zero, to its counts of each digit."
+  (cond ((not has-one-digit)
+         (unrolled (row (length tags))
+           (atomic-incf (%cursor cursors (aref tags row) lift))))
+        ((zerop (subgroup-invocation-id))
+         (setf (%cursor cursors (aref tags 0) lift) (* (length tags) (subgroup-size))))))
+
+(defun %aim-cursors (cursors subgroups digit start)
+  "Turn the subgroups' counts of DIGIT into where their keys go on the stage, from START on."
+  (unrolled (subgroup subgroups)
+    (let ((count (aref cursors subgroup digit)))
+      (setf (aref cursors subgroup digit) start)
+      (incf start count))))
+
+(defun %place-by-atomics (tags lift has-one-digit cursors stage)
+  (if has-one-digit
+      (let ((start (+ (%cursor cursors (aref tags 0) lift) (subgroup-invocation-id))))
+        (unrolled (row (length tags))
+          (setf (aref stage (+ start (* row (subgroup-size)))) (aref tags row))))
+      (unrolled (row (length tags))
+        (let ((tag (aref tags row)))
+          (setf (aref stage (atomic-incf (%cursor cursors tag lift))) tag)))))
+
+(defun %stablep (stage rows lift count)
+  "Whether this invocation's stretch of STAGE rises, and has only padding past COUNT keys.
+ROWS is odd, which keeps the stretches in different banks."
+  (let* ((start (* (local-invocation-index) rows))
+         (previous (if (zerop start) 0 (ash (aref stage (1- start)) lift)))
+         (is-stable t))
+    (unrolled (k rows)
+      (let ((lifted (ash (aref stage (+ start k)) lift)))
+        (when (> previous lifted)
+          (setf is-stable nil))
+        (setf previous lifted)))
+    (loop for i from (max start count) below (+ start rows)
+          when (/= (aref stage i) %padding)
+            do (setf is-stable nil))
+    is-stable))
+
+(defun %peers (digit)
+  "A ballot of the lanes whose DIGIT is the same as this one's."
+  (let ((peers (subgroup-ballot t)))
+    (unrolled (bit 8)
+      (let* ((is-set (logbitp bit digit))
+             (ballot (subgroup-ballot is-set)))
+        (setf peers (logand peers (if is-set ballot (lognot ballot))))))
+    peers))
+
+(defun %place-by-ballots (tag-of rows lift cursors stage)
+  "Place this subgroup's tags again, from the last to the first, as its CURSORS go back."
+  (loop for row from (1- rows) downto 0
+        do (let* ((tag (funcall tag-of row))
+                  (peers (%peers (%digit tag lift)))
+                  (rank (subgroup-ballot-exclusive-count peers))
+                  (start (- (%cursor cursors tag lift) (subgroup-ballot-count peers))))
+             (setf (aref stage (+ start rank)) tag)
+             (subgroup-barrier)
+             (when (zerop rank)
+               (setf (%cursor cursors tag lift) start))
+             (subgroup-barrier))))
+
+(defmacro %do-stage ((position row rows) &body body)
+  "Run BODY for each POSITION on the stage that this invocation writes out."
+  `(unrolled (,row ,rows)
+     (let ((,position (+ (* ,row (x (workgroup-size))) (local-invocation-index))))
+       ,@body)))
+
+(defun %move-words (from to words start tags shifts stage)
+  "Move the tile at START, whose elements are WORDS long, to where its sorted TAGS say."
+  (let ((column (make-array (length tags) :element-type :uint)))
+    (dotimes (word words)
+      (%do-stage (position row (length tags))
+        (setf (aref column row) (aref from (+ (* (+ start position) words) word))))
+      (barrier)
+      (%do-stage (position row (length tags))
+        (setf (aref stage position) (aref column row)))
+      (barrier)
+      (%do-stage (position row (length tags))
+        (let* ((tag (aref tags row))
+               (place (+ position (aref shifts (%digit tag 0)))))
+          (setf (aref to (+ (* place words) word))
+                (aref stage (ldb (byte 24 0) tag))))))))
+
+(define-shader scatter (:compute :workgroup-size (width))
+    (&uniform (keys (:array :uint) :storage :read)
+              (payload (:array :uint) :storage :read)
+              (sorted-keys (:array :uint) :storage :read-write)
+              (sorted-payload (:array :uint) :storage :read-write)
+              (states (:array :uint) :storage :read-write)
+              (starts (:array :uint) :storage :read-write)
+              (claimed (:array :uint) :storage :read-write)
+              (place :uint)
+              (first-tile :uint)
+              (round :uint)
+     &constant (width :uint) (subgroups :uint) (rows :uint) (window :uint) (looks-back :bool)
+               (key-words :uint) (payload-words :uint) (kind :uint)
+     &shared (stage (:array :uint (* rows width)))
+             (cursors (:array :uint (subgroups +radix+)))
+             (shifts (:array :uint +radix+))
+             (partials (:array :uint subgroups))
+             (ticket (:array :uint 1))
+             (unstable :uint))
+  "Move a tile of KEYS and their PAYLOAD to their places in the order of the digit at PLACE.
+ROUND counts the dispatches before this one. Padding fills the last tile, and goes out of range."
+  (let* ((tile (if looks-back
+                   (- (claim-tile claimed ticket) (* round (x (num-workgroups))))
+                   (x (workgroup-id))))
+         (start (* (+ first-tile tile) rows width))
+         (count (- (max start (floor (length keys) key-words)) start))
+         (is-lone (and (= key-words 1) (zerop payload-words)))
+         (lift (* 8 (mod (if is-lone (- 3 place) 0) 4)))
+         (tags (make-array rows :element-type :uint))
+         (counts (make-array (digits-each width) :element-type :uint))
+         (firsts (make-array (digits-each width) :element-type :uint)))
+    (flet ((tag-of (row)
+             (let* ((position (%position rows row))
+                    (word (ordered-word keys (+ start position) (floor place 4) key-words kind)))
+               (cond ((>= position count) %padding)
+                     (is-lone word)
+                     (t (logior (ash (digit-at word place) 24) position))))))
+      (unrolled (row rows)
+        (setf (aref tags row) (tag-of row)))
+      (let ((has-one-digit (%one-digit-p tags lift)))
+        (%count-tags tags lift has-one-digit cursors)
+        (barrier)
+        (do-own-digits (digit k width)
+          (unrolled (subgroup subgroups)
+            (incf (aref counts k) (aref cursors subgroup digit)))
+          (when looks-back
+            (publish-count states tile digit (aref counts k))))
+        (scan-digits counts firsts partials)
+        (do-own-digits (digit k width)
+          (%aim-cursors cursors subgroups digit (aref firsts k)))
+        (barrier)
+        (%place-by-atomics tags lift has-one-digit cursors stage)
+        (barrier)
+        (unless (%stablep stage rows lift count)
+          (atomic-store unstable 1))
+        (do-own-digits (digit k width)
+          (setf (aref shifts digit)
+                (- (if looks-back
+                       (look-back-at-digit states starts tile digit (aref counts k)
+                                           (logand round 1) window)
+                       (digit-state states tile digit))
+                   (aref firsts k))))
+        (when (plusp (workgroup-uniform-load unstable))
+          (unless has-one-digit
+            (%place-by-ballots #'tag-of rows lift cursors stage))
+          (barrier))))
+    (cond (is-lone
+           (%do-stage (position row rows)
+             (let ((tag (aref stage position)))
+               (setf (aref sorted-keys (+ position (aref shifts (%digit tag lift))))
+                     (key-of-ordered tag kind)))))
+          (t
+           (%do-stage (position row rows)
+             (setf (aref tags row) (aref stage position)))
+           (%move-words keys sorted-keys key-words start tags shifts stage)
+           (%move-words payload sorted-payload payload-words start tags shifts stage)))))

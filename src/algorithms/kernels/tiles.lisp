@@ -1,0 +1,73 @@
+;;; What the kernels share. A workgroup takes one tile of its input, each of its subgroups takes a
+;;; run of that tile, and the subgroup goes through its run a row at a time.
+
+(defmacro unrolled ((index count) &body body)
+  "Like DOTIMES, but unrolled, so that an array which INDEX indexes can stay in registers."
+  `(dotimes (,index (uint ,count))
+     (declare (unroll))
+     ,@body))
+
+(defun leaderp ()
+  "Whether this is the first invocation of its workgroup."
+  (zerop (local-invocation-index)))
+
+(defun last-lane ()
+  (1- (subgroup-size)))
+
+(defun last-workgroup-p (tile)
+  (= (1+ tile) (x (num-workgroups))))
+
+(defun run-start (tile length)
+  "Where this subgroup's run starts in TILE, if each invocation has LENGTH elements."
+  (* (+ (* tile (x (workgroup-size))) (* (subgroup-id) (subgroup-size)))
+     length))
+
+(defun claim-tile (counter ticket)
+  "Take the next tile from (AREF COUNTER 0), by way of the shared array TICKET.
+Workgroups start in any order, but whoever holds an earlier tile has started, and can be waited for."
+  (when (leaderp)
+    (setf (aref ticket 0) (atomic-incf (aref counter 0))))
+  (workgroup-uniform-load (aref ticket 0)))
+
+(defun scan-lanes (combine value)
+  "COMBINE the VALUEs of this subgroup's lanes, in order, up to and with this one."
+  (unrolled (level 7)
+    (let ((distance (ash 1 level)))
+      (when (< distance (subgroup-size))
+        (let ((earlier (subgroup-shuffle-up value distance)))
+          (when (>= (subgroup-invocation-id) distance)
+            (setf value (funcall combine earlier value)))))))
+  value)
+
+(defun reduce-lanes (combine value)
+  "COMBINE the VALUEs of all this subgroup's lanes, in order."
+  (subgroup-broadcast (scan-lanes combine value) (last-lane)))
+
+(defun scan-subgroups (combine identity value partials)
+  "Given a VALUE for each subgroup, COMBINE those before this one's, and as a second value all.
+PARTIALS is shared, with an element for each subgroup, and needs a barrier before its next use."
+  (when (zerop (subgroup-invocation-id))
+    (setf (aref partials (subgroup-id)) value))
+  (barrier)
+  (let ((before identity)
+        (total identity))
+    (unrolled (subgroup (length partials))
+      (when (= subgroup (subgroup-id))
+        (setf before total))
+      (setf total (funcall combine total (aref partials subgroup))))
+    (values before total)))
+
+(defun add (a b)
+  (+ a b))
+
+(defun sum-before (count partials)
+  "The sum of the COUNTs of the invocations before this one, and as a second value of all.
+Invocations are in the order of POSITION-IN-WORKGROUP. PARTIALS is as for SCAN-SUBGROUPS."
+  (let ((through (subgroup-inclusive-add count)))
+    (multiple-value-bind (before total)
+        (scan-subgroups #'add (uint 0) (subgroup-broadcast through (last-lane)) partials)
+      (values (+ before (- through count)) total))))
+
+(defun position-in-workgroup ()
+  "Like LOCAL-INVOCATION-INDEX, but sure to go by subgroup and then by lane."
+  (+ (* (subgroup-id) (subgroup-size)) (subgroup-invocation-id)))

@@ -1,0 +1,119 @@
+//! The shape of each kernel's tiles, from a device's subgroup size and limits.
+//!
+//! A GPU wants many loads in flight and few tiles to look back over. A processor gains nothing from
+//! either, and its drivers are slow to compile unrolled loops, so its tiles are small.
+
+use super::kernels::digits::RADIX;
+use crate::{DeviceInfo, Error, Result};
+
+const WORD: u32 = size_of::<u32>() as u32;
+/// The banks of a GPU's shared memory.
+const BANKS: u32 = 32;
+/// Lavapipe ends an invocation's loops after 65,535 turns in all.
+const MOST_TILES_IN_A_LOOP: usize = 256;
+
+/// A workgroup, and how many rows of elements each of its invocations takes at once.
+#[derive(Clone, Copy, Debug)]
+pub struct Tiling {
+    /// The invocations in a workgroup.
+    pub width: u32,
+    /// The subgroups in a workgroup.
+    pub subgroups: u32,
+    /// The rows in a tile.
+    pub rows: u32,
+    /// The neighbouring elements that an invocation has in each row.
+    run: u32,
+}
+
+impl Tiling {
+    /// For the totals of tiles of `T`.
+    pub fn reduce<T>(info: &DeviceInfo) -> Tiling {
+        Tiling::new(info, 256, 16, 4).holding::<T>(info)
+    }
+
+    /// For a scan of `T`.
+    pub fn scan<T>(info: &DeviceInfo) -> Tiling {
+        Tiling::new(info, 512, 8, 4).holding::<T>(info)
+    }
+
+    /// An invocation keeps a bit for each row in one word, so there are at most 32.
+    pub fn select<T>(info: &DeviceInfo) -> Tiling {
+        Tiling::new(info, 512, 32, 1).holding::<T>(info)
+    }
+
+    /// For counting keys into bins.
+    pub fn histogram(info: &DeviceInfo) -> Tiling {
+        Tiling::new(info, 1024, 2, 4)
+    }
+
+    /// For counting all the digits of a sort's keys.
+    pub fn digit_starts(info: &DeviceInfo) -> Tiling {
+        Tiling::new(info, 1024, 8, 1)
+    }
+
+    /// Shared memory holds the tile and each subgroup's cursors, and the rows are odd in number.
+    pub fn scatter(info: &DeviceInfo, _is_lone: bool) -> Tiling {
+        let Tiling { subgroups, rows, .. } = Tiling::new(info, 256, 31, 1);
+        let room = info.limits.max_shared_bytes / WORD;
+        let subgroups = subgroups.min(room / RADIX / 4).max(1);
+        let width = subgroups * info.subgroup_size;
+        let stage = room.saturating_sub((subgroups + 2) * RADIX);
+        Tiling { width, subgroups, rows: (stage / width).saturating_sub(1).min(rows) | 1, run: 1 }
+    }
+
+    fn new(info: &DeviceInfo, gpu_width: u32, gpu_rows: u32, run: u32) -> Tiling {
+        let (lanes, limits) = (info.subgroup_size, &info.limits);
+        let (width, rows) =
+            if info.kind.is_gpu() { (gpu_width, gpu_rows) } else { (256.min(16 * lanes), 8 / run) };
+        let width = width.min(limits.max_workgroup_invocations).min(limits.max_workgroup_size[0]);
+        let subgroups = (width / lanes).clamp(1, 32);
+        Tiling { width: subgroups * lanes, subgroups, rows, run }
+    }
+
+    /// This shape for words, cut down to the same registers and to the shared memory there is.
+    fn holding<T>(self, info: &DeviceInfo) -> Tiling {
+        let bytes = u32::try_from(size_of::<T>()).unwrap_or(u32::MAX).max(WORD);
+        let subgroups = self.subgroups.min(info.limits.max_shared_bytes / bytes / 2).max(1);
+        let rows = (self.rows * WORD / bytes).max(1);
+        Tiling { width: subgroups * info.subgroup_size, subgroups, rows, ..self }
+    }
+
+    /// The elements in a tile.
+    pub fn elements(self) -> usize {
+        (self.width * self.rows * self.run) as usize
+    }
+
+    /// How many tiles `len` elements take. No elements take one.
+    pub(super) fn tiles(self, len: usize) -> Result<usize> {
+        let tiles = len.div_ceil(self.elements()).max(1);
+        if tiles as u64 * self.elements() as u64 > 1 << 32 {
+            return Err(Error::invalid(format!("{len} elements are too many to index by a :uint")));
+        }
+        Ok(tiles)
+    }
+
+    /// How many workgroups should share `len` elements, if each loops over tiles.
+    pub(super) fn looping_workgroups(self, info: &DeviceInfo, len: usize) -> usize {
+        let tiles = len.div_ceil(self.elements());
+        let side_by_side = 2 * info.compute_units.unwrap_or(64) as usize;
+        let least = if info.kind.is_gpu() { 1 } else { tiles.div_ceil(MOST_TILES_IN_A_LOOP) };
+        tiles.min(side_by_side).max(least)
+    }
+}
+
+/// How many counters a workgroup keeps in shared memory, at the most: a power of two.
+pub fn shared_counters(info: &DeviceInfo) -> u32 {
+    let spare = info.limits.max_shared_bytes / WORD - BANKS;
+    1 << spare.min(8192).ilog2()
+}
+
+/// How many copies of `counters` a workgroup keeps, so that its lanes use different banks.
+pub fn copies(info: &DeviceInfo, counters: u32) -> u32 {
+    let banks = if info.kind.is_gpu() { BANKS } else { 4 };
+    (shared_counters(info) / counters).clamp(1, banks)
+}
+
+/// How many earlier tiles the sort looks back at in one go.
+pub fn window(info: &DeviceInfo) -> u32 {
+    if info.kind.is_gpu() { 8 } else { 2 }
+}
