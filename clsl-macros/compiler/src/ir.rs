@@ -41,6 +41,8 @@ pub struct Origin {
     pub form: Form,
     /// The call that is being expanded.
     pub caller: Option<OriginId>,
+    /// The innermost macro whose expansion holds the form.
+    pub within: Option<Rc<str>>,
 }
 
 pub struct Local {

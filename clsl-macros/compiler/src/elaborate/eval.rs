@@ -135,7 +135,11 @@ impl Elaborator<'_, '_> {
         match callee? {
             Callee::Macro(definition, skip) => {
                 let expansion = self.expand_macro(&definition, skip, call)?;
-                self.eval(&expansion, call.env, call.want)
+                let name = call.form.made_by.clone().or_else(|| head.name().map(Into::into));
+                let outer = std::mem::replace(&mut self.within, name);
+                let values = self.eval(&expansion, call.env, call.want);
+                self.within = outer;
+                values
             }
             Callee::Constructor(definition) => Some(vec![self.make_struct(&definition, call)?]),
             Callee::Special(row) if matches!(row.handler, Handler::Form(_) | Handler::Place(_)) => {

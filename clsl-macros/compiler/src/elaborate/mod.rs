@@ -68,6 +68,8 @@ pub struct Elaborator<'a, 'c> {
     is_reachable: bool,
     /// The call that is being expanded.
     caller: Option<OriginId>,
+    /// The macro whose expansion is being elaborated.
+    within: Option<Rc<str>>,
     modes: Modes,
     scopes: Vec<Scope>,
     activations: Vec<function::Activation>,
@@ -178,6 +180,7 @@ impl<'a, 'c> Elaborator<'a, 'c> {
             prologue: Vec::new(),
             is_reachable: true,
             caller: None,
+            within: None,
             modes: Modes::default(),
             scopes: Vec::new(),
             activations: Vec::new(),

@@ -10,7 +10,11 @@ const LISTED_CALLS: usize = 8;
 
 impl Elaborator<'_, '_> {
     pub(super) fn origin(&mut self, form: &Form) -> OriginId {
-        self.body.origins.push(Origin { form: form.clone(), caller: self.caller });
+        self.body.origins.push(Origin {
+            form: form.clone(),
+            caller: self.caller,
+            within: self.within.clone(),
+        });
         OriginId(self.body.origins.len() as u32 - 1)
     }
 
@@ -76,6 +80,8 @@ impl Elaborator<'_, '_> {
             .find_map(|id| form(id).made_by.as_ref())
         {
             text += &format!("\nThis is in the expansion of the macro {name}.");
+        } else if let Some(name) = &self.body.origin(blamed).within {
+            text += &format!("\nThis is inside a call of the macro {name}.");
         }
         text += &self.trail(origin, blamed);
         let span = form(blamed).span;
