@@ -19,6 +19,27 @@ pub trait Import {
     type Struct;
 }
 
+/// The value that has each of `scalars`, given as its first byte, its size and its bits.
+pub const fn assemble<T: bytemuck::Pod>(mut scalars: &[(usize, usize, u64)]) -> T {
+    let mut value = std::mem::MaybeUninit::<T>::zeroed();
+    while let [(offset, size, bits), rest @ ..] = scalars {
+        assert!(*size <= 8 && *size <= size_of::<T>() && *offset <= size_of::<T>() - *size);
+        let skipped = if cfg!(target_endian = "big") { 8 - *size } else { 0 };
+        let bytes = bits.to_ne_bytes();
+        // SAFETY: the assertion keeps the copy within `bytes` and within `value`.
+        unsafe {
+            value
+                .as_mut_ptr()
+                .cast::<u8>()
+                .add(*offset)
+                .copy_from(bytes.as_ptr().add(skipped), *size);
+        }
+        scalars = rest;
+    }
+    // SAFETY: every byte is set, and any bytes are a `Pod`.
+    unsafe { value.assume_init() }
+}
+
 impl<const N: usize> Padding<N> {
     /// The padding of a new struct.
     pub const ZERO: Self = Padding([0; N]);

@@ -44,15 +44,15 @@ impl Kind {
     fn usage(self) -> &'static str {
         match self {
             Kind::Shader => {
-                "A shader is written as its name, options, parameters and body, as in\n\
+                "a shader is written as its name, options, parameters and body, as in\n\
                  define_shader! { pub scale (:compute) (&uniform (factor :float)) ... }"
             }
             Kind::Library => {
-                "A library is written as its name and its definitions, as in\n\
+                "a library is written as its name and its definitions, as in\n\
                  define_library! { pub geometry (defun square (x) (* x x)) }"
             }
             Kind::File => {
-                "A file is included by a name and a path, as in\n\
+                "a file is included by a name and a path, as in\n\
                  include_library!(pub physics, \"shaders/physics.lisp\");"
             }
         }
@@ -63,7 +63,7 @@ impl Call {
     pub fn parse(input: TokenStream) -> Result<Call, Error> {
         let trees: Vec<TokenTree> = input.clone().into_iter().collect();
         let [clsl, kind, TokenTree::Group(body), answers @ ..] = &trees[..] else {
-            return Err(Error::new(Span::call_site(), "Only clsl's own macros call this one."));
+            return Err(Error::new(Span::call_site(), "only clsl's own macros call this one."));
         };
         let kind = match &*kind.to_string() {
             "shader" => Kind::Shader,

@@ -14,7 +14,7 @@ use quote::{quote, quote_spanned};
 
 pub fn expand(call: Call) -> Result<TokenStream, Error> {
     if call.has_lost_positions() {
-        let message = "These tokens come from a procedural macro that has dropped their positions, \
+        let message = "these tokens come from a procedural macro that has dropped their positions, \
                        so `a-b` cannot be told from `a - b`. Use include_library! and a file.";
         return Err(Error::new(call.name.first(), message));
     }
@@ -87,7 +87,7 @@ fn compile(
     if errors.is_empty() {
         errors.extend(output.diagnostics.iter().map(|diagnostic| source.error(diagnostic)));
     }
-    libraries[0].is_broken = !errors.is_empty();
+    libraries[0].is_broken = !errors.is_empty() || imported.broken().is_some();
     let mut generator = Generator::new(call, source, imported, errors);
     let mut tokens = match &module {
         Some(name) => {

@@ -34,7 +34,7 @@ impl File {
         let here = std::env::current_dir().unwrap_or_default();
         let name = full.strip_prefix(here).unwrap_or(&full).display().to_string();
         let text = contents(&full)
-            .map_err(|why| Error::new(literal, format!("Cannot read {name}: {why}.")))?;
+            .map_err(|why| Error::new(literal, format!("cannot read {name}: {why}.")))?;
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1));
         let continuations = text.char_indices().flat_map(|(at, c)| at + 1..at + c.len_utf8());
         let continuations = if text.is_ascii() { Vec::new() } else { continuations.collect() };

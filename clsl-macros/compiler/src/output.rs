@@ -51,6 +51,8 @@ pub struct Constant {
     pub ty: DataType,
     /// The bits of each scalar in it, zero-extended, in the order of its bytes. Empty after an error.
     pub scalars: Vec<(Scalar, u64)>,
+    /// The first byte of each scalar, if its scalars have stated types, as a struct's do.
+    pub offsets: Vec<u64>,
 }
 
 /// A `defstruct`.

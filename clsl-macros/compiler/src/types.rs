@@ -158,6 +158,25 @@ impl Type {
         }
     }
 
+    /// The first byte of each of its scalars.
+    pub fn scalar_offsets(&self) -> Vec<u64> {
+        match (self, self.element()) {
+            (Type::Struct(definition), _) => {
+                let moved = |field: &Field| {
+                    let start = field.offset;
+                    field.ty.scalar_offsets().into_iter().map(move |offset| start + offset)
+                };
+                definition.fields.iter().flat_map(moved).collect()
+            }
+            (_, Some((element, length))) => {
+                let (offsets, size) = (&element.scalar_offsets(), element.size());
+                let moved = |index| offsets.iter().map(move |offset| index * size + offset);
+                (0..length.least()).flat_map(moved).collect()
+            }
+            _ => vec![0],
+        }
+    }
+
     /// How many scalars it holds, counting an axis that is not fixed as one element.
     pub fn scalar_count(&self) -> u64 {
         match self {

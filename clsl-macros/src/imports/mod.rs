@@ -36,7 +36,7 @@ pub struct Imported {
     records: Vec<(Rc<Record>, Literal)>,
     ids: BTreeMap<u64, LibraryId>,
     /// The direct imports, and their paths.
-    pub direct: Vec<(LibraryId, TokenStream)>,
+    pub direct: Vec<(LibraryId, Import)>,
 }
 
 impl Imported {
@@ -72,7 +72,7 @@ impl Imported {
                 answer.stream().into_iter().map(|tree| imported.add(tree)).collect();
             match ids.as_deref() {
                 Some([id, ..]) if imported.direct.iter().any(|(other, _)| other == id) => {}
-                Some([id, ..]) => imported.direct.push((*id, import.path.clone())),
+                Some([id, ..]) => imported.direct.push((*id, import.clone())),
                 _ => errors.push(import.error(format!(
                     "`{}` was built with another version of clsl. Both crates must use the same one.",
                     import.text
@@ -94,7 +94,18 @@ impl Imported {
     /// The compiler's input, with `root` first.
     pub fn libraries(&self, root: Library) -> Vec<Library> {
         let others = self.records.iter().map(|(record, _)| record.library(&self.ids));
-        [root].into_iter().chain(others).collect()
+        let mut libraries: Vec<_> = [root].into_iter().chain(others).collect();
+        // Messages then tell two libraries of one name apart.
+        for (id, import) in &self.direct {
+            libraries[id.0 as usize].name.clone_from(&import.text);
+        }
+        libraries
+    }
+
+    /// A direct import that has errors, or imports some.
+    pub fn broken(&self) -> Option<LibraryId> {
+        let is_broken = |id: &LibraryId| self.record(*id).is_some_and(|record| record.is_broken);
+        self.direct.iter().map(|(id, _)| *id).find(is_broken)
     }
 
     fn record(&self, id: LibraryId) -> Option<&Record> {

@@ -61,7 +61,7 @@ impl Notice {
     ) -> Result<Option<Error>, Request> {
         let name = &self.name;
         if other.identity == self.identity {
-            return Ok(Some(import.error(format!("The library `{name}` imports itself."))));
+            return Ok(Some(import.error(format!("the library `{name}` imports itself."))));
         }
         if other.package != self.package || (&other.name, other.identity) > (name, self.identity) {
             return Ok(None);
@@ -70,7 +70,7 @@ impl Notice {
             other.paths.iter().filter_map(|path| self.way_back(import, path)).collect();
         let is_self = |answer| Notice::parse(answer).is_some_and(|n| n.identity == self.identity);
         let message = format!(
-            "The libraries `{name}` and `{}` import each other. \
+            "the libraries `{name}` and `{}` import each other. \
              Move what both need into a third library.",
             other.name
         );

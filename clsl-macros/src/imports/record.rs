@@ -19,7 +19,7 @@ pub struct Record {
     /// What tells this library from every other.
     pub key: u64,
     name: String,
-    is_broken: bool,
+    pub is_broken: bool,
     imports: Vec<u64>,
     files: Vec<String>,
     /// The literal, with its quotes.

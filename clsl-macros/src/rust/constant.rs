@@ -1,6 +1,8 @@
 //! A `defconstant` as a Rust constant.
 
 use super::Generator;
+use super::types::innermost;
+use clsl_compiler::LibraryId;
 use clsl_compiler::output::{Constant, DataType};
 use clsl_interface::Scalar;
 use proc_macro2::{Ident, Literal, TokenStream};
@@ -9,13 +11,28 @@ use quote::quote;
 impl Generator<'_> {
     /// The item, unless Rust cannot name the constant's type here.
     pub(super) fn constant(&mut self, name: &Ident, constant: &Constant) -> Option<TokenStream> {
-        let value = match constant.scalars[..] {
-            [] if self.errors.is_empty() => return None,
-            [] => self.unknown_value(),
+        let value = match innermost(&constant.ty) {
+            _ if constant.scalars.is_empty() => self.assembled(constant),
+            DataType::Struct(library, _)
+                if *library == LibraryId::ROOT || self.path(*library).is_some() =>
+            {
+                self.assembled(constant)
+            }
             _ => self.value(&constant.ty, &mut constant.scalars.iter())?,
         };
         let ty = self.data_type(&constant.ty);
         Some(quote!(#[allow(clippy::approx_constant)] pub const #name: #ty = #value;))
+    }
+
+    /// A constant that holds structs, whose slots only their own library knows, or that was refused.
+    fn assembled(&self, constant: &Constant) -> TokenStream {
+        let clsl = self.clsl;
+        let scalars =
+            constant.scalars.iter().zip(&constant.offsets).map(|((scalar, bits), offset)| {
+                let (offset, size) = (*offset as usize, scalar.size() as usize);
+                quote!((#offset, #size, #bits))
+            });
+        quote!(#clsl::__private::assemble(&[#(#scalars),*]))
     }
 
     fn value(

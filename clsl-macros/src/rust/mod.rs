@@ -115,6 +115,7 @@ impl<'a> Generator<'a> {
                 items.extend(quote!(#doc pub #definition #implementations));
             }
         }
+        items.extend(self.lend_unknown_type());
         let header = &self.call.header;
         let (attributes, visibility) = (&header.attributes, &header.visibility);
         let doc = format!("The clsl library `{module}`.");

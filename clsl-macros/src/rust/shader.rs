@@ -1,6 +1,7 @@
 //! A shader as a struct of its bindings, and its implementation of `Shader`.
 
 use super::names::Case;
+use super::types::innermost;
 use super::{Generator, Namespace, doc};
 use clsl_compiler::output::{DataType, Parameter, ParameterKind, Shader};
 use clsl_interface::{Access, Scalar};
@@ -160,7 +161,8 @@ fn description(kind: &ParameterKind) -> &'static str {
 fn binding(field: &Ident, kind: &ParameterKind) -> TokenStream {
     match kind {
         ParameterKind::Plain { ty, offset } => {
-            let method = if holds_bools(ty) { quote!(flags) } else { quote!(uniform) };
+            let holds_bools = *innermost(ty) == DataType::Scalar(Scalar::Bool);
+            let method = if holds_bools { quote!(flags) } else { quote!(uniform) };
             let offset = Literal::u32_unsuffixed(*offset);
             quote!(#method(#offset, &self.#field))
         }
@@ -171,12 +173,5 @@ fn binding(field: &Ident, kind: &ParameterKind) -> TokenStream {
         ParameterKind::Image { .. } => quote!(image(self.#field)),
         ParameterKind::Texture => quote!(texture(self.#field)),
         ParameterKind::Constant(_) | ParameterKind::Unknown => quote!(constant(self.#field)),
-    }
-}
-
-fn holds_bools(ty: &DataType) -> bool {
-    match ty {
-        DataType::Array(element, _) => holds_bools(element),
-        _ => *ty == DataType::Scalar(Scalar::Bool),
     }
 }

@@ -11,7 +11,17 @@ use clsl_interface::Scalar;
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{format_ident, quote};
 
+/// The name under which a library with errors lends its importers its unknown type.
+const REFUSED: &str = "__Refused";
+
 impl Generator<'_> {
+    /// The item by which importers name the unknown type, if the library has errors or imports some.
+    pub(super) fn lend_unknown_type(&mut self) -> Option<TokenStream> {
+        let is_broken = !self.errors.is_empty() || self.imported.broken().is_some();
+        let (name, ty) = (format_ident!("{REFUSED}"), is_broken.then(|| self.unknown_type())?);
+        Some(quote!(#[doc(hidden)] pub type #name = #ty;))
+    }
+
     pub(super) fn data_type(&mut self, ty: &DataType) -> TokenStream {
         match ty {
             DataType::Scalar(scalar) => self.scalar_type(*scalar),
@@ -40,36 +50,42 @@ impl Generator<'_> {
 
     /// A type that suits every use, so that a refused entry causes no further error.
     ///
-    /// rustc says nothing more about a type that has an error inside it, nor rust-analyzer about one
-    /// that it cannot find.
-    pub(super) fn unknown_type(&self) -> TokenStream {
+    /// rustc says nothing more about a type that has an error inside it, and does not show that
+    /// error twice. rust-analyzer says nothing about a type that it cannot find.
+    pub(super) fn unknown_type(&mut self) -> TokenStream {
         if self.call.positions != Positions::Lines {
             return quote!(__Unknown);
         }
-        let (clsl, length) = (self.clsl, self.unknown_value());
-        quote!(<[u8; #length] as #clsl::__private::Import>::Struct)
-    }
-
-    /// The call's first error again, which rustc does not show twice.
-    pub(super) fn unknown_value(&self) -> TokenStream {
-        if self.call.positions != Positions::Lines {
-            return quote!(::core::panic!());
+        if self.errors.is_empty()
+            && let Some(library) = self.imported.broken()
+            && let Some(ty) = self.imported_type(library, format_ident!("{REFUSED}"))
+        {
+            return ty;
         }
-        let message = "This needs a struct of a library that has errors or is not named in :USE.";
+        let message = "this needs a struct of a library that is not named in :USE.";
         let fallback = Error::new(self.call.name.first(), message);
-        self.errors.first().unwrap_or(&fallback).to_tokens()
+        let (clsl, error) = (self.clsl, self.errors.first().unwrap_or(&fallback).to_tokens());
+        quote!(<[u8; #error] as #clsl::__private::Import>::Struct)
     }
 
     /// The path of the library `id`, if the call names it.
     pub(super) fn path(&self, id: LibraryId) -> Option<&TokenStream> {
-        self.imported.direct.iter().find(|(direct, _)| *direct == id).map(|(_, path)| path)
+        self.imported
+            .direct
+            .iter()
+            .find(|(direct, _)| *direct == id)
+            .map(|(_, import)| &import.path)
     }
 
     fn struct_type(&mut self, library: LibraryId, name: &str) -> Option<TokenStream> {
         let name = names::identifier(&names::spell(name, Case::Camel)?, Span::call_site());
-        if library == LibraryId::ROOT {
-            return (self.call.kind != Kind::Shader).then(|| quote!(#name));
+        match library {
+            LibraryId::ROOT => (self.call.kind != Kind::Shader).then(|| quote!(#name)),
+            _ => self.imported_type(library, name),
         }
+    }
+
+    fn imported_type(&mut self, library: LibraryId, name: Ident) -> Option<TokenStream> {
         let path = self.path(library)?;
         if self.call.kind == Kind::Shader {
             return Some(quote!(#path::#name));
@@ -111,4 +127,12 @@ impl Generator<'_> {
 
 fn holder(index: usize) -> Ident {
     format_ident!("__import{index}")
+}
+
+/// The element of an array of any rank, or else `ty` itself.
+pub(super) fn innermost(ty: &DataType) -> &DataType {
+    match ty {
+        DataType::Array(element, _) => innermost(element),
+        _ => ty,
+    }
 }

@@ -71,7 +71,7 @@ impl Reader<'_> {
                 PieceKind::Vector(group) => self.group(Lexeme::OpenVector, group, at, depth),
                 PieceKind::Attribute(name) if name == "doc" => {}
                 PieceKind::Attribute(_) => {
-                    let message = "A Rust attribute can only stand before the shader's or the \
+                    let message = "a Rust attribute can only stand before the shader's or the \
                                    library's name, at the start of the macro call.";
                     self.builder.refuse(ErrorKind::Read, at, message);
                 }

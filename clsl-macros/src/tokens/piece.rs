@@ -83,9 +83,9 @@ struct Cutter {
     positions: Positions,
 }
 
-const SEMICOLON: &str = "A `;` starts no comment in Rust source, where rustc still reads the \
+const SEMICOLON: &str = "a `;` starts no comment in Rust source, where rustc still reads the \
                          quotes and parentheses after it. Write `//` or `/* */`.";
-const BRACKETS: &str = "Brackets and braces mean nothing in clsl. Lists are written ( ... ), \
+const BRACKETS: &str = "brackets and braces mean nothing in clsl. Lists are written ( ... ), \
                         arrays #( ... ) and elements (AREF array index).";
 const CHARACTER: &str = "clsl has no characters or byte strings. Write integers.";
 
@@ -186,7 +186,7 @@ fn is_number(literal: &Literal) -> bool {
 fn string(literal: &Literal) -> PieceKind {
     match syn::Lit::new(literal.clone()) {
         syn::Lit::Str(string) if string.suffix().is_empty() => PieceKind::String(string.value()),
-        syn::Lit::Str(_) => PieceKind::Refused("Put a space after this string."),
+        syn::Lit::Str(_) => PieceKind::Refused("put a space after this string."),
         _ => PieceKind::Refused(CHARACTER),
     }
 }

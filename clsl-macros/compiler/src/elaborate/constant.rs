@@ -267,7 +267,13 @@ impl Elaborator<'_, '_> {
 
     pub fn export_constant(mut self, item: ItemId) -> Constant {
         let name = self.definition_name();
-        let mut constant = Constant { name, doc: None, ty: DataType::Unknown, scalars: Vec::new() };
+        let mut constant = Constant {
+            name,
+            doc: None,
+            ty: DataType::Unknown,
+            scalars: Vec::new(),
+            offsets: Vec::new(),
+        };
         let definition = self.context.names.form(item);
         if self.context.refused.contains(&item)
             || self.fill_constant(item, definition, &mut constant).is_none()
@@ -301,6 +307,7 @@ impl Elaborator<'_, '_> {
             .then(|| [Scalar::Int, Scalar::Uint, Scalar::Int64].into_iter().find(holds_all))
             .flatten();
         constant.ty = self.rust_type(&ty, narrowest);
+        constant.offsets = ty.scalar_offsets();
         for number in &scalars {
             let scalar = narrowest.unwrap_or(number.scalar);
             constant.scalars.push((

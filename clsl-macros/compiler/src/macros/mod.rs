@@ -73,11 +73,11 @@ fn parse<'a>(
 ) -> Result<(&'a Symbol, LambdaList<'a>), Diagnostic> {
     let (Some(name), Some(list)) = (definition.first().and_then(Form::symbol), definition.get(1))
     else {
-        let message = "A macro needs a name and a lambda list, as in (DEFMACRO TWICE (FORM) ...).";
+        let message = "a macro needs a name and a lambda list, as in (DEFMACRO TWICE (FORM) ...).";
         return Err(Diagnostic::new(ErrorKind::Syntax, place.span, message));
     };
     let lambda_list = LambdaList::parse(list).map_err(|(form, why)| {
-        let message = format!("The lambda list of the macro {} is malformed: {why}.", name.name);
+        let message = format!("the lambda list of the macro {} is malformed: {why}.", name.name);
         Diagnostic::new(ErrorKind::Syntax, form.span, message)
     })?;
     Ok((name, lambda_list))
@@ -99,18 +99,18 @@ fn run<'a>(
 fn explain(exit: Exit, name: &str) -> (ErrorKind, String) {
     match exit {
         Exit::Mismatch(why) => {
-            (ErrorKind::Syntax, format!("This call does not fit the macro {name}: {why}."))
+            (ErrorKind::Syntax, format!("this call does not fit the macro {name}: {why}."))
         }
         Exit::Refused(text) => {
-            (ErrorKind::Macro, format!("The macro {name} refuses this call: {text}"))
+            (ErrorKind::Macro, format!("the macro {name} refuses this call: {text}"))
         }
-        Exit::Limit(why) => (ErrorKind::Limit, format!("The macro {name} {why}.")),
+        Exit::Limit(why) => (ErrorKind::Limit, format!("the macro {name} {why}.")),
         Exit::Failed(why, form) => {
             let place = form.map(|form| format!(" in {}", form.brief())).unwrap_or_default();
-            (ErrorKind::Macro, format!("The macro {name} failed{place}: {why}."))
+            (ErrorKind::Macro, format!("the macro {name} failed{place}: {why}."))
         }
         Exit::Return(_) => {
-            (ErrorKind::Macro, format!("The macro {name} returned from a block that had ended."))
+            (ErrorKind::Macro, format!("the macro {name} returned from a block that had ended."))
         }
     }
 }

@@ -69,11 +69,15 @@ pub(super) fn as_function<'a>(name: &str, operator: Option<Operator>) -> Outcome
     }
 }
 
-fn advice(name: &str) -> String {
+pub(super) fn names() -> impl Iterator<Item = &'static str> {
     let specials = SPECIALS.iter().flat_map(|table| table.iter().map(|row| row.name));
     let builtins = BUILTINS.iter().flat_map(|table| table.iter().map(|row| row.name));
+    specials.chain(builtins)
+}
+
+fn advice(name: &str) -> String {
     let is_near = |known: &&str| name.len() > 4 && strsim::osa_distance(name, known) == 1;
-    match specials.chain(builtins).find(is_near) {
+    match names().find(is_near) {
         Some(known) => format!("The nearest is {known}"),
         None => {
             "Shader code belongs in the template, and a macro's helpers in FLET or LABELS".into()

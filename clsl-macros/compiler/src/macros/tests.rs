@@ -104,3 +104,11 @@ fn limits_hold() {
         assert_eq!(value(body).unwrap_err().kind, ErrorKind::Limit, "{body}");
     }
 }
+
+#[test]
+fn the_manual_lists_every_operator() {
+    let manual = std::fs::read_to_string("../../docs/libraries.md").unwrap().to_uppercase();
+    let is_missing =
+        |name: &&str| *name != "QUASIQUOTE" && !manual.contains(&format!(" `{name}` "));
+    assert_eq!(operators::names().filter(is_missing).collect::<Vec<_>>(), [""; 0]);
+}

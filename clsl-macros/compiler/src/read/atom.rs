@@ -9,13 +9,13 @@ pub(super) type Refusal = (ErrorKind, String);
 /// The number, keyword or symbol that `text` spells.
 pub(super) fn classify(text: &str, home: LibraryId) -> Result<FormKind, Refusal> {
     if text.len() > MAX_ATOM_BYTES {
-        let message = format!("This atom is longer than the limit of {MAX_ATOM_BYTES} bytes.");
+        let message = format!("this atom is longer than the limit of {MAX_ATOM_BYTES} bytes.");
         return Err((ErrorKind::Limit, message));
     }
     match text.as_bytes() {
         [b'#', ..] => return sharp(text),
         [b':', b':', ..] => {}
-        [b':'] => return refuse("A keyword needs a name right after its colon, as in :FLOAT."),
+        [b':'] => return refuse("a keyword needs a name right after its colon, as in :FLOAT."),
         [b':', ..] => return Ok(FormKind::Keyword(name(&text[1..])?)),
         [b'0'..=b'9' | b'+' | b'-' | b'.', ..] => {
             if let Some(number) = number(text)? {
@@ -36,7 +36,7 @@ fn name(text: &str) -> Result<Rc<str>, Refusal> {
         return Ok(text.to_ascii_uppercase().into());
     }
     if text.bytes().all(|byte| byte == b'.') {
-        return refuse("Dotted lists are not supported. In a lambda list, write &REST.");
+        return refuse("dotted lists are not supported. In a lambda list, write &REST.");
     }
     // `::` is let through for the Rust paths of `:use`.
     if text.replace("::", "").contains(':') {
@@ -65,7 +65,7 @@ fn is_plain(mut bytes: &[u8]) -> bool {
 /// Why `character` cannot be part of a name.
 fn objection(character: char) -> Option<String> {
     Some(match character {
-        '|' | '\\' => format!("Names cannot be escaped with `{character}`: they ignore case."),
+        '|' | '\\' => format!("names cannot be escaped with `{character}`: they ignore case."),
         '[' | ']' | '{' | '}' => format!(
             "`{character}` means nothing in clsl. Lists are written ( ... ), \
              arrays #( ... ) and elements (AREF array index)."
@@ -73,7 +73,7 @@ fn objection(character: char) -> Option<String> {
         char::REPLACEMENT_CHARACTER => NOT_UTF8.into(),
         _ if character.is_ascii_graphic() || character.is_alphanumeric() => return None,
         _ => format!(
-            "The character {character:?} (U+{:04X}) cannot be part of a name. {}",
+            "the character {character:?} (U+{:04X}) cannot be part of a name. {}",
             u32::from(character),
             match character {
                 '\u{201C}'..='\u{201F}' => "Write a string between straight quotes, \"like this\".",
@@ -86,7 +86,7 @@ fn objection(character: char) -> Option<String> {
 }
 
 pub(super) const NOT_UTF8: &str =
-    "This holds bytes that are not UTF-8, which only a comment may. Save the file as UTF-8.";
+    "this holds bytes that are not UTF-8, which only a comment may. Save the file as UTF-8.";
 
 /// An atom that starts with `#`.
 fn sharp(text: &str) -> Result<FormKind, Refusal> {
@@ -98,7 +98,7 @@ fn sharp(text: &str) -> Result<FormKind, Refusal> {
         ("", Some(b'B')) => 2,
         (_, Some(b'R')) => match count.parse() {
             Ok(radix @ 2..=36) => radix,
-            _ => return refuse(format!("The radix of {text} must be from 2 to 36.")),
+            _ => return refuse(format!("the radix of {text} must be from 2 to 36.")),
         },
         (_, letter) => return refuse(unsupported_sharp(text, letter)),
     };

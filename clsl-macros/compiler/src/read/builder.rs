@@ -131,7 +131,7 @@ impl<'a> Builder<'a> {
         let Some(outermost) = self.open.first() else { return };
         let at = outermost.at.clone();
         let missing = self.open.len();
-        let message = format!("This parenthesis is never closed: its form lacks {missing} `)`.");
+        let message = format!("this parenthesis is never closed: its form lacks {missing} `)`.");
         self.refuse(ErrorKind::Read, at.clone(), message);
         while let Some(innermost) = self.open.last() {
             self.close(innermost.at.clone());
@@ -151,7 +151,7 @@ impl<'a> Builder<'a> {
             return self.open.push(Unfinished { opener, at, elements: Vec::new() });
         }
         let message = format!(
-            "Forms nest deeper here than the limit of {MAX_NESTING}. \
+            "forms nest deeper here than the limit of {MAX_NESTING}. \
              Move the inner ones into a function."
         );
         self.refuse(ErrorKind::Limit, at, message);
@@ -160,7 +160,7 @@ impl<'a> Builder<'a> {
 
     fn prefix(&mut self, prefix: Prefix, at: Range<usize>) {
         if matches!(prefix, Prefix::Unquote | Prefix::UnquoteSplicing) && !self.is_in_template() {
-            let message = "This comma is outside any template. \
+            let message = "this comma is outside any template. \
                            Separate elements with spaces, or start a macro's template with `~`.";
             return self.refuse(ErrorKind::Read, at, message);
         }
@@ -188,14 +188,14 @@ impl<'a> Builder<'a> {
             bare.get_or_insert(prefix.at);
         }
         if let Some(at) = bare {
-            self.refuse(ErrorKind::Read, at, "A form must follow this mark.");
+            self.refuse(ErrorKind::Read, at, "a form must follow this mark.");
         }
     }
 
     fn close(&mut self, at: Range<usize>) {
         self.drop_bare_prefixes();
         let Some(list) = self.open.pop() else {
-            let message = "This parenthesis closes nothing. Remove it, or an extra one before it.";
+            let message = "this parenthesis closes nothing. Remove it, or an extra one before it.";
             return self.refuse(ErrorKind::Read, at, message);
         };
         let kind = match list.opener {

@@ -23,7 +23,7 @@ pub const MAX_ATOM_BYTES: usize = 1024;
 /// The message for source past [`MAX_SOURCE_BYTES`].
 pub fn too_much_source() -> String {
     format!(
-        "This source is longer than the limit of {} MiB for one library. \
+        "this source is longer than the limit of {} MiB for one library. \
          Split it into several, or pass large tables in a buffer.",
         MAX_SOURCE_BYTES >> 20
     )

@@ -90,7 +90,7 @@ impl Lexer<'_, '_> {
                 return;
             }
         }
-        self.give_up(start..start + 2, format!("This comment is never closed by `{close}`."));
+        self.give_up(start..start + 2, format!("this comment is never closed by `{close}`."));
     }
 
     fn string(&mut self) {
@@ -111,7 +111,7 @@ impl Lexer<'_, '_> {
             }
         }
         let message =
-            "This string is never closed. A `\"` is missing here or in an earlier string.";
+            "this string is never closed. A `\"` is missing here or in an earlier string.";
         self.give_up(start..start + 1, message.into());
     }
 
