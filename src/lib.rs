@@ -9,3 +9,7 @@ mod macros;
 pub mod __private;
 
 pub use clsl_runtime::*;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/libraries.md")]
+mod libraries {}

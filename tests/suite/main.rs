@@ -4,3 +4,4 @@ pub mod support;
 
 mod algorithms;
 mod harness;
+mod libraries;

@@ -1,0 +1,3 @@
+(define-shader halve (:compute)
+    (&uniform (größe :uint :storage :read-write))
+	(setf größe (/ größe 2)))

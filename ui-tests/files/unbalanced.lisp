@@ -1,0 +1,6 @@
+(defconstant +earlier+ 1)
+
+(defun square (x)
+  (* x x)
+
+(defconstant +later+ 2)
