@@ -92,7 +92,7 @@ fn same_bits(b: &mut Builder, x: Num, y: Num) -> Num {
         return b.equal(x, y);
     }
     // By words, so that a `:double` needs no 64-bit integers.
-    let (x, y) = (b.to_words(x), b.to_words(y));
+    let (x, y) = (b.words_of(x), b.words_of(y));
     x.into_iter().zip(y).fold(b.truth(true), |all, (x, y)| {
         let same = b.equal(x, y);
         b.and(all, same)

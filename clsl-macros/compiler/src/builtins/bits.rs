@@ -120,7 +120,7 @@ fn without_sign(b: &mut Builder, x: Num) -> Num {
 
 fn logcount(b: &mut Builder, x: Num) -> Num {
     let bits = without_sign(b, x);
-    b.to_words(bits).into_iter().fold(b.uint(0), |sum, word| {
+    b.words_of(bits).into_iter().fold(b.uint(0), |sum, word| {
         let count = b.core(Op::BitCount, Scalar::Uint, &[word.id]);
         b.add(sum, count)
     })
@@ -129,7 +129,7 @@ fn logcount(b: &mut Builder, x: Num) -> Num {
 /// One more than the index of the highest set bit, or 0.
 fn bit_length(b: &mut Builder, x: Num) -> Num {
     let mut length = b.uint(0);
-    for (below, word) in [0, 32].into_iter().zip(b.to_words(x)) {
+    for (below, word) in [0, 32].into_iter().zip(b.words_of(x)) {
         let highest = b.glsl(Glsl::FindUMsb, &[word]);
         let (through, is_set) =
             (b.with(Builder::add, highest, below + 1), b.with(Builder::unequal, word, 0));
@@ -151,7 +151,7 @@ fn leading_zeros(b: &mut Builder, x: Num) -> Num {
 
 /// `FindILsb` gives all ones for an empty word, which any other candidate is less than.
 fn trailing_zeros(b: &mut Builder, x: Num) -> Num {
-    [0, 32].into_iter().zip(b.to_words(x)).fold(b.uint(x.bits()), |least, (below, word)| {
+    [0, 32].into_iter().zip(b.words_of(x)).fold(b.uint(x.bits()), |least, (below, word)| {
         let lowest = b.glsl(Glsl::FindILsb, &[word]);
         let index = b.with(Builder::or, lowest, below);
         b.min(index, least)
@@ -159,11 +159,11 @@ fn trailing_zeros(b: &mut Builder, x: Num) -> Num {
 }
 
 fn reverse_bits(b: &mut Builder, x: Num) -> Num {
-    let words = b.to_words(x);
+    let words = b.words_of(x);
     let mut reversed: Vec<Num> =
         words.iter().rev().map(|word| b.core(Op::BitReverse, Scalar::Uint, &[word.id])).collect();
     reversed[0] = b.with(Builder::shift_right, reversed[0], 32u32.saturating_sub(x.bits()).into());
-    b.of_words(&reversed, x.scalar)
+    b.join_words(&reversed, x.scalar)
 }
 
 fn rotate_left(b: &mut Builder, x: Num, count: Num) -> Num {

@@ -68,7 +68,8 @@ pub struct Cells(Vec<Rc<[Taint; CHUNK]>>);
 
 impl Cells {
     pub fn new(count: usize) -> Cells {
-        Cells(vec![Rc::new([Taint::UNIFORM; CHUNK]); count.div_ceil(CHUNK)])
+        let blank = Rc::new([Taint::UNIFORM; CHUNK]);
+        Cells(vec![blank; count.div_ceil(CHUNK)])
     }
 
     pub fn get(&self, index: usize) -> Taint {

@@ -351,7 +351,8 @@ impl Elaborator<'_, '_> {
         call: Call,
     ) -> Option<()> {
         let Some((inner, length)) = place.ty.element().filter(|_| axes > 0) else {
-            return Some(self.write(place, element, true, call.form));
+            self.write(place, element, true, call.form);
+            return Some(());
         };
         let count = self.length_value(&length, call.form);
         self.count_up(call.form, count, false, call.form, |this, counter| {

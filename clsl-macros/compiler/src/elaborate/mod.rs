@@ -3,6 +3,7 @@
 //! A function that gives `None` has reported why, or is in code that nothing reaches. Its callers
 //! go on with their other parts and say nothing more, so that one mistake is one error.
 
+mod accumulator;
 mod advice;
 mod apply;
 mod atomic;
@@ -53,6 +54,8 @@ pub struct Context<'a> {
     /// One function of each cycle that has been reported.
     recursive: BTreeSet<*const Form>,
     gensyms: u32,
+    /// Whether a definition was too large. The others are then only listed, or each could take as long.
+    is_exhausted: bool,
 }
 
 /// The state of one definition's elaboration.
@@ -158,6 +161,7 @@ impl<'a> Context<'a> {
             expanded: BTreeSet::new(),
             recursive: BTreeSet::new(),
             gensyms: 0,
+            is_exhausted: false,
         }
     }
 
@@ -171,7 +175,7 @@ impl<'a> Context<'a> {
 
 impl<'a, 'c> Elaborator<'a, 'c> {
     pub fn new(context: &'c mut Context<'a>, subject: String, item: ItemId) -> Elaborator<'a, 'c> {
-        let definition = context.names.form(item);
+        let (definition, has_given_up) = (context.names.form(item), context.is_exhausted);
         let mut elaborator = Elaborator {
             context,
             subject,
@@ -197,7 +201,7 @@ impl<'a, 'c> Elaborator<'a, 'c> {
             work: 0,
             macro_steps: macros::MAX_STEPS,
             errors: 0,
-            has_given_up: false,
+            has_given_up,
         };
         // Origin 0 is the definition's name, for what is wrong with the whole of it.
         elaborator.origin(definition.list().and_then(|parts| parts.get(1)).unwrap_or(definition));

@@ -136,7 +136,8 @@ impl Elaborator<'_, '_> {
             TargetKind::Place(place) => {
                 self.check_writable(place, &target.form)
                     .and(self.expect(value, &place.ty, need))?;
-                Some(self.write(place, &value.meaning, false, form))
+                self.write(place, &value.meaning, false, form);
+                Some(())
             }
             TargetKind::Swizzle(_, components)
                 if (1..components.len())

@@ -44,6 +44,7 @@ impl Elaborator<'_, '_> {
         message: String,
     ) -> Option<T> {
         self.error::<T>(kind, form, message);
+        self.context.is_exhausted |= self.work > limits::EXPANSION || self.macro_steps == 0;
         self.has_given_up = true;
         None
     }

@@ -141,7 +141,7 @@ impl Lowerer<'_> {
             let within = self.b.with(Builder::and, position, (4 / unit - 1).into());
             let shift = self.b.with(Builder::multiply, within, (unit * 8).into());
             words[0] = self.b.shift_right(words[0], shift);
-            self.b.of_words(&words, scalar)
+            self.b.join_words(&words, scalar)
         };
         (0..shape.rows).map(component).collect()
     }

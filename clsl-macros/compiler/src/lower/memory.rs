@@ -112,7 +112,10 @@ impl Lowerer<'_> {
     pub(super) fn assign(&mut self, place: &Place, source: &Source) {
         let to = self.address(place);
         match source {
-            Source::Value(value) => self.write(&to, &self.parts(*value).to_vec()),
+            Source::Value(value) => {
+                let parts = self.parts(*value).to_vec();
+                self.write(&to, &parts);
+            }
             Source::Place(from) => {
                 let from = self.address(from);
                 self.each_number(&[to, from], &mut |this, addresses| {

@@ -67,7 +67,7 @@ impl Lowerer<'_> {
         for part in &message.parts {
             if let MessagePart::Value(value, _) = part {
                 for scalar in self.parts(*value).to_vec() {
-                    record.extend(self.b.to_words(scalar));
+                    record.extend(self.b.words_of(scalar));
                 }
             }
         }

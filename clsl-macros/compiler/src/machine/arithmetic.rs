@@ -262,7 +262,7 @@ impl Builder {
     }
 
     /// The bits of a scalar as one `:uint`, zero-extended, or as two with the low one first.
-    pub fn to_words(&mut self, a: Num) -> Vec<Num> {
+    pub fn words_of(&mut self, a: Num) -> Vec<Num> {
         match a.scalar {
             Scalar::Bool => {
                 let one = self.uint(1);
@@ -283,8 +283,8 @@ impl Builder {
         }
     }
 
-    /// The scalar that [`to_words`](Self::to_words) would make `words` of.
-    pub fn of_words(&mut self, words: &[Num], scalar: Scalar) -> Num {
+    /// The scalar that [`words_of`](Self::words_of) would make `words` of.
+    pub fn join_words(&mut self, words: &[Num], scalar: Scalar) -> Num {
         match *words {
             [low, high] => match (self.known(low.id), self.known(high.id)) {
                 (Some(low), Some(high)) => {

@@ -1,0 +1,10 @@
+//! The compiler alone: what it refuses and accepts, and that what it makes is valid SPIR-V.
+//!
+//! What the shaders then compute is tested on devices, in the workspace's `tests/suite`.
+
+mod built_ins;
+mod code;
+mod limits;
+mod refusals;
+mod support;
+mod uniformity;
