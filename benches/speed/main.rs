@@ -6,11 +6,18 @@
 pub mod harness;
 
 mod algorithms;
+mod kernels;
+mod latency;
 mod transfers;
 
 use harness::Section;
 
-const SECTIONS: &[Section] = &[("algorithms", algorithms::run), ("transfers", transfers::run)];
+const SECTIONS: &[Section] = &[
+    ("kernels", kernels::run),
+    ("latency", latency::run),
+    ("transfers", transfers::run),
+    ("algorithms", algorithms::run),
+];
 
 fn main() -> std::process::ExitCode {
     harness::main(SECTIONS)

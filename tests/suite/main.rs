@@ -5,3 +5,4 @@ pub mod support;
 mod algorithms;
 mod harness;
 mod libraries;
+mod runtime;

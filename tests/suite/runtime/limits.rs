@@ -1,0 +1,102 @@
+use super::assert_refused;
+use super::shaders::AddToEach;
+use crate::support::*;
+use clsl::{Error, Features, Workgroups, define_shader};
+
+#[test]
+fn a_workgroup_too_large_names_the_limit() {
+    define_shader! {
+        cube (:compute :workgroup-size (16 16 16))
+            (&uniform (total :uint :storage :read-write))
+          (atomic-incf total)
+    }
+    on_every_device(|device| {
+        let mut total = device.zeros(1)?;
+        assert!(!device.supports::<Cube>() && device.supports::<AddToEach>());
+        let outcome = device.dispatch(Workgroups(1), Cube { total: &mut total });
+        assert_refused!(outcome, Limit, "`cube`", "16 x 16 x 16", "max_workgroup_invocations");
+        assert_eq!(total.read()?, [0]);
+        Ok(())
+    });
+}
+
+#[test]
+fn sizes_made_of_constants_are_checked_at_each_dispatch() {
+    define_shader! {
+        tiled (:compute :workgroup-size (width))
+            (&uniform (total :uint :storage :read-write)
+             &constant (width :uint) (slots :uint)
+             &shared (tile (:array :uint slots)))
+          (atomic-incf (aref tile (1- slots)))
+          (barrier)
+          (when (zerop (local-invocation-index))
+            (setf total (+ (aref tile (1- slots)) (* 1000 slots))))
+    }
+    on_every_device(|device| {
+        let mut total = device.zeros(1)?;
+        let mut run = |width, slots| {
+            device.dispatch(Workgroups(1), Tiled { total: &mut total, width, slots })?;
+            total.read()
+        };
+        let most = device.info().limits.max_shared_bytes / 4;
+        assert_eq!(run(5, 2)?, [2005]);
+        assert_refused!(run(0, 2), Constants, "`tiled`", "workgroup size");
+        assert_refused!(run(5, 0), Constants, "TILE");
+        assert_refused!(run(u32::MAX, 2), Limit, "max_workgroup_invocations");
+        assert_refused!(run(5, most + 1), Limit, "`tiled`", "max_shared_bytes");
+        assert_eq!((run(64, most)?, run(5, 2)?), (vec![1000 * most + 64], vec![2005]));
+        Ok(())
+    });
+}
+
+#[test]
+fn a_missing_feature_is_named_and_foretold() {
+    define_shader! {
+        halve (:compute :workgroup-size (1))
+            (&uniform (number :double :storage :read-write))
+          (setf number (/ number 2))
+    }
+    on_every_device(|device| {
+        let has_doubles = device.info().features.contains(Features::FLOAT64);
+        assert_eq!(device.supports::<Halve>(), has_doubles);
+        let mut number = device.upload(&[3.0])?;
+        let outcome = device.dispatch(Workgroups(1), Halve { number: &mut number });
+        match has_doubles {
+            true => outcome?,
+            false => assert_refused!(outcome, MissingFeature, "`halve`", "FLOAT64"),
+        }
+        assert_eq!(number.read()?, [if has_doubles { 1.5 } else { 3.0 }]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_buffer_past_the_binding_limit_is_bound_in_parts() {
+    on_devices(
+        |info| info.limits.max_binding_bytes <= 1 << 28,
+        |device| {
+            let most = device.info().limits.max_binding_bytes as usize / 4;
+            let mut buffer = device.zeros(most + 64)?;
+            let add =
+                |numbers: &mut _| device.dispatch(Workgroups(1), AddToEach { numbers, amount: 1 });
+            assert_refused!(add(&mut buffer), Limit, "`numbers`", "max_binding_bytes");
+            add(&mut buffer.slice_mut(..most)?)?;
+            add(&mut buffer.slice_mut(most + 1..)?)?;
+            assert_eq!(buffer.slice(63..65)?.read()?, [1, 0]);
+            assert_eq!(buffer.slice(most..most + 2)?.read()?, [0, 1]);
+            Ok(())
+        },
+    );
+}
+
+#[test]
+fn a_buffer_larger_than_any_memory_is_an_error() {
+    on_every_device(|device| {
+        for len in [usize::MAX, usize::MAX / 8, usize::MAX >> 16] {
+            let error = device.zeros::<u64>(len).unwrap_err();
+            assert!(matches!(error, Error::Limit { .. } | Error::OutOfMemory { .. }), "{error}");
+        }
+        assert_eq!(device.upload(&[1u64])?.read()?, [1]);
+        Ok(())
+    });
+}
