@@ -3,7 +3,7 @@
 //! A lane is one invocation, and a register holds 32 bits for each lane. Narrower values are
 //! zero-extended, a bool is 0 or 1, and a 64-bit value takes two registers.
 
-use super::kernels::Kernel;
+use super::kernels::{Kernel, WideKernel};
 use crate::specialize::operation::{Function, Operation};
 use clsl_interface::Format;
 use rspirv::spirv::MemorySemantics;
@@ -55,6 +55,7 @@ pub(super) enum Kind {
     /// One lane at a time.
     Scalar(Operation),
     Vector(Operation, Kernel),
+    Wide(Operation, WideKernel),
     /// Memory steps take an index, then the value to write, then the value to compare.
     Load(Place),
     Store(Place),

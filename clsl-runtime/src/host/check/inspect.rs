@@ -25,7 +25,7 @@ impl Resident<'_> {
     #[inline(always)]
     pub(super) fn needs_inspection(&self, step: &Step) -> bool {
         match step.kind {
-            Kind::Scalar(operation) | Kind::Vector(operation, _) => {
+            Kind::Scalar(operation) | Kind::Vector(operation, _) | Kind::Wide(operation, _) => {
                 self.taint.is_active() || operation.can_be_undefined() || operation.has_domain()
             }
             Kind::Copy | Kind::Branch(..) => self.taint.is_active(),
@@ -39,7 +39,7 @@ impl Checker<'_> {
     pub(super) fn inspect(&mut self, resident: &mut Resident) -> Result<()> {
         let (machine, step) = (&resident.machine, resident.machine.step());
         match step.kind {
-            Kind::Scalar(operation) | Kind::Vector(operation, _) => {
+            Kind::Scalar(operation) | Kind::Vector(operation, _) | Kind::Wide(operation, _) => {
                 self.operation(machine, operation)?
             }
             Kind::LoadLocal(array) | Kind::StoreLocal(array) => {

@@ -91,9 +91,10 @@ impl Taint {
             }
             (Kind::Store(place), Some(grid)) => self.store_shared(machine, place, grid),
             (Kind::Store(place) | Kind::Atomic(place, _), _) => self.write(machine, place, grid)?,
-            (Kind::Scalar(operation) | Kind::Vector(operation, _), _) => {
-                self.compute(machine, operation)
-            }
+            (
+                Kind::Scalar(operation) | Kind::Vector(operation, _) | Kind::Wide(operation, _),
+                _,
+            ) => self.compute(machine, operation),
             (Kind::Copy, _) if self.is_tainted(step.operands[0]) => {
                 self.assign(machine, |taint, lane| taint.value(step.operands[0], lane));
             }

@@ -41,17 +41,31 @@ pub(super) unsafe fn map<F: Lanewise>(
     }
 }
 
+#[inline(always)]
+pub(super) fn nonzero(chunk: Chunk) -> u16 {
+    lanes(|lane| chunk.0[lane].wrapping_neg() & 1 << lane).0.iter().fold(0, |bits, bit| bits | bit)
+        as u16
+}
+
+#[inline(always)]
+pub(super) fn pick(old: Chunk, new: Chunk, bits: u16) -> Chunk {
+    let picked = |lane: usize| if u32::from(bits) & (1 << lane) != 0 { u32::MAX } else { 0 };
+    lanes(|lane| new.0[lane] & picked(lane) | old.0[lane] & !picked(lane))
+}
+
 /// Copies the active lanes alone.
 #[inline(always)]
-pub(super) unsafe fn blend(to: *mut Chunk, from: Source, active: &Active) {
+pub(super) unsafe fn blend(
+    to: *mut Chunk,
+    from: Source,
+    active: &Active,
+    pick: impl Fn(Chunk, Chunk, u16) -> Chunk,
+) {
     for chunk in active.chunks.clone() {
-        let bits = u32::from(active.mask.chunk(chunk));
         // SAFETY: by the module's terms.
         unsafe {
-            let (old, new) = (*to.add(chunk), *from.skip(chunk).first);
-            let pick = |lane: usize| if bits & (1 << lane) != 0 { u32::MAX } else { 0 };
-            *to.add(chunk) = lanes(|lane| new.0[lane] & pick(lane) | old.0[lane] & !pick(lane));
-        }
+            *to.add(chunk) = pick(*to.add(chunk), *from.skip(chunk).first, active.mask.chunk(chunk))
+        };
     }
 }
 

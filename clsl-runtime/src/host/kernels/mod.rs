@@ -1,7 +1,11 @@
 //! The loops over lanes, compiled once for each width of vector that the processor may have.
 
 mod arithmetic;
+mod elementary;
 mod loops;
+#[cfg(test)]
+mod tests;
+mod wide;
 
 use super::mask::{CHUNK, Mask};
 use super::memory::Window;
@@ -9,6 +13,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 pub(super) use arithmetic::kernel;
+pub(super) use wide::{WideKernel, wide_kernel};
 
 /// Some lanes of a register.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -60,9 +65,10 @@ impl Lanewise for Identity {
     }
 }
 
-/// Compiles the loops with some processor features.
+/// Compiles the loops with some processor features. `$nonzero` gives a bit for each lane of a chunk
+/// of bools, and `$pick` takes a second chunk's lanes where there are such bits.
 macro_rules! instruction_set {
-    ($name:ident, $nonzero:expr $(, $features:literal)?) => {
+    ($name:ident, $nonzero:expr, $pick:expr $(, $features:literal)?) => {
         mod $name {
             use super::*;
 
@@ -77,7 +83,7 @@ macro_rules! instruction_set {
             $(#[target_feature(enable = $features)])?
             unsafe fn blend(to: *mut Chunk, from: Source, active: &Active) {
                 // SAFETY: as above.
-                unsafe { loops::blend(to, from, active) }
+                unsafe { loops::blend(to, from, active, $pick) }
             }
 
             $(#[target_feature(enable = $features)])?
@@ -107,10 +113,7 @@ macro_rules! instruction_set {
     };
 }
 
-instruction_set!(portable, |chunk| chunk
-    .0
-    .iter()
-    .rfold(0, |bits, &lane| bits << 1 | u16::from(lane != 0)));
+instruction_set!(portable, loops::nonzero, loops::pick);
 
 #[cfg(target_arch = "x86_64")]
 instruction_set!(
@@ -121,16 +124,17 @@ instruction_set!(
         let signs = |half| _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_slli_epi32::<31>(half)));
         (signs(halves[0]) | signs(halves[1]) << 8) as u16
     },
+    loops::pick,
     "avx2,fma,bmi1,bmi2,lzcnt,popcnt"
 );
 
 #[cfg(target_arch = "x86_64")]
 instruction_set!(
     avx512,
-    |chunk| {
-        // SAFETY: the two types are plain data of one size.
-        let lanes = std::mem::transmute::<Chunk, std::arch::x86_64::__m512i>(chunk);
-        std::arch::x86_64::_mm512_test_epi32_mask(lanes, lanes)
+    |chunk| std::arch::x86_64::_mm512_test_epi32_mask(chunk.into(), chunk.into()),
+    |old, new, bits| {
+        let picked = std::arch::x86_64::_mm512_mask_mov_epi32(old.into(), bits, new.into());
+        std::mem::transmute::<std::arch::x86_64::__m512i, Chunk>(picked)
     },
     "avx512f,avx512cd,avx512dq,avx512bw,avx512vl,bmi1,bmi2,lzcnt,popcnt"
 );
@@ -191,6 +195,15 @@ impl Isa {
             #[cfg(target_arch = "x86_64")]
             Width::Avx512 => avx512::map::<F>,
         }
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+impl From<Chunk> for std::arch::x86_64::__m512i {
+    #[inline(always)]
+    fn from(chunk: Chunk) -> Self {
+        // SAFETY: the two types are plain data of one size.
+        unsafe { std::mem::transmute(chunk) }
     }
 }
 

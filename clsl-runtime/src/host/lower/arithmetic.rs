@@ -2,7 +2,7 @@
 
 use super::{Lowering, Operand, Result};
 use crate::host::code::{Kind, NOTHING, Value, ZERO};
-use crate::host::kernels::kernel;
+use crate::host::kernels::{kernel, wide_kernel};
 use crate::specialize::module::{Instruction, Type, malformed};
 use crate::specialize::operation::Function::{self, *};
 use crate::specialize::operation::{Operation, truncate};
@@ -121,7 +121,8 @@ impl Lowering<'_> {
             return value;
         }
         let vector = kernel(self.isa, operation).map(|kernel| Kind::Vector(operation, kernel));
-        self.produce(vector.unwrap_or(Kind::Scalar(operation)), operation.to, operands)
+        let wide = wide_kernel(operation).map(|kernel| Kind::Wide(operation, kernel));
+        self.produce(vector.or(wide).unwrap_or(Kind::Scalar(operation)), operation.to, operands)
     }
 
     /// What an operation comes to where one operand is a constant.

@@ -56,7 +56,7 @@ fn drop_unused(code: &mut Code, is_checked: bool) {
         }
         let is_idle = match step.kind {
             Kind::Copy | Kind::Subgroup(_) => true,
-            Kind::Scalar(operation) | Kind::Vector(operation, _) => {
+            Kind::Scalar(operation) | Kind::Vector(operation, _) | Kind::Wide(operation, _) => {
                 !(is_checked && operation.can_be_undefined())
             }
             Kind::Load(_) | Kind::LoadLocal(_) => !is_checked,

@@ -126,6 +126,7 @@ impl<'a> Machine<'a> {
                 self.registers.compute(kernel, step.result[0], sources, active, preserve);
             }
             Kind::Copy => self.registers.copy(step.result[0], source(0), active, preserve),
+            Kind::Wide(_, kernel) => self.registers.compute_wide(kernel, step, active, preserve),
             Kind::Scalar(operation) => self.scalar(step, operation),
             Kind::Load(_) => self.load(step),
             Kind::Store(_) => self.store(step),

@@ -2,8 +2,8 @@
 //! step on such values costs the same however many lanes there are.
 
 use crate::host::allocation::Allocation;
-use crate::host::code::{Register, Value, ZERO};
-use crate::host::kernels::{Active, Chunk, Kernel, Loops, Source};
+use crate::host::code::{Register, Step, Value, ZERO};
+use crate::host::kernels::{Active, Chunk, Kernel, Loops, Source, WideKernel};
 use crate::host::mask::CHUNK;
 
 pub(in crate::host) struct Registers {
@@ -19,8 +19,8 @@ impl Registers {
     /// All zero.
     pub fn new(count: u32, lanes: usize, loops: &'static Loops) -> Option<Registers> {
         let chunks = lanes.next_multiple_of(64) / CHUNK;
-        // One more register is for results that must be blended.
-        let count = count as usize + 1;
+        // Two more registers are for results that must be blended.
+        let count = count as usize + 2;
         let memory = Allocation::zeroed((count * (chunks + 2) * size_of::<Chunk>()) as u64)?;
         let first = memory.start().cast::<Chunk>();
         let sources =
@@ -137,18 +137,57 @@ impl Registers {
         preserve: bool,
         write: impl FnOnce(*mut Chunk),
     ) {
-        let must_blend = preserve && !active.is_dense;
-        let lanes = match (preserve, must_blend) {
+        write(self.open(to, 0, active, preserve));
+        self.close(to, 0, active, preserve);
+    }
+
+    pub fn compute_wide(
+        &mut self,
+        kernel: WideKernel,
+        step: &Step,
+        active: &Active,
+        preserve: bool,
+    ) {
+        let is_uniform =
+            !preserve && step.reads().all(|register| self.source(register).is_uniform());
+        let chunks = if is_uniform { 0..1 } else { active.chunks.clone() };
+        let from = step
+            .operands
+            .map(|value| value.map(|register| self.source(register).skip(chunks.start)));
+        let to = [0, 1].map(|word| match step.result[word] {
+            ZERO => self.scratch(word),
+            register if is_uniform => self.make_uniform(register),
+            register => self.open(register, word, active, preserve).wrapping_add(chunks.start),
+        });
+        // SAFETY: each has those chunks.
+        unsafe { kernel(to, chunks.len(), &from) };
+        (0..)
+            .zip(step.writes())
+            .for_each(|(word, register)| self.close(register, word, active, preserve));
+    }
+
+    /// The lanes in which to write the whole of each active chunk of a result's `word`.
+    #[inline(always)]
+    fn open(&mut self, to: Register, word: usize, active: &Active, preserve: bool) -> *mut Chunk {
+        match (preserve, active.is_dense) {
             (false, _) => self.make_varying(to),
-            (true, false) => self.spread(to),
-            (true, true) => self.lanes(self.sources.len() as Register - 1),
-        };
-        write(lanes);
-        if must_blend {
-            let scratch = Source { first: lanes, step: size_of::<Chunk>() };
+            (true, true) => self.spread(to),
+            (true, false) => self.scratch(word),
+        }
+    }
+
+    #[inline(always)]
+    fn close(&mut self, to: Register, word: usize, active: &Active, preserve: bool) {
+        if preserve && !active.is_dense {
+            let scratch = Source { first: self.scratch(word), step: size_of::<Chunk>() };
             // SAFETY: both have every chunk.
             unsafe { (self.loops.blend)(self.spread(to), scratch, active) };
         }
+    }
+
+    #[inline(always)]
+    fn scratch(&self, word: usize) -> *mut Chunk {
+        self.lanes((self.sources.len() - 1 - word) as Register)
     }
 
     #[inline(always)]
