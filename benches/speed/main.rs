@@ -6,6 +6,7 @@
 pub mod harness;
 
 mod algorithms;
+mod host;
 mod kernels;
 mod latency;
 mod transfers;
@@ -16,6 +17,7 @@ const SECTIONS: &[Section] = &[
     ("kernels", kernels::run),
     ("latency", latency::run),
     ("transfers", transfers::run),
+    ("host", host::run),
     ("algorithms", algorithms::run),
 ];
 

@@ -4,5 +4,6 @@ pub mod support;
 
 mod algorithms;
 mod harness;
+mod host;
 mod libraries;
 mod runtime;

@@ -61,14 +61,18 @@ pub struct Race {
 
 /// An access out of range, in a shader that declares `(safety 0)`.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error(
+    "shader `{shader}` reaches element {element} of {variable}, whose length is {length}\n{access}\n\
+     Under (SAFETY 0) nothing checks the range."
+)]
 #[non_exhaustive]
 pub struct OutOfRange {
     /// The shader's name.
     pub shader: String,
-    /// The buffer, image or array, in upper case.
+    /// The buffer or array, in upper case.
     pub variable: String,
-    /// The element's index, counted by rows. A texel has none.
-    pub element: Option<u64>,
+    /// The element's index, counted by rows.
+    pub element: u64,
     /// How many elements there are.
     pub length: u64,
     /// The access.
@@ -165,20 +169,6 @@ impl fmt::Display for Race {
         write!(
             formatter,
             "shader `{shader}` has a race on {place} of {variable}\n{first}\n{second}\n{advice}"
-        )
-    }
-}
-
-impl fmt::Display for OutOfRange {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let OutOfRange { shader, variable, element, length, access } = self;
-        let place = match element {
-            Some(element) => format!("element {element} of {variable}, whose length is {length}"),
-            None => format!("a texel outside {variable}"),
-        };
-        write!(
-            formatter,
-            "shader `{shader}` reaches {place}\n{access}\nUnder (SAFETY 0) nothing checks the range."
         )
     }
 }

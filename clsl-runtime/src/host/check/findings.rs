@@ -46,7 +46,7 @@ impl Checker<'_> {
                 let array = &code.arrays[array as usize];
                 (
                     array.name.clone().unwrap_or_else(|| "a local array".into()),
-                    Some(index),
+                    index,
                     array.length.into(),
                 )
             }
@@ -61,9 +61,7 @@ impl Checker<'_> {
                     index * u64::from(place.stride) + u64::from(place.offset),
                     u64::from(region.element_bytes),
                 );
-                let element =
-                    (!matches!(region.storage, Storage::Image { .. })).then_some(byte / size);
-                (region.name.clone(), element, bytes / size)
+                (region.name.clone(), byte / size, bytes / size)
             }
         };
         let access = self.access(access_kind(step), machine.flow.at, machine.invocation(lane));
