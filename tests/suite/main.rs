@@ -3,7 +3,11 @@
 pub mod support;
 
 mod algorithms;
+mod cooperation;
+mod generated;
 mod harness;
 mod host;
+mod language;
 mod libraries;
+mod numbers;
 mod runtime;

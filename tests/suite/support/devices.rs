@@ -2,7 +2,7 @@
 
 use super::modules::{LAST_SHADER, watch_shaders};
 use super::tools::{announce, left_out, variable};
-use clsl::{Device, DeviceInfo, DeviceKind, Error, Features, Result};
+use clsl::{Device, DeviceInfo, DeviceKind, Error, Features, HostOptions, Result};
 use std::sync::{Arc, Mutex};
 
 /// One of each device, which one test uses at a time, so that it hears only its own errors.
@@ -41,6 +41,21 @@ pub fn on_devices(
         bench.messages.assert_none();
     }
     IDLE.lock().unwrap().push(bench);
+}
+
+/// As [`on_every_device`], and then on the host and the checked device at each subgroup size.
+#[track_caller]
+pub fn on_every_subgroup_size(mut test: impl FnMut(&Device) -> Result<()>) {
+    on_devices(|info| info.kind.is_vulkan(), &mut test);
+    for size in [4, 8, 16, 32, 64] {
+        for options in [HostOptions::new(), HostOptions::checked()] {
+            let device = Device::host_with(options.subgroup_size(size)).unwrap();
+            assert_eq!(device.info().subgroup_size, size);
+            if is_chosen(device.info()) {
+                run(&device, &mut test);
+            }
+        }
+    }
 }
 
 /// As [`on_every_device`], for a test that needs devices with no past, or drops them itself.

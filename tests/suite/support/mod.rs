@@ -5,11 +5,14 @@
 //! named once on standard error; with `CI` set, that fails the test.
 
 mod devices;
+mod kernel;
 mod modules;
+pub mod number;
 mod tools;
 
-pub use devices::{on_devices, on_every_device, on_new_devices};
-pub use modules::{validate, validate_shader};
+pub use devices::{on_devices, on_every_device, on_every_subgroup_size, on_new_devices};
+pub use kernel::{Kernel, Refusal};
+pub use modules::{spirv_val, validate, validate_shader};
 pub use tools::{Tool, left_out, setting};
 
 /// Asserts that two long sequences are equal, and shows only where they first differ.
@@ -19,4 +22,11 @@ pub fn assert_same<T: PartialEq + std::fmt::Debug>(actual: &[T], expected: &[T])
     if let Some(i) = actual.iter().zip(expected).position(|(a, b)| a != b) {
         panic!("element {i} of {} is {:?}, not {:?}", actual.len(), actual[i], expected[i]);
     }
+}
+
+/// Fails with the first of `failures`, if there are any.
+#[track_caller]
+pub fn assert_no_failures(failures: &[String]) {
+    let shown = failures[..failures.len().min(30)].join("\n");
+    assert!(failures.is_empty(), "{} wrong:\n{shown}", failures.len());
 }

@@ -17,11 +17,16 @@ thread_local! {
 /// Panics unless `spirv-val` accepts the module.
 #[track_caller]
 pub fn validate(name: &str, spirv: &[u32]) {
-    static SPIRV_VAL: Tool = Tool::new("spirv-val");
-    let arguments = ["--target-env", "vulkan1.2", "--scalar-block-layout", "-"];
-    if let Some(Err(complaint)) = SPIRV_VAL.run(&arguments, bytemuck::cast_slice(spirv)) {
+    if let Some(Err(complaint)) = spirv_val(spirv) {
         panic!("spirv-val refuses {name}: {complaint}");
     }
+}
+
+/// What `spirv-val` says of the module, if it is installed.
+pub fn spirv_val(spirv: &[u32]) -> Option<Result<String, String>> {
+    static SPIRV_VAL: Tool = Tool::new("spirv-val");
+    let arguments = ["--target-env", "vulkan1.2", "--scalar-block-layout", "-"];
+    SPIRV_VAL.run(&arguments, bytemuck::cast_slice(spirv))
 }
 
 /// Validates the modules of a shader that the test never gives to a device.

@@ -1,0 +1,89 @@
+//! No shader that the compiler accepts may diverge at a barrier or a subgroup operation.
+//!
+//! The checked device reports a divergent barrier, and each shader asserts that its subgroups are
+//! whole. Every other device must then give the host's results.
+
+use super::divergence::{Shader, TOTALS};
+use crate::support::{Kernel, assert_same, on_devices};
+use clsl::{Device, HostOptions};
+use clsl_compiler::ErrorKind;
+use fastrand::Rng;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+const WORKGROUPS: usize = 2;
+/// Each shader runs on this many inputs, so that it takes more of its branches.
+const INPUTS: usize = 3;
+
+#[test]
+fn no_accepted_shader_diverges() {
+    // Two subgroups to a row, so that what is uniform in a subgroup need not be in the workgroup.
+    let mut width = 16;
+    on_devices(
+        |info| info.kind.is_vulkan(),
+        |device| {
+            width = width.max(2 * device.info().subgroup_size as usize);
+            Ok(())
+        },
+    );
+    let (accepted, refused) = (AtomicU64::new(0), AtomicU64::new(0));
+    super::for_each_batch(150, 1, |seeds| {
+        let mut random = Rng::with_seed(seeds.start);
+        let (shader, kernel) = first_accepted(&mut random, width, &refused);
+        let _shown = ShowOnPanic(&shader.text);
+        check(&shader, &kernel, &mut random);
+        accepted.fetch_add(1, Relaxed);
+    });
+    let (accepted, refused) = (accepted.into_inner(), refused.into_inner());
+    println!("{accepted} shaders were accepted and run, and {refused} were refused");
+    assert!(accepted < 100 || refused > accepted / 10, "the shaders do not test the analysis");
+}
+
+fn first_accepted(random: &mut Rng, width: usize, refused: &AtomicU64) -> (Shader, Kernel) {
+    for _ in 0..100 {
+        let shader = Shader::new(random, width);
+        let compiled = {
+            let _shown = ShowOnPanic(&shader.text);
+            Kernel::try_new(&shader.text)
+        };
+        match compiled {
+            Ok(kernel) => return (shader, kernel),
+            Err(refusal) => {
+                let is_divergence = refusal.kinds.iter().all(|&kind| kind == ErrorKind::Uniformity);
+                assert!(is_divergence, "{refusal}{}", shader.text);
+                refused.fetch_add(1, Relaxed);
+            }
+        }
+    }
+    panic!("the compiler refused 100 shaders in a row");
+}
+
+fn check(shader: &Shader, kernel: &Kernel, random: &mut Rng) {
+    let inputs = [(); INPUTS].map(|()| [(); 8].map(|()| random.u32(..4)));
+    let run = |device: &Device| {
+        let outputs = TOTALS + WORKGROUPS * shader.invocations;
+        let each = inputs.iter().map(|input| kernel.run(device, WORKGROUPS, input, outputs));
+        each.collect::<clsl::Result<Vec<_>>>().map(|outputs| outputs.concat())
+    };
+    let compare = |device: &Device| {
+        let actual = run(device)?;
+        if shader.is_deterministic {
+            let options = HostOptions::new().subgroup_size(device.info().subgroup_size);
+            assert_same(&actual, &run(&Device::host_with(options)?)?);
+        }
+        Ok(())
+    };
+    // This goes first, since a driver could hang on a divergent barrier.
+    let options = HostOptions::checked().subgroup_size(super::pick(random, &[4, 8]));
+    compare(&Device::host_with(options.seed(random.u64(..))).unwrap()).unwrap();
+    on_devices(|info| info.kind.is_vulkan(), compare);
+}
+
+struct ShowOnPanic<'a>(&'a str);
+
+impl Drop for ShowOnPanic<'_> {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            println!("{}", self.0);
+        }
+    }
+}

@@ -1,0 +1,38 @@
+;;; Literals and constants of the types that are not 32 bits wide.
+
+(defconstant +big+ 5000000000)
+(defconstant +tenth+ 0.1)
+
+(is 5000000001i64 (+ +big+ $1i64))
+(is 18446744073709551615u64 (uint64 #xFFFFFFFFFFFFFFFF))
+(is 1099511627776u64 (let ((one 1)) (+ (ash one 40) $0u64)))
+(is t (= (* +tenth+ $1.0f64) 0.1d0))
+(is t (= (* pi $1.0f64) 3.141592653589793d0))
+(is t (/= (+ 1d0 $1e-12f64) 1))
+(is 44u8 (+ $200u8 100))
+(is -56i8 (+ $100i8 100))
+(is 0u16 (let ((n 65535)) (incf n $1u16) n))
+(is 2.5f16 (+ $2.0f16 0.5))
+(is 127i8 most-positive-int8)
+(is -32768i16 most-negative-int16)
+(is 65535u16 most-positive-uint16)
+(is -9223372036854775808i64 most-negative-int64)
+(is 65504.0f16 most-positive-half)
+(is 1.7976931348623157e308f64 most-positive-double)
+(is (-9223372036854775808i64 0i64) (floor $-9223372036854775808i64 $-1i64))
+(is (-128i8 0i8) (truncate $-128i8 $-1i8))
+(is #(3i64 5i64) (+ (int64 (ivec2 $1 $3)) 2))
+(is #(255u8 0u8) (uint8 (vec2 $300.0 $-1.0)))
+(is 5.0f64 (norm (double (vec2 $3.0 $4.0))))
+
+;; Any integer type indexes an array, and all of its bits count.
+(is 20 (aref #(10 20 30) $1u8))
+(is 30 (aref #(10 20 30) $2i64))
+(is 0 (aref #(10 20 30) $-1i8))
+(is 0 (aref #(10 20 30) $4294967297u64))
+(is 0 (aref #(10 20 30) $-4294967295i64))
+
+(is 256 (loop for k from $0u8 to $255u8 count t))
+(is 2 (loop for k from $250u8 to $255u8 by 3 count t))
+(is 256 (loop for k from $127i8 downto $-128i8 count t))
+(is 2 (case $5000000000i64 (705032704 1) (5000000000 2) (t 3)))

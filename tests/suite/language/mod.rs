@@ -1,0 +1,22 @@
+//! What one invocation computes, and how it sees its parameters.
+
+mod constants;
+mod invocations;
+mod layout;
+mod references;
+#[cfg(feature = "vulkan")]
+mod standalone;
+mod table;
+
+macro_rules! case_files {
+    ($($name:ident),*) => {$(
+        #[test]
+        fn $name() {
+            table::check(include_str!(concat!("cases/", stringify!($name), ".lisp")));
+        }
+    )*};
+}
+
+case_files!(
+    control, data, floats, functions, integers, literals, loops, macros, matrices, places, wide
+);

@@ -1,0 +1,6 @@
+//! The Numbers table, on edge values of every type, against plain Rust.
+
+mod conversions;
+mod floats;
+mod integers;
+mod table;
