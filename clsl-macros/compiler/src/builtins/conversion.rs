@@ -84,11 +84,31 @@ fn saturate(b: &mut Builder, x: Num, to: Scalar) -> Num {
 }
 
 fn pack(l: &mut Lowerer, operands: &[Operand], function: Glsl) -> Vec<Num> {
+    // Mesa 22 folds this one wrongly, so it is not shown constants.
+    if function == Glsl::PackSnorm4x8
+        && let Some(word) = known_snorm4x8(&l.b, &operands[0].parts)
+    {
+        return vec![l.b.uint(word)];
+    }
     let vector = l.b.pack(&operands[0].parts, Float.into());
     vec![Num { id: l.b.pure(Opcode::Glsl(function), Ty::WORD, &[vector]), scalar: Uint }]
 }
 
+fn known_snorm4x8(b: &Builder, parts: &[Num]) -> Option<u32> {
+    parts.iter().rev().try_fold(0, |word, part| {
+        let value = f32::from_bits(b.known(part.id)? as u32).clamp(-1.0, 1.0);
+        Some(word << 8 | u32::from((value * 127.0).round_ties_even() as i8 as u8))
+    })
+}
+
 fn unpack(l: &mut Lowerer, operands: &[Operand], function: Glsl, width: u32) -> Vec<Num> {
+    // Mesa 22 folds this one wrongly too.
+    if function == Glsl::UnpackHalf2x16
+        && let Some(word) = l.b.known(operands[0].parts[0].id)
+    {
+        let value = |bits: u64| half::f16::from_bits(bits as u16).into();
+        return [word, word >> 16].map(|bits| l.b.float(Float, value(bits))).into();
+    }
     let vector = l.b.pure(
         Opcode::Glsl(function),
         Ty::from(Float).with_width(width),
