@@ -16,7 +16,7 @@ const ON_EVERY_TYPE: &[Operation] = &[
     ("(atomic-incf $place v)", |a, b| combine(a, b, |a, b| a + b, |a, b| a + b)),
     ("(atomic-decf $place v)", |a, b| combine(a, b, |a, b| a - b, |a, b| a - b)),
     ("(atomic-incf $place)", |a, b| combine(a, b, |a, _| a + 1, |a, _| a + 1.0)),
-    ("(atomic-decf $place :order :acq-rel)", |a, b| combine(a, b, |a, _| a - 1, |a, _| a - 1.0)),
+    ("(atomic-decf $place)", |a, b| combine(a, b, |a, _| a - 1, |a, _| a - 1.0)),
     ("(atomic-min $place v)", |a, b| combine(a, b, i128::min, f64::min)),
     ("(atomic-max $place v)", |a, b| combine(a, b, i128::max, f64::max)),
     ("(atomic-exchange $place v)", |_, b| b),

@@ -90,3 +90,20 @@ fn a_lock_guards_a_plain_total() {
         },
     );
 }
+
+#[test]
+fn a_float_atomic_orders_too() {
+    let kernel = Kernel::new(
+        "(define-shader hand-on (:compute :workgroup-size (1) :enable (:float-atomics))
+             (&uniform (input (:array :float) :storage :read) (output (:array :float) :storage :read-write))
+           (setf (aref output (+ 2 (x (workgroup-id)))) (aref input 0))
+           (when (= (atomic-incf (aref output 0) 1 :order :acq-rel) 47)
+             (setf (aref output 1) (loop for k from 2 below 50 sum (aref output k)))))",
+    );
+    on_every_device(|device| {
+        for kernel in kernel.variants_for(device) {
+            assert_eq!(kernel.run(device, 48, &[0.5f32], 50)?[..2], [48.0, 24.0]);
+        }
+        Ok(())
+    });
+}

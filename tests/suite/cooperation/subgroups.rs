@@ -22,8 +22,10 @@ const MOVES: &[(&str, fn(usize, usize) -> usize)] = &[
     }),
     ("(subgroup-shuffle-xor v 3)", |lane, _| lane ^ 3),
     ("(subgroup-shuffle-xor v (ash (subgroup-size) -1))", |lane, size| lane ^ (size / 2)),
-    ("(subgroup-shuffle-up v 1)", |lane, _| lane.wrapping_sub(1)),
-    ("(subgroup-shuffle-down v 2)", |lane, _| lane + 2),
+    ("(select (>= lane 1) (subgroup-shuffle-up v 1) v)", |lane, _| lane.saturating_sub(1)),
+    ("(select (< (+ lane 2) (subgroup-size)) (subgroup-shuffle-down v 2) v)", |lane, size| {
+        if lane + 2 < size { lane + 2 } else { lane }
+    }),
     ("(quad-broadcast v 2)", |lane, _| lane & !3 | 2),
     ("(quad-swap-x v)", |lane, _| lane ^ 1),
     ("(quad-swap-y v)", |lane, _| lane ^ 2),
@@ -75,7 +77,7 @@ fn reductions(ty: Scalar) -> Vec<Row> {
 
 fn moves(ty: Scalar) -> Vec<Row> {
     let from = |&(form, source): &(&str, fn(usize, usize) -> usize)| -> Row {
-        let model = move |lane, lanes: Lanes| *lanes.get(source(lane, lanes.len()))?;
+        let model = move |lane, lanes: Lanes| lanes[source(lane, lanes.len())];
         (form.into(), ty, Box::new(model))
     };
     let first: Model = Box::new(|_, lanes| lanes.iter().find_map(|&value| value));

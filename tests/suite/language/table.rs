@@ -21,6 +21,10 @@ const SUFFIXES: [(&str, Scalar); 9] = [
     ("f16", Half),
 ];
 
+/// All do the same. In a subgroup that is not full, lavapipe runs loops in the absent lanes too, on
+/// zeros, and may spend there all the turns that it allows a shader.
+const INVOCATIONS: usize = 16;
+
 /// A shader that stores each scalar of each case's result.
 #[derive(Default)]
 struct Batch {
@@ -71,7 +75,8 @@ impl Batch {
         };
         let form = self.with_operands(written);
         let (binding, parts) = if let Some(parts) = inside("#(", expected) {
-            let elements: String = (0..parts.len()).map(|n| format!("(v{n} (aref v {n}))")).collect();
+            let elements: String =
+                (0..parts.len()).map(|n| format!("(v{n} (aref v {n}))")).collect();
             (format!("let* ((v {form}) {elements})"), parts)
         } else if let Some(parts) = inside("(", expected) {
             let names: String = (0..parts.len()).map(|n| format!("v{n} ")).collect();
@@ -82,9 +87,9 @@ impl Batch {
         self.body += &format!("({binding}");
         for (n, text) in parts.into_iter().enumerate() {
             let (text, tolerance) = text.strip_prefix('~').map_or((text, 1e-6), |t| (t, 1e-3));
-            let (value, at) = (parse(text), self.expected.len());
+            let (value, at) = (parse(text), self.expected.len() * INVOCATIONS);
             let slot = to_slot(value.ty, &format!("v{n}"));
-            self.body += &format!(" (setf (aref output {at}) {slot})");
+            self.body += &format!(" (setf (aref output (+ {at} i)) {slot})");
             self.expected.push(Expected { case: format!("{written}[{n}]"), value, tolerance });
         }
         self.body += ")\n";
@@ -107,16 +112,18 @@ impl Batch {
     }
 
     fn check(&self, definitions: &str) {
-        let kernel = Kernel::new(&format!("{definitions}\n{}", slot_shader(1, &self.body)));
+        let kernel =
+            Kernel::new(&format!("{definitions}\n{}", slot_shader(INVOCATIONS, &self.body)));
         let operands = if self.are_operands_literal { "literals" } else { "a buffer" };
         on_every_device(|device| {
             // A case that stores nothing must not pass for one that gives zero.
-            let unset = vec![[0xA5A5_A5A5; 2]; self.expected.len()];
+            let unset = vec![[0xA5A5_A5A5; 2]; self.expected.len() * INVOCATIONS];
             let slots = kernel.run_on(device, 1, &self.input, &unset)?;
             let mut failures = Vec::new();
-            for (Expected { case, value, tolerance }, slot) in self.expected.iter().zip(slots) {
-                let actual = Number::from_slot(value.ty, slot);
-                if !actual.is_near(*value, *tolerance) {
+            for (expected, slots) in self.expected.iter().zip(slots.chunks(INVOCATIONS)) {
+                let Expected { case, value, tolerance } = expected;
+                let mut results = slots.iter().map(|&slot| Number::from_slot(value.ty, slot));
+                if let Some(actual) = results.find(|actual| !actual.is_near(*value, *tolerance)) {
                     failures.push(format!("{case} from {operands} is {actual}, not {value}"));
                 }
             }

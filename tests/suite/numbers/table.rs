@@ -64,22 +64,22 @@ fn lines_with_literals<'a>(
 }
 
 fn check_lines(lines: &[Line], pairs: &[[Number; 2]]) {
-    let kernel = Kernel::new(&shader(lines, pairs[0].map(|operand| operand.ty)));
+    let kernel = Kernel::new(&shader(lines, pairs));
     let input: Vec<_> = pairs.as_flattened().iter().map(|operand| operand.slot()).collect();
+    let each_line = |&pair| lines.iter().map(move |line| line.expected(pair));
+    let expected: Vec<_> = pairs.iter().flat_map(each_line).collect();
+    // The checked device reports a store of an unspecified value, so each slot says if it wants one.
+    let wanted: Vec<_> = expected.iter().map(|right| [right.is_some().into(), 0]).collect();
     on_every_device(|device| {
         let workgroups = pairs.len().div_ceil(WORKGROUP_SIZE);
-        let output = kernel.run(device, workgroups, &input, pairs.len() * lines.len())?;
+        let output = kernel.run_on(device, workgroups, &input, &wanted)?;
         let mut failures = Vec::new();
-        for (pair, slots) in pairs.iter().zip(output.chunks(lines.len())) {
-            for (line @ Line { row, literals }, &slot) in lines.iter().zip(slots) {
-                let [a, b] = [0, 1].map(|side| literals[side].unwrap_or(pair[side]));
-                let actual = Number::from_slot(row.ty, slot);
-                if let Some(right) =
-                    (row.model)(a, b).filter(|&n| !actual.is_near(n, row.tolerance))
-                {
-                    let (form, ty) = (line.form(), a.ty);
-                    failures.push(format!("{form} of {ty:?} {a} and {b} is {actual}, not {right}"));
-                }
+        for (n, (slot, right)) in output.into_iter().zip(&expected).enumerate() {
+            let line = &lines[n % lines.len()];
+            let actual = Number::from_slot(line.row.ty, slot);
+            if let Some(right) = right.filter(|&right| !actual.is_near(right, line.row.tolerance)) {
+                let (form, [a, b]) = (line.form(), line.operands(pairs[n / lines.len()]));
+                failures.push(format!("{form} of {:?} {a} and {b} is {actual}, not {right}", a.ty));
             }
         }
         failures.sort();
@@ -89,11 +89,17 @@ fn check_lines(lines: &[Line], pairs: &[[Number; 2]]) {
     });
 }
 
-fn shader(lines: &[Line], [left, right]: [Scalar; 2]) -> String {
+fn shader(lines: &[Line], pairs: &[[Number; 2]]) -> String {
+    let [left, right] = pairs[0].map(|operand| operand.ty);
     let a = from_slot(left, "(aref input (* 2 i))");
     let b = from_slot(right, "(aref input (1+ (* 2 i)))");
     let store = |(n, line): (usize, &Line)| {
-        format!("(setf (aref output (+ start {n})) {})\n", to_slot(line.row.ty, &line.form()))
+        let (place, slot) =
+            (format!("(aref output (+ start {n}))"), to_slot(line.row.ty, &line.form()));
+        match pairs.iter().all(|&pair| line.expected(pair).is_some()) {
+            true => format!("(setf {place} {slot})\n"),
+            false => format!("(when (plusp (x {place})) (setf {place} {slot}))\n"),
+        }
     };
     let stores: String = lines.iter().enumerate().map(store).collect();
     slot_shader(
@@ -103,6 +109,15 @@ fn shader(lines: &[Line], [left, right]: [Scalar; 2]) -> String {
 }
 
 impl Line<'_> {
+    fn operands(&self, pair: [Number; 2]) -> [Number; 2] {
+        [0, 1].map(|side| self.literals[side].unwrap_or(pair[side]))
+    }
+
+    fn expected(&self, pair: [Number; 2]) -> Option<Number> {
+        let [a, b] = self.operands(pair);
+        (self.row.model)(a, b)
+    }
+
     fn form(&self) -> String {
         let operand =
             |side: usize, name: &str| self.literals[side].map_or(name.into(), Number::literal);
