@@ -4,6 +4,7 @@
 //! lengths agree and no limit is passed. Each call takes effect after all the calls that returned
 //! before it began. Calls come from many threads.
 
+use crate::draw::Pass;
 use crate::{Error, Filter, Result, Wrap};
 use clsl_interface::{Format, Program};
 use std::{any::Any, sync::Arc, time::Duration};
@@ -44,12 +45,22 @@ pub(crate) trait Backend: Any + Send + Sync {
     /// Waits for a whole image, as tightly packed rows.
     fn read_image(&self, image: &Handle, bytes: &mut [u8]) -> Result<()>;
 
-    /// Makes a compute module ready to run. The result is cached for as long as the program lives,
+    /// Makes a module ready to run. The result is cached for as long as the program lives,
     /// so it must not hold the program's `Arc`.
     fn build(&self, source: &KernelSource) -> Result<Handle>;
 
     /// Runs or queues a kernel. `Ok(Some(_))` is a finding, which the user gets later.
     fn dispatch(&self, launch: &Launch) -> Result<Option<Error>>;
+
+    /// Makes a depth image of ones. Only a backend with `Features::GRAPHICS` is asked.
+    fn create_depth_image(&self, _shape: ImageShape) -> Result<Handle> {
+        Err(Error::invalid("this device cannot draw"))
+    }
+
+    /// Queues a draw, whose kernels [`build`](Self::build) made. Again only such a backend is asked.
+    fn draw(&self, _pass: &Pass) -> Result<()> {
+        Err(Error::invalid("this device cannot draw"))
+    }
 
     /// Whether work is done when its call returns. Such a backend never sees [`Groups::Indirect`].
     fn is_synchronous(&self) -> bool;

@@ -19,7 +19,7 @@ pub enum Error {
         reason: String,
     },
     /// A shader needs what the device lacks.
-    #[error("shader `{shader}` needs {}, which {device} lacks", feature_names(*.missing))]
+    #[error("shader `{shader}` needs {}, which {device} lacks{}", feature_names(*.missing), advice(*.missing))]
     #[non_exhaustive]
     MissingFeature {
         /// The shader's name.
@@ -153,6 +153,14 @@ impl std::fmt::Debug for Error {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         std::fmt::Display::fmt(self, formatter)
     }
+}
+
+/// Follows a sentence about a device that lacks [`Features::GRAPHICS`].
+pub(crate) const NO_DRAWING: &str = ": it does not rasterise. Draw on `Device::vulkan()`, for which \
+                                     a software driver such as lavapipe will do";
+
+fn advice(missing: Features) -> &'static str {
+    if missing.contains(Features::GRAPHICS) { NO_DRAWING } else { "" }
 }
 
 fn feature_names(features: Features) -> String {

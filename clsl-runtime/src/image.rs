@@ -115,6 +115,12 @@ images! {
 
 impl RawImage {
     fn new(device: &Device, format: Format, sides: &[usize]) -> Result<RawImage> {
+        let shape = RawImage::shape(device, format, sides)?;
+        Ok(RawImage { allocation: device.adopt(device.backend().create_image(shape)?), shape })
+    }
+
+    /// The shape of an image with these sides, if the device can hold one.
+    pub fn shape(device: &Device, format: Format, sides: &[usize]) -> Result<ImageShape> {
         if sides.contains(&0) {
             return Err(Error::invalid(format!("an image of size {sides:?} has a side of 0")));
         }
@@ -132,14 +138,14 @@ impl RawImage {
         check_limit(shape.bytes(), limits.max_buffer_bytes, "max_buffer_bytes", || {
             format!("the memory in bytes for an image of size {sides:?}")
         })?;
-        Ok(RawImage { allocation: device.adopt(device.backend().create_image(shape)?), shape })
+        Ok(shape)
     }
 
     fn len(&self) -> usize {
         usize::try_from(self.shape.bytes() / self.shape.texel_bytes()).unwrap_or(usize::MAX)
     }
 
-    fn read<T: Pod>(&self) -> Result<Vec<T>> {
+    pub fn read<T: Pod>(&self) -> Result<Vec<T>> {
         let mut texels = zeroed_vec(self.len())?;
         let (image, bytes) = (&self.allocation.handle, bytemuck::cast_slice_mut(&mut texels));
         self.allocation.read_with(|backend| backend.read_image(image, bytes))?;

@@ -4,6 +4,7 @@ use clsl_interface::Program;
 use std::sync::{Arc, OnceLock};
 
 pub use crate::arguments::{Arguments, Constant, Flags};
+pub use crate::draw::{Staged, vertex_input};
 pub use crate::error::check_length;
 pub use bytemuck;
 

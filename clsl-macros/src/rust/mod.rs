@@ -4,6 +4,7 @@ mod constant;
 mod docs;
 mod names;
 mod shader;
+mod stage;
 mod structure;
 mod types;
 

@@ -26,10 +26,9 @@ impl Generator<'_> {
                 true => (quote!(<'a>), quote!(#name<'_>)),
                 false => (quote!(), quote!(#name)),
             };
-        (
-            quote!(struct #name #lifetime { #(#fields),* }),
-            self.implementations(&ty, shader, &bindings),
-        )
+        let mut implementations = self.implementations(&ty, shader, &bindings);
+        implementations.extend(self.stage(&ty, shader));
+        (quote!(struct #name #lifetime { #(#fields),* }), implementations)
     }
 
     fn implementations(

@@ -52,6 +52,7 @@ features! {
     VERTEX_STORES: vertex_pipeline_stores_and_atomics,
     ;
     scalar_block_layout,
+    full_draw_index_uint32,
     shader_buffer_float32_atomics,
     shader_shared_float32_atomics,
     shader_buffer_float64_atomics,

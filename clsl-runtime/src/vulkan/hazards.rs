@@ -12,9 +12,10 @@ pub(super) enum Phase {
     Transfer,
     Indirect,
     Compute,
+    Graphics,
 }
 
-const PHASES: [Phase; 3] = [Phase::Transfer, Phase::Indirect, Phase::Compute];
+const PHASES: [Phase; 4] = [Phase::Transfer, Phase::Indirect, Phase::Compute, Phase::Graphics];
 
 /// The last uses of a buffer or image. It changes only under the stream's lock.
 #[derive(Default)]
@@ -54,6 +55,14 @@ impl Phase {
             Phase::Transfer => (S::TRANSFER, A::TRANSFER_READ, A::TRANSFER_WRITE),
             Phase::Indirect => (S::DRAW_INDIRECT, A::INDIRECT_COMMAND_READ, A::empty()),
             Phase::Compute => (S::COMPUTE_SHADER, A::SHADER_READ, A::SHADER_WRITE),
+            Phase::Graphics => (
+                S::ALL_GRAPHICS,
+                A::INDEX_READ
+                    | A::SHADER_READ
+                    | A::COLOR_ATTACHMENT_READ
+                    | A::DEPTH_STENCIL_ATTACHMENT_READ,
+                A::SHADER_WRITE | A::COLOR_ATTACHMENT_WRITE | A::DEPTH_STENCIL_ATTACHMENT_WRITE,
+            ),
         }
     }
 }

@@ -18,13 +18,9 @@ use vulkano::format::FormatFeatures;
 use vulkano::image::{Image, ImageCreateInfo, ImageType, ImageUsage};
 use vulkano::memory::allocator::AllocationCreateInfo;
 
-const WHOLE: vk::ImageSubresourceRange = vk::ImageSubresourceRange {
-    aspect_mask: vk::ImageAspectFlags::COLOR,
-    base_mip_level: 0,
-    level_count: 1,
-    base_array_layer: 0,
-    layer_count: 1,
-};
+/// What a depth image is cleared to.
+pub(super) const FARTHEST: vk::ClearDepthStencilValue =
+    vk::ClearDepthStencilValue { depth: 1.0, stencil: 0 };
 
 /// What an image's [`Handle`] holds.
 pub(super) struct DeviceImage {
@@ -39,11 +35,11 @@ pub(super) struct DeviceImage {
 pub(super) struct Samplers(Mutex<HashMap<(Filter, Wrap), Owned<vk::Sampler>>>);
 
 impl Vulkan {
-    pub(super) fn allocate_image(&self, shape: ImageShape) -> Result<Handle> {
+    pub(super) fn allocate_image(&self, shape: ImageShape, is_depth: bool) -> Result<Handle> {
         let gpu = &*self.gpu;
         let subject = format!("an image of size {:?}", &shape.size[..shape.dimensions as usize]);
         let (image, charge) =
-            self.allocate(shape.bytes(), &subject, || create(gpu, shape, &subject))?;
+            self.allocate(shape.bytes(), &subject, || create(gpu, shape, is_depth, &subject))?;
         let is_flat = shape.dimensions == 2;
         let info = vk::ImageViewCreateInfo::default()
             .image(image.handle())
@@ -53,7 +49,7 @@ impl Vulkan {
                 vk::ImageViewType::TYPE_3D
             })
             .format(image.format().into())
-            .subresource_range(WHOLE);
+            .subresource_range(whole(&image));
         // SAFETY: the view has the image's own type and format.
         let created = unsafe { gpu.raw.create_image_view(&info, None) };
         let view = gpu.own(created, gpu.raw.fp_v1_0().destroy_image_view, &subject)?;
@@ -67,9 +63,15 @@ impl Vulkan {
     }
 }
 
-fn create(gpu: &Gpu, shape: ImageShape, subject: &str) -> Result<Arc<Image>> {
+fn whole(image: &Image) -> vk::ImageSubresourceRange {
+    let aspects = image.format().aspects().into();
+    vk::ImageSubresourceRange::default().aspect_mask(aspects).level_count(1).layer_count(1)
+}
+
+fn create(gpu: &Gpu, shape: ImageShape, is_depth: bool, subject: &str) -> Result<Arc<Image>> {
     use vulkano::format::Format as Theirs;
     let format = match shape.format {
+        _ if is_depth => Theirs::D32_SFLOAT,
         Format::Rgba8 => Theirs::R8G8B8A8_UNORM,
         Format::Rgba16f => Theirs::R16G16B16A16_SFLOAT,
         Format::Rgba32f => Theirs::R32G32B32A32_SFLOAT,
@@ -78,10 +80,16 @@ fn create(gpu: &Gpu, shape: ImageShape, subject: &str) -> Result<Arc<Image>> {
         Format::R32i => Theirs::R32_SINT,
     };
     // Every device allows all of these for all of our formats.
-    let usage = ImageUsage::STORAGE | ImageUsage::TRANSFER_SRC | ImageUsage::TRANSFER_DST;
+    let usage = ImageUsage::TRANSFER_SRC | ImageUsage::TRANSFER_DST;
     let (image_type, usage) = match shape.dimensions {
-        2 => (ImageType::Dim2d, usage | ImageUsage::SAMPLED | ImageUsage::COLOR_ATTACHMENT),
-        _ => (ImageType::Dim3d, usage),
+        _ if is_depth => {
+            (ImageType::Dim2d, usage | ImageUsage::SAMPLED | ImageUsage::DEPTH_STENCIL_ATTACHMENT)
+        }
+        2 => (
+            ImageType::Dim2d,
+            usage | ImageUsage::STORAGE | ImageUsage::SAMPLED | ImageUsage::COLOR_ATTACHMENT,
+        ),
+        _ => (ImageType::Dim3d, usage | ImageUsage::STORAGE),
     };
     let image =
         ImageCreateInfo { image_type, format, extent: shape.size, usage, ..Default::default() };
@@ -93,20 +101,24 @@ impl Recorder<'_> {
     fn clear_new_image(&mut self, handle: &Handle) {
         self.touch([(handle, Phase::Transfer, true)].into_iter());
         let (raw, commands) = (&self.gpu.raw, self.batch.commands);
-        let (image, general) =
-            (downcast::<DeviceImage>(handle).image.handle(), vk::ImageLayout::GENERAL);
+        let image = &downcast::<DeviceImage>(handle).image;
+        let (image, whole, general) = (image.handle(), whole(image), vk::ImageLayout::GENERAL);
         let layout = [vk::ImageMemoryBarrier::default()
             .dst_access_mask(vk::AccessFlags::TRANSFER_WRITE)
             .new_layout(general)
             .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
             .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
             .image(image)
-            .subresource_range(WHOLE)];
+            .subresource_range(whole)];
         let (from, to) = (vk::PipelineStageFlags::TOP_OF_PIPE, vk::PipelineStageFlags::TRANSFER);
         // SAFETY: the batch is open and holds the image, which nothing has used yet.
         unsafe {
             raw.cmd_pipeline_barrier(commands, from, to, Default::default(), &[], &[], &layout);
-            raw.cmd_clear_color_image(commands, image, general, &Default::default(), &[WHOLE]);
+            if whole.aspect_mask == vk::ImageAspectFlags::DEPTH {
+                raw.cmd_clear_depth_stencil_image(commands, image, general, &FARTHEST, &[whole]);
+            } else {
+                raw.cmd_clear_color_image(commands, image, general, &Default::default(), &[whole]);
+            }
         }
     }
 }
@@ -122,8 +134,9 @@ impl DeviceImage {
         let [width, height, _] = self.shape.size;
         let (row_bytes, rows) = (self.row_bytes(), height as usize);
         let (first, end) = (bytes.start / row_bytes, bytes.end / row_bytes);
-        let layer =
-            vk::ImageSubresourceLayers::default().aspect_mask(WHOLE.aspect_mask).layer_count(1);
+        let layer = vk::ImageSubresourceLayers::default()
+            .aspect_mask(whole(&self.image).aspect_mask)
+            .layer_count(1);
         let region = |z: usize| {
             let (top, bottom) = (first.max(z * rows), end.min((z + 1) * rows));
             vk::BufferImageCopy::default()

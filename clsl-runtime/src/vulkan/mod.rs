@@ -7,6 +7,7 @@ mod abilities;
 mod batch;
 mod compute;
 mod descriptors;
+mod draw;
 mod gpu;
 mod hazards;
 mod image;
@@ -15,6 +16,7 @@ mod interop;
 mod memory;
 mod open;
 mod patch;
+mod pipeline;
 mod stream;
 mod transfer;
 
@@ -22,7 +24,9 @@ pub(crate) use open::candidates;
 pub use open::validated_vulkan;
 
 use crate::backend::{Backend, Handle, ImageShape, KernelSource, Launch, Span};
+use crate::draw::Pass;
 use crate::{Device, Error, Result};
+use clsl_interface::Stage;
 use gpu::Gpu;
 use memory::Memory;
 use std::sync::{Arc, OnceLock};
@@ -106,7 +110,11 @@ impl Backend for Vulkan {
     }
 
     fn create_image(&self, shape: ImageShape) -> Result<Handle> {
-        self.allocate_image(shape)
+        self.allocate_image(shape, false)
+    }
+
+    fn create_depth_image(&self, shape: ImageShape) -> Result<Handle> {
+        self.allocate_image(shape, true)
     }
 
     fn write_image(&self, image: &Handle, bytes: &[u8]) -> Result<()> {
@@ -118,11 +126,18 @@ impl Backend for Vulkan {
     }
 
     fn build(&self, source: &KernelSource) -> Result<Handle> {
-        Ok(Arc::new(compute::Kernel::new(&self.gpu, source)?))
+        Ok(match source.program.stage {
+            Stage::Compute => Arc::new(compute::Kernel::new(&self.gpu, source)?),
+            _ => Arc::new(pipeline::StageKernel::new(&self.gpu, source)?),
+        })
     }
 
     fn dispatch(&self, launch: &Launch) -> Result<Option<Error>> {
         self.launch(launch).map(|()| None)
+    }
+
+    fn draw(&self, pass: &Pass) -> Result<()> {
+        self.render(pass)
     }
 
     fn is_synchronous(&self) -> bool {
