@@ -5,6 +5,7 @@ pub mod support;
 mod algorithms;
 mod cooperation;
 mod generated;
+mod graphics;
 mod harness;
 mod host;
 mod language;
