@@ -6,9 +6,12 @@
 pub mod harness;
 
 mod algorithms;
+mod blur;
+mod cooperation;
 mod host;
 mod kernels;
 mod latency;
+mod matmul;
 mod transfers;
 
 use harness::Section;
@@ -16,6 +19,9 @@ use harness::Section;
 const SECTIONS: &[Section] = &[
     ("kernels", kernels::run),
     ("latency", latency::run),
+    ("matmul", matmul::run),
+    ("cooperation", cooperation::run),
+    ("blur", blur::run),
     ("transfers", transfers::run),
     ("host", host::run),
     ("algorithms", algorithms::run),

@@ -8,7 +8,6 @@
 #extension GL_KHR_memory_scope_semantics : require
 #extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
 #extension GL_EXT_shader_atomic_int64 : require
-#pragma use_vulkan_memory_model
 const uint WIDTH = 256, ROWS = 4, PENDING = 0, OWN_SUM = 1, WHOLE_SUM = 2;
 layout(local_size_x = WIDTH) in;
 layout(set = 1, binding = 1) readonly buffer Numbers { uvec4 numbers[]; };

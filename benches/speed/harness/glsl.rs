@@ -50,6 +50,16 @@ impl Bench {
     }
 }
 
+/// `source`, with each constant defined after its `#version`.
+pub fn with_constants<'a>(
+    source: &str,
+    constants: impl IntoIterator<Item = (&'a str, u32)>,
+) -> String {
+    const VERSION: &str = "#version 460\n";
+    let lines = constants.into_iter().map(|(name, value)| format!("#define {name} {value}\n"));
+    source.replacen(VERSION, &(VERSION.to_owned() + &String::from_iter(lines)), 1)
+}
+
 impl Glsl {
     /// Queues the kernel on buffers of words, to which other buffers can be `cast`. The inputs are
     /// the first bindings.
@@ -63,29 +73,30 @@ impl Glsl {
         inputs.iter().for_each(|buffer| arguments.buffer(buffer));
         outputs.iter().for_each(|buffer| arguments.buffer(buffer));
         let words = Resource::Buffer { element_size: 4, length: None, rate: None };
-        self.launch(workgroups, &arguments, words, [inputs.len(), outputs.len()])
+        self.launch(workgroups, &arguments, [(words, inputs.len()), (words, outputs.len())])
     }
 
-    /// Queues the kernel on two 2-D images of `format`, which `arguments` holds: input, then output.
+    /// Queues the kernel on two 2-D images of `formats`, which `arguments` holds: input, then output.
     pub fn dispatch_on_images(
         &mut self,
         workgroups: impl Extent,
-        format: Format,
+        formats: [Format; 2],
         arguments: &Arguments,
     ) -> clsl::Result<()> {
-        self.launch(workgroups, arguments, Resource::Image { dimensions: 2, format }, [1, 1])
+        let images = formats.map(|format| (Resource::Image { dimensions: 2, format }, 1));
+        self.launch(workgroups, arguments, images)
     }
 
     fn launch(
         &mut self,
         workgroups: impl Extent,
         arguments: &Arguments,
-        resource: Resource,
-        [inputs, outputs]: [usize; 2],
+        [inputs, outputs]: [(Resource, usize); 2],
     ) -> clsl::Result<()> {
         let program = self.bound.get_or_insert_with(|| {
-            let several =
-                |access, count| vec![Binding { name: "any".into(), resource, access }; count];
+            let several = |access, (resource, count)| {
+                vec![Binding { name: "any".into(), resource, access }; count]
+            };
             let bindings =
                 [several(Access::Read, inputs), several(Access::ReadWrite, outputs)].concat();
             Arc::new(Program { bindings, ..self.program.clone() })

@@ -4,7 +4,7 @@ mod cuda;
 mod glsl;
 mod table;
 
-pub use glsl::Glsl;
+pub use glsl::{Glsl, with_constants};
 pub use table::Baseline;
 
 use clsl::Device;

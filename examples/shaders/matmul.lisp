@@ -1,0 +1,114 @@
+;;;; The product of two matrices of any size, stored by rows.
+;;;;
+;;;; A workgroup computes one tile of the product, and an invocation one patch of that tile, which it
+;;;; keeps in registers. They walk along the inner dimension a slab at a time, through shared memory.
+;;;; Numbers move in quads, four neighbours as one :VEC4, since a load costs much the same either way.
+
+(defmacro %unrolled (((variable count) &rest more) &body body)
+  "Nested DOTIMES, unrolled, so that the arrays which they index can stay in registers."
+  `(dotimes (,variable ,count)
+     (declare (unroll))
+     ,@(if more `((%unrolled ,more ,@body)) body)))
+
+(defun %tabulate (count function)
+  "An array of the quads that FUNCTION gives for 0, 1 and so on below COUNT."
+  (let ((quads (make-array count :element-type :vec4)))
+    (%unrolled ((i count))
+      (setf (aref quads i) (funcall function i)))
+    quads))
+
+(defun %load-quad (matrix rows columns row column)
+  "Four neighbours in a row of MATRIX, with zeros for those past its edges."
+  (let ((start (+ (* row columns) column))
+        (quad (vec4 0)))
+    (when (< row rows)
+      (if (<= (+ column 4) columns)
+          (setf quad (vref matrix start 4))
+          (%unrolled ((i 3))
+            (when (< (+ column i) columns)
+              (setf (aref quad i) (aref matrix (+ start i)))))))
+    quad))
+
+(defun %store-quad (matrix rows columns row column quad)
+  "Store as much of QUAD in a row of MATRIX as lies within its edges."
+  (let ((start (+ (* row columns) column)))
+    (when (< row rows)
+      (if (<= (+ column 4) columns)
+          (setf (vref matrix start 4) quad)
+          (%unrolled ((i 3))
+            (when (< (+ column i) columns)
+              (setf (aref matrix (+ start i)) (aref quad i))))))))
+
+(defun %own-patch (across down)
+  "The column and row of this invocation's patch, among ACROSS by DOWN of them.
+Each four invocations take a square, so that every quad they read serves two of them at once."
+  (multiple-value-bind (square corner) (floor (local-invocation-index) 4)
+    (multiple-value-bind (row column) (floor square (floor across 2))
+      (values (+ (* 2 column) (mod corner 2))
+              (mod (+ (* 2 row) (floor corner 2)) down)))))
+
+(defmacro %do-share ((slot row quad) (rows quads invocations) &body body)
+  "Run BODY for this invocation's share of ROWS rows of QUADS quads. SLOT counts the turns."
+  `(%unrolled ((,slot (ceiling (* ,rows ,quads) ,invocations)))
+     (multiple-value-bind (,row ,quad)
+         (floor (+ (* ,slot ,invocations) (mod (local-invocation-index) ,invocations)) ,quads)
+       ,@body)))
+
+(define-shader matmul (:compute :workgroup-size ((* across down)))
+    (&uniform (a (:array :float) :storage :read)
+              (b (:array :float) :storage :read)
+              (product (:array :float) :storage :read-write)
+     &constant (rows :uint) (inner :uint) (columns :uint)
+               (across :uint) (down :uint) (patch-width :uint) (patch-height :uint) (depth :uint)
+     ;; Two of each slab: one is filled while the other is read. A's is transposed, and its spare
+     ;; quad keeps the transposing stores off one bank.
+     &shared (a-slabs (:array :vec4 (2 depth (1+ (* down patch-height)))))
+             (b-slabs (:array :vec4 (2 depth (* across patch-width)))))
+  "Store in PRODUCT the product of A, which is ROWS by INNER, and B, which is INNER by COLUMNS.
+A tile is ACROSS by DOWN patches, both even. A patch is PATCH-WIDTH by PATCH-HEIGHT quads.
+A slab is DEPTH numbers deep, a multiple of 4. Dispatch a workgroup for each tile."
+  (symbol-macrolet ((invocations (* across down))
+                    (tile-rows (* 4 down patch-height))
+                    (tile-quads (* across patch-width))
+                    (depth-quads (floor depth 4)))
+    (multiple-value-bind (own-column own-row) (%own-patch across down)
+      (let ((top (* tile-rows (y (workgroup-id))))
+            (left (* 4 tile-quads (x (workgroup-id))))
+            (a-share (make-array (ceiling (* tile-rows depth-quads) invocations) :element-type :vec4))
+            (b-share (make-array (ceiling (* depth tile-quads) invocations) :element-type :vec4))
+            (sums (make-array (list patch-height 4 patch-width) :element-type :vec4)))
+        (labels ((patch-row (i) (+ own-row (* i down)))
+                 (patch-column (j) (+ own-column (* j across)))
+                 (fetch (start)
+                   (%do-share (slot row quad) (tile-rows depth-quads invocations)
+                     (setf (aref a-share slot)
+                           (%load-quad a rows inner (+ top row) (+ start (* 4 quad)))))
+                   (%do-share (slot row quad) (depth tile-quads invocations)
+                     (setf (aref b-share slot)
+                           (%load-quad b inner columns (+ start row) (+ left (* 4 quad))))))
+                 (publish (side)
+                   (%do-share (slot row quad) (tile-rows depth-quads invocations)
+                     (%unrolled ((i 4))
+                       (setf (aref (aref a-slabs side (+ (* 4 quad) i) (floor row 4)) (mod row 4))
+                             (aref (aref a-share slot) i))))
+                   (%do-share (slot row quad) (depth tile-quads invocations)
+                     (setf (aref b-slabs side row quad) (aref b-share slot))))
+                 (accumulate (side k)
+                   (let ((a-quads (%tabulate patch-height
+                                             (lambda (i) (aref a-slabs side k (patch-row i)))))
+                         (b-quads (%tabulate patch-width
+                                             (lambda (j) (aref b-slabs side k (patch-column j))))))
+                     (%unrolled ((i patch-height) (row 4) (j patch-width))
+                       (incf (aref sums i row j) (* (aref (aref a-quads i) row) (aref b-quads j)))))))
+          (fetch 0)
+          (dotimes (slab (ceiling inner depth))
+            (publish (mod slab 2))
+            (barrier)
+            ;; The next slab is on its way from memory while this one is multiplied.
+            (fetch (* depth (1+ slab)))
+            (%unrolled ((k depth))
+              (accumulate (mod slab 2) k)))
+          (%unrolled ((i patch-height) (row 4) (j patch-width))
+            (%store-quad product rows columns
+                         (+ top (* 4 (patch-row i)) row) (+ left (* 4 (patch-column j)))
+                         (aref sums i row j))))))))
