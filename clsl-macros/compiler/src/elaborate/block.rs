@@ -81,6 +81,10 @@ impl Elaborator<'_, '_> {
         label: Label,
         form: &Form,
     ) {
+        let literal = test.and_then(|test| self.notes(test).literal);
+        if matches!(literal, Some(Literal::Bool(always)) if always != truth) {
+            return;
+        }
         self.branch(test, form, |this, arm| {
             if arm == truth {
                 this.exit(label, ExitKind::LoopEnd, form);
@@ -168,6 +172,17 @@ impl Elaborator<'_, '_> {
             this.join_arm(&mut join, values, call.form);
             this.joined(join)
         })
+    }
+
+    /// Zeros of the types that the exits from the block at `index` have given.
+    pub(super) fn zeros_for_block(&mut self, index: usize, form: &Form) -> Values {
+        let slots = self.blocks[index].join.as_ref()?.slots.clone().unwrap_or_default();
+        Some(
+            slots
+                .into_iter()
+                .map(|slot| Meaning::Place(self.filled(slot.ty, None, form)))
+                .collect(),
+        )
     }
 
     pub(super) fn block_form(&mut self, call: Call) -> Values {

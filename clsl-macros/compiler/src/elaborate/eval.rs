@@ -250,6 +250,10 @@ impl Elaborator<'_, '_> {
             Some("IF" | "COND" | "CASE") => {
                 ", because an arm is missing or gives none. Give it a value for every case"
             }
+            Some("LOOP") => ", because it can end without one. Add FINALLY (RETURN VALUE)",
+            Some("DOTIMES" | "DO" | "DO*") => {
+                ", because it can end without one. Give it a result form"
+            }
             _ => "",
         };
         self.error(

@@ -73,7 +73,7 @@ impl Elaborator<'_, '_> {
         let first_accumulator = self.accumulators.len();
         self.accumulators.resize(first_accumulator + clauses.accumulators.len(), None);
         self.named_block(clauses.name, call, |this, mut env| {
-            let start = this.statements.len();
+            let (start, block) = (this.statements.len(), this.blocks.len() - 1);
             for (index, name) in clauses.accumulators.iter().enumerate() {
                 if let Some(name) = name.and_then(|name| this.binder(name)) {
                     env = this.with_variable(
@@ -103,6 +103,10 @@ impl Elaborator<'_, '_> {
                 .iter()
                 .position(Option::is_none)
                 .map(|index| this.accumulators[first_accumulator + index].clone());
+            // It runs out only where a counter would wrap, and must give something there too.
+            if result.is_none() && clauses.is_endless() {
+                return this.zeros_for_block(block, call.form);
+            }
             result.into_iter().take(call.want).map(|place| place.map(Meaning::Place)).collect()
         })
     }

@@ -72,6 +72,27 @@ pub enum Accumulation {
     Minimize,
 }
 
+impl Clauses<'_> {
+    /// Whether no clause says when the loop ends.
+    pub fn is_endless(&self) -> bool {
+        let has_end = |variable: &Variable| match variable {
+            Variable::Count(_, range) => range.parts.iter().any(|(part, _)| *part == Part::Limit),
+            Variable::Across(..) | Variable::Repeat(_) => true,
+            Variable::With(..) | Variable::Assign { .. } => false,
+        };
+        !self.variables.iter().any(has_end) && !self.actions.iter().any(Action::can_end)
+    }
+}
+
+impl Action<'_> {
+    fn can_end(&self) -> bool {
+        match self {
+            Action::If { arms, .. } => arms.iter().flatten().any(Action::can_end),
+            _ => matches!(self, Action::End { .. }),
+        }
+    }
+}
+
 /// The form at fault, and what is wrong.
 type Parsed<'f, T> = Result<T, (&'f Form, String)>;
 

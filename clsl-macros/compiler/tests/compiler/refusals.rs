@@ -38,6 +38,7 @@ fn mistakes_in_a_body() {
         ("(setf total (when (> n 0) 1))", NoValue, "(when", "only one arm"),
         ("(setf total (if (> n 0) 1))", NoValue, "(if", "an arm is missing"),
         ("(setf total (if (> n 0) i t))", NoValue, "(if", "one arm gives :UINT and another :BOOL"),
+        ("(setf total (loop for k below n when (> k i) return k))", NoValue, "(loop", "FINALLY"),
         ("(setf total (barrier))", NoValue, "(barrier)", "no value"),
         ("(multiple-value-bind (a b) (+ 1 2))", NoValue, "(+ 1 2)", "2 values"),
         ("(make-array n)", NotConstant, "n", "not known until the shader runs"),
@@ -231,6 +232,8 @@ fn independent_mistakes_are_all_reported_and_lead_to_no_others() {
 fn near_misses_are_accepted() {
     for body in [
         "(setf total (ash n (- i)))",
+        "(setf total (loop for k from 1 when (> (* k k) n) return k))",
+        "(setf total (do ((k 0 (1+ k))) (nil) (when (> k n) (return k))))",
         "(setf total (uint #xFFFFFFFF) (aref floats 0) (bitcast :float #xFF800000))",
         "(let ((x (uvec2 i))) (setf total (x x)))",
         "(if (> n 0) (setf total 1) (setf (aref floats 0) 2))",

@@ -1,0 +1,12 @@
+(defstruct item (at :vec3) (turn :mat3) (bytes (:array :uint8 5)) (weight :double))
+(define-shader s (:compute)
+    (&uniform (items (:array item) :storage :read-write) (f (:array :float (4 8)) :storage :read-write) (one item)
+     &constant (n :int)
+     &shared (tile (:array :vec4 (n (* 2 n)))) (kept (:array item 2)))
+  (let* ((i (x (global-invocation-id))) (p (aref items i)) (a (make-array 100 :initial-element (make-item :weight 1))))
+    (with-slots (at turn) p
+      (setf (vref f 1 i 4) (vec4 (normalize (* (inverse turn) at)) (aref tile i 1 i))
+            (swizzle (aref tile 0 0) :xz) (vref f i 2 2)
+            (ldb (byte 3 i) (aref (item-bytes p) i)) 1))
+    (rotatef (aref kept i) (aref a i) p)
+    (setf (aref items 0) (select (> n 1) one p))))

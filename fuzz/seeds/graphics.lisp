@@ -1,0 +1,6 @@
+(define-shader corner (:vertex) ((at :vec2) (shift :ivec2 :per :instance) &uniform (view :mat4))
+  (values (* view (vec4 (+ at (float shift)) 0 1)) at (vertex-index)))
+(define-shader paint (:fragment)
+    ((uv :vec2) (n :uint) &uniform (picture :texture-2d) (count :uint :storage :read-write))
+  (when (> (atomic-incf count n) 3) (discard))
+  (+ (sample picture uv) (sample-level picture (dfdx uv) 0) (frag-coord)))

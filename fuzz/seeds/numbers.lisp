@@ -1,0 +1,5 @@
+(defmacro total (&rest forms) (cons '+ (loop for form in forms collect `(float ,form))))
+(define-shader s (:compute)
+    (&uniform (out :float :storage :read-write) (i :int) (u :uint64) (h :half) (b :int8) &constant (k :uint))
+  (setf out (total (ash i (- k)) (round u 3) (expt h b) (mod (double h) 2) (logcount b) (dpb 1 (byte k 2) u)
+                   (bitcast :uint16 h) (length (make-array (ceiling k 3))) (pack-half2x16 (vec2 out)))))
