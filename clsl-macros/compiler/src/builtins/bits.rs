@@ -135,7 +135,7 @@ fn bit_length(b: &mut Builder, x: Num) -> Num {
             (b.with(Builder::add, highest, below + 1), b.with(Builder::unequal, word, 0));
         length = if below == 0 { through } else { b.select(is_set, through, length) };
     }
-    b.set_bound(length.id, b.bound(length.id).min(x.bits().into()));
+    b.set_bound(length.id, x.bits().into());
     length
 }
 

@@ -118,7 +118,8 @@ impl Facts {
     }
 
     pub fn set_bound(&mut self, id: Id, bound: u64) {
-        self.values[id.0 as usize].bound = bound;
+        let known = &mut self.values[id.0 as usize].bound;
+        *known = bound.min(*known);
     }
 
     fn local_bound(&self, id: Id) -> Option<u64> {

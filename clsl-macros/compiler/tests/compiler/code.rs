@@ -32,6 +32,10 @@ fn range_checks_go_where_the_index_is_known_to_be_in_range() {
         ("(when (>= n (length a)) (return-from s)) (incf (aref a n))", 1),
         ("(when (<= n (length a)) (setf (aref a n) 1))", 2),
         ("(when (< (int n) 64) (setf (aref b (int n)) 1))", 2),
+        (
+            "(let ((bits (integer-length n))) (when (< bits 3) (setf (aref b 0) (integer-length n))) (setf (aref b (* 4 bits)) 1))",
+            2,
+        ),
         ("(dotimes (k 64) (incf (aref b k)))", 1),
         ("(loop for k from n below (length a) by 64 do (incf (aref a k)))", 2),
     ] {
