@@ -1,4 +1,8 @@
 //! GPU shaders written in Lisp, compiled and checked while your crate builds.
+//!
+//! [`define_shader!`] makes a struct of a shader, and a [`Device`] runs it on [`Buffer`]s.
+//! [`algorithms`] has sums, scans and sorts ready made. The manual, with the shader language, is in
+//! the repository's `docs` folder.
 
 pub mod algorithms;
 mod macros;
@@ -10,6 +14,20 @@ pub mod __private;
 
 pub use clsl_runtime::*;
 
-#[cfg(doctest)]
-#[doc = include_str!("../docs/libraries.md")]
-mod libraries {}
+/// Makes a doctest of each Rust example in these pages.
+macro_rules! manual {
+    ($($name:ident $page:literal)*) => {$(
+        #[cfg(doctest)]
+        #[doc = include_str!($page)]
+        mod $name {}
+    )*};
+}
+
+manual! {
+    readme "../README.md"
+    algorithms_page "../docs/algorithms.md"
+    api "../docs/api.md"
+    language "../docs/language.md"
+    libraries "../docs/libraries.md"
+    tutorial "../docs/tutorial.md"
+}
