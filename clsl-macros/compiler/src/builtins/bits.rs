@@ -99,9 +99,10 @@ fn ldb(b: &mut Builder, size: Num, position: Num, x: Num) -> Num {
 fn dpb(b: &mut Builder, new: Num, size: Num, position: Num, x: Num) -> Num {
     let mask = mask(b, x, size);
     let (field, moved) = (shift_left(b, mask, position), shift_left(b, new, position));
-    let others = b.not(field);
-    let (kept, put) = (b.and(x, others), b.and(moved, field));
-    b.or(kept, put)
+    // Under a branch, lavapipe 22 miscompiles the plainer `x & !field | moved & field`.
+    let differences = b.xor(x, moved);
+    let changes = b.and(differences, field);
+    b.xor(x, changes)
 }
 
 fn logbitp(b: &mut Builder, index: Num, x: Num) -> Num {
