@@ -4,6 +4,7 @@ pub mod support;
 
 mod algorithms;
 mod cooperation;
+mod examples;
 mod generated;
 mod graphics;
 mod harness;
