@@ -27,6 +27,11 @@ pub fn run(bench: &Bench) -> Outcome {
         bench.report(&case, time, ("one `memcpy`", Some(memcpy), target(bus <= Some(memcpy))));
         bench.report(&case, time, ("the bus, from pinned memory", bus, target(bus > Some(memcpy))));
     }
+    let mut second = device.zeros(words.len())?;
+    let time = bench.device_time(|| second.copy_from(&buffer))?;
+    check("the copy", &second.read()?, &words)?;
+    let baseline = ("CUDA's copy", bench.cuda("copy", bench.log2)?, None);
+    bench.report(&format!("`copy_from` of {mebibytes} MiB"), time, baseline);
     small_buffers(bench)
 }
 

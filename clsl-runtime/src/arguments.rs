@@ -176,17 +176,16 @@ impl<'a> Checked<'a> {
         let limits = &device.info().limits;
         let view =
             if region.len == 0 { Span { offset: 0, ..region.span() } } else { region.span() };
-        let lead = view.offset % u64::from(limits.binding_alignment);
-        let bytes = lead + view.bytes;
-        check_limit(bytes, limits.max_binding_bytes, "max_binding_bytes", || {
+        let (range, lead) = view.aligned(limits.binding_alignment);
+        check_limit(range.bytes, limits.max_binding_bytes, "max_binding_bytes", || {
             format!("the size in bytes of {}", subject())
         })?;
         check_limit(region.len as u64, u32::MAX, "a length is a :uint", || {
             format!("the length of {}", subject())
         })?;
         self.offsets |= lead != 0;
-        self.block.extend([lead as u32, region.len as u32]);
-        Ok(Span { offset: view.offset - lead, bytes, ..view })
+        self.block.extend([lead, region.len as u32]);
+        Ok(range)
     }
 }
 

@@ -156,6 +156,13 @@ impl ImageShape {
 }
 
 impl Span<'_> {
+    /// The span from the last multiple of `alignment` at or before this one's start, and the bytes
+    /// that this adds.
+    pub fn aligned(self, alignment: u32) -> (Self, u32) {
+        let lead = self.offset % u64::from(alignment);
+        (Span { offset: self.offset - lead, bytes: lead + self.bytes, ..self }, lead as u32)
+    }
+
     /// The `bytes` bytes that start `offset` bytes into this span.
     pub fn part(self, offset: u64, bytes: u64) -> Self {
         Span { offset: self.offset + offset, bytes, ..self }

@@ -55,10 +55,7 @@ impl Vulkan {
         let view = gpu.own(created, gpu.raw.fp_v1_0().destroy_image_view, &subject)?;
         let history = History::default();
         let handle: Handle = Arc::new(DeviceImage { view, image, shape, history, _charge: charge });
-        self.stream.record(0, |recorder| {
-            recorder.clear_new_image(&handle);
-            Ok(())
-        })?;
+        self.stream.add(|recorder| recorder.clear_new_image(&handle))?;
         Ok(handle)
     }
 }

@@ -6,10 +6,12 @@
 mod abilities;
 mod batch;
 mod compute;
+mod copy;
 mod descriptors;
 mod draw;
 mod gpu;
 mod hazards;
+mod helper;
 mod image;
 mod indirect;
 mod interop;
@@ -28,8 +30,10 @@ use crate::draw::Pass;
 use crate::{Device, Error, Result};
 use clsl_interface::Stage;
 use gpu::Gpu;
+use helper::Helper;
 use memory::Memory;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::{any::Any, time::Duration};
 use stream::Stream;
 use transfer::{Place, Staging};
@@ -41,16 +45,25 @@ struct Vulkan {
     memory: Memory,
     staging: Staging,
     samplers: image::Samplers,
-    indirect_guard: OnceLock<Handle>,
+    indirect_guard: Helper,
+    copier: Helper,
+    copies_by_kernel: AtomicBool,
 }
 
 impl Vulkan {
     fn device_on(queue: Arc<vulkano::device::Queue>) -> Result<Device> {
         let info = abilities::describe(&queue)?;
         let gpu = Arc::new(Gpu::new(queue, info.clone()));
-        let (stream, memory) = (Stream::new(gpu.clone()), Memory::new(&gpu));
-        let (staging, samplers, indirect_guard) = Default::default();
-        let backend = Vulkan { stream, gpu, memory, staging, samplers, indirect_guard };
+        let backend = Vulkan {
+            stream: Stream::new(gpu.clone()),
+            memory: Memory::new(&gpu),
+            gpu,
+            staging: Default::default(),
+            samplers: Default::default(),
+            indirect_guard: indirect::guard(),
+            copier: copy::copier(),
+            copies_by_kernel: info.kind.is_gpu().into(),
+        };
         Ok(Device::from_backend(backend, info))
     }
 
@@ -65,6 +78,11 @@ impl Vulkan {
 /// small.
 pub fn limit_vulkan_memory(device: &Device, bytes: u64) -> Result<()> {
     Vulkan::of(device).map(|vulkan| vulkan.memory.limit(bytes))
+}
+
+/// Has a software driver make large copies by a kernel, as a GPU does.
+pub fn copy_as_a_gpu_does(device: &Device) -> Result<()> {
+    Vulkan::of(device).map(|vulkan| vulkan.copies_by_kernel.store(true, Relaxed))
 }
 
 impl Backend for Vulkan {
@@ -102,11 +120,7 @@ impl Backend for Vulkan {
     }
 
     fn copy(&self, from: Span, to: Span) -> Result<()> {
-        self.stream.record(0, |recorder| {
-            recorder.copy(from, to);
-            Ok(())
-        })?;
-        Ok(())
+        self.copy_span(from, to)
     }
 
     fn create_image(&self, shape: ImageShape) -> Result<Handle> {

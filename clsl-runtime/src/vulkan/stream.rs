@@ -70,6 +70,15 @@ impl Stream {
         Ok(state.last_serial)
     }
 
+    /// Adds commands that stage nothing and cannot fail.
+    pub fn add(&self, commands: impl FnOnce(&mut Recorder)) -> Result<()> {
+        let infallible = |recorder: &mut Recorder| {
+            commands(recorder);
+            Ok(())
+        };
+        self.record(0, infallible).map(drop)
+    }
+
     /// Starts all that has been recorded.
     pub fn flush(&self) -> Result<()> {
         lock(&self.state).submit(&self.gpu)

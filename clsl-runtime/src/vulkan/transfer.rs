@@ -98,32 +98,6 @@ impl Vulkan {
         Ok(())
     }
 
-    /// Fills `to` with copies of `pattern`.
-    pub(super) fn repeat(&self, to: Span, pattern: &[u8]) -> Result<()> {
-        let word: [u8; 4] = std::array::from_fn(|index| pattern[index % pattern.len()]);
-        let mut four_times = pattern.iter().cycle().take(4 * pattern.len()).enumerate();
-        if (to.offset | to.bytes).is_multiple_of(4) && four_times.all(|(i, &b)| b == word[i % 4]) {
-            self.stream.record(0, |recorder| {
-                recorder.fill(to, u32::from_ne_bytes(word));
-                Ok(())
-            })?;
-            return Ok(());
-        }
-        let seed_bytes = to.bytes.min(SMALL_BYTES as u64 / 4) as usize;
-        let seed = pattern.repeat((seed_bytes / pattern.len()).max(1));
-        self.upload(Place::Buffer(to), &seed)?;
-        self.stream.record(0, |recorder| {
-            let mut done = seed.len() as u64;
-            while done < to.bytes {
-                let more = done.min(to.bytes - done);
-                recorder.copy(to.part(0, more), to.part(done, more));
-                done += more;
-            }
-            Ok(())
-        })?;
-        Ok(())
-    }
-
     /// Makes all the staging buffers that a transfer needs before it changes anything.
     fn grow(&self, ring: &mut VecDeque<(HostBuffer, u64)>, pieces: usize) -> Result<()> {
         while ring.len() < (pieces + 1).min(RING_LEN) {
@@ -195,13 +169,6 @@ impl Recorder<'_> {
         if !to_device {
             self.batch.barrier(self.gpu, Barrier::TO_HOST);
         }
-    }
-
-    fn fill(&mut self, to: Span, word: u32) {
-        self.touch([(to.buffer, Phase::Transfer, true)].into_iter());
-        let (commands, buffer) = (self.batch.commands, raw_buffer(to.buffer));
-        // SAFETY: the batch is open and holds the buffer, and the range is whole words within it.
-        unsafe { self.gpu.raw.cmd_fill_buffer(commands, buffer, to.offset, to.bytes, word) }
     }
 }
 

@@ -1,0 +1,195 @@
+//! Builds the runtime's own small kernels. It has no compiler, so they are written as SPIR-V.
+//!
+//! Each reads one buffer of words, writes another, and has a block of [`BLOCK_WORDS`] words.
+
+use super::{Vulkan, compute::Counts};
+use crate::Result;
+use crate::backend::{Backend, Bound, Handle, KernelSource, Span, Target};
+use clsl_interface::{Access, Binding, Features, Program, Resource, Stage, Variant};
+use rspirv::binary::Assemble;
+use rspirv::dr::{self, Builder, Operand};
+use rspirv::spirv::{
+    AddressingModel, BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel,
+    FunctionControl, MemoryModel, SelectionControl, StorageClass,
+};
+use std::sync::OnceLock;
+
+const BLOCK_WORDS: usize = 4;
+
+/// A kernel, which is built when it is first run.
+pub(super) struct Helper {
+    name: &'static str,
+    width: u32,
+    body: fn(&mut Code) -> Built,
+    kernel: OnceLock<Handle>,
+}
+
+pub(super) type Built<T = ()> = Result<T, dr::Error>;
+
+/// A kernel's function, while it is written. Its values are the ids of words.
+pub(super) struct Code {
+    pub builder: Builder,
+    pub uint: u32,
+    pub boolean: u32,
+    block: u32,
+    input: u32,
+    output: u32,
+    global_id: u32,
+}
+
+impl Helper {
+    pub fn new(name: &'static str, width: u32, body: fn(&mut Code) -> Built) -> Helper {
+        Helper { name, width, body, kernel: OnceLock::new() }
+    }
+
+    /// Queues the kernel. Both spans must start where a binding can.
+    pub fn run(
+        &self,
+        vulkan: &Vulkan,
+        workgroups: u32,
+        block: [u32; BLOCK_WORDS],
+        [input, output]: [Span; 2],
+    ) -> Result<()> {
+        let bound =
+            |binding, writable, span| Bound { binding, writable, target: Target::Buffer(span) };
+        let bindings = [bound(1, false, input), bound(2, true, output)];
+        vulkan.run(self.kernel(vulkan)?, Counts::Here([workgroups, 1, 1]), &block, &bindings)
+    }
+
+    fn kernel(&self, vulkan: &Vulkan) -> Result<&Handle> {
+        if let Some(kernel) = self.kernel.get() {
+            return Ok(kernel);
+        }
+        let (program, workgroup_size) = (&self.program(), [self.width, 1, 1]);
+        let kernel =
+            vulkan.build(&KernelSource { program, variant: 0, constants: &[], workgroup_size })?;
+        Ok(self.kernel.get_or_init(|| kernel))
+    }
+
+    fn program(&self) -> Program {
+        let resource = Resource::Buffer { element_size: 4, length: None, rate: None };
+        let binding = |name: &str, access| Binding { name: name.into(), resource, access };
+        let spirv = self.spirv().expect("a helper's blocks are opened and closed in order");
+        Program {
+            name: self.name.into(),
+            stage: Stage::Compute,
+            bindings: vec![binding("input", Access::Read), binding("output", Access::ReadWrite)],
+            constants: Vec::new(),
+            uniform_bytes: 0,
+            push_constants: true,
+            cooperative: false,
+            log_binding: None,
+            failure_binding: None,
+            messages: Vec::new(),
+            sites: Vec::new(),
+            variants: vec![Variant { features: Features::empty(), spirv }],
+        }
+    }
+
+    fn spirv(&self) -> Built<Vec<u32>> {
+        let mut code = Code::declare();
+        let void = code.builder.type_void();
+        let signature = code.builder.type_function(void, []);
+        let main = code.builder.begin_function(void, None, FunctionControl::NONE, signature)?;
+        code.builder.begin_block(None)?;
+        (self.body)(&mut code)?;
+        let Code { mut builder, block, input, output, global_id, .. } = code;
+        builder.ret()?;
+        builder.end_function()?;
+        builder.entry_point(
+            ExecutionModel::GLCompute,
+            main,
+            "main",
+            [block, input, output, global_id],
+        );
+        builder.execution_mode(main, ExecutionMode::LocalSize, [self.width, 1, 1]);
+        Ok(builder.module().assemble())
+    }
+}
+
+impl Vulkan {
+    /// The range to bind for a span of whole words, and the word in it at which the span starts.
+    pub(super) fn bindable<'a>(&self, span: Span<'a>) -> (Span<'a>, u32) {
+        let (range, lead) = span.aligned(self.gpu.info.limits.binding_alignment);
+        (range, lead / 4)
+    }
+}
+
+impl Code {
+    fn declare() -> Code {
+        let (mut builder, literal) = (Builder::new(), |value| [Operand::LiteralBit32(value)]);
+        builder.set_version(1, 5);
+        builder.capability(Capability::Shader);
+        builder.memory_model(AddressingModel::Logical, MemoryModel::GLSL450);
+        let (uint, boolean) = (builder.type_int(32, 0), builder.type_bool());
+        let length = builder.constant_bit32(uint, BLOCK_WORDS as u32);
+        let arrays = [builder.type_array(uint, length), builder.type_runtime_array(uint)];
+        let [block, buffer] = arrays.map(|array| {
+            let block = builder.type_struct([array]);
+            builder.decorate(array, Decoration::ArrayStride, literal(4));
+            builder.decorate(block, Decoration::Block, []);
+            builder.member_decorate(block, 0, Decoration::Offset, literal(0));
+            block
+        });
+        let storage = (buffer, StorageClass::StorageBuffer);
+        let id = (builder.type_vector(uint, 3), StorageClass::Input);
+        let variables = [(block, StorageClass::PushConstant), storage, storage, id];
+        let [block, input, output, global_id] = variables.map(|(ty, class)| {
+            let pointer = builder.type_pointer(None, class, ty);
+            builder.variable(pointer, None, class, None)
+        });
+        for (binding, variable) in [(1, input), (2, output)] {
+            builder.decorate(variable, Decoration::DescriptorSet, literal(Stage::Compute.set()));
+            builder.decorate(variable, Decoration::Binding, literal(binding));
+        }
+        builder.decorate(input, Decoration::NonWritable, []);
+        builder.decorate(global_id, Decoration::BuiltIn, [BuiltIn::GlobalInvocationId.into()]);
+        Code { builder, uint, boolean, block, input, output, global_id }
+    }
+
+    pub fn constant(&mut self, value: u32) -> u32 {
+        self.builder.constant_bit32(self.uint, value)
+    }
+
+    /// The x of the global invocation id.
+    pub fn invocation(&mut self) -> Built<u32> {
+        let vector = self.builder.type_vector(self.uint, 3);
+        let id = self.builder.load(vector, None, self.global_id, None, [])?;
+        self.builder.composite_extract(self.uint, None, id, [0])
+    }
+
+    pub fn parameter(&mut self, word: u32) -> Built<u32> {
+        let index = self.constant(word);
+        let pointer = self.pointer(self.block, StorageClass::PushConstant, index)?;
+        self.builder.load(self.uint, None, pointer, None, [])
+    }
+
+    pub fn add(&mut self, left: u32, right: u32) -> Built<u32> {
+        self.builder.i_add(self.uint, None, left, right)
+    }
+
+    pub fn load(&mut self, index: u32) -> Built<u32> {
+        let pointer = self.pointer(self.input, StorageClass::StorageBuffer, index)?;
+        self.builder.load(self.uint, None, pointer, None, [])
+    }
+
+    pub fn store(&mut self, index: u32, value: u32) -> Built {
+        let pointer = self.pointer(self.output, StorageClass::StorageBuffer, index)?;
+        self.builder.store(pointer, value, None, [])
+    }
+
+    pub fn store_if(&mut self, test: u32, index: u32, value: u32) -> Built {
+        let (then, after) = (self.builder.id(), self.builder.id());
+        self.builder.selection_merge(after, SelectionControl::NONE)?;
+        self.builder.branch_conditional(test, then, after, [])?;
+        self.builder.begin_block(Some(then))?;
+        self.store(index, value)?;
+        self.builder.branch(after)?;
+        self.builder.begin_block(Some(after)).map(drop)
+    }
+
+    fn pointer(&mut self, variable: u32, class: StorageClass, index: u32) -> Built<u32> {
+        let (ty, member) = (self.builder.type_pointer(None, class, self.uint), self.constant(0));
+        self.builder.access_chain(ty, None, variable, [member, index])
+    }
+}
