@@ -106,12 +106,16 @@ fn memory_stays_flat_under_a_million_dispatches_and_many_buffers() {
     }
     // The validation layer would take minutes, and has seen these calls in the tests above.
     let chosen = std::env::var_os("CLSL_DEVICE").map(|_| Device::new().map(|device| vec![device]));
+    let is_repeat = chosen.is_some();
     for device in chosen.unwrap_or_else(Device::all).unwrap() {
         let mut numbers = device.zeros(1).unwrap();
-        assert_flat(&device, 1_000_000, |_| {
+        // CI repeats the suite on several software drivers, each of which would take a minute.
+        let is_slow = is_repeat && device.info().kind == clsl::DeviceKind::Software;
+        let turns = if is_slow { 100_000 } else { 1_000_000 };
+        assert_flat(&device, turns, |_| {
             device.dispatch(Invocations(1), AddToEach { numbers: &mut numbers, amount: 1 })
         });
-        assert_eq!(numbers.read().unwrap(), [1_000_000]);
+        assert_eq!(numbers.read().unwrap(), [turns as u32]);
         assert_flat(&device, 100_000, |turn| device.zeros::<u8>(turn * 7919 % 20_000).map(drop));
     }
 }
