@@ -4,13 +4,19 @@ use crate::error::Error;
 use crate::file::File;
 use clsl_compiler::{Diagnostic, Location};
 use proc_macro2::Span;
+use std::cell::RefCell;
 use std::ops::Range;
+
+/// rustc scans a line to find each column, so past this one columns are not asked for one by one.
+const LONG_LINE: usize = 2000;
 
 /// The meaning of the root library's spans.
 pub struct Source {
     /// For each span, the tokens or the bytes that it covers.
     ranges: Vec<Range<usize>>,
     medium: Medium,
+    /// The tokens past [`LONG_LINE`] on some lines, and the one location that each line's share.
+    long_lines: RefCell<Vec<(Range<usize>, Location)>>,
 }
 
 enum Medium {
@@ -20,11 +26,11 @@ enum Medium {
 
 impl Source {
     pub fn of_tokens(spans: Vec<Span>, ranges: Vec<Range<usize>>) -> Source {
-        Source { ranges, medium: Medium::Tokens(spans) }
+        Source { ranges, medium: Medium::Tokens(spans), long_lines: RefCell::default() }
     }
 
     pub fn of_file(file: File, ranges: Vec<Range<usize>>) -> Source {
-        Source { ranges, medium: Medium::File(file) }
+        Source { ranges, medium: Medium::File(file), long_lines: RefCell::default() }
     }
 
     fn range(&self, span: clsl_compiler::Span) -> Range<usize> {
@@ -40,12 +46,30 @@ impl Source {
     }
 
     pub fn locate(&self, span: clsl_compiler::Span) -> Location {
-        if let Medium::File(file) = &self.medium {
-            return file.locate(self.range(span).start);
+        let at = self.range(span).start;
+        match &self.medium {
+            Medium::Tokens(spans) => self.locate_token(spans, at),
+            Medium::File(file) => file.locate(at),
         }
-        let token = self.token(span);
-        let start = token.start();
-        Location { file: token.file(), line: start.line as u32, column: start.column as u32 + 1 }
+    }
+
+    fn locate_token(&self, spans: &[Span], at: usize) -> Location {
+        let mut long_lines = self.long_lines.borrow_mut();
+        if let Some((_, location)) = long_lines.iter().find(|(tokens, _)| tokens.contains(&at)) {
+            return location.clone();
+        }
+        let (file, start) = (spans[at].file(), spans[at].start());
+        let location = Location { file, line: start.line as u32, column: start.column as u32 + 1 };
+        if start.column > LONG_LINE {
+            let is_far_along = |span: &Span| {
+                let other = span.start();
+                other.line == start.line && other.column > LONG_LINE
+            };
+            let first = spans[..at].partition_point(|span| !is_far_along(span));
+            let end = at + spans[at..].partition_point(is_far_along);
+            long_lines.push((first..end, location.clone()));
+        }
+        location
     }
 
     pub fn error(&self, diagnostic: &Diagnostic) -> Error {

@@ -44,14 +44,20 @@ impl Positions {
 }
 
 fn lines_touch(last: Span, next: Span) -> bool {
-    // Each question is a call into rustc, and the column alone settles most pairs.
-    if proc_macro::is_available() {
-        let (end, start) = (last.unwrap().end(), next.unwrap());
-        return end.column() == start.column()
-            && end.line() == start.line()
-            && end.file() == start.file();
+    // rustc scans a line to find a column, which makes a long line quadratic. Its `Debug` text has
+    // the bytes at once, but is not promised to.
+    let (last_text, next_text) = (format!("{last:?}"), format!("{next:?}"));
+    match (bytes(&last_text), bytes(&next_text)) {
+        (Some((_, end)), Some((start, _))) => end == start,
+        _ => last.end() == next.start() && last.file() == next.file(),
     }
-    last.end() == next.start()
+}
+
+/// The two numbers in a text like `#0 bytes(4..7)`.
+fn bytes(text: &str) -> Option<(&str, &str)> {
+    let (start, end) =
+        text.strip_prefix('#')?.strip_suffix(')')?.rsplit_once('(')?.1.split_once('.')?;
+    Some((start, end.strip_prefix('.')?))
 }
 
 pub(super) fn debug_texts_touch(last: &str, next: &str) -> bool {

@@ -16,7 +16,7 @@ pub use text::{read_recovering, read_text};
 /// How deep lists may nest, in source and in a macro's expansion.
 pub const MAX_NESTING: usize = 128;
 /// The most bytes in the source of one library.
-pub const MAX_SOURCE_BYTES: usize = 2 << 20;
+pub const MAX_SOURCE_BYTES: usize = 1 << 20;
 /// The most bytes in one name or number.
 pub const MAX_ATOM_BYTES: usize = 1024;
 
