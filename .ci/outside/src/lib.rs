@@ -1,0 +1,3 @@
+#![forbid(unsafe_code)]
+
+clsl::include_library!(pub binning, "src/binning.lisp");
