@@ -34,6 +34,8 @@ struct Writer<'a> {
     random: &'a mut Rng,
     /// In each hundred leaves, how many differ between invocations.
     varying: u32,
+    /// The parts of one variable, which are used more than others, so that values flow through them.
+    focus: &'static [&'static str],
     variables: Vec<String>,
     blocks: Vec<String>,
     has_function: bool,
@@ -47,9 +49,11 @@ impl Shader {
     pub fn new(random: &mut Rng, width: usize) -> Shader {
         loop {
             let (height, varying) = (random.usize(1..=2), pick(random, &[8, 16, 32]));
+            let (focus, outline) = (pick(random, PARTS), pick(random, OUTLINES));
             let mut writer = Writer {
                 random,
                 varying,
+                focus,
                 variables: vec!["a".into(), "b".into()],
                 blocks: vec!["generated".into()],
                 has_function: false,
@@ -57,7 +61,7 @@ impl Shader {
                 meetings: 0,
                 is_deterministic: true,
             };
-            let body = writer.fill("{do}\n{do}\n{do}", 2);
+            let body = writer.fill(outline, 2);
             if writer.meetings > 0 {
                 let (text, invocations) = (frame(width, height, &body), width * height);
                 return Shader { text, invocations, is_deterministic: writer.is_deterministic };
@@ -78,6 +82,8 @@ fn frame(width: usize, height: usize, body: &str) -> String {
         (v (uvec2 0 1)) (p (make-pair)) (z (make-array 2 :element-type :uint))
         (vs (make-array 4 :element-type :uvec2)))
     (flet ((note (value) (setf (aref output own) (+ (* 31 (aref output own)) value 1))))
+      (setf (aref tile (local-invocation-index)) own)
+      (barrier)
 {body}
       (note (+ a (* 3 b) (* 5 (x v)) (* 7 (y v)) (* 11 (pair-left p)) (* 13 (pair-right p))
                (* 17 (aref z 0)) (* 19 (aref z 1)) (if flag 23 0)
@@ -89,7 +95,7 @@ impl Writer<'_> {
     fn value(&mut self, depth: u32) -> String {
         let templates = match self.random.u32(..100) {
             0..35 if depth > 0 => VALUES,
-            35..42 if depth > 0 => self.meeting(MEETING_VALUES),
+            35..42 if depth > 0 => &["{met}"],
             42 if depth > 0 => {
                 self.is_deterministic = false;
                 UNORDERED
@@ -112,13 +118,24 @@ impl Writer<'_> {
         if depth > 0 && self.random.u32(..10) < 6 {
             return self.choose(COMPOUND_STATEMENTS, depth - 1);
         }
-        let templates = if self.random.u32(..5) == 0 { self.meeting(MEETINGS) } else { STATEMENTS };
-        self.choose(templates, 1)
+        if self.random.u32(..6) == 0 {
+            return self.meeting(MEETINGS, 1);
+        }
+        self.choose(STATEMENTS, 1)
     }
 
-    fn meeting<'t>(&mut self, templates: &'t [&'t str]) -> &'t [&'t str] {
+    fn meeting(&mut self, templates: &[&str], depth: u32) -> String {
         self.meetings += 1;
-        templates
+        self.choose(templates, depth)
+    }
+
+    fn place(&mut self) -> String {
+        let parts = match self.random.u32(..6) {
+            0..3 => self.focus,
+            3 => pick(self.random, PARTS),
+            _ => return pick(self.random, &self.variables),
+        };
+        self.choose(parts, 0)
     }
 
     fn choose(&mut self, templates: &[&str], depth: u32) -> String {
@@ -134,8 +151,11 @@ impl Writer<'_> {
             "x" => self.value(depth.min(1)),
             "test" => self.test(depth.min(1)),
             "do" => self.statement(depth),
-            "place" if self.random.u32(..3) == 0 => self.choose(PARTS, 0),
-            "place" => pick(self.random, &self.variables),
+            "place" => self.place(),
+            "varying" => self.choose(VARYING, 0),
+            "focus" => self.choose(self.focus, 0),
+            "meet" => self.meeting(MEETINGS, 0),
+            "met" => self.meeting(MEETING_VALUES, 0),
             "small" => self.random.u32(..4).to_string(),
             "exit" => pick(self.random, &self.blocks),
             "call" => if self.has_function { "call" } else { "logxor" }.into(),
@@ -162,17 +182,19 @@ impl Writer<'_> {
 }
 
 // `{x}` is a `:uint`. `{variable}` brings `{u}` into scope, and `{block}` brings `{out}`.
-const PARTS: &[&str] = &[
-    "(x v)",
-    "(y v)",
-    "(pair-left p)",
-    "(pair-right p)",
-    "(aref z 0)",
-    "(aref z 1)",
-    "(aref z (logand {x} 1))",
-    "(y (aref vs {small}))",
-    "(aref vs 1 (logand {x} 1))",
-    "(aref v (logand {x} 1))",
+const OUTLINES: &[&str] = &[
+    "{do}\n{do}\n{do}",
+    "{do}\n{do}\n(when (oddp {focus}) {meet})",
+    "(setf {focus} {varying})\n{do}\n(when (oddp {focus}) {meet})",
+    "{do}\n(setf {focus} {met})\n(when (oddp {focus}) {meet})",
+];
+
+const PARTS: &[&[&str]] = &[
+    &["a"],
+    &["(x v)", "(y v)", "(aref v (logand {x} 1))", "(aref v (logand {varying} 1))"],
+    &["(pair-left p)", "(pair-right p)"],
+    &["(aref z 0)", "(aref z 1)", "(aref z (logand {x} 1))", "(aref z (logand {varying} 1))"],
+    &["(x (aref vs 0))", "(y (aref vs 1))", "(aref vs 1 (logand {x} 1))"],
 ];
 
 const UNIFORM: &[&str] = &[
@@ -193,6 +215,7 @@ const VARYING: &[&str] = &[
     "(y (global-invocation-id))",
     "(subgroup-invocation-id)",
     "(subgroup-id)",
+    "(y (uvec2 0 (subgroup-invocation-id)))",
     "(aref output own)",
 ];
 
@@ -223,13 +246,16 @@ const VALUES: &[&str] = &[
 
 const MEETING_VALUES: &[&str] = &[
     "(workgroup-uniform-load (aref tile (logand {x} 7)))",
+    "(workgroup-uniform-load (aref tile {varying}))",
     "(progn (barrier) {x})",
     "(together (subgroup-add {x}))",
-    "(together (subgroup-max {x}))",
+    "(together (subgroup-max {varying}))",
+    "(together (subgroup-min (+ {x} (subgroup-id))))",
     "(together (subgroup-inclusive-add (1+ {x})))",
     "(together (subgroup-exclusive-add (1+ {x})))",
     "(together (subgroup-broadcast-first {x}))",
     "(together (subgroup-broadcast {x} (logand {x} 3)))",
+    "(together (subgroup-broadcast {varying} (logand {varying} 3)))",
     "(together (subgroup-shuffle-xor {x} 1))",
     "(together (subgroup-shuffle {x} (logand {x} 3)))",
     "(together (quad-swap-x {x}))",
@@ -252,6 +278,8 @@ const COMPOUND_TESTS: &[&str] = &[
 
 const MEETINGS: &[&str] = &[
     "(barrier)",
+    "(barrier)",
+    "(note (workgroup-uniform-load (aref tile 1)))",
     "(when {test} (barrier))",
     "(when {test} (note (together (subgroup-add {x}))))",
     "(progn (subgroup-barrier) (together 0))",
@@ -282,6 +310,7 @@ const COMPOUND_STATEMENTS: &[&str] = &[
     "(case (logand {x} 3) (0 {do}) ((1 2) {do}))",
     "(let (({u} {x})) {variable}{do} {do} (note {u}))",
     "(block {out} {block}{do} {do})",
+    "(block {out} {block}(when {test} (setf {place} {x}) (return-from {out})) {do})",
     "(dotimes ({k} (logand {x} 3)) {do})",
     "(dotimes ({k} 3) {do} {do})",
     "(dotimes ({k} 2) (declare (unroll)) {do} {do})",

@@ -1,5 +1,8 @@
 ;;; What Common Lisp needs to run a generated program: wrapping, and division by zero.
 
+;; Nothing here runs often enough to repay compiling it.
+(setf sb-ext:*evaluator-mode* :interpret)
+
 (defpackage #:judge
   (:use #:common-lisp)
   (:shadow #:floor #:ceiling #:truncate #:round #:mod #:rem #:ash #:make-array))
@@ -43,6 +46,3 @@
 
 (defun answer (function rows)
   (format t "~{~d~^ ~}~%" (loop for row in rows collect (apply function row))))
-
-;; Each program runs only a few times, so compiling it would not pay.
-(setf sb-ext:*evaluator-mode* :interpret)

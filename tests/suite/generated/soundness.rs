@@ -8,6 +8,8 @@ use crate::support::{Kernel, assert_same, on_devices};
 use clsl::{Device, HostOptions};
 use clsl_compiler::ErrorKind;
 use fastrand::Rng;
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 const WORKGROUPS: usize = 2;
@@ -67,15 +69,22 @@ fn check(shader: &Shader, kernel: &Kernel, random: &mut Rng) {
     let compare = |device: &Device| {
         let actual = run(device)?;
         if shader.is_deterministic {
-            let options = HostOptions::new().subgroup_size(device.info().subgroup_size);
-            assert_same(&actual, &run(&Device::host_with(options)?)?);
+            assert_same(&actual, &run(&host(false, device.info().subgroup_size))?);
         }
         Ok(())
     };
     // This goes first, since a driver could hang on a divergent barrier.
-    let options = HostOptions::checked().subgroup_size(super::pick(random, &[4, 8]));
-    compare(&Device::host_with(options.seed(random.u64(..))).unwrap()).unwrap();
+    compare(&host(true, super::pick(random, &[4, 8]))).unwrap();
     on_devices(|info| info.kind.is_vulkan(), compare);
+}
+
+/// This thread's host or checked device. Making one for each shader would take most of the time.
+fn host(is_checked: bool, subgroup_size: u32) -> Device {
+    thread_local!(static DEVICES: RefCell<BTreeMap<(bool, u32), Device>> = RefCell::default());
+    let options = if is_checked { HostOptions::checked() } else { HostOptions::new().threads(1) };
+    let open = || Device::host_with(options.subgroup_size(subgroup_size)).unwrap();
+    DEVICES
+        .with_borrow_mut(|all| all.entry((is_checked, subgroup_size)).or_insert_with(open).clone())
 }
 
 struct ShowOnPanic<'a>(&'a str);
