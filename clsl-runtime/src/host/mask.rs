@@ -81,13 +81,34 @@ impl Mask {
         }
     }
 
-    /// Its runs of neighbouring lanes, each within a word.
+    /// Its runs of neighbouring lanes, cut at each multiple of `pitch`, each with the count of those
+    /// cuts before it.
     #[inline(always)]
-    pub fn runs(&self) -> impl Iterator<Item = Range<usize>> {
-        self.0.iter().enumerate().flat_map(|(word, &bits)| {
-            let (starts, lasts) = (ones(bits & !(bits << 1)), ones(bits & !(bits >> 1)));
-            starts.zip(lasts).map(move |(start, last)| 64 * word + start..64 * word + last + 1)
+    pub fn runs(&self, pitch: usize) -> impl Iterator<Item = (usize, Range<usize>)> {
+        let (mut rest, mut part) = (self.span(), 0);
+        std::iter::from_fn(move || {
+            let start = self.next(rest.clone(), 0)?;
+            while start >= (part + 1) * pitch {
+                part += 1;
+            }
+            let limit = rest.end.min((part + 1) * pitch);
+            rest.start = self.next(start..limit, u64::MAX).unwrap_or(limit);
+            Some((part, start..rest.start))
         })
+    }
+
+    /// The first of `lanes` that it has, once each word is XORed with `flip`.
+    #[inline(always)]
+    fn next(&self, mut lanes: Range<usize>, flip: u64) -> Option<usize> {
+        while !lanes.is_empty() {
+            let bits = (self.0[lanes.start / 64] ^ flip) >> (lanes.start % 64);
+            if bits != 0 {
+                return Some(lanes.start + bits.trailing_zeros() as usize)
+                    .filter(|&lane| lane < lanes.end);
+            }
+            lanes.start = (lanes.start | 63) + 1;
+        }
+        None
     }
 
     pub fn lanes(&self) -> Lanes {

@@ -65,6 +65,9 @@ pub(super) unsafe fn run(dispatch: &Arc<Dispatch>, threads: usize) -> Result<(),
         // SAFETY: by this function's terms.
         unsafe { job.work() };
     }
+    if job.next_workgroup.load(Relaxed) == 0 {
+        return Err(Failure::OutOfMemory);
+    }
     job.failure.get().copied().map_or(Ok(()), Err)
 }
 
@@ -100,9 +103,8 @@ impl Job {
         tallies.iter().for_each(|tally| memories[tally.region] = tally.memory);
         // SAFETY: the tallies outlive it too.
         let machine = unsafe { Machine::new(&self.dispatch, &memories, self.batch_size) };
-        if let Err(failure) =
-            machine.ok_or(Failure::OutOfMemory).and_then(|machine| self.run_batches(machine))
-        {
+        // A thread with no memory for a machine leaves the work to the others.
+        if let Some(Err(failure)) = machine.map(|machine| self.run_batches(machine)) {
             self.failure.get_or_init(|| failure);
         }
         for tally in tallies {

@@ -2,19 +2,11 @@
 
 use crate::host::code::Register;
 use crate::host::machine::Machine;
-use crate::host::mask::CHUNK;
 use crate::specialize::operation::{Function, Operation};
 
 /// Whether a register is from `least` to `most` throughout the active chunks.
 pub(super) fn is_within(machine: &Machine, register: Register, least: u32, most: u32) -> bool {
-    let (words, chunks) = (machine.registers.words(register), &machine.flow.active.chunks);
-    let words = if words.len() == CHUNK {
-        &words[..1]
-    } else {
-        &words[chunks.start * CHUNK..chunks.end * CHUNK]
-    };
-    least <= most
-        && words.iter().fold(true, |all, word| all & (word.wrapping_sub(least) <= most - least))
+    machine.registers.greatest(register, least, &machine.flow.active) <= most - least
 }
 
 /// Whether the next step's operands are surely neither undefined nor outside its domain.

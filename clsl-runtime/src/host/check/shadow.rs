@@ -8,6 +8,7 @@ use super::order::{Class, Order};
 use crate::host::allocation::Allocation;
 use crate::host::report::AccessKind;
 use std::collections::HashMap;
+use std::ops::Range;
 
 /// The records that a cell has room for. A plane holds one for each cell, and is made when needed.
 const PLANES: usize = 4;
@@ -86,7 +87,7 @@ impl Layout {
 
     /// The record for the invocation `lanes` later.
     #[inline(always)]
-    pub fn offset(self, record: u64, lanes: usize) -> u64 {
+    fn offset(self, record: u64, lanes: usize) -> u64 {
         record.wrapping_add((lanes as u64) << self.invocation_shift)
     }
 
@@ -135,39 +136,38 @@ impl Shadow {
 
     /// The least record that can still race with workgroup `slot`.
     #[inline(always)]
-    pub fn horizon(&self, order: &Order, slot: usize) -> u64 {
+    fn horizon(&self, order: &Order, slot: usize) -> u64 {
         let time = if self.class == Class::Shared { order.floor(slot, Class::Shared) } else { 1 };
         time << self.layout.time_shift
     }
 
-    /// Checks and records touches of one workgroup, all of the kind `own`.
+    /// Checks and records the touches of some lanes of one workgroup. `record` is the batch's first
+    /// lane's.
     #[inline(always)]
     pub fn note_all(
         &mut self,
         order: &Order,
         slot: usize,
-        own: AccessKind,
-        mut touches: impl Iterator<Item = Touch>,
+        record: u64,
+        lanes: Range<usize>,
+        cell: impl Fn(usize) -> usize,
     ) -> Result<(), Trouble> {
-        let (layout, horizon) = (self.layout, self.horizon(order, slot));
-        loop {
-            let latest = self.planes[0].items_mut::<u64>();
-            let is_hard = |&Touch { cell, record, .. }: &Touch| {
-                let old = latest[cell];
-                let is_alone = old & FLAGS == 0 && layout.invocation(old ^ record) == 0;
-                if old < horizon || (is_alone && stands_for(own, kind(old))) {
-                    latest[cell] = record;
-                    return false;
-                }
-                let is_covered =
-                    is_alone && layout.time(old ^ record) == 0 && stands_for(kind(old), own);
-                !is_covered && old & (FULL | KIND) != FULL | own as u64
-            };
-            match touches.find(is_hard) {
-                Some(touch) => self.note(order, touch)?,
-                None => return Ok(()),
+        let (layout, horizon, own) = (self.layout, self.horizon(order, slot), kind(record));
+        let mut latest = self.planes[0].items_mut::<u64>();
+        for lane in lanes {
+            let (cell, record) = (cell(lane), layout.offset(record, lane));
+            let old = latest[cell];
+            let is_alone = || old & FLAGS == 0 && layout.invocation(old ^ record) == 0;
+            if old < horizon || (is_alone() && stands_for(own, kind(old))) {
+                latest[cell] = record;
+            } else if old & (FULL | KIND) != FULL | own as u64
+                && !(is_alone() && layout.time(old ^ record) == 0 && stands_for(kind(old), own))
+            {
+                self.note(order, Touch { cell, record, lane, slot })?;
+                latest = self.planes[0].items_mut();
             }
         }
+        Ok(())
     }
 
     #[inline(never)]

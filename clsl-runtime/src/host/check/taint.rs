@@ -1,7 +1,9 @@
 //! Follows unspecified values from where they arise, since only to use one is a fault.
 
 use super::watch::Grid;
-use crate::host::code::{Code, Collective, Kind, Place, Register, Step, Storage, Value, ZERO};
+use crate::host::code::{
+    Action, Code, Collective, Kind, Place, Register, Step, Storage, Value, ZERO,
+};
 use crate::host::machine::{Machine, subgroups};
 use crate::host::mask::ones;
 use crate::specialize::operation::{Function, Operation, truncate};
@@ -233,17 +235,22 @@ impl Taint {
     }
 
     fn store_shared(&mut self, machine: &Machine, place: Place, grid: Grid) {
-        let value = machine.step().operands[1];
-        let is_tainted = self.is_tainted(value);
-        if !is_tainted && self.regions[place.region as usize].tainted == 0 {
+        let [[index, _], value, _] = machine.step().operands;
+        if !self.is_tainted(value) && self.regions[place.region as usize].tainted == 0 {
             return;
         }
-        for lane in machine.flow.active.mask.lanes() {
-            let new = if is_tainted { self.value(value, lane) } else { CLEAN };
-            let Cells { origins, tainted } = &mut self.regions[place.region as usize];
-            let old = std::mem::replace(&mut origins[cell(machine, place, grid, lane)], new);
-            *tainted = *tainted + usize::from(new != CLEAN) - usize::from(old != CLEAN);
+        let Cells { mut origins, mut tainted } =
+            std::mem::take(&mut self.regions[place.region as usize]);
+        let (indices, is_tainted) = (machine.registers.words(index), self.is_tainted(value));
+        for (slot, lanes) in machine.flow.active.mask.runs(grid.pitch) {
+            for lane in lanes {
+                let new = if is_tainted { self.value(value, lane) } else { CLEAN };
+                let index = *indices.get(lane).unwrap_or(&indices[0]);
+                let old = std::mem::replace(&mut origins[grid.cell(place, slot, index)], new);
+                tainted = tainted + usize::from(new != CLEAN) - usize::from(old != CLEAN);
+            }
         }
+        self.regions[place.region as usize] = Cells { origins, tainted };
     }
 
     /// An atomic, or a store that outlasts the workgroup. `format` may print anything.
@@ -254,9 +261,7 @@ impl Taint {
             self.forbid(machine, expected, "compares and swaps on")?;
         }
         match (kind, grid.filter(|_| self.regions[place.region as usize].tainted > 0)) {
-            (Kind::Atomic(_, atomic), Some(grid))
-                if atomic.action == crate::host::code::Action::Store =>
-            {
+            (Kind::Atomic(_, atomic), Some(grid)) if atomic.action == Action::Store => {
                 self.store_shared(machine, place, grid);
             }
             (_, Some(grid)) => refuse(machine, "applies an atomic to", |lane| {

@@ -1,7 +1,7 @@
 //! From a step's lanes to the cells of a region that they touch.
 
 use super::order::{Class, Order};
-use super::shadow::{Layout, Shadow, Touch, Trouble, kind};
+use super::shadow::{Layout, Shadow, Trouble, kind};
 use crate::host::code::{Code, Place};
 use crate::host::mask::Mask;
 use crate::host::report::AccessKind;
@@ -17,7 +17,7 @@ pub(super) struct Grid {
     /// The cells in each workgroup's copy, or 0 if the workgroups have one between them.
     pub cells_per_slot: usize,
     /// The lanes from one workgroup to the next.
-    pitch: usize,
+    pub pitch: usize,
 }
 
 /// A step's access, by some lanes.
@@ -33,7 +33,6 @@ pub(super) struct Visit {
 pub(super) struct Watch {
     pub grid: Grid,
     pub shadow: Shadow,
-    layout: Layout,
     /// Reads of a shared variable that nothing has written since the last barrier, and where their
     /// indices are. Most often the next barrier comes before any write, and they are never recorded.
     deferred: Vec<(Visit, Range<usize>)>,
@@ -43,11 +42,15 @@ pub(super) struct Watch {
 
 impl Grid {
     #[inline(always)]
+    fn cells(&self, bytes: u32) -> usize {
+        (bytes >> self.cell_bytes.trailing_zeros()) as usize
+    }
+
+    #[inline(always)]
     pub fn cell(&self, place: Place, slot: usize, index: u32) -> usize {
-        let shift = self.cell_bytes.trailing_zeros();
-        let within =
-            index as usize * (place.stride >> shift) as usize + (place.offset >> shift) as usize;
-        slot * self.cells_per_slot + within
+        slot * self.cells_per_slot
+            + index as usize * self.cells(place.stride)
+            + self.cells(place.offset)
     }
 
     /// The byte at which a cell starts, in its workgroup's copy.
@@ -72,14 +75,7 @@ impl Watch {
             if class == Class::Shared { (capacity, cells) } else { (1, 0) };
         let grid = Grid { cell_bytes, cells_per_slot, pitch: code.pitch as usize };
         let shadow = Shadow::new(class, layout, copies * cells)?;
-        Some(Watch {
-            grid,
-            shadow,
-            layout,
-            deferred: Vec::new(),
-            indices: Vec::new(),
-            is_written: false,
-        })
+        Some(Watch { grid, shadow, deferred: Vec::new(), indices: Vec::new(), is_written: false })
     }
 
     /// Every lane of the batch has passed a barrier.
@@ -120,19 +116,13 @@ impl Watch {
     }
 
     fn record(&mut self, order: &Order, visit: &Visit, indices: &[u32]) -> Result<(), Trouble> {
-        let (grid, layout, place, own) = (self.grid, self.layout, visit.place, kind(visit.record));
         let lane_mask = if indices.len() == 1 { 0 } else { usize::MAX };
-        for run in visit.lanes.runs() {
-            for slot in run.start / grid.pitch..run.end.div_ceil(grid.pitch) {
-                let lanes = run.start.max(slot * grid.pitch)..run.end.min((slot + 1) * grid.pitch);
-                for part in 0..(place.size / grid.cell_bytes) as usize {
-                    let touch = |lane| {
-                        let cell =
-                            grid.cell(place, slot, indices[lane & lane_mask]).wrapping_add(part);
-                        Touch { cell, record: layout.offset(visit.record, lane), lane, slot }
-                    };
-                    self.shadow.note_all(order, slot, own, lanes.clone().map(touch))?;
-                }
+        let stride = self.grid.cells(visit.place.stride);
+        for (slot, lanes) in visit.lanes.runs(self.grid.pitch) {
+            let first = self.grid.cell(visit.place, slot, 0);
+            for first in first..first + self.grid.cells(visit.place.size) {
+                let cell = |lane: usize| first + indices[lane & lane_mask] as usize * stride;
+                self.shadow.note_all(order, slot, visit.record, lanes.clone(), cell)?;
             }
         }
         Ok(())

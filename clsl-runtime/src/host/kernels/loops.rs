@@ -3,15 +3,16 @@
 //! # Safety
 //! Each pointer and source must be a register with every chunk that the call covers. `slots` gives
 //! each lane's workgroup in the batch, and never falls from one lane to the next. A window must be
-//! of words, over memory that is valid for those workgroups.
+//! of words, over memory that is valid for those workgroups. The processor must have `V`.
 
+use super::vectors::Vectors;
 use super::{Active, Chunk, Lanewise, Source};
 use crate::host::mask::{CHUNK, Mask, ones};
 use crate::host::memory::{Sharing, Window};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 #[inline(always)]
-fn lanes(mut lane: impl FnMut(usize) -> u32) -> Chunk {
+pub(super) fn lanes(mut lane: impl FnMut(usize) -> u32) -> Chunk {
     let mut chunk = Chunk([0; CHUNK]);
     let mut at = 0;
     while at < CHUNK {
@@ -41,30 +42,20 @@ pub(super) unsafe fn map<F: Lanewise>(
     }
 }
 
+/// The greatest of the words, each with `less` taken from it.
 #[inline(always)]
-pub(super) fn nonzero(chunk: Chunk) -> u16 {
-    lanes(|lane| chunk.0[lane].wrapping_neg() & 1 << lane).0.iter().fold(0, |bits, bit| bits | bit)
-        as u16
-}
-
-#[inline(always)]
-pub(super) fn pick(old: Chunk, new: Chunk, bits: u16) -> Chunk {
-    let picked = |lane: usize| if u32::from(bits) & (1 << lane) != 0 { u32::MAX } else { 0 };
-    lanes(|lane| new.0[lane] & picked(lane) | old.0[lane] & !picked(lane))
+pub(super) fn greatest(words: &[u32], less: u32) -> u32 {
+    words.iter().fold(0, |greatest, word| greatest.max(word.wrapping_sub(less)))
 }
 
 /// Copies the active lanes alone.
 #[inline(always)]
-pub(super) unsafe fn blend(
-    to: *mut Chunk,
-    from: Source,
-    active: &Active,
-    pick: impl Fn(Chunk, Chunk, u16) -> Chunk,
-) {
+pub(super) unsafe fn blend<V: Vectors>(to: *mut Chunk, from: Source, active: &Active) {
     for chunk in active.chunks.clone() {
         // SAFETY: by the module's terms.
         unsafe {
-            *to.add(chunk) = pick(*to.add(chunk), *from.skip(chunk).first, active.mask.chunk(chunk))
+            *to.add(chunk) =
+                V::pick(*to.add(chunk), *from.skip(chunk).first, active.mask.chunk(chunk))
         };
     }
 }
@@ -72,11 +63,10 @@ pub(super) unsafe fn blend(
 /// Puts the active lanes whose `test` is true in `taken`, which starts empty. Says whether any
 /// are true, and whether any are false.
 #[inline(always)]
-pub(super) unsafe fn split(
+pub(super) unsafe fn split<V: Vectors>(
     test: Source,
     active: &Active,
     taken: &mut Mask,
-    nonzero: impl Fn(Chunk) -> u16,
 ) -> (bool, bool) {
     const PER_WORD: usize = 64 / CHUNK;
     let (mut some_true, mut some_false) = (0, 0);
@@ -84,8 +74,8 @@ pub(super) unsafe fn split(
         let mut bits = 0;
         for part in 0..PER_WORD {
             // SAFETY: by the module's terms, and a register holds whole words of a mask.
-            let chunk = unsafe { *test.skip(word * PER_WORD + part).first };
-            bits |= u64::from(nonzero(chunk)) << (part * CHUNK);
+            let own = unsafe { V::bits(*test.skip(word * PER_WORD + part).first) };
+            bits |= u64::from(own) << (part * CHUNK);
         }
         let running = active.mask.words()[word];
         taken.words_mut()[word] = running & bits;
@@ -95,18 +85,14 @@ pub(super) unsafe fn split(
     (some_true != 0, some_false != 0)
 }
 
-/// Whether each index is `step` more than the one before.
-#[inline(always)]
-fn rises_by(step: u32, index: &Chunk) -> bool {
-    let expected = |lane: usize| index.0[0].wrapping_add(step * lane as u32);
-    lanes(|lane| index.0[lane] ^ expected(lane)).0.iter().fold(0, |any, lane| any | lane) == 0
-}
-
 /// Whether a chunk's lanes name neighbouring words, all in range.
 #[inline(always)]
-fn is_run(window: &Window, index: &Chunk) -> bool {
+unsafe fn is_run<V: Vectors>(window: &Window, index: &Chunk) -> bool {
     let ends_in_range = u64::from(index.0[0]) + CHUNK as u64 <= window.count.into();
-    window.stride == size_of::<u32>() && ends_in_range && rises_by(1, index)
+    // SAFETY: by the module's terms.
+    window.stride == size_of::<u32>()
+        && ends_in_range
+        && unsafe { V::rises_by(index, lanes(|lane| lane as u32)) }
 }
 
 #[inline(always)]
@@ -117,7 +103,7 @@ unsafe fn word<'a>(address: *mut u8) -> &'a AtomicU32 {
 
 /// Reads a word for each active lane, or zero if it is out of range. Other lanes get anything.
 #[inline(always)]
-pub(super) unsafe fn load(
+pub(super) unsafe fn load<V: Vectors>(
     to: *mut Chunk,
     from: &Window,
     slots: *const Chunk,
@@ -126,7 +112,7 @@ pub(super) unsafe fn load(
 ) {
     let from = *from;
     for chunk in active.chunks.clone() {
-        let bits = active.mask.chunk(chunk);
+        let bits = active.bits(chunk);
         if bits == 0 {
             continue;
         }
@@ -141,9 +127,12 @@ pub(super) unsafe fn load(
             };
             let is_one_copy = from.pitch == 0 || slots[0] == slots[CHUNK - 1];
             let first = (*index).0[0];
-            if is_one_copy && rises_by(0, &*index) {
+            if is_one_copy && V::rises_by(&*index, Chunk([0; CHUNK])) {
                 *to = Chunk([read(slots[0], first); CHUNK]);
-            } else if is_one_copy && from.sharing != Sharing::Concurrent && is_run(&from, &*index) {
+            } else if is_one_copy
+                && from.sharing != Sharing::Concurrent
+                && is_run::<V>(&from, &*index)
+            {
                 (*to).0 = from.address(slots[0], first).cast::<[u32; CHUNK]>().read();
             } else if is_one_copy && bits == u16::MAX {
                 let slot = slots[0];
@@ -162,7 +151,7 @@ pub(super) unsafe fn load(
 /// Writes each active lane's word, if it is in range. With `ADD` it adds it, and the memory must
 /// be this thread's alone.
 #[inline(always)]
-pub(super) unsafe fn write<const ADD: bool>(
+pub(super) unsafe fn write<V: Vectors, const ADD: bool>(
     to: &Window,
     slots: *const Chunk,
     index: Source,
@@ -171,7 +160,10 @@ pub(super) unsafe fn write<const ADD: bool>(
 ) {
     let to = *to;
     for chunk in active.chunks.clone() {
-        let bits = active.mask.chunk(chunk);
+        let bits = active.bits(chunk);
+        if bits == 0 {
+            continue;
+        }
         // SAFETY: by the module's terms. Each index is checked, and a plain access is only to
         // memory that no other thread has.
         unsafe {
@@ -187,7 +179,7 @@ pub(super) unsafe fn write<const ADD: bool>(
             let slot = slots[0];
             if bits != u16::MAX || (to.pitch != 0 && slot != slots[CHUNK - 1]) {
                 ones(bits.into()).for_each(|lane| write(slots[lane % CHUNK], lane % CHUNK));
-            } else if to.sharing == Sharing::Private && is_run(&to, index) {
+            } else if to.sharing == Sharing::Private && is_run::<V>(&to, index) {
                 let run = to.address(slot, index.0[0]).cast::<[u32; CHUNK]>();
                 let old = if ADD { *run } else { [0; CHUNK] };
                 *run = lanes(|lane| old[lane].wrapping_add(values[lane])).0;

@@ -5,6 +5,7 @@ mod elementary;
 mod loops;
 #[cfg(test)]
 mod tests;
+mod vectors;
 mod wide;
 
 use super::mask::{CHUNK, Mask};
@@ -49,6 +50,7 @@ pub(super) struct Loops {
     pub load: unsafe fn(*mut Chunk, &Window, *const Chunk, Source, &Active),
     pub store: unsafe fn(&Window, *const Chunk, Source, Source, &Active),
     pub add: unsafe fn(&Window, *const Chunk, Source, Source, &Active),
+    pub greatest: unsafe fn(&[u32], u32) -> u32,
 }
 
 /// A function of one lane's operands.
@@ -65,14 +67,13 @@ impl Lanewise for Identity {
     }
 }
 
-/// Compiles the loops with some processor features. `$nonzero` gives a bit for each lane of a chunk
-/// of bools, and `$pick` takes a second chunk's lanes where there are such bits.
+/// Compiles the loops with some processor features.
 macro_rules! instruction_set {
-    ($name:ident, $nonzero:expr, $pick:expr $(, $features:literal)?) => {
+    ($name:ident, $vectors:ty $(, $features:literal)?) => {
         mod $name {
             use super::*;
 
-            pub static LOOPS: Loops = Loops { copy: map::<Identity>, blend, split, load, store, add };
+            pub static LOOPS: Loops = Loops { copy: map::<Identity>, blend, split, load, store, add, greatest };
 
             $(#[target_feature(enable = $features)])?
             pub(super) unsafe fn map<F: Lanewise>(to: *mut Chunk, count: usize, a: Source, b: Source, c: Source) {
@@ -81,61 +82,52 @@ macro_rules! instruction_set {
             }
 
             $(#[target_feature(enable = $features)])?
+            unsafe fn greatest(words: &[u32], less: u32) -> u32 {
+                loops::greatest(words, less)
+            }
+
+            $(#[target_feature(enable = $features)])?
             unsafe fn blend(to: *mut Chunk, from: Source, active: &Active) {
                 // SAFETY: as above.
-                unsafe { loops::blend(to, from, active, $pick) }
+                unsafe { loops::blend::<$vectors>(to, from, active) }
             }
 
             $(#[target_feature(enable = $features)])?
             unsafe fn split(test: Source, active: &Active, taken: &mut Mask) -> (bool, bool) {
                 // SAFETY: as above.
-                unsafe { loops::split(test, active, taken, $nonzero) }
+                unsafe { loops::split::<$vectors>(test, active, taken) }
             }
 
             $(#[target_feature(enable = $features)])?
             unsafe fn load(to: *mut Chunk, from: &Window, slots: *const Chunk, index: Source, active: &Active) {
                 // SAFETY: as above.
-                unsafe { loops::load(to, from, slots, index, active) }
+                unsafe { loops::load::<$vectors>(to, from, slots, index, active) }
             }
 
             $(#[target_feature(enable = $features)])?
             unsafe fn store(to: &Window, slots: *const Chunk, index: Source, from: Source, active: &Active) {
                 // SAFETY: as above.
-                unsafe { loops::write::<false>(to, slots, index, from, active) }
+                unsafe { loops::write::<$vectors, false>(to, slots, index, from, active) }
             }
 
             $(#[target_feature(enable = $features)])?
             unsafe fn add(to: &Window, slots: *const Chunk, index: Source, from: Source, active: &Active) {
                 // SAFETY: as above.
-                unsafe { loops::write::<true>(to, slots, index, from, active) }
+                unsafe { loops::write::<$vectors, true>(to, slots, index, from, active) }
             }
         }
     };
 }
 
-instruction_set!(portable, loops::nonzero, loops::pick);
+instruction_set!(portable, vectors::Portable);
 
 #[cfg(target_arch = "x86_64")]
-instruction_set!(
-    avx2,
-    |chunk| {
-        use std::arch::x86_64::*;
-        let halves: [__m256i; 2] = bytemuck::cast(chunk);
-        let signs = |half| _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_slli_epi32::<31>(half)));
-        (signs(halves[0]) | signs(halves[1]) << 8) as u16
-    },
-    loops::pick,
-    "avx2,fma,bmi1,bmi2,lzcnt,popcnt"
-);
+instruction_set!(avx2, vectors::x86::Avx2, "avx2,fma,bmi1,bmi2,lzcnt,popcnt");
 
 #[cfg(target_arch = "x86_64")]
 instruction_set!(
     avx512,
-    |chunk| std::arch::x86_64::_mm512_test_epi32_mask(chunk.into(), chunk.into()),
-    |old, new, bits| {
-        let picked = std::arch::x86_64::_mm512_mask_mov_epi32(old.into(), bits, new.into());
-        std::mem::transmute::<std::arch::x86_64::__m512i, Chunk>(picked)
-    },
+    vectors::x86::Avx512,
     "avx512f,avx512cd,avx512dq,avx512bw,avx512vl,bmi1,bmi2,lzcnt,popcnt"
 );
 
@@ -198,15 +190,6 @@ impl Isa {
     }
 }
 
-#[cfg(target_arch = "x86_64")]
-impl From<Chunk> for std::arch::x86_64::__m512i {
-    #[inline(always)]
-    fn from(chunk: Chunk) -> Self {
-        // SAFETY: the two types are plain data of one size.
-        unsafe { std::mem::transmute(chunk) }
-    }
-}
-
 impl Source {
     /// The same register, from its `chunk`th chunk on.
     #[inline(always)]
@@ -221,10 +204,16 @@ impl Source {
 }
 
 impl Active {
+    #[inline(always)]
+    fn bits(&self, chunk: usize) -> u16 {
+        if self.is_dense { u16::MAX } else { self.mask.chunk(chunk) }
+    }
+
     pub fn set(&mut self, mask: &Mask) {
         let span = mask.span();
         self.chunks = span.start / CHUNK..span.end.div_ceil(CHUNK);
-        self.is_dense = self.chunks.clone().all(|chunk| mask.chunk(chunk) == u16::MAX);
+        self.is_dense = (span.start | span.end).is_multiple_of(CHUNK)
+            && self.chunks.clone().all(|chunk| mask.chunk(chunk) == u16::MAX);
         self.mask = *mask;
     }
 }

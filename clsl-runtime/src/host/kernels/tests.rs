@@ -113,3 +113,43 @@ fn each_instruction_set_splits_and_blends_the_active_lanes() {
         );
     }
 }
+
+#[test]
+fn each_instruction_set_loads_and_stores_any_pattern_of_indices() {
+    use crate::host::code::Place;
+    use crate::host::memory::{Memory, Sharing};
+    let mut active = Active::default();
+    active.set(&Mask::of(0..CHUNK));
+    let slots = Chunk([0; CHUNK]);
+    let patterns = [(5, 0), (5, 1), (5, 2), (24, 1), (25, 1), (u32::MAX, 1)];
+    for loops in Isa::available().into_iter().map(Isa::loops) {
+        for ((first, step), odd_one) in
+            patterns.into_iter().flat_map(|it| (0..=CHUNK).map(move |lane| (it, lane)))
+        {
+            let index =
+                |lane| if lane == odd_one { 2 } else { first.wrapping_add(step * lane as u32) };
+            let (indices, mut loaded) = (Chunk(std::array::from_fn(index)), slots);
+            let source = Source { first: &indices, step: size_of::<Chunk>() };
+            let mut words: [u32; 40] = std::array::from_fn(|at| 100 + at as u32);
+            let mut expected = words;
+            // SAFETY: the memory is the array's, each register has the one chunk, and the loops are
+            // for this processor.
+            unsafe {
+                let memory = Memory::new(words.as_mut_ptr().cast(), 160, 0, Sharing::Private);
+                let window = memory.window(Place { size: 4, stride: 4, ..Place::default() }, true);
+                (loops.load)(&mut loaded, &window, &slots, source, &active);
+                (loops.add)(&window, &slots, source, source, &active);
+            }
+            assert_eq!(
+                loaded.0,
+                indices.0.map(|index| expected.get(index as usize).copied().unwrap_or(0))
+            );
+            indices
+                .0
+                .iter()
+                .filter(|&&index| index < 40)
+                .for_each(|&index| expected[index as usize] += index);
+            assert_eq!(words, expected);
+        }
+    }
+}

@@ -61,6 +61,17 @@ impl Registers {
         unsafe { std::slice::from_raw_parts(source.first.cast(), chunks * CHUNK) }
     }
 
+    /// The register's greatest word in the active chunks, after `less` is taken from each.
+    #[inline(always)]
+    pub fn greatest(&self, register: Register, less: u32, active: &Active) -> u32 {
+        if let Some(word) = self.uniform(register) {
+            return word.wrapping_sub(less);
+        }
+        let words = &self.words(register)[active.chunks.start * CHUNK..active.chunks.end * CHUNK];
+        // SAFETY: the loops are for this processor.
+        unsafe { (self.loops.greatest)(words, less) }
+    }
+
     /// The register's lanes, to change one by one.
     #[inline(always)]
     pub fn words_mut(&mut self, register: Register) -> &mut [u32] {
