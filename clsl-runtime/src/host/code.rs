@@ -17,6 +17,9 @@ pub(super) type Value = [Register; 2];
 pub(super) const ZERO: Register = 0;
 pub(super) const NOTHING: Value = [ZERO; 2];
 
+/// The [`Loop::impatience`] of one that reads an atomic, beside 1 for a plain read.
+pub(super) const ATOMIC_IMPATIENCE: u16 = 128;
+
 #[derive(Default)]
 pub(super) struct Code {
     pub steps: Vec<Step>,

@@ -72,7 +72,7 @@ impl HostOptions {
 
     /// The options of [`Device::checked`].
     pub fn checked() -> HostOptions {
-        HostOptions { is_checked: true, loop_budget: 10_000_000, ..HostOptions::new() }
+        HostOptions { is_checked: true, loop_budget: check::LOOP_BUDGET, ..HostOptions::new() }
     }
 
     /// The invocations in a subgroup: 4, 8, 16, 32 or 64. It is 32 unless set.

@@ -53,7 +53,8 @@ fn a_wait_that_nothing_ends_is_stuck() {
     let for_the_last_workgroup = shader! {
         (if (= i 6399) (atomic-store (aref flags 0) 1) (loop until (= 1 (atomic-load (aref flags 0)))))
     };
-    on_checked(|_| {
+    on_checked(|device| {
+        assert!(matches!(for_nobody(device, 100), Err(Error::Stuck(_))));
         assert_eq!(stuck_in(HostOptions::new(), 100, for_nobody).budget, 1000);
         assert!(
             stuck_in(HostOptions::checked(), 100, for_the_last_workgroup).invocation.workgroup[0]

@@ -78,6 +78,20 @@ fn a_subgroup_is_whole_again_after_its_lanes_wait_for_each_other() {
 }
 
 #[test]
+fn a_subgroup_that_votes_while_it_waits_for_another() {
+    let run = shader! {
+        (when (= (subgroup-id) 0)
+          (loop until (subgroup-all (= 1 (atomic-load (aref tile lane))))))
+        (when (= (subgroup-id) 1)
+          (atomic-store (aref tile (subgroup-invocation-id)) 1))
+        (barrier)
+        (setf (aref words i) (subgroup-add (aref tile lane)))
+    };
+    let expected = tabulate(1280, |i| if i % 64 < 32 { 32 } else { 0 });
+    on_each_host(|device| run(device, 20).map(|words| assert_same(&words, &expected)));
+}
+
+#[test]
 fn contended_updates_all_count() {
     let run = shader! { (atomic-update (aref words (mod i 2)) (lambda (old) (+ old i))) };
     on_each_host(|device| {

@@ -8,6 +8,7 @@ use crate::error::check_limit;
 use crate::host::code::{Action, Atomic, Kind, Ordering, Place, Scope, Step};
 use crate::host::machine::{Machine, subgroups};
 use crate::host::mask::{Mask, ones};
+use crate::host::memory::Cell;
 use crate::host::report::AccessKind;
 use crate::specialize::operation::Operation;
 use rspirv::spirv::MemorySemantics;
@@ -160,7 +161,10 @@ impl Checker<'_> {
         let mut signals = std::mem::take(&mut self.signals);
         for lane in lanes {
             let index = resident.machine.registers.get(step.operands[0][0], lane);
+            let before = resident.machine.cell(index, lane).map(Cell::load);
             let has_written = resident.machine.atomic_for(lane, step, atomic.action);
+            let is_idle = resident.machine.cell(index, lane).map(Cell::load) == before;
+            self.idle_atomics = if is_idle { self.idle_atomics + 1 } else { 0 };
             if is_synchronizing && outcome.is_ok() {
                 let device = (class != Class::Shared).then_some(&mut signals);
                 let signal = Signal { lane, place, index, device };

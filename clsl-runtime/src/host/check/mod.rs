@@ -12,7 +12,7 @@ mod shadow;
 mod taint;
 mod watch;
 
-use super::code::{Kind, Storage};
+use super::code::{ATOMIC_IMPATIENCE, Kind, Loop, Step, Storage};
 use super::dispatch::{Dispatch, Failure};
 use super::machine::{Event, Machine};
 use crate::{Error, Result};
@@ -22,6 +22,8 @@ use shadow::Layout;
 use taint::Taint;
 use watch::Watch;
 
+/// The default budget of turns.
+pub(super) const LOOP_BUDGET: u64 = 10_000_000;
 /// The workgroups that run side by side, where their order can matter.
 const RESIDENTS: usize = 8;
 
@@ -36,6 +38,8 @@ struct Checker<'a> {
     /// For each region, whether any atomic's result is read, so that it can carry a signal.
     is_heard: Vec<bool>,
     random: Random,
+    /// The atomics in a row that have changed nothing, with no other work between them.
+    idle_atomics: u64,
     /// The first. After it the dispatch runs to its end unchecked.
     finding: Option<Error>,
 }
@@ -123,14 +127,34 @@ impl<'a> Checker<'a> {
             signals,
             is_heard,
             random,
+            idle_atomics: 0,
             finding: None,
         })
+    }
+
+    /// Whether `step` takes a wait round again, when all have done nothing else for a long time. Each
+    /// workgroup would come to the end of its own budget too, but many times later.
+    #[inline(always)]
+    fn is_deadlocked(&mut self, step: &Step) -> bool {
+        match step.kind {
+            Kind::Repeat(Loop { impatience: ATOMIC_IMPATIENCE, .. }) => {
+                return self.idle_atomics > self.dispatch.loop_budget.max(LOOP_BUDGET);
+            }
+            Kind::Repeat(_) | Kind::Store(_) | Kind::Return => self.idle_atomics = 0,
+            _ => {}
+        }
+        false
     }
 
     /// Runs a resident until it ends or waits, or by chance until just after an atomic on a buffer.
     fn take_turn(&mut self, resident: &mut Resident) -> Event {
         loop {
             let (step, at) = (resident.machine.step(), resident.machine.flow.at);
+            if self.is_deadlocked(step) {
+                let flow = &mut resident.machine.flow;
+                flow.suspect = (at, flow.active.mask.span().start);
+                return Event::Stuck;
+            }
             if self.finding.is_none() && resident.needs_inspection(step) {
                 self.finding = self.inspect(resident).err();
             }

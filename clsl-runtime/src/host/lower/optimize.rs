@@ -1,12 +1,11 @@
 //! Passes over the steps. Each step costs a pass over the lanes, so they aim at fewer steps.
 
 use super::liveness::{Uses, allocate, any_within, block_starts, lives};
-use crate::host::code::{Action, Code, Kind, Loop, NOTHING, Register, Scope, Step, Storage, ZERO};
+use crate::host::code::{
+    ATOMIC_IMPATIENCE, Action, Code, Kind, Loop, NOTHING, Register, Scope, Step, Storage, ZERO,
+};
 use crate::host::kernels::{Isa, kernel};
 use crate::specialize::operation::{Function, Operation};
-
-/// The [`Loop::impatience`] of one that reads an atomic, beside 1 for a plain read.
-const ATOMIC_IMPATIENCE: u16 = 128;
 
 pub(super) fn optimize(code: &mut Code, is_checked: bool) {
     forward_copies(code);

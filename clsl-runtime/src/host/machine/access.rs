@@ -24,7 +24,7 @@ impl Machine<'_> {
     }
 
     #[inline(always)]
-    fn cell(&self, index: u32, lane: usize) -> Option<Cell> {
+    pub fn cell(&self, index: u32, lane: usize) -> Option<Cell> {
         // SAFETY: a slot is within the machine's capacity, and its memories are valid.
         unsafe { self.window().cell(self.registers.get(self.slots, lane), index) }
     }
