@@ -69,6 +69,13 @@ fn create_instance(create_info: InstanceCreateInfo) -> Result<Arc<Instance>> {
     let library = VulkanLibrary::new().map_err(|error| {
         no_vulkan(format!("the Vulkan loader is missing ({})", explain(&error)))
     })?;
+    // Vulkano panics on a layer that is not there.
+    for name in &create_info.enabled_layers {
+        let mut installed = library.layer_properties().into_iter().flatten();
+        if !installed.any(|layer| layer.name() == name) {
+            return Err(Error::NoDevice { reason: format!("the layer {name} is not installed") });
+        }
+    }
     let flags = InstanceCreateFlags::ENUMERATE_PORTABILITY;
     let create_info = InstanceCreateInfo { flags, engine_name: Some("clsl".into()), ..create_info };
     Instance::new(library, create_info).map_err(|error| no_vulkan(explain(&error)))
