@@ -27,6 +27,7 @@ manual! {
     readme "../README.md"
     algorithms_page "../docs/algorithms.md"
     api "../docs/api.md"
+    graphics "../docs/graphics.md"
     language "../docs/language.md"
     libraries "../docs/libraries.md"
     tutorial "../docs/tutorial.md"

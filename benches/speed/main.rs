@@ -8,6 +8,7 @@ pub mod harness;
 mod algorithms;
 mod blur;
 mod cooperation;
+mod graphics;
 mod host;
 mod kernels;
 mod latency;
@@ -25,6 +26,7 @@ const SECTIONS: &[Section] = &[
     ("transfers", transfers::run),
     ("host", host::run),
     ("algorithms", algorithms::run),
+    ("graphics", graphics::run),
 ];
 
 fn main() -> std::process::ExitCode {

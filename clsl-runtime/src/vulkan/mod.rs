@@ -21,9 +21,11 @@ mod patch;
 mod pipeline;
 mod stream;
 mod transfer;
+mod usage;
 
 pub(crate) use open::candidates;
 pub use open::validated_vulkan;
+pub use usage::vulkan_memory_in_use;
 
 use crate::backend::{Backend, Handle, ImageShape, KernelSource, Launch, Span};
 use crate::draw::Pass;

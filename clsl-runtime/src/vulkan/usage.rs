@@ -1,0 +1,17 @@
+use super::Vulkan;
+use crate::Device;
+use ash::vk;
+use vulkano::VulkanObject;
+
+/// The bytes of every heap that this process has on a Vulkan device, if its driver counts them.
+pub fn vulkan_memory_in_use(device: &Device) -> Option<u64> {
+    let physical = Vulkan::of(device).ok()?.gpu.device().physical_device();
+    physical.supported_extensions().ext_memory_budget.then(|| {
+        let mut budget = vk::PhysicalDeviceMemoryBudgetPropertiesEXT::default();
+        let mut properties = vk::PhysicalDeviceMemoryProperties2::default().push_next(&mut budget);
+        let query = physical.instance().fns().v1_1.get_physical_device_memory_properties2;
+        // SAFETY: the device has Vulkan 1.2, and the extension that the chained struct belongs to.
+        unsafe { query(physical.handle(), &mut properties) };
+        budget.heap_usage.iter().sum()
+    })
+}
