@@ -13,6 +13,8 @@ use std::{fmt, marker::PhantomData};
 pub trait ImageFormat: Sealed + 'static {
     /// One texel, as Rust reads and writes it.
     type Texel: Pod;
+    /// One texel, as a shader sees it: `[f32; 4]`, or the one number of a one-channel format.
+    type Color: Pod;
 }
 
 pub trait Sealed {
@@ -26,13 +28,14 @@ pub(crate) struct RawImage {
 }
 
 macro_rules! formats {
-    ($($(#[$doc:meta])* $name:ident: $texel:ty,)*) => {$(
+    ($($(#[$doc:meta])* $name:ident: $texel:ty => $color:ty,)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, Debug)]
         pub struct $name;
 
         impl ImageFormat for $name {
             type Texel = $texel;
+            type Color = $color;
         }
 
         impl Sealed for $name {
@@ -43,17 +46,17 @@ macro_rules! formats {
 
 formats! {
     /// `:rgba8`: four bytes, which a shader sees as floats from 0 to 1.
-    Rgba8: [u8; 4],
+    Rgba8: [u8; 4] => [f32; 4],
     /// `:rgba16f`: four 16-bit floats.
-    Rgba16f: [f16; 4],
+    Rgba16f: [f16; 4] => [f32; 4],
     /// `:rgba32f`: four floats.
-    Rgba32f: [f32; 4],
+    Rgba32f: [f32; 4] => [f32; 4],
     /// `:r32f`: one float.
-    R32f: f32,
+    R32f: f32 => f32,
     /// `:r32ui`: one unsigned integer.
-    R32ui: u32,
+    R32ui: u32 => u32,
     /// `:r32i`: one signed integer.
-    R32i: i32,
+    R32i: i32 => i32,
 }
 
 macro_rules! images {

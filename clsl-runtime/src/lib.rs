@@ -51,5 +51,7 @@ pub use vulkano;
 pub mod __private {
     pub use crate::private::*;
     #[cfg(feature = "vulkan")]
-    pub use crate::vulkan::{copy_as_a_gpu_does, limit_vulkan_memory, validated_vulkan, vulkan_memory_in_use};
+    pub use crate::vulkan::{
+        copy_as_a_gpu_does, limit_vulkan_memory, validated_vulkan, vulkan_memory_in_use,
+    };
 }

@@ -3,16 +3,28 @@
 //! `cargo run --release --example galaxy -- [FILE]` writes `galaxy.png`, or the file named. Nothing
 //! is read back from the device but the finished picture.
 
+#[path = "../command_line/mod.rs"]
+mod command_line;
 mod scene;
 
+use anyhow::{Context, bail};
 use clsl::{Device, Filter, Image, Result, Rgba8, Rgba16f, Texture, Topology, Wrap};
 use scene::shaders::{Blur, Develop, Screen};
 use scene::{Galaxy, PARTICLES, SIZE};
+use std::{ffi::OsString, io::Write, path::Path, process::ExitCode};
 
 const STEPS: usize = 30;
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let path = std::env::args_os().nth(1).unwrap_or_else(|| "galaxy.png".into());
+fn main() -> ExitCode {
+    command_line::run(galaxy)
+}
+
+fn galaxy(arguments: &[OsString]) -> anyhow::Result<()> {
+    let path = match arguments {
+        [] => Path::new("galaxy.png"),
+        [path] => Path::new(path),
+        _ => bail!("usage: galaxy [FILE]"),
+    };
     let device = Device::vulkan()?;
     let mut galaxy = Galaxy::new(&device, PARTICLES)?;
     (0..STEPS).try_for_each(|_| galaxy.simulate())?;
@@ -20,9 +32,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let texels = photograph(&device, &galaxy)?.read()?;
 
     let [width, height] = SIZE.map(|side| side as u32);
-    image::save_buffer(&path, texels.as_flattened(), width, height, image::ColorType::Rgba8)?;
-    println!("{} drew {PARTICLES} particles into {}", device.info().name, path.display());
-    Ok(())
+    image::save_buffer(path, texels.as_flattened(), width, height, image::ColorType::Rgba8)
+        .with_context(|| format!("cannot write {}", path.display()))?;
+    let (name, path) = (&device.info().name, path.display());
+    Ok(writeln!(std::io::stdout(), "{name} drew {PARTICLES} particles into {path}")?)
 }
 
 /// Draws the galaxy sharp, for its stars, and small, for its haze, and mixes the two with a glow.

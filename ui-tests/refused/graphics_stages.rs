@@ -22,6 +22,10 @@ define_shader! {
       (vec4 1)
 }
 
+define_shader! { misspelt (:vertex) () (values (vec4 1) (vertex-indx) 1.0) }
+
+define_shader! { colorless (:fragment) ((id :uint) (shade :float)) (vec3 shade) }
+
 // These barriers may stand in any stage, so the two have no error.
 define_shader! {
     vertex-fences (:vertex) ()
@@ -33,4 +37,13 @@ define_shader! {
       (memory-barrier) (memory-barrier-buffer) (memory-barrier-image) (vec4 1)
 }
 
-fn main() {}
+// A refused shader causes no further error where it is drawn.
+fn draw(device: &clsl::Device, image: &mut clsl::Image<clsl::Rgba8>) -> clsl::Result<()> {
+    let point = clsl::Topology::Points.vertices(1);
+    device.draw(point, image.canvas(), Global {}, FencesShared {})?;
+    device.draw(point, image.canvas(), Misspelt {}, Colorless {})
+}
+
+fn main() {
+    let _ = draw;
+}

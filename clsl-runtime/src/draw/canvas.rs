@@ -2,8 +2,6 @@
 
 use crate::image::RawImage;
 use crate::{DepthImage, Device, Error, Image, ImageFormat, Result};
-use crate::{R32f, R32i, R32ui, Rgba8, Rgba16f, Rgba32f};
-use bytemuck::Pod;
 use clsl_interface::Format;
 use std::{fmt, marker::PhantomData};
 
@@ -42,21 +40,6 @@ pub enum Blend {
     Premultiplied,
 }
 
-pub trait Drawable: ImageFormat {
-    /// What a fragment shader gives for a texel.
-    type Color: Pod;
-}
-
-macro_rules! colors {
-    ($($format:ty: $color:ty),*) => {$(
-        impl Drawable for $format {
-            type Color = $color;
-        }
-    )*};
-}
-
-colors!(Rgba8: [f32; 4], Rgba16f: [f32; 4], Rgba32f: [f32; 4], R32f: f32, R32ui: u32, R32i: i32);
-
 impl<F: ImageFormat> Image<F> {
     /// This image, to [`draw`](Device::draw) on: over what it holds, with no depth or blending.
     pub fn canvas(&mut self) -> Canvas<'_, F> {
@@ -66,7 +49,7 @@ impl<F: ImageFormat> Image<F> {
     }
 }
 
-impl<'a, F: Drawable> Canvas<'a, F> {
+impl<'a, F: ImageFormat> Canvas<'a, F> {
     /// Fills the image first, even if nothing is then drawn. `color` is as a shader would give it:
     /// `[f32; 4]`, or the one number of a one-channel format.
     pub fn clear(mut self, color: F::Color) -> Self {

@@ -5,7 +5,7 @@ mod depth;
 mod geometry;
 mod stages;
 
-pub use canvas::{Blend, Canvas, Drawable};
+pub use canvas::{Blend, Canvas};
 pub use depth::DepthImage;
 pub use geometry::{Geometry, Topology};
 pub use stages::{Component, FragmentShader, Staged, VertexInput, VertexShader, vertex_input};
@@ -15,7 +15,7 @@ use crate::backend::{Bound, Handle, Span};
 use crate::kernels::Mode;
 use crate::reports::reports_anything;
 use crate::shader::program_of;
-use crate::{Device, Result};
+use crate::{Device, ImageFormat, Result};
 use canvas::Targets;
 use clsl_interface::Program;
 use stages::{Feeds, Paints};
@@ -64,7 +64,7 @@ impl Device {
         fragment: Fs,
     ) -> Result<()>
     where
-        F: Drawable,
+        F: ImageFormat,
         Vs: VertexShader,
         Fs: FragmentShader,
         Vs::Varyings: Feeds<Fs::Varyings, Vs, Fs>,

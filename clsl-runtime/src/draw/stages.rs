@@ -9,7 +9,7 @@ use crate::Shader;
 )]
 pub trait VertexShader: Shader + Staged<0> {
     /// What it gives after the position, as a tuple.
-    type Varyings;
+    type Varyings: Copy;
     /// The vertex attributes of [`SPIRV`](Shader::SPIRV), for one's own pipeline.
     const INPUTS: &'static [VertexInput];
 }
@@ -21,9 +21,9 @@ pub trait VertexShader: Shader + Staged<0> {
 )]
 pub trait FragmentShader: Shader + Staged<1> {
     /// Its inputs, as a tuple.
-    type Varyings;
+    type Varyings: Copy;
     /// What it gives: `[f32; 4]`, `f32`, `u32` or `i32`.
-    type Color;
+    type Color: Copy;
 }
 
 /// A shader whose program is for the stage at this place in a draw.

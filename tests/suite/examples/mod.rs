@@ -1,6 +1,7 @@
 //! Runs the programs in `examples/` as a user does, and checks what they print and write.
 
 mod blur_on_cpu;
+mod galaxy;
 mod histogram;
 mod numbers;
 mod pictures;

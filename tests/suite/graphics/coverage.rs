@@ -146,7 +146,7 @@ fn discard_leaves_the_pixel() {
     on_vulkan(|device| {
         let mut image = device.image::<R32i>([5, 3])?;
         let canvas = image.canvas().clear(-9);
-        device.draw(Topology::Triangles.vertices(3), canvas, common::Screen {}, Chequer {})?;
+        shade(device, canvas, Chequer {})?;
         assert_same(&image.read()?, &expected);
         Ok(())
     });

@@ -76,7 +76,7 @@ fn a_later_draw_samples_the_depths() {
         fill(device, image.canvas().depth(&mut depth), LEFT, 0.25, RED)?;
         let mut copy = device.image::<R32f>(SIZE)?;
         let shadow = Shadow { depths: depth.texture(Filter::Nearest, Wrap::Clamp) };
-        device.draw(Topology::Triangles.vertices(3), copy.canvas(), common::Screen {}, shadow)?;
+        shade(device, copy.canvas(), shadow)?;
         assert_same(
             &copy.read()?,
             &picture(|pixel| if is_within(LEFT, pixel) { 0.25 } else { 1.0 }),

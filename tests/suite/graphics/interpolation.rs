@@ -87,8 +87,7 @@ fn derivatives_are_differences_between_pixels_even_after_a_discard() {
     let expected = picture(|[x, _]| if x % 2.0 > 1.0 { [0.0; 4] } else { [3.0, -5.0, 8.0, 1.0] });
     on_vulkan(|device| {
         let mut image = device.image::<Rgba32f>(SIZE)?;
-        let screen = Topology::Triangles.vertices(3);
-        device.draw(screen, image.canvas(), common::Screen {}, Differences {})?;
+        shade(device, image.canvas(), Differences {})?;
         assert_close(&image.read()?, &expected, 1e-3);
         Ok(())
     });

@@ -11,7 +11,7 @@ mod sampling;
 mod sharing;
 
 use crate::support::on_devices;
-use clsl::{Canvas, Device, Result, Rgba32f, Topology};
+use clsl::{Canvas, Device, FragmentShader, ImageFormat, Result, Rgba32f, Topology};
 
 clsl::define_library! {
     pub common
@@ -91,6 +91,15 @@ fn fill(
 ) -> Result<()> {
     let place = common::Place { point: &device.upload(&corners(rectangle))?, depth };
     device.draw(Topology::TriangleStrip.vertices(4), canvas, place, common::Paint { color })
+}
+
+/// Runs `fragment` on every pixel.
+fn shade<F: ImageFormat>(
+    device: &Device,
+    canvas: Canvas<F>,
+    fragment: impl FragmentShader<Varyings = (Point,), Color = F::Color>,
+) -> Result<()> {
+    device.draw(Topology::Triangles.vertices(3), canvas, common::Screen {}, fragment)
 }
 
 #[track_caller]

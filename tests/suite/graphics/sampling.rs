@@ -54,8 +54,7 @@ fn each_filter_and_wrap_gives_its_texels() {
         for filter in [Filter::Nearest, Filter::Linear] {
             for wrap in [Wrap::Clamp, Wrap::Repeat, Wrap::Mirror] {
                 let look_up = LookUp { skin: source.texture(filter, wrap) };
-                let screen = Topology::Triangles.vertices(3);
-                device.draw(screen, image.canvas(), common::Screen {}, look_up)?;
+                shade(device, image.canvas(), look_up)?;
                 let point = |pixel: Point| pixel.map(|axis| 3.0 * axis / SIDE as f32 - 1.0);
                 let expected = picture(|pixel| sampled(point(pixel), filter, wrap));
                 assert_close(&image.read()?, &expected, 2.0 / 255.0);

@@ -64,8 +64,7 @@ fn an_image_passes_between_draws_and_dispatches() {
         let (mut first, mut second) = (device.image::<R32f>(SIZE)?, device.image::<R32f>(SIZE)?);
         for _ in 0..100 {
             let add_one = AddOne { source: first.texture(Filter::Nearest, Wrap::Clamp) };
-            let screen = Topology::Triangles.vertices(3);
-            device.draw(screen, second.canvas(), common::Screen {}, add_one)?;
+            shade(device, second.canvas(), add_one)?;
             device.dispatch(Covering(SIZE), AddColumn { from: &second, to: &mut first })?;
         }
         assert_same(&first.read()?, &picture(|[x, _]| 100.0 * (x.floor() + 1.0)));
@@ -83,7 +82,7 @@ fn a_fragment_shader_writes_and_counts_but_a_helper_does_not() {
             (when (= (x pixel) 6)
               (discard))
             (atomic-incf (aref rows (y pixel)))
-            (memory-barrier-buffer)
+            (memory-barrier) (memory-barrier-buffer) (memory-barrier-image)
             (image-store seen pixel 1)
             1.0)
     }
@@ -107,6 +106,7 @@ fn both_stages_print_and_assert() {
     define_shader! {
         wary (:vertex :use (common)) ((point :vec2))
           (assert (< (x point) 9.0) "x is ~a" (int (x point)))
+          (memory-barrier) (memory-barrier-buffer) (memory-barrier-image)
           (from-pixels point 0.0)
     }
     define_shader! {
