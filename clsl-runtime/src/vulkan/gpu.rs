@@ -3,19 +3,23 @@
 use crate::{DeviceInfo, Error, Result};
 use ash::vk;
 use std::sync::Arc;
-use vulkano::VulkanObject;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use vulkano::device::{Device, Queue};
 use vulkano::memory::MemoryPropertyFlags;
 use vulkano::memory::allocator::{GenericMemoryAllocatorCreateInfo, StandardMemoryAllocator};
+use vulkano::{ValidationError, VulkanError, VulkanObject};
 
 /// Vulkano never frees a block, so they are small. Anything over half of one has its own memory.
 const BLOCK_BYTES: u64 = 8 << 20;
+/// The rule that an allocation is no larger than its heap.
+const PAST_THE_HEAP: &str = "VUID-vkAllocateMemory-pAllocateInfo-01713";
 
 pub(super) struct Gpu {
     pub raw: ash::Device,
     pub info: DeviceInfo,
     pub allocator: Arc<StandardMemoryAllocator>,
     pub queue: Arc<Queue>,
+    is_lost: AtomicBool,
 }
 
 type Destroy<H> = unsafe extern "system" fn(vk::Device, H, *const vk::AllocationCallbacks<'_>);
@@ -33,7 +37,7 @@ impl Gpu {
         let fns = device.fns();
         let (v0, v1, v2) = (fns.v1_0.clone(), fns.v1_1.clone(), fns.v1_2.clone());
         let raw = ash::Device::from_parts_1_3(device.handle(), v0, v1, v2, fns.v1_3.clone());
-        Gpu { raw, info, allocator: Arc::new(allocator(device)), queue }
+        Gpu { raw, info, allocator: Arc::new(allocator(device)), queue, is_lost: false.into() }
     }
 
     pub fn device(&self) -> &Arc<Device> {
@@ -51,24 +55,30 @@ impl Gpu {
     }
 
     pub fn check<T>(&self, result: Result<T, vk::Result>, subject: &str) -> Result<T> {
-        result.map_err(|code| self.error(&vulkano::VulkanError::from(code), subject))
+        result.map_err(|code| self.error(&VulkanError::from(code), subject))
     }
 
     /// Our error for one of vulkano's, which wraps the driver's code in several layers.
     pub fn error(&self, error: &(dyn std::error::Error + 'static), subject: &str) -> Error {
-        use vulkano::VulkanError::*;
         let subject = subject.to_owned();
-        match causes(error).find_map(|cause| cause.downcast_ref()) {
-            Some(OutOfHostMemory | OutOfDeviceMemory | TooManyObjects | MemoryMapFailed) => {
-                Error::OutOfMemory { subject }
-            }
-            Some(DeviceLost) => self.lost(),
-            _ => Error::Driver { subject, reason: explain(error) },
+        if causes(error).any(means_no_memory) {
+            Error::OutOfMemory { subject }
+        } else if causes(error).any(|cause| cause.downcast_ref() == Some(&VulkanError::DeviceLost))
+        {
+            self.give_up()
+        } else {
+            Error::Driver { subject, reason: explain(error) }
         }
     }
 
-    pub fn lost(&self) -> Error {
+    /// Makes all later work fail. A lost device's waits may succeed, over memory that holds anything.
+    pub fn give_up(&self) -> Error {
+        self.is_lost.store(true, Relaxed);
         Error::DeviceLost { device: self.info.name.clone() }
+    }
+
+    pub fn check_alive(&self) -> Result<()> {
+        if self.is_lost.load(Relaxed) { Err(self.give_up()) } else { Ok(()) }
     }
 }
 
@@ -90,6 +100,18 @@ fn causes<'a>(
     std::iter::successors(Some(error), |error| error.source())
 }
 
+/// Vulkano tries each type of memory and gives the last one's error. Many cards' last is in a small
+/// heap, so a large buffer is refused as too large for that, before the driver is asked.
+fn means_no_memory(cause: &(dyn std::error::Error + 'static)) -> bool {
+    use VulkanError::{MemoryMapFailed, OutOfDeviceMemory, OutOfHostMemory, TooManyObjects};
+    let refusal = cause.downcast_ref::<Box<ValidationError>>();
+    refusal.is_some_and(|refusal| refusal.vuids.contains(&PAST_THE_HEAP))
+        || matches!(
+            cause.downcast_ref(),
+            Some(OutOfHostMemory | OutOfDeviceMemory | TooManyObjects | MemoryMapFailed)
+        )
+}
+
 fn allocator(device: &Arc<Device>) -> StandardMemoryAllocator {
     let special = MemoryPropertyFlags::LAZILY_ALLOCATED
         | MemoryPropertyFlags::PROTECTED
@@ -103,4 +125,25 @@ fn allocator(device: &Arc<Device>) -> StandardMemoryAllocator {
         ..Default::default()
     };
     StandardMemoryAllocator::new(device.clone(), create_info)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use vulkano::Validated;
+    use vulkano::buffer::AllocateBufferError;
+    use vulkano::memory::allocator::MemoryAllocatorError;
+
+    #[test]
+    fn a_heap_too_small_is_memory_run_out_and_another_refusal_is_not() {
+        let is_out_of_memory = |inner| {
+            let allocator = MemoryAllocatorError::AllocateDeviceMemory(inner);
+            let error = Validated::Error(AllocateBufferError::AllocateMemory(allocator));
+            causes(&error).any(means_no_memory)
+        };
+        let refusal = |vuids| Box::new(ValidationError { vuids, ..Default::default() }).into();
+        assert!(is_out_of_memory(Validated::Error(VulkanError::OutOfDeviceMemory)));
+        assert!(is_out_of_memory(refusal(&["VUID-vkAllocateMemory-pAllocateInfo-01713"])));
+        assert!(!is_out_of_memory(refusal(&["VUID-vkAllocateMemory-pAllocateInfo-01714"])));
+    }
 }

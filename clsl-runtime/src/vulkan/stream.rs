@@ -32,8 +32,6 @@ struct State {
     hazards: Hazards,
     /// Whether an application's own work on the queue may touch our buffers.
     is_shared: bool,
-    /// Whether a batch failed, so that the buffers no longer hold what they should.
-    is_lost: bool,
     /// The calls of `time` under way.
     timers: u32,
     /// The ticks that all timed batches have taken.
@@ -55,6 +53,7 @@ impl Stream {
         commands: impl FnOnce(&mut Recorder) -> Result<()>,
     ) -> Result<u64> {
         let (gpu, state) = (&*self.gpu, &mut *lock(&self.state));
+        gpu.check_alive()?;
         if state.open.as_ref().is_some_and(|batch| !batch.has_room(scratch_bytes)) {
             state.submit(gpu)?;
         }
@@ -99,7 +98,7 @@ impl Stream {
         let gpu = &*self.gpu;
         let (serial, fence) = {
             let mut state = lock(&self.state);
-            state.check_alive(gpu)?;
+            gpu.check_alive()?;
             if serial >= state.last_serial {
                 state.submit(gpu)?;
             }
@@ -114,7 +113,7 @@ impl Stream {
         while state.running.front().is_some_and(|batch| batch.serial <= serial) {
             state.retire_oldest(gpu)?;
         }
-        Ok(())
+        gpu.check_alive()
     }
 
     /// From now on, orders each batch with whatever else is submitted to the queue.
@@ -146,12 +145,8 @@ impl Stream {
 }
 
 impl State {
-    fn check_alive(&self, gpu: &Gpu) -> Result<()> {
-        if self.is_lost { Err(gpu.lost()) } else { Ok(()) }
-    }
-
     fn begin(&mut self, gpu: &Gpu) -> Result<Batch> {
-        self.check_alive(gpu)?;
+        gpu.check_alive()?;
         while let Some(oldest) = self.running.front()
             && (self.running.len() >= MAX_RUNNING || has_ended(gpu, &oldest.fence)?)
         {
@@ -180,7 +175,8 @@ impl State {
             Err(error) => {
                 // Earlier batches may still be using what this one holds.
                 self.spare.push(batch);
-                self.is_lost = true;
+                // Without its work, the buffers no longer hold what they should.
+                gpu.give_up();
                 return Err(error);
             }
         }
