@@ -45,7 +45,8 @@ impl Device {
     }
 
     /// Makes a buffer of `len` elements with unspecified contents, for work that writes before it
-    /// reads. It saves the time that [`zeros`](Self::zeros) takes to clear a dropped buffer's memory.
+    /// reads. It saves the time that [`zeros`](Self::zeros) takes to clear a dropped buffer's memory,
+    /// so it may hold what one of this device's buffers held, but nothing else.
     pub fn scratch<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         self.create_buffer(len, |bytes| self.backend().create_scratch(bytes))
     }

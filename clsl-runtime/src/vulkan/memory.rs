@@ -1,11 +1,12 @@
 //! Buffers in the device's memory and in the host's, and the reuse of dropped ones.
 
 use super::{Vulkan, gpu::Gpu, hazards::History};
-use crate::backend::Handle;
+use crate::backend::{Handle, Span, downcast};
 use crate::device::lock;
 use crate::{Error, Result};
 use ash::vk;
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use vulkano::VulkanObject;
@@ -40,6 +41,8 @@ pub(super) struct DeviceBuffer {
     pub history: History,
     /// Whether an application's own code can reach it, so that it must not serve again.
     pub is_shared: AtomicBool,
+    /// How many bytes, from the first, have been written.
+    defined_bytes: AtomicU64,
     _charge: Option<Charge>,
 }
 
@@ -68,12 +71,23 @@ pub(super) struct Charge {
 }
 
 impl Vulkan {
-    /// A buffer of at least `bytes`, with any contents.
-    pub(super) fn allocate_buffer(&self, bytes: u64) -> Result<Handle> {
+    /// A buffer of at least `bytes`, and how many of its bytes an earlier owner wrote. The caller
+    /// must write the others: a driver's new memory may hold anything that this process has freed.
+    pub(super) fn allocate_buffer(&self, bytes: u64) -> Result<(Handle, u64)> {
         let capacity = bytes.max(1).next_multiple_of(GRAIN);
-        if let Some(buffer) = self.memory.reuse(capacity) {
-            return Ok(buffer);
-        }
+        let buffer =
+            self.memory.reuse(capacity).map_or_else(|| self.new_buffer(bytes, capacity), Ok)?;
+        let defined = downcast::<DeviceBuffer>(&buffer).defined_bytes.fetch_max(bytes, Relaxed);
+        Ok((buffer, defined))
+    }
+
+    /// Zeroes each word of a new buffer that holds any of `bytes`.
+    pub(super) fn clear(&self, buffer: &Handle, bytes: Range<u64>) -> Result<()> {
+        let (offset, end) = (bytes.start / 4 * 4, bytes.end.next_multiple_of(4));
+        self.repeat(Span { buffer, offset, bytes: end - offset }, &[0])
+    }
+
+    fn new_buffer(&self, bytes: u64, capacity: u64) -> Result<Handle> {
         let usage = BufferUsage::STORAGE_BUFFER
             | BufferUsage::INDIRECT_BUFFER
             | BufferUsage::INDEX_BUFFER
@@ -165,7 +179,8 @@ impl Drop for Charge {
 impl DeviceBuffer {
     pub fn handle(buffer: Arc<Buffer>, charge: Option<Charge>) -> Handle {
         let is_shared = charge.is_none().into();
-        Arc::new(DeviceBuffer { buffer, history: History::default(), is_shared, _charge: charge })
+        let (history, defined_bytes) = Default::default();
+        Arc::new(DeviceBuffer { buffer, history, is_shared, defined_bytes, _charge: charge })
     }
 
     pub fn raw(&self) -> vk::Buffer {

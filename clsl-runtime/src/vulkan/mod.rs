@@ -89,20 +89,21 @@ pub fn copy_as_a_gpu_does(device: &Device) -> Result<()> {
 
 impl Backend for Vulkan {
     fn create_buffer(&self, bytes: u64, contents: Option<&[u8]>) -> Result<Handle> {
-        let buffer = self.allocate_buffer(bytes)?;
+        let (buffer, _) = self.allocate_buffer(bytes)?;
         match contents {
             _ if bytes == 0 => {}
             Some(contents) => self.write(Span { buffer: &buffer, offset: 0, bytes }, contents)?,
-            None => {
-                let whole_words = bytes.next_multiple_of(4);
-                self.fill(Span { buffer: &buffer, offset: 0, bytes: whole_words }, &[0])?;
-            }
+            None => self.clear(&buffer, 0..bytes)?,
         }
         Ok(buffer)
     }
 
     fn create_scratch(&self, bytes: u64) -> Result<Handle> {
-        self.allocate_buffer(bytes)
+        let (buffer, defined) = self.allocate_buffer(bytes)?;
+        if defined < bytes {
+            self.clear(&buffer, defined..bytes)?;
+        }
+        Ok(buffer)
     }
 
     fn release(&self, handle: &Handle) {

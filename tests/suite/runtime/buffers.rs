@@ -116,6 +116,20 @@ fn a_sized_binding_needs_just_its_length() {
 }
 
 #[test]
+fn scratch_shows_nothing_but_what_a_buffer_held() {
+    on_new_devices(|device| {
+        device.image::<clsl::R32ui>([256, 256])?.write(&[u32::MAX; 1 << 16])?;
+        device.finish()?;
+        drop(device.upload(&[1u8; 4001])?);
+        for len in [4096, 100_000] {
+            let bytes = device.scratch::<u8>(len)?.read()?;
+            assert_eq!(bytes.iter().position(|&byte| byte > 1), None, "of {len} bytes");
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn scratch_is_a_buffer_like_any_other_once_written() {
     on_every_device(|device| {
         let mut scratch = device.scratch(100)?;
