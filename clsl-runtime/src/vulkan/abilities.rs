@@ -131,6 +131,12 @@ pub fn describe(queue: &Queue) -> Result<DeviceInfo> {
         return Err(Error::invalid(format!("this queue of {name} cannot run compute shaders")));
     }
     let enabled = device.enabled_features();
+    if enabled.vulkan_memory_model && !enabled.vulkan_memory_model_device_scope {
+        return Err(Error::invalid(format!(
+            "{name} was opened with the feature `vulkanMemoryModel`, under which clsl's atomics need \
+             `vulkanMemoryModelDeviceScope` too"
+        )));
+    }
     let mut features = paired_features(enabled) | subgroup_features(properties, enabled);
     features.set(Features::GRAPHICS, family.queue_flags.contains(QueueFlags::GRAPHICS));
     let kind = kind_of(physical);

@@ -4,18 +4,20 @@ use super::batch::{Recorder, SCRATCH_ALIGNMENT, raw_buffer};
 use super::descriptors::{Descriptor, Slot, handle_of};
 use super::gpu::{Gpu, Owned};
 use super::pipeline::{Pipeline, StageKernel};
-use super::{Vulkan, hazards::Phase, image::DeviceImage};
-use crate::Result;
+use super::{Vulkan, hazards::Phase, image::DeviceImage, memory::DeviceBuffer};
 use crate::backend::{Handle, downcast};
 use crate::draw::{Pass, StageLaunch};
 use crate::error::check_limit;
+use crate::{Error, Result};
 use ash::vk;
 use std::sync::Arc;
+use vulkano::buffer::BufferUsage;
 
 const BIND_POINT: vk::PipelineBindPoint = vk::PipelineBindPoint::GRAPHICS;
 
 impl Vulkan {
     pub(super) fn render(&self, pass: &Pass) -> Result<()> {
+        check_indices(pass)?;
         let pipeline = Pipeline::of(&self.gpu, pass)?;
         let framebuffer = create_framebuffer(&self.gpu, &pipeline, pass)?;
         let describe = |stage: &StageLaunch| -> Result<Vec<_>> {
@@ -34,6 +36,15 @@ impl Vulkan {
         })?;
         Ok(())
     }
+}
+
+/// Only a buffer that an application made can lack the usage.
+fn check_indices(pass: &Pass) -> Result<()> {
+    let usage = pass.indices.map(|(span, _)| downcast::<DeviceBuffer>(span.buffer).buffer.usage());
+    if usage.is_none_or(|usage| usage.contains(BufferUsage::INDEX_BUFFER)) {
+        return Ok(());
+    }
+    Err(Error::invalid("the vulkano buffer that holds the indices lacks the usage INDEX_BUFFER"))
 }
 
 fn area(pass: &Pass) -> vk::Rect2D {

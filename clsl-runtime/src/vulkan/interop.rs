@@ -19,7 +19,8 @@ impl Device {
     /// Makes a device that submits its work to an application's own compute queue.
     ///
     /// The queue's device needs Vulkan 1.2 and the feature `scalar_block_layout`. Shaders can use
-    /// only the other features that it was opened with.
+    /// only the other features that it was opened with. With `vulkan_memory_model`, it needs
+    /// `vulkan_memory_model_device_scope` too.
     ///
     /// # Safety
     /// Every other use of the queue must be made under vulkano's lock, [`Queue::with`], as all of
@@ -36,7 +37,8 @@ impl Device {
     /// Makes a buffer over the memory of one of vulkano's, with no copy.
     ///
     /// It must be on this device, with the usages `STORAGE_BUFFER`, `TRANSFER_SRC` and
-    /// `TRANSFER_DST`, and start where a [`cast`](Slice::cast) to `T` could.
+    /// `TRANSFER_DST`, and start where a [`cast`](Slice::cast) to `T` could. To hold a draw's
+    /// indices it needs `INDEX_BUFFER` too.
     ///
     /// # Safety
     /// As for [`Slice::to_vulkano`]. No other of clsl's buffers may hold any of the same bytes, and

@@ -26,10 +26,14 @@ fn with_queues(mut test: impl FnMut(Arc<Queue>) -> Result<()>) {
 
 /// An application's own queue on the same card, with no extensions.
 fn own_queue(like: &Queue, scalar_block_layout: bool) -> Arc<Queue> {
+    own_queue_with(like, DeviceFeatures { scalar_block_layout, ..Default::default() })
+}
+
+fn own_queue_with(like: &Queue, enabled_features: DeviceFeatures) -> Arc<Queue> {
     let queue_family_index = like.queue_family_index();
     let create_info = DeviceCreateInfo {
         queue_create_infos: vec![QueueCreateInfo { queue_family_index, ..Default::default() }],
-        enabled_features: DeviceFeatures { scalar_block_layout, ..Default::default() },
+        enabled_features,
         ..Default::default()
     };
     let physical = like.device().physical_device().clone();
@@ -132,6 +136,54 @@ fn what_cannot_be_shared_is_refused() {
             assert_refused!(device.zeros::<u32>(0)?.to_vulkano(), Invalid, "empty");
             assert_refused!(Device::host()?.zeros::<u32>(1)?.to_vulkano(), Invalid, "not a Vulkan");
         }
+        Ok(())
+    });
+}
+
+#[test]
+fn the_vulkan_memory_model_needs_its_device_scope() {
+    with_queues(|like| {
+        let offered = like.device().physical_device().supported_features();
+        if !offered.vulkan_memory_model_device_scope {
+            left_out("the Vulkan memory model, on a device that lacks it");
+            return Ok(());
+        }
+        let open = |vulkan_memory_model_device_scope| {
+            let features = DeviceFeatures {
+                scalar_block_layout: true,
+                vulkan_memory_model: true,
+                vulkan_memory_model_device_scope,
+                ..Default::default()
+            };
+            // SAFETY: nothing else uses the queue.
+            unsafe { Device::from_vulkano(own_queue_with(&like, features)) }
+        };
+        assert_refused!(open(false), Invalid, "vulkanMemoryModelDeviceScope");
+        open(true).map(drop)
+    });
+}
+
+#[test]
+fn an_applications_buffer_holds_indices_only_with_that_usage() {
+    clsl::define_library! {
+        dot
+        (define-shader centre (:vertex) () (vec4 0.0 0 0 1))
+        (define-shader one (:fragment) () 1.0)
+    }
+    with_queues(|queue| {
+        // SAFETY: the queue is used only through clsl.
+        let device = unsafe { Device::from_vulkano(queue.clone())? };
+        let mut image = device.image::<clsl::R32f>([1, 1])?;
+        let mut draw = |usage| {
+            // SAFETY: nothing else has the buffer.
+            let indices =
+                unsafe { device.buffer_from_vulkano(own_buffer(&queue, usage, vec![0]))? };
+            let point = clsl::Topology::Points.indexed(&indices);
+            device.draw(point, image.canvas(), dot::Centre {}, dot::One {})?;
+            image.read()
+        };
+        assert_eq!(draw(USAGE | BufferUsage::INDEX_BUFFER)?, [1.0]);
+        assert_refused!(draw(USAGE), Invalid, "INDEX_BUFFER");
         Ok(())
     });
 }
