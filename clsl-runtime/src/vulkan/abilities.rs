@@ -177,7 +177,9 @@ fn compute_units(properties: &DeviceProperties) -> Option<u32> {
 fn limits(properties: &DeviceProperties) -> Limits {
     let sizes = [properties.max_buffer_size, properties.max_memory_allocation_size];
     let alignment = properties.min_storage_buffer_offset_alignment.as_devicesize() as u32;
-    let storage_images = properties.max_per_stage_descriptor_storage_images;
+    let textures = properties
+        .max_per_stage_descriptor_samplers
+        .min(properties.max_per_stage_descriptor_sampled_images);
     Limits {
         max_workgroup_size: properties.max_compute_work_group_size,
         max_workgroup_invocations: properties.max_compute_work_group_invocations,
@@ -190,7 +192,7 @@ fn limits(properties: &DeviceProperties) -> Limits {
         max_binding_bytes: properties.max_storage_buffer_range.into(),
         binding_alignment: alignment.max(BINDING_ALIGNMENT),
         max_buffers: properties.max_per_stage_descriptor_storage_buffers,
-        max_images: storage_images.min(properties.max_per_stage_descriptor_samplers),
+        max_images: textures.min(properties.max_per_stage_descriptor_storage_images),
         max_image_size_2d: properties.max_image_dimension2_d,
         max_image_size_3d: properties.max_image_dimension3_d,
     }
