@@ -68,12 +68,14 @@ bitflags::bitflags! {
     }
 }
 
+#[doc(hidden)]
 impl SerBin for Features {
     fn ser_bin(&self, output: &mut Vec<u8>) {
         self.bits().ser_bin(output);
     }
 }
 
+#[doc(hidden)]
 impl DeBin for Features {
     fn de_bin(offset: &mut usize, bytes: &[u8]) -> Result<Self, DeBinErr> {
         u64::de_bin(offset, bytes).map(Features::from_bits_retain)

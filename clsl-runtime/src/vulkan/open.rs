@@ -33,15 +33,20 @@ pub(crate) fn candidates() -> Result<Vec<Candidate>> {
 }
 
 /// Opens every Vulkan device under the validation layer with its synchronisation checks.
-/// `on_message` gets each of the layer's warnings and errors, and must not call Vulkan.
-pub fn validated_vulkan(on_message: impl Fn(&str) + Send + Sync + 'static) -> Result<Vec<Device>> {
+/// `on_message` gets each of the layer's warnings and errors.
+///
+/// # Safety
+/// `on_message` must not call Vulkan.
+pub unsafe fn validated_vulkan(
+    on_message: impl Fn(&str) + Send + Sync + 'static,
+) -> Result<Vec<Device>> {
     let on_message = AssertUnwindSafe(on_message);
     let forward = move |_, _, data: DebugUtilsMessengerCallbackData| {
         if data.message_id_name.is_none_or(|id| !LAYER_IS_OLDER.contains(&id)) {
             (*on_message)(data.message);
         }
     };
-    // SAFETY: the callback makes no Vulkan call.
+    // SAFETY: by this function's terms, the callback makes no Vulkan call.
     let callback = unsafe { DebugUtilsMessengerCallback::new(forward) };
     let messenger = DebugUtilsMessengerCreateInfo {
         message_type: DebugUtilsMessageType::VALIDATION,

@@ -155,7 +155,8 @@ fn open_vulkan(messages: &Messages) -> Vec<Device> {
 #[cfg(feature = "vulkan")]
 fn open_validated(messages: Messages) -> Option<Vec<Device>> {
     let note = move |message: &str| messages.0.lock().unwrap().push(message.into());
-    clsl::__private::validated_vulkan(note).ok().filter(|devices| !devices.is_empty())
+    // SAFETY: `note` makes no Vulkan call.
+    unsafe { clsl::__private::validated_vulkan(note) }.ok().filter(|devices| !devices.is_empty())
 }
 
 #[cfg(not(feature = "vulkan"))]
