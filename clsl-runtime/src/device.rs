@@ -3,6 +3,7 @@ use crate::kernels::Kernels;
 use crate::reports::{Faults, Reports};
 use crate::shader::program_of;
 use crate::{DeviceInfo, Error, Result, Shader};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{fmt, time::Duration};
 
@@ -124,8 +125,9 @@ impl Drop for Allocation {
 
 impl Drop for Shared {
     fn drop(&mut self) {
-        // The last of the text is worth having, and nobody is left to hear of a failure.
-        let _ = self.reports.collect(&*self.backend);
+        // The last of the text is worth having, and nobody is left to hear of a failure. If this
+        // thread is unwinding, a panic that came out of the sink would abort the process.
+        let _ = catch_unwind(AssertUnwindSafe(|| self.reports.collect(&*self.backend)));
     }
 }
 

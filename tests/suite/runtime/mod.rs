@@ -9,6 +9,7 @@ mod indirect;
 mod interop;
 mod limits;
 mod load;
+mod panics;
 mod queue;
 mod shaders;
 mod sizes;
