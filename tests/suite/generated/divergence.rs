@@ -18,6 +18,10 @@ const PRELUDE: &str = r#"
   (assert (= (subgroup-add (uint 1)) (subgroup-size)) "a subgroup operation diverged")
   value)
 
+(defun broadcast (value lane)
+  (assert (together (let () (declare (allow :non-uniform)) (subgroup-all-equal lane))))
+  (subgroup-broadcast value lane))
+
 (defun store-in (array index value)
   (setf (aref array (logand index 1)) value))
 "#;
@@ -254,8 +258,8 @@ const MEETING_VALUES: &[&str] = &[
     "(together (subgroup-inclusive-add (1+ {x})))",
     "(together (subgroup-exclusive-add (1+ {x})))",
     "(together (subgroup-broadcast-first {x}))",
-    "(together (subgroup-broadcast {x} (logand {x} 3)))",
-    "(together (subgroup-broadcast {varying} (logand {varying} 3)))",
+    "(broadcast {x} (logand {x} 3))",
+    "(broadcast {varying} (logand {varying} 3))",
     "(together (subgroup-shuffle-xor {x} 1))",
     "(together (subgroup-shuffle {x} (logand {x} 3)))",
     "(together (quad-swap-x {x}))",
