@@ -86,8 +86,8 @@ impl Plan {
 
     fn find_starts(&self, keys: &Slice<u32>, starts: &mut Slice<u32>) -> Result<()> {
         let (RadixSort { kind, key_words, .. }, info) = (self.sort, self.device.info());
-        let tiling @ Tiling { width, subgroups, rows, .. } = Tiling::digit_starts(info);
-        let workgroups = tiling.looping_workgroups(info, keys.len() / key_words as usize);
+        let tiling @ Tiling { width, subgroups, rows, .. } = Tiling::histogram(info);
+        let workgroups = tiling.looping_workgroups(info, keys.len());
         let columns = tiling::copies(info, RADIX);
         self.device.dispatch(
             Workgroups([workgroups, key_words as usize]),

@@ -28,12 +28,12 @@ pub struct Tiling {
 impl Tiling {
     /// For the totals of tiles of `T`.
     pub fn reduce<T>(info: &DeviceInfo) -> Tiling {
-        Tiling::new(info, 256, 16, 4).holding::<T>(info)
+        Tiling::new(info, 1024, 4, 4).holding::<T>(info)
     }
 
     /// For a scan of `T`.
     pub fn scan<T>(info: &DeviceInfo) -> Tiling {
-        Tiling::new(info, 512, 8, 4).holding::<T>(info)
+        Tiling::new(info, 256, 12, 4).holding::<T>(info)
     }
 
     /// An invocation keeps a bit for each row in one word, so there are at most 32.
@@ -41,14 +41,9 @@ impl Tiling {
         Tiling::new(info, 512, 32, 1).holding::<T>(info)
     }
 
-    /// For counting keys into bins.
+    /// For counting keys into bins, or their digits.
     pub fn histogram(info: &DeviceInfo) -> Tiling {
-        Tiling::new(info, 1024, 2, 4)
-    }
-
-    /// For counting all the digits of a sort's keys.
-    pub fn digit_starts(info: &DeviceInfo) -> Tiling {
-        Tiling::new(info, 1024, 8, 1)
+        Tiling::new(info, 1024, 4, 4)
     }
 
     /// Shared memory holds the tile and each subgroup's cursors, and the rows are odd in number.

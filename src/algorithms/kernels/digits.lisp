@@ -40,19 +40,14 @@
 The workgroup's y says which word of the keys. Column c of TALLIES counts place c mod 4, and the
 lanes take the places in different orders, so that no two of them meet in a bank."
   (let ((word (y (workgroup-id)))
-        (count (floor (length keys) key-words))
-        (local (local-invocation-index))
-        (words (make-array rows :element-type :uint)))
-    (loop for start from (* (x (workgroup-id)) rows width) below count
-            by (* (x (num-workgroups)) rows width)
-          do (unrolled (row rows)
-               (setf (aref words row)
-                     (ordered-word keys (+ start (* row width) local) word key-words kind)))
-             (unrolled (row rows)
-               (when (< (+ start (* row width) local) count)
-                 (unrolled (turn 4)
-                   (let ((column (mod (+ local turn) columns)))
-                     (atomic-incf (aref tallies (digit-at (aref words row) column) column)))))))
+        (local (local-invocation-index)))
+    (visit-keys keys key-words rows
+                (lambda (lowest top)
+                  (let ((turned (rotate-left (order-word lowest top word key-words kind)
+                                             (- 32 (* 8 (mod local 4))))))
+                    (unrolled (turn 4)
+                      (atomic-incf
+                       (aref tallies (digit-at turned turn) (mod (+ local turn) columns)))))))
     (dotimes (place (uint 4))
       (barrier)
       (let ((counts (make-array (digits-each width) :element-type :uint))
@@ -83,22 +78,22 @@ lanes take the places in different orders, so that no two of them meet in a bank
 (defun %sum-earlier-tiles (states tile digit parity window)
   "Add up DIGIT's states before TILE, back to a whole one, with WINDOW loads in flight at a time."
   (let ((sum (uint 0))
-        (is-whole nil)
+        (next (+ (* (1- tile) +radix+) digit))
         (seen (make-array window :element-type :uint)))
-    (loop until is-whole
-          do (unrolled (k window)
-               (setf (aref seen k) (atomic-load (digit-state states (- tile k 1) digit))))
-             (let ((goes-on t))
-               (unrolled (k window)
-                 (let* ((state (aref seen k))
-                        (is-own (logtest state %own-count))
-                        (is-ready (or is-own (/= (ash state -31) parity))))
-                   (when (and goes-on is-ready)
-                     (incf sum (ldb (byte 30 0) state))
-                     (decf tile)
-                     (setf is-whole (not is-own)))
-                   (setf goes-on (and goes-on is-own))))))
-    sum))
+    (loop
+      (unrolled (k window)
+        (setf (aref seen k) (atomic-load (aref states (- next (* k +radix+))))))
+      (let ((goes-on t)
+            (last (uint 0)))
+        (unrolled (k window)
+          (when goes-on
+            (setf last (aref seen k)))
+          (setf goes-on (logtest last %own-count))
+          (when goes-on
+            (incf sum last)
+            (decf next +radix+)))
+        (unless (or goes-on (= (ash last -31) parity))
+          (return (ldb (byte 30 0) (+ sum last))))))))
 
 (defun look-back-at-digit (states starts tile digit count parity window)
   "Where TILE's COUNT keys of DIGIT go. The last tile moves STARTS on, for the next dispatch."

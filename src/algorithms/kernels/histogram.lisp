@@ -1,22 +1,5 @@
 (:use crate::algorithms::kernels::tiles)
 
-(defun %do-keys (keys rows visit)
-  "Call VISIT on this invocation's share of KEYS: ROWS quads of each tile, and then of what is left."
-  (let* ((width (x (workgroup-size)))
-         (tile-length (* 4 rows width))
-         (whole-tiles (floor (length keys) tile-length))
-         (quads (make-array rows :element-type :uvec4)))
-    (loop for tile from (x (workgroup-id)) below whole-tiles by (x (num-workgroups))
-          do (unrolled (row rows)
-               (let ((quad (+ (* (+ (* tile rows) row) width) (local-invocation-index))))
-                 (setf (aref quads row) (vref keys (* 4 quad) 4))))
-             (unrolled (row rows)
-               (unrolled (k 4)
-                 (funcall visit (aref (aref quads row) k)))))
-    (loop for i from (+ (* whole-tiles tile-length) (x (global-invocation-id))) below (length keys)
-            by (* width (x (num-workgroups)))
-          do (funcall visit (aref keys i)))))
-
 (define-shader count-keys (:compute :workgroup-size (width))
     (&uniform (keys (:array :uint) :storage :read)
               (bins (:array :uint) :storage :read-write)
@@ -30,17 +13,17 @@ COPIES that keep neighbouring invocations out of each other's banks. If it SPILL
     (flet ((spill ()
              (when (plusp repeats)
                (atomic-incf (aref bins spilled) repeats))))
-      (%do-keys keys rows
-                (lambda (key)
-                  (cond ((or (not spills) (< key capacity))
-                         (atomic-incf (aref counts key copy)))
-                        ;; Atomics on one bin take turns, so a run of one key is added at once.
-                        ((= key spilled)
-                         (incf repeats))
-                        (t
-                         (spill)
-                         (setf spilled key
-                               repeats 1)))))
+      (visit-keys keys 1 rows
+                  (lambda (key same-key)
+                    (cond ((or (not spills) (< key capacity))
+                           (atomic-incf (aref counts key copy)))
+                          ;; Atomics on one bin take turns, so a run of one key is added at once.
+                          ((= key spilled)
+                           (incf repeats))
+                          (t
+                           (spill)
+                           (setf spilled key
+                                 repeats 1)))))
       (spill))
     (barrier)
     (loop for bin from (local-invocation-index) below capacity by width

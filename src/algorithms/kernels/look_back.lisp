@@ -7,7 +7,7 @@
 ;;; STATES starts at zero. Word 0 counts the tiles claimed, and each tile has a line of its own
 ;;; after that, since those who poll a cache line hold up those who write it.
 
-(defconstant +line-words+ (the :uint 8))
+(defconstant +line-words+ (the :uint 32))
 
 (defconstant %pending 0)
 (defconstant %own-total 1)

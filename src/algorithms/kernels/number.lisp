@@ -25,13 +25,15 @@
         ((and (/= kind +unsigned+) is-top) %sign-bit)
         (t 0)))
 
+(defun order-word (lowest top word key-words kind)
+  "Word WORD of the key with these LOWEST and TOP words, changed to compare as an unsigned number."
+  (let ((is-top (or (= key-words 1) (= word 1))))
+    (logxor (if is-top top lowest) (%flipped-bits kind (logtest top %sign-bit) is-top))))
+
 (defun ordered-word (keys index word key-words kind)
-  "Word WORD, from the lowest, of the key at INDEX, changed so as to compare as an unsigned number."
-  (let* ((top (1- key-words))
-         (top-bits (aref keys (+ (* index key-words) top)))
-         (is-top (or (zerop top) (= word top))))
-    (logxor (if is-top top-bits (aref keys (* index key-words)))
-            (%flipped-bits kind (logtest top-bits %sign-bit) is-top))))
+  "The ORDER-WORD of the key at INDEX."
+  (order-word (aref keys (* index key-words)) (aref keys (1- (* (1+ index) key-words)))
+              word key-words kind))
 
 (defun key-of-ordered (word kind)
   "The 32-bit key whose ORDERED-WORD is WORD."

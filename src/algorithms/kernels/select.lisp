@@ -5,13 +5,13 @@
 
 (defun %test-run (keep input start elements)
   "Load ELEMENTS from INPUT, a row apart from START on, and give a bit for each that KEEP passes."
-  (let ((kept (uint 0)))
-    (flet ((index (row) (+ start (* row (subgroup-size)))))
-      (unrolled (row (length elements))
-        (setf (aref elements row) (aref input (index row))))
-      (unrolled (row (length elements))
-        (when (and (< (index row) (length input)) (funcall keep (aref elements row)))
-          (setf kept (logior kept (ash 1 row))))))
+  (let ((kept (uint 0))
+        (remaining (remaining start (length input))))
+    (unrolled (row (length elements))
+      (setf (aref elements row) (aref input (+ start (* row (subgroup-size))))))
+    (unrolled (row (length elements))
+      (when (and (< (* row (subgroup-size)) remaining) (funcall keep (aref elements row)))
+        (setf kept (logior kept (ash 1 row)))))
     kept))
 
 (defun %write-kept (output start elements kept)

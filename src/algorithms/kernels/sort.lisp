@@ -20,10 +20,6 @@
 (defmacro %cursor (cursors tag lift)
   `(aref ,cursors (subgroup-id) (%digit ,tag ,lift)))
 
-(defun %position (rows row)
-  "Where in the tile this invocation's key of ROW comes from."
-  (+ (run-start 0 rows) (* row (subgroup-size)) (subgroup-invocation-id)))
-
 (defun %one-digit-p (tags lift)
   "Whether all of this subgroup's TAGS have one digit, so that atomics would have to take turns."
   (let ((first (subgroup-broadcast-first (aref tags 0)))
@@ -59,7 +55,7 @@
 (defun %stablep (stage rows lift count)
   "Whether this invocation's stretch of STAGE rises, and has only padding past COUNT keys.
 ROWS is odd, which keeps the stretches in different banks."
-  (let* ((start (* (local-invocation-index) rows))
+  (let* ((start (min (* (local-invocation-index) rows) (- (length stage) rows)))
          (previous (if (zerop start) 0 (ash (aref stage (1- start)) lift)))
          (is-stable t))
     (unrolled (k rows)
@@ -141,18 +137,19 @@ ROUND counts the dispatches before this one. Padding fills the last tile, and go
                    (- (claim-tile claimed ticket) (* round (x (num-workgroups))))
                    (x (workgroup-id))))
          (start (* (+ first-tile tile) rows width))
-         (count (- (max start (floor (length keys) key-words)) start))
+         (count (remaining start (floor (length keys) key-words)))
+         (own (+ (run-start 0 rows) (subgroup-invocation-id)))
          (is-lone (and (= key-words 1) (zerop payload-words)))
          (lift (* 8 (mod (if is-lone (- 3 place) 0) 4)))
          (tags (make-array rows :element-type :uint))
          (counts (make-array (digits-each width) :element-type :uint))
          (firsts (make-array (digits-each width) :element-type :uint)))
     (flet ((tag-of (row)
-             (let* ((position (%position rows row))
-                    (word (ordered-word keys (+ start position) (floor place 4) key-words kind)))
-               (cond ((>= position count) %padding)
+             (let* ((offset (* row (subgroup-size)))
+                    (word (ordered-word keys (+ start own offset) (floor place 4) key-words kind)))
+               (cond ((>= offset (remaining own count)) %padding)
                      (is-lone word)
-                     (t (logior (ash (digit-at word place) 24) position))))))
+                     (t (+ (ash (digit-at word place) 24) own offset))))))
       (unrolled (row rows)
         (setf (aref tags row) (tag-of row)))
       (let ((has-one-digit (%one-digit-p tags lift)))

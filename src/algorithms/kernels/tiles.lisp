@@ -22,6 +22,10 @@
   (* (+ (* tile (x (workgroup-size))) (* (subgroup-id) (subgroup-size)))
      length))
 
+(defun remaining (start count)
+  "How many of COUNT elements are at or after START."
+  (- (max start count) start))
+
 (defun claim-tile (counter ticket)
   "Take the next tile from (AREF COUNTER 0), by way of the shared array TICKET.
 Workgroups start in any order, but whoever holds an earlier tile has started, and can be waited for."
@@ -71,3 +75,23 @@ Invocations are in the order of POSITION-IN-WORKGROUP. PARTIALS is as for SCAN-S
 (defun position-in-workgroup ()
   "Like LOCAL-INVOCATION-INDEX, but sure to go by subgroup and then by lane."
   (+ (* (subgroup-id) (subgroup-size)) (subgroup-invocation-id)))
+
+(defun visit-keys (keys key-words rows visit)
+  "Call VISIT on the lowest and the top word of each of this invocation's share of KEYS.
+The workgroups take turns at tiles of ROWS wide loads, and then share what is left."
+  (let* ((width (x (workgroup-size)))
+         (tile-words (* 4 rows width))
+         (whole-tiles (floor (length keys) tile-words))
+         (quads (make-array rows :element-type :uvec4)))
+    (loop for tile from (x (workgroup-id)) below whole-tiles by (x (num-workgroups))
+          do (unrolled (row rows)
+               (let ((quad (+ (* (+ (* tile rows) row) width) (local-invocation-index))))
+                 (setf (aref quads row) (vref keys (* 4 quad) 4))))
+             (unrolled (row rows)
+               (unrolled (key (floor 4 key-words))
+                 (funcall visit
+                          (aref (aref quads row) (* key key-words))
+                          (aref (aref quads row) (1- (* (1+ key) key-words)))))))
+    (loop for i from (+ (* whole-tiles tile-words) (* key-words (x (global-invocation-id))))
+            below (length keys) by (* key-words width (x (num-workgroups)))
+          do (funcall visit (aref keys i) (aref keys (1- (+ i key-words)))))))
