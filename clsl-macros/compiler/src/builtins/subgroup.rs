@@ -104,8 +104,14 @@ fn across(b: &mut Builder, op: Op, scalar: Scalar, values: &[Num]) -> Num {
 }
 
 fn fetch(b: &mut Builder, op: Op, operands: &[Num]) -> Num {
-    let lane = b.resize(operands[1], Uint);
-    across(b, op, operands[0].scalar, &[operands[0], lane])
+    let (value, lane) = (operands[0], b.resize(operands[1], Uint));
+    if value.scalar != Scalar::Double {
+        return across(b, op, value.scalar, &[value, lane]);
+    }
+    // Lavapipe 22 crashes while it compiles a shuffle of doubles.
+    let words = b.words_of(value);
+    let words: Vec<Num> = words.iter().map(|word| across(b, op, Uint, &[*word, lane])).collect();
+    b.join_words(&words, value.scalar)
 }
 
 fn quad_broadcast(b: &mut Builder, operands: &[Num]) -> Num {
