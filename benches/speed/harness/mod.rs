@@ -18,8 +18,10 @@ pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 /// A name for the command line, and what it runs.
 pub type Section = (&'static str, fn(&Bench) -> Outcome);
 
-/// Each time is the median of this many runs, after one that warms up.
+/// Each time is the median of this many runs, after some that warm up.
 const RUNS: usize = 11;
+/// A driver lowers the clocks of a GPU that has been idle, as it is while results are checked.
+const WARMING_UP: Duration = Duration::from_millis(200);
 
 /// What a section is given.
 pub struct Bench {
@@ -109,12 +111,16 @@ pub fn elapsed(work: impl FnOnce() -> clsl::Result<()>) -> clsl::Result<Duration
     work().map(|()| start.elapsed())
 }
 
-/// The median of `runs` samples, after one more that is dropped. Use it to set up each run untimed.
+/// The median of `runs` samples, after others that are dropped. Use it to set up each run untimed.
 pub fn median(
     runs: usize,
     mut sample: impl FnMut() -> clsl::Result<Duration>,
 ) -> Outcome<Duration> {
     sample()?;
+    let start = Instant::now();
+    while start.elapsed() < WARMING_UP {
+        sample()?;
+    }
     let mut samples = (0..runs).map(|_| sample()).collect::<clsl::Result<Vec<_>>>()?;
     samples.sort();
     Ok(samples[runs / 2])
