@@ -88,7 +88,7 @@ impl Plan {
         let (RadixSort { kind, key_words, .. }, info) = (self.sort, self.device.info());
         let tiling @ Tiling { width, subgroups, rows, .. } = Tiling::histogram(info);
         let workgroups = tiling.looping_workgroups(info, keys.len());
-        let columns = tiling::copies(info, RADIX);
+        let columns = tiling::copies(info, RADIX, tiling::shared_counters(info));
         self.device.dispatch(
             Workgroups([workgroups, key_words as usize]),
             FindStarts { keys, starts, width, subgroups, rows, columns, key_words, kind },
@@ -128,6 +128,7 @@ impl Plan {
             place,
             first_tile,
             round,
+            columns: key_words + payload_words,
             width,
             subgroups,
             rows,

@@ -47,8 +47,10 @@ impl Tiling {
     }
 
     /// Shared memory holds the tile and each subgroup's cursors, and the rows are odd in number.
-    pub fn scatter(info: &DeviceInfo, _is_lone: bool) -> Tiling {
-        let Tiling { subgroups, rows, .. } = Tiling::new(info, 256, 31, 1);
+    pub fn scatter(info: &DeviceInfo, is_lone: bool) -> Tiling {
+        // Keys that are not lone take more registers, and two workgroups should fit a multiprocessor.
+        let gpu_rows = if is_lone { 37 } else { 27 };
+        let Tiling { subgroups, rows, .. } = Tiling::new(info, 256, gpu_rows, 1);
         let room = info.limits.max_shared_bytes / WORD;
         let subgroups = subgroups.min(room / RADIX / 4).max(1);
         let width = subgroups * info.subgroup_size;
@@ -102,10 +104,10 @@ pub fn shared_counters(info: &DeviceInfo) -> u32 {
     1 << spare.min(8192).ilog2()
 }
 
-/// How many copies of `counters` a workgroup keeps, so that its lanes use different banks.
-pub fn copies(info: &DeviceInfo, counters: u32) -> u32 {
+/// How many copies of `counters` a workgroup keeps in `room`, so that its lanes use different banks.
+pub fn copies(info: &DeviceInfo, counters: u32, room: u32) -> u32 {
     let banks = if info.kind.is_gpu() { BANKS } else { 4 };
-    (shared_counters(info) / counters).clamp(1, banks)
+    (room / counters).clamp(1, banks)
 }
 
 /// How many earlier tiles the sort looks back at in one go.

@@ -90,27 +90,31 @@ ROWS is odd, which keeps the stretches in different banks."
                (setf (%cursor cursors tag lift) start))
              (subgroup-barrier))))
 
-(defmacro %do-stage ((position row rows) &body body)
-  "Run BODY for each POSITION on the stage that this invocation writes out."
-  `(unrolled (,row ,rows)
-     (let ((,position (+ (* ,row (x (workgroup-size))) (local-invocation-index))))
-       ,@body)))
+(defmacro %staged (stage row)
+  "The place on the STAGE that this invocation writes out in ROW."
+  `(aref ,stage (+ (* ,row (x (workgroup-size))) (local-invocation-index))))
 
-(defun %move-words (from to words start tags shifts stage)
-  "Move the tile at START, whose elements are WORDS long, to where its sorted TAGS say."
-  (let ((column (make-array (length tags) :element-type :uint)))
-    (dotimes (word words)
-      (%do-stage (position row (length tags))
-        (setf (aref column row) (aref from (+ (* (+ start position) words) word))))
-      (barrier)
-      (%do-stage (position row (length tags))
-        (setf (aref stage position) (aref column row)))
-      (barrier)
-      (%do-stage (position row (length tags))
-        (let* ((tag (aref tags row))
-               (place (+ position (aref shifts (%digit tag 0)))))
-          (setf (aref to (+ (* place words) word))
-                (aref stage (ldb (byte 24 0) tag))))))))
+(defun %destination (row digit shifts)
+  "Where the key that is %STAGED in ROW goes."
+  (+ (aref shifts digit) (local-invocation-index) (* row (x (workgroup-size)))))
+
+(defun %stage-column (from words word start rows stage)
+  "Put word WORD of each element of the tile at START on the STAGE. An element is WORDS long."
+  (let ((first (+ (* (+ start (local-invocation-index)) words) word))
+        (column (make-array rows :element-type :uint)))
+    (unrolled (row rows)
+      (setf (aref column row) (aref from (+ first (* row (x (workgroup-size)) words)))))
+    (barrier)
+    (unrolled (row rows)
+      (setf (%staged stage row) (aref column row)))
+    (barrier)))
+
+(defun %write-column (to words word tags shifts stage)
+  "Write the column that is on the STAGE to where its sorted TAGS say."
+  (unrolled (row (length tags))
+    (let ((tag (aref tags row)))
+      (setf (aref to (+ (* (%destination row (%digit tag 0) shifts) words) word))
+            (aref stage (ldb (byte 24 0) tag))))))
 
 (define-shader scatter (:compute :workgroup-size (width))
     (&uniform (keys (:array :uint) :storage :read)
@@ -123,6 +127,7 @@ ROWS is odd, which keeps the stretches in different banks."
               (place :uint)
               (first-tile :uint)
               (round :uint)
+              (columns :uint)
      &constant (width :uint) (subgroups :uint) (rows :uint) (window :uint) (looks-back :bool)
                (key-words :uint) (payload-words :uint) (kind :uint)
      &shared (stage (:array :uint (* rows width)))
@@ -179,13 +184,18 @@ ROUND counts the dispatches before this one. Padding fills the last tile, and go
           (unless has-one-digit
             (%place-by-ballots #'tag-of rows lift cursors stage))
           (barrier))))
-    (cond (is-lone
-           (%do-stage (position row rows)
-             (let ((tag (aref stage position)))
-               (setf (aref sorted-keys (+ position (aref shifts (%digit tag lift))))
-                     (key-of-ordered tag kind)))))
-          (t
-           (%do-stage (position row rows)
-             (setf (aref tags row) (aref stage position)))
-           (%move-words keys sorted-keys key-words start tags shifts stage)
-           (%move-words payload sorted-payload payload-words start tags shifts stage)))))
+    (unrolled (row rows)
+      (setf (aref tags row) (%staged stage row)))
+    (if is-lone
+        (unrolled (row rows)
+          (let ((tag (aref tags row)))
+            (setf (aref sorted-keys (%destination row (%digit tag lift) shifts))
+                  (key-of-ordered tag kind))))
+        ;; COLUMNS is no constant, since a driver that unrolls this runs short of registers.
+        (dotimes (column columns)
+          (flet ((move (from to words word)
+                   (%stage-column from words word start rows stage)
+                   (%write-column to words word tags shifts stage)))
+            (if (< column key-words)
+                (move keys sorted-keys key-words column)
+                (move payload sorted-payload payload-words (- column key-words))))))))
