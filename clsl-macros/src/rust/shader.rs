@@ -48,7 +48,7 @@ impl Generator<'_> {
         let layout = self.layout(shader);
         let independent = code
             .is_none_or(|code| !code.program.cooperative)
-            .then(|| quote!(impl #clsl::__private::Independent for #ty {}));
+            .then(|| quote!(#[diagnostic::do_not_recommend] impl #clsl::__private::Independent for #ty {}));
         quote! {
             unsafe impl #clsl::Shader for #ty {
                 const NAME: &'static str = #name;

@@ -239,7 +239,7 @@ impl Elaborator<'_, '_> {
             _ => self.error(
                 ErrorKind::Limit,
                 form,
-                format!("a length is from 1 to {}, and {} is {value}.", u32::MAX, form.brief()),
+                format!("a length must be from 1 to {}, and this one is {value}.", u32::MAX),
             ),
         }
     }
