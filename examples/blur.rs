@@ -16,7 +16,7 @@ use std::{ffi::OsString, process::ExitCode};
 include_library!(kernels, "examples/shaders/blur.lisp");
 
 /// The widest halo that fits in 32 KiB of shared memory.
-const MAX_RADIUS: u32 = 56;
+const MAX_RADIUS: u32 = 224;
 
 fn main() -> ExitCode {
     command_line::run(blur_file)

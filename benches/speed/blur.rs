@@ -7,6 +7,7 @@ use crate::harness::{Bench, Glsl, Outcome, random_words, with_constants};
 use clsl::__private::Arguments;
 use clsl::{Covering, Features, Image, Rgba8, Rgba16f, include_library};
 use clsl_interface::Format;
+use kernels::{BREADTH, LENGTH};
 use std::time::Duration;
 
 include_library!(kernels, "examples/shaders/blur.lisp");
@@ -26,16 +27,16 @@ pub fn run(bench: &Bench) -> Outcome {
         let columns = kernels::BlurColumns { light, picture: blurred, radius: RADIUS };
         device.dispatch(Covering(size), columns)
     })?;
-    let workgroups = [side / kernels::SIDE as usize; 2];
+    let [along, across] = [LENGTH, BREADTH].map(|size| side / size as usize);
     let theirs = glsl(bench, true)?.zip(glsl(bench, false)?).map(|(mut rows, mut columns)| {
         time(bench, &texels, |light, blurred| {
             let [mut first, mut second] = [Arguments::default(), Arguments::default()];
             first.image(&picture);
             first.image(light);
-            rows.dispatch_on_images(workgroups, [Format::Rgba8, Format::Rgba16f], &first)?;
+            rows.dispatch_on_images([along, across], [Format::Rgba8, Format::Rgba16f], &first)?;
             second.image(light);
             second.image(blurred);
-            columns.dispatch_on_images(workgroups, [Format::Rgba16f, Format::Rgba8], &second)
+            columns.dispatch_on_images([across, along], [Format::Rgba16f, Format::Rgba8], &second)
         })
     });
     let case = format!("blur of {side}x{side}, radius {RADIUS}");
@@ -44,7 +45,13 @@ pub fn run(bench: &Bench) -> Outcome {
 }
 
 fn glsl(bench: &Bench, along_rows: bool) -> Outcome<Option<Glsl>> {
-    let constants = [("RADIUS", RADIUS as u32), ("ALONG_ROWS", along_rows.into())];
+    let constants = [
+        ("LENGTH", LENGTH),
+        ("BREADTH", BREADTH),
+        ("RADIUS", RADIUS),
+        ("ALONG_ROWS", along_rows.into()),
+    ]
+    .map(|(name, value)| (name, value as u32));
     bench.glsl(
         "blur",
         &with_constants(include_str!("glsl/blur.comp"), constants),

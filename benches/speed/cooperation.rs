@@ -1,7 +1,7 @@
 //! Subgroup operations and wide or float atomics, beside the same kernels in GLSL.
 
 use crate::harness::{Bench, Outcome, check, median, random_words};
-use clsl::{Features, Slice, Workgroups, include_library};
+use clsl::{Buffer, Features, Slice, Workgroups, include_library};
 use kernels::{FloatAdds, Reduce, Scan, SharedFloatAdds};
 use std::time::Duration;
 
@@ -92,9 +92,12 @@ impl Case<'_> {
         features: Features,
         ours: impl FnMut(&mut Slice<u32>, &mut Slice<u32>) -> clsl::Result<()>,
     ) -> Outcome {
-        let ours = self.time(ours)?;
+        // Both get the same buffers, since the time of contended atomics depends on their addresses.
+        let zeros = |length| self.bench.device.zeros(length);
+        let mut buffers = [zeros(self.expected.len())?, zeros(self.scratch)?];
+        let ours = self.time(&mut buffers, ours)?;
         let theirs = self.bench.glsl(self.name, source, features)?.map(|mut glsl| {
-            self.time(|output, scratch| {
+            self.time(&mut buffers, |output, scratch| {
                 let outputs = &[output, scratch][..if self.scratch == 0 { 1 } else { 2 }];
                 glsl.dispatch(self.workgroups, &[self.input], outputs)
             })
@@ -106,14 +109,12 @@ impl Case<'_> {
 
     fn time(
         &self,
+        [output, scratch]: &mut [Buffer<u32>; 2],
         mut kernel: impl FnMut(&mut Slice<u32>, &mut Slice<u32>) -> clsl::Result<()>,
     ) -> Outcome<Duration> {
-        let device = &self.bench.device;
-        let mut output = device.zeros(self.expected.len())?;
-        let mut scratch = device.zeros(self.scratch)?;
         let time = median(21, || {
             output.fill(0).and_then(|()| scratch.fill(0))?;
-            device.time(|| kernel(&mut output, &mut scratch))
+            self.bench.device.time(|| kernel(output, scratch))
         })?;
         check(self.name, &output.read()?, self.expected).map(|()| time)
     }

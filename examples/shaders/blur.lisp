@@ -1,10 +1,13 @@
 ;;;; A Gaussian blur: one dispatch along the rows, then one along the columns.
 ;;;;
-;;;; Neighbouring invocations need nearly the same texels. So a workgroup loads its square of them
+;;;; Neighbouring invocations need nearly the same texels. So a workgroup loads its strip of them
 ;;;; once into shared memory, with a halo of RADIUS more at each end, and all of them read from there.
 
-(defconstant +side+ 16
-  "The width and height of a workgroup.")
+(defconstant +length+ 64
+  "A workgroup's size along the blur. The longer it is, the less of what it loads is halo.")
+
+(defconstant +breadth+ 4
+  "Its size across the blur.")
 
 (defun %to-light (texel)
   "An sRGB texel as linear light times opacity, which is what can be averaged."
@@ -37,9 +40,9 @@ TILE is shared, and has room for the halo. The image's edge repeats outwards."
     (macrolet ((cell (offset)
                  `(aref tile (+ (y own) (* ,offset (y axis))) (+ (x own) (* ,offset (x axis))))))
       ;; In the last round some cells are past the tile's end, and so are not written.
-      (dotimes (round (1+ (ceiling (* 2 radius) +side+)))
+      (dotimes (round (1+ (ceiling (* 2 radius) +length+)))
         (declare (unroll))
-        (let* ((offset (* round +side+))
+        (let* ((offset (* round +length+))
                (texel (clamp (+ (%own-texel) (* (- offset radius) axis)) 0 last)))
           (setf (cell offset) (funcall decode (image-load image texel)))))
       (barrier)
@@ -50,19 +53,19 @@ TILE is shared, and has room for the halo. The image's edge repeats outwards."
           (incf weights weight))))
     (/ total weights)))
 
-(define-shader blur-rows (:compute :workgroup-size (+side+ +side+))
+(define-shader blur-rows (:compute :workgroup-size (+length+ +breadth+))
     (&uniform (picture (:image-2d :rgba8) :storage :read)
               (light (:image-2d :rgba16f) :storage :write)
      &constant (radius :int)
-     &shared (tile (:array :vec4 (+side+ (+ +side+ (* 2 radius))))))
+     &shared (tile (:array :vec4 (+breadth+ (+ +length+ (* 2 radius))))))
   "Blur PICTURE along its rows, into LIGHT."
   (image-store light (%own-texel) (%blur-along (ivec2 1 0) radius picture tile #'%to-light)))
 
-(define-shader blur-columns (:compute :workgroup-size (+side+ +side+))
+(define-shader blur-columns (:compute :workgroup-size (+breadth+ +length+))
     (&uniform (light (:image-2d :rgba16f) :storage :read)
               (picture (:image-2d :rgba8) :storage :write)
      &constant (radius :int)
-     &shared (tile (:array :vec4 ((+ +side+ (* 2 radius)) +side+))))
+     &shared (tile (:array :vec4 ((+ +length+ (* 2 radius)) +breadth+))))
   "Blur LIGHT along its columns, into PICTURE."
   (image-store picture (%own-texel)
                (%from-light (%blur-along (ivec2 0 1) radius light tile (lambda (texel) texel)))))

@@ -1,8 +1,6 @@
-// examples/shaders/blur.lisp. The section defines RADIUS, and ALONG_ROWS as 1 or 0, after the version.
+// examples/shaders/blur.lisp. The section defines LENGTH, BREADTH, RADIUS, and ALONG_ROWS as 1 or 0.
 #version 460
 #extension GL_EXT_control_flow_attributes : require
-const int SIDE = 16;
-layout(local_size_x = SIDE, local_size_y = SIDE) in;
 #if ALONG_ROWS
 const ivec2 AXIS = ivec2(1, 0);
 layout(set = 1, binding = 1, rgba8) uniform readonly image2D source;
@@ -24,12 +22,14 @@ vec4 encode(vec4 texel) {
   return vec4(mix(1.055 * pow(l, vec3(1 / 2.4)) - 0.055, l * 12.92, lessThan(l, vec3(0.0031308))), texel.a);
 }
 #endif
-const int WIDTH = SIDE + 2 * RADIUS * AXIS.x, HEIGHT = SIDE + 2 * RADIUS * AXIS.y;
+const ivec2 SIZE = LENGTH * AXIS + BREADTH * (1 - AXIS);
+const int WIDTH = SIZE.x + 2 * RADIUS * AXIS.x, HEIGHT = SIZE.y + 2 * RADIUS * AXIS.y;
+layout(local_size_x = SIZE.x, local_size_y = SIZE.y) in;
 shared vec4 tile[HEIGHT * WIDTH];
 
 void main() {
   ivec2 own = ivec2(gl_LocalInvocationID.xy), texel = ivec2(gl_GlobalInvocationID.xy), size = imageSize(source);
-  [[unroll]] for (int offset = 0; offset < SIDE + 2 * RADIUS; offset += SIDE) {
+  [[unroll]] for (int offset = 0; offset < LENGTH + 2 * RADIUS; offset += LENGTH) {
     ivec2 cell = own + offset * AXIS;
     if (cell.x < WIDTH && cell.y < HEIGHT)
       tile[cell.y * WIDTH + cell.x] = decode(imageLoad(source, clamp(texel + (offset - RADIUS) * AXIS, ivec2(0), size - 1)));

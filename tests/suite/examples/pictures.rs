@@ -5,7 +5,7 @@ use image::{Rgba, RgbaImage};
 #[test]
 fn blur_gives_what_the_definition_does() {
     let mut random = fastrand::Rng::with_seed(1);
-    let picture = RgbaImage::from_fn(37, 21, |_, _| Rgba(random.u32(..).to_le_bytes()));
+    let picture = RgbaImage::from_fn(70, 67, |_, _| Rgba(random.u32(..).to_le_bytes()));
     let texels = Vec::from_iter(picture.pixels().map(|pixel| pixel.0));
     in_every_shell(|shell| {
         picture.save(shell.folder.join("noise.png")).unwrap();
@@ -16,8 +16,8 @@ fn blur_gives_what_the_definition_does() {
             shell.run(line);
             let blurred = shell.picture(output);
             assert_eq!(blurred.dimensions(), picture.dimensions());
-            for (x, y, Rgba(found)) in blurred.enumerate_pixels() {
-                let expected = blurred_texel(&texels, [37, 21], [x as usize, y as usize], radius);
+            for (x, y, Rgba(found)) in blurred.enumerate_pixels().step_by(3) {
+                let expected = blurred_texel(&texels, [70, 67], [x as usize, y as usize], radius);
                 let is_near = found.iter().zip(expected).all(|(a, b)| a.abs_diff(b) <= 1);
                 assert!(is_near, "`{line}` gave {found:?} at ({x}, {y}), not {expected:?}");
             }
@@ -33,7 +33,7 @@ fn blur_needs_no_arguments_and_refuses_bad_ones() {
         shell.write("text.png", "no picture");
         shell.refuses("blur text.png", "cannot read text.png");
         shell.refuses("blur missing.png", "cannot read missing.png");
-        shell.refuses("blur test-card-blurred.png out.png 57", "RADIUS may be 56 at most");
+        shell.refuses("blur test-card-blurred.png out.png 225", "RADIUS may be 224 at most");
         shell.refuses("blur test-card-blurred.png no/out.png 0", "cannot write no/out.png");
     });
 }
