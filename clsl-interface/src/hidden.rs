@@ -36,6 +36,9 @@ pub const SPLIT: u32 = 0x1001;
 /// The id of a `bool` specialization constant: invocations past the count end at once.
 pub const EXACT: u32 = 0x1002;
 
+/// The `OpName` of a constant: the most copies of one body that `&constant`s ask a driver to unroll.
+pub const UNROLLED_TURNS: &str = "unrolled turns";
+
 /// The word of the log that counts the words claimed after [`LOG_RECORDS`].
 pub const LOG_CURSOR: u32 = 0;
 /// The word of the log that counts dropped records.

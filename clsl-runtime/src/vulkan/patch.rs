@@ -5,10 +5,12 @@ use super::gpu::{Gpu, Owned};
 use crate::Result;
 use crate::backend::KernelSource;
 use ash::vk;
-use clsl_interface::Stage;
-use rspirv::spirv::{Capability, ExecutionMode, Op};
+use clsl_interface::{Stage, hidden};
+use rspirv::spirv::{Capability, ExecutionMode, LoopControl, Op};
 
 const HEADER_WORDS: usize = 5;
+/// A driver unrolls whatever it is asked to, though that take it hours.
+const MOST_UNROLLED_TURNS: u64 = 1024;
 
 /// A module, and the values of its specialization constants.
 pub(super) struct Module {
@@ -28,7 +30,11 @@ struct Guarantees {
 impl Module {
     pub fn new(gpu: &Gpu, source: &KernelSource) -> Result<Module> {
         let program = source.program;
-        let words = patch(&program.variants[source.variant].spirv, &guarantees(gpu, source));
+        let spirv = &program.variants[source.variant].spirv;
+        let mut words = patch(spirv, &guarantees(gpu, source));
+        if unrolled_turns(spirv, source.constants) > Some(MOST_UNROLLED_TURNS) {
+            words = without_unrolling(&words);
+        }
         let info = vk::ShaderModuleCreateInfo::default().code(&words);
         // SAFETY: clsl's compiler made the module, and the device has the features that it needs.
         let created = unsafe { gpu.raw.create_shader_module(&info, None) };
@@ -106,6 +112,25 @@ fn patch(spirv: &[u32], guarantees: &Guarantees) -> Vec<u32> {
         }
     }
     patched
+}
+
+fn unrolled_turns(spirv: &[u32], constants: &[(u32, u64)]) -> Option<u64> {
+    let module = crate::specialize::module::Module::parse(spirv, constants).ok()?;
+    let named = module.names.iter().filter(|(_, name)| *name == hidden::UNROLLED_TURNS);
+    named.filter_map(|(&id, _)| module.scalar(id).ok()).max()
+}
+
+fn without_unrolling(spirv: &[u32]) -> Vec<u32> {
+    let mut plain = spirv[..HEADER_WORDS].to_vec();
+    for words in instructions(spirv) {
+        match *words {
+            [first, merge, next, control] if first & 0xffff == Op::LoopMerge as u32 => {
+                plain.extend([first, merge, next, control & !LoopControl::UNROLL.bits()]);
+            }
+            _ => plain.extend(words),
+        }
+    }
+    plain
 }
 
 fn instructions(spirv: &[u32]) -> impl Iterator<Item = &[u32]> {

@@ -100,3 +100,52 @@ fn a_buffer_larger_than_any_memory_is_an_error() {
         Ok(())
     });
 }
+
+#[test]
+fn local_arrays_run_up_to_their_limit_and_no_further() {
+    define_shader! {
+        hoard (:compute :workgroup-size (8))
+            (&uniform (numbers (:array :uint) :storage :read-write)
+             &constant (slots :uint))
+          (let ((own (make-array slots :initial-element (aref numbers 0)))
+                (i (local-invocation-index)))
+            (setf (aref own (- slots i 1)) i)
+            (barrier)
+            (setf (aref numbers (1+ i)) (+ (aref own i) (aref own (1- slots)) (aref own (- slots 2)))))
+    }
+    on_every_device(|device| {
+        let mut numbers = device.upload(&[10; 9])?;
+        let mut run =
+            |slots| device.dispatch(Workgroups(1), Hoard { numbers: &mut numbers, slots });
+        let most = device.info().limits.max_local_bytes / 4;
+        assert_refused!(run(most + 1), Limit, "`hoard`", "max_local_bytes");
+        run(most)?;
+        assert_eq!(numbers.read()?, [10, 20, 21, 30, 30, 30, 30, 30, 30]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_constant_may_give_an_unrolled_loop_any_number_of_turns() {
+    define_shader! {
+        churn (:compute :workgroup-size (1))
+            (&uniform (number :uint :storage :read-write)
+             &constant (turns :uint))
+          (let ((state number))
+            (dotimes (i turns)
+              (declare (unroll))
+              (dotimes (j turns)
+                (declare (unroll))
+                (setf state (logxor (* state 3) (+ i j)))))
+            (setf number state))
+    }
+    on_every_device(|device| {
+        for turns in [3, 250] {
+            let mut number = device.upload(&[1])?;
+            device.dispatch(Workgroups(1), Churn { number: &mut number, turns })?;
+            let sums = (0..turns).flat_map(|i| i..i + turns);
+            assert_eq!(number.read()?, [sums.fold(1u32, |state, sum| state.wrapping_mul(3) ^ sum)]);
+        }
+        Ok(())
+    });
+}

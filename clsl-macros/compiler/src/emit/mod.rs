@@ -6,7 +6,7 @@ mod requirements;
 
 use crate::machine::{Function, Id};
 use crate::signature::Signature;
-use clsl_interface::{Stage, Variant};
+use clsl_interface::{Stage, Variant, hidden};
 use requirements::Requirements;
 use rspirv::binary::Assemble;
 use rspirv::dr::{self, Operand};
@@ -25,6 +25,8 @@ pub struct Surroundings<'a> {
     pub zero: Id,
     /// For each of the signature's bindings, whether other invocations must see its plain writes.
     pub coherent: Vec<bool>,
+    /// The specialized value of [`hidden::UNROLLED_TURNS`].
+    pub unrolled_turns: Option<Id>,
 }
 
 pub fn emit(function: &Function, surroundings: &Surroundings) -> Variant {
@@ -46,6 +48,10 @@ pub fn emit(function: &Function, surroundings: &Surroundings) -> Variant {
     };
     let main = emitter.main();
     emitter.entry_point(main);
+    if let Some(turns) = surroundings.unrolled_turns {
+        let turns = emitter.value(turns);
+        emitter.module.name(turns, hidden::UNROLLED_TURNS);
+    }
     emitter.finish()
 }
 

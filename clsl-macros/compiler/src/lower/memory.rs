@@ -163,10 +163,14 @@ impl Lowerer<'_> {
                     // A driver keeps a local array in registers only if every loop over it is unrolled.
                     let is_local =
                         addresses.iter().any(|address| matches!(address.root, Root::Local(_)));
-                    self.count(range, is_local && ty.scalar_count() <= REGISTERS, |this, index| {
+                    let (unroll, turns) = (is_local && ty.scalar_count() <= REGISTERS, self.turns);
+                    if unroll {
+                        self.count_specialized_turns(&[range]);
+                    }
+                    self.count(range, unroll, |this, index| {
                         descend(this, &|this, address| this.element(address, index, false))
                     });
-                    self.reach = reach;
+                    (self.reach, self.turns) = (reach, turns);
                 }
             },
             Type::Number(..) | Type::Image(_) => visit(self, addresses),

@@ -9,6 +9,7 @@ mod memory;
 mod module;
 mod report;
 mod statement;
+mod unroll;
 mod variable;
 
 pub use constant::{Evaluated, evaluate};
@@ -66,8 +67,9 @@ pub struct Lowerer<'a> {
     reach: Reach,
     /// Whether the innermost loop has an exit that is settled when the pipeline is built.
     has_static_exit: bool,
-    /// The turns of the unrolled loops around this point, multiplied.
-    unrolled_turns: u64,
+    turns: unroll::Turns,
+    /// The greatest of the `turns` so far that depend on a `&constant`.
+    most_turns: Option<Num>,
     faults: Vec<Fault>,
 }
 
@@ -118,7 +120,8 @@ impl<'a> Lowerer<'a> {
             split_limit: 64,
             reach: Reach::All,
             has_static_exit: false,
-            unrolled_turns: 1,
+            turns: unroll::Turns::ONE,
+            most_turns: None,
             faults: Vec::new(),
         }
     }

@@ -126,8 +126,12 @@ impl Lowerer<'_> {
             .iter()
             .map(|is_written| *is_written && self.usage.orders_storage)
             .collect();
+        let (zero, unrolled_turns) = (
+            self.b.uint(0).id,
+            self.most_turns.filter(|_| self.target.is_hosted).map(|turns| turns.id),
+        );
         let surroundings =
-            Surroundings { signature, stage, workgroup_size, zero: self.b.uint(0).id, coherent };
+            Surroundings { signature, stage, workgroup_size, zero, coherent, unrolled_turns };
         Ok(emit(&self.b.finish(), &surroundings))
     }
 

@@ -84,7 +84,7 @@ impl Lowerer<'_> {
                     .for_each(|variable| self.b.forget(variable));
             }
         });
-        let outer = (std::mem::take(&mut self.has_static_exit), self.unrolled_turns);
+        let outer = (std::mem::take(&mut self.has_static_exit), self.turns);
         if let Some(unroll) = unroll {
             self.count_unrolled_turns(unroll, origin);
         }
@@ -99,31 +99,7 @@ impl Lowerer<'_> {
                 this.faults.push(Fault::new(ErrorKind::NotConstant, origin, message));
             }
         });
-        (self.has_static_exit, self.unrolled_turns) = outer;
-    }
-
-    fn count_unrolled_turns(&mut self, unroll: &Unroll, origin: OriginId) {
-        let turns = |range: &[Value; 3]| {
-            let [start, limit, step] = range.map(|value| self.b.integer(self.scalar(value)));
-            Some(
-                u64::try_from(limit?.abs_diff(start?) / step?.unsigned_abs().max(1))
-                    .unwrap_or(u64::MAX),
-            )
-        };
-        let turns = unroll.ranges.iter().filter_map(turns).min().unwrap_or(1);
-        self.unrolled_turns = self.unrolled_turns.saturating_mul(turns.max(1));
-        if self.unrolled_turns > limits::UNROLLED_TURNS {
-            let (form, total, limit) = (
-                self.body.origin(origin).form.opening(),
-                self.unrolled_turns,
-                limits::UNROLLED_TURNS,
-            );
-            let message = format!(
-                "unrolling {form} would make {total} copies of its body, and the limit is {limit}. Unroll only a short inner loop."
-            );
-            self.faults.push(Fault::new(ErrorKind::Limit, origin, message));
-            self.unrolled_turns = 1;
-        }
+        (self.has_static_exit, self.turns) = outer;
     }
 
     fn set_site(&mut self, origin: OriginId) {

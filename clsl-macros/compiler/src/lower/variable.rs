@@ -89,7 +89,7 @@ impl Lowerer<'_> {
     }
 
     /// A product of lengths that cannot wrap to one that the runtime would accept.
-    fn saturating_product(&mut self, a: Num, b: Num) -> Num {
+    pub(super) fn saturating_product(&mut self, a: Num, b: Num) -> Num {
         let product = self.b.multiply(a, b);
         if self.b.bound(a.id) * self.b.bound(b.id) <= u32::MAX.into() {
             return product;
