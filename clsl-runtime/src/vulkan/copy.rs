@@ -7,41 +7,63 @@ use super::Vulkan;
 use super::batch::{Recorder, SMALL_BYTES, raw_buffer};
 use super::helper::{Built, Code, Helper};
 use super::{hazards::Phase, transfer::Place};
-use crate::{Result, backend::Span};
-use std::sync::atomic::Ordering::Relaxed;
+use crate::{DeviceInfo, Result, backend::Span};
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-/// The least that is worth a kernel.
+/// The least that is worth a kernel, within the device.
 const KERNEL_BYTES: u64 = 1 << 20;
-/// Every device allows a workgroup this wide.
-const WIDTH: u32 = 128;
-/// Each invocation loads this many words before it stores any.
-const ROWS: u32 = 8;
-const TILE_BYTES: u64 = 4 * (WIDTH * ROWS) as u64;
+/// The fastest width of workgroup, where the device allows it.
+const WIDTH: u32 = 256;
 
-pub(super) fn copier() -> Helper {
-    Helper::new("copy", WIDTH, copy_words)
+/// The kernels that copy.
+pub(super) struct Copiers {
+    vectors: Helper,
+    words: Helper,
+    /// A software driver's own copy is faster than any kernel.
+    pub are_used: AtomicBool,
+}
+
+impl Copiers {
+    pub fn new(DeviceInfo { kind, limits, .. }: &DeviceInfo) -> Copiers {
+        let width = WIDTH.min(limits.max_workgroup_size[0]).min(limits.max_workgroup_invocations);
+        let [vectors, words] = [16, 4].map(|bytes| Helper::new("copy", width, bytes, copy_element));
+        Copiers { vectors, words, are_used: kind.is_gpu().into() }
+    }
 }
 
 impl Vulkan {
     pub(super) fn copy_span(&self, from: Span, to: Span) -> Result<()> {
-        let is_words = (from.offset | to.offset | to.bytes).is_multiple_of(4);
-        if !(self.copies_by_kernel.load(Relaxed) && is_words && to.bytes >= KERNEL_BYTES) {
-            return self.stream.add(|recorder| recorder.copy(from, to));
+        if to.bytes >= KERNEL_BYTES && self.copy_by_kernel(from, to)? {
+            return Ok(());
         }
-        self.copy_by_kernel(from, to)
+        self.stream.add(|recorder| recorder.copy(from, to))
     }
 
-    pub(super) fn copy_by_kernel(&self, from: Span, to: Span) -> Result<()> {
+    /// Queues the copy, if a kernel can make it, and says whether it did.
+    pub(super) fn copy_by_kernel(&self, from: Span, to: Span) -> Result<bool> {
+        let (Copiers { vectors, words, are_used }, starts) =
+            (&self.copiers, from.offset | to.offset);
+        if !are_used.load(Relaxed) || !(starts | to.bytes).is_multiple_of(4) {
+            return Ok(false);
+        }
+        let wide = if starts.is_multiple_of(16) { to.bytes - to.bytes % 16 } else { 0 };
+        self.run_copier(vectors, [from, to], 0..wide)?;
+        self.run_copier(words, [from, to], wide..to.bytes)?;
+        Ok(true)
+    }
+
+    fn run_copier(&self, copier: &Helper, spans: [Span; 2], bytes: Range<u64>) -> Result<()> {
         let limits = &self.gpu.info.limits;
+        let tile = u64::from(copier.width * copier.element_bytes);
         // One tile is left out, for the bytes between a binding's start and the span's.
-        let tiles =
-            (limits.max_binding_bytes / TILE_BYTES - 1).min(limits.max_workgroup_count[0].into());
-        for start in (0..to.bytes).step_by((tiles * TILE_BYTES) as usize) {
-            let bytes = (tiles * TILE_BYTES).min(to.bytes - start);
-            let [(input, from_word), (output, to_word)] =
-                [from, to].map(|span| self.bindable(span.part(start, bytes)));
-            let block = [from_word, to_word, (bytes / 4) as u32, 0];
-            self.copier.run(self, bytes.div_ceil(TILE_BYTES) as u32, block, [input, output])?;
+        let tiles = (limits.max_binding_bytes / tile - 1).min(limits.max_workgroup_count[0].into());
+        for start in bytes.clone().step_by((tiles * tile) as usize) {
+            let size = (tiles * tile).min(bytes.end - start);
+            let [(input, from), (output, to)] =
+                spans.map(|span| copier.bindable(self, span.part(start, size)));
+            let block = [from, to, size as u32 / copier.element_bytes, 0];
+            copier.run(self, size.div_ceil(tile) as u32, block, [input, output])?;
         }
         Ok(())
     }
@@ -75,21 +97,13 @@ impl Recorder<'_> {
     }
 }
 
-/// Each workgroup copies a tile. Past the end it loads the first word again, and stores nothing.
-fn copy_words(code: &mut Code) -> Built {
+fn copy_element(code: &mut Code) -> Built {
     let (from, to, count) = (code.parameter(0)?, code.parameter(1)?, code.parameter(2)?);
-    let [zero, width, skip] = [0, WIDTH, WIDTH * (ROWS - 1)].map(|value| code.constant(value));
-    let invocation = code.invocation()?;
-    let tile = code.builder.u_div(code.uint, None, invocation, width)?;
-    let skipped = code.builder.i_mul(code.uint, None, tile, skip)?;
-    let mut index = code.add(invocation, skipped)?;
-    let mut stores = Vec::new();
-    for _ in 0..ROWS {
-        let is_inside = code.builder.u_less_than(code.boolean, None, index, count)?;
-        let safe = code.builder.select(code.uint, None, is_inside, index, zero)?;
-        let source = code.add(from, safe)?;
-        stores.push((is_inside, code.add(to, index)?, code.load(source)?));
-        index = code.add(index, width)?;
-    }
-    stores.into_iter().try_for_each(|(test, index, value)| code.store_if(test, index, value))
+    let index = code.invocation()?;
+    let is_inside = code.builder.u_less_than(code.boolean, None, index, count)?;
+    code.when(is_inside, |code| {
+        let (source, target) = (code.add(from, index)?, code.add(to, index)?);
+        let element = code.load(source)?;
+        code.store(target, element)
+    })
 }

@@ -68,11 +68,11 @@ impl Phase {
 }
 
 impl Barrier {
-    /// Lets the host read what copies wrote.
-    pub const TO_HOST: Barrier = Barrier {
-        from: (PipelineStageFlags::TRANSFER, AccessFlags::TRANSFER_WRITE),
-        to: (PipelineStageFlags::HOST, AccessFlags::HOST_READ),
-    };
+    /// Lets the host read what a copy in that phase wrote.
+    pub fn to_host(phase: Phase) -> Barrier {
+        let (stages, _, writes) = phase.flags();
+        Barrier { from: (stages, writes), to: (PipelineStageFlags::HOST, AccessFlags::HOST_READ) }
+    }
 
     /// Orders everything before it with everything after it, the host's reads too.
     pub fn full() -> Barrier {

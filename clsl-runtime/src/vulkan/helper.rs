@@ -1,6 +1,6 @@
 //! Builds the runtime's own small kernels. It has no compiler, so they are written as SPIR-V.
 //!
-//! Each reads one buffer of words, writes another, and has a block of [`BLOCK_WORDS`] words.
+//! Each reads one buffer of words or of vectors, writes another, and has a block of [`BLOCK_WORDS`] words.
 
 use super::{Vulkan, compute::Counts};
 use crate::Result;
@@ -19,18 +19,21 @@ const BLOCK_WORDS: usize = 4;
 /// A kernel, which is built when it is first run.
 pub(super) struct Helper {
     name: &'static str,
-    width: u32,
+    pub width: u32,
+    /// The size of its buffers' elements: 4, or 16.
+    pub element_bytes: u32,
     body: fn(&mut Code) -> Built,
     kernel: OnceLock<Handle>,
 }
 
 pub(super) type Built<T = ()> = Result<T, dr::Error>;
 
-/// A kernel's function, while it is written. Its values are the ids of words.
+/// A kernel's function, while it is written. Its values are ids.
 pub(super) struct Code {
     pub builder: Builder,
     pub uint: u32,
     pub boolean: u32,
+    element: u32,
     block: u32,
     input: u32,
     output: u32,
@@ -38,8 +41,13 @@ pub(super) struct Code {
 }
 
 impl Helper {
-    pub fn new(name: &'static str, width: u32, body: fn(&mut Code) -> Built) -> Helper {
-        Helper { name, width, body, kernel: OnceLock::new() }
+    pub fn new(
+        name: &'static str,
+        width: u32,
+        element_bytes: u32,
+        body: fn(&mut Code) -> Built,
+    ) -> Helper {
+        Helper { name, width, element_bytes, body, kernel: OnceLock::new() }
     }
 
     /// Queues the kernel. Both spans must start where a binding can.
@@ -56,6 +64,12 @@ impl Helper {
         vulkan.run(self.kernel(vulkan)?, Counts::Here([workgroups, 1, 1]), &block, &bindings)
     }
 
+    /// The range to bind for a span of whole elements, and the index in it of the span's first.
+    pub fn bindable<'a>(&self, vulkan: &Vulkan, span: Span<'a>) -> (Span<'a>, u32) {
+        let (range, lead) = span.aligned(vulkan.gpu.info.limits.binding_alignment);
+        (range, lead / self.element_bytes)
+    }
+
     fn kernel(&self, vulkan: &Vulkan) -> Result<&Handle> {
         if let Some(kernel) = self.kernel.get() {
             return Ok(kernel);
@@ -67,7 +81,8 @@ impl Helper {
     }
 
     fn program(&self) -> Program {
-        let resource = Resource::Buffer { element_size: 4, length: None, rate: None };
+        let resource =
+            Resource::Buffer { element_size: self.element_bytes, length: None, rate: None };
         let binding = |name: &str, access| Binding { name: name.into(), resource, access };
         let spirv = self.spirv().expect("a helper's blocks are opened and closed in order");
         Program {
@@ -87,7 +102,7 @@ impl Helper {
     }
 
     fn spirv(&self) -> Built<Vec<u32>> {
-        let mut code = Code::declare();
+        let mut code = Code::declare(self.element_bytes);
         let void = code.builder.type_void();
         let signature = code.builder.type_function(void, []);
         let main = code.builder.begin_function(void, None, FunctionControl::NONE, signature)?;
@@ -107,26 +122,23 @@ impl Helper {
     }
 }
 
-impl Vulkan {
-    /// The range to bind for a span of whole words, and the word in it at which the span starts.
-    pub(super) fn bindable<'a>(&self, span: Span<'a>) -> (Span<'a>, u32) {
-        let (range, lead) = span.aligned(self.gpu.info.limits.binding_alignment);
-        (range, lead / 4)
-    }
-}
-
 impl Code {
-    fn declare() -> Code {
+    fn declare(element_bytes: u32) -> Code {
         let (mut builder, literal) = (Builder::new(), |value| [Operand::LiteralBit32(value)]);
         builder.set_version(1, 5);
         builder.capability(Capability::Shader);
         builder.memory_model(AddressingModel::Logical, MemoryModel::GLSL450);
         let (uint, boolean) = (builder.type_int(32, 0), builder.type_bool());
         let length = builder.constant_bit32(uint, BLOCK_WORDS as u32);
-        let arrays = [builder.type_array(uint, length), builder.type_runtime_array(uint)];
-        let [block, buffer] = arrays.map(|array| {
+        let element =
+            if element_bytes == 4 { uint } else { builder.type_vector(uint, element_bytes / 4) };
+        let arrays = [
+            (builder.type_array(uint, length), 4),
+            (builder.type_runtime_array(element), element_bytes),
+        ];
+        let [block, buffer] = arrays.map(|(array, stride)| {
             let block = builder.type_struct([array]);
-            builder.decorate(array, Decoration::ArrayStride, literal(4));
+            builder.decorate(array, Decoration::ArrayStride, literal(stride));
             builder.decorate(block, Decoration::Block, []);
             builder.member_decorate(block, 0, Decoration::Offset, literal(0));
             block
@@ -144,7 +156,7 @@ impl Code {
         }
         builder.decorate(input, Decoration::NonWritable, []);
         builder.decorate(global_id, Decoration::BuiltIn, [BuiltIn::GlobalInvocationId.into()]);
-        Code { builder, uint, boolean, block, input, output, global_id }
+        Code { builder, uint, boolean, element, block, input, output, global_id }
     }
 
     pub fn constant(&mut self, value: u32) -> u32 {
@@ -160,7 +172,7 @@ impl Code {
 
     pub fn parameter(&mut self, word: u32) -> Built<u32> {
         let index = self.constant(word);
-        let pointer = self.pointer(self.block, StorageClass::PushConstant, index)?;
+        let pointer = self.pointer(self.block, index)?;
         self.builder.load(self.uint, None, pointer, None, [])
     }
 
@@ -169,27 +181,31 @@ impl Code {
     }
 
     pub fn load(&mut self, index: u32) -> Built<u32> {
-        let pointer = self.pointer(self.input, StorageClass::StorageBuffer, index)?;
-        self.builder.load(self.uint, None, pointer, None, [])
+        let pointer = self.pointer(self.input, index)?;
+        self.builder.load(self.element, None, pointer, None, [])
     }
 
     pub fn store(&mut self, index: u32, value: u32) -> Built {
-        let pointer = self.pointer(self.output, StorageClass::StorageBuffer, index)?;
+        let pointer = self.pointer(self.output, index)?;
         self.builder.store(pointer, value, None, [])
     }
 
-    pub fn store_if(&mut self, test: u32, index: u32, value: u32) -> Built {
+    pub fn when(&mut self, test: u32, body: impl FnOnce(&mut Code) -> Built) -> Built {
         let (then, after) = (self.builder.id(), self.builder.id());
         self.builder.selection_merge(after, SelectionControl::NONE)?;
         self.builder.branch_conditional(test, then, after, [])?;
         self.builder.begin_block(Some(then))?;
-        self.store(index, value)?;
+        body(self)?;
         self.builder.branch(after)?;
         self.builder.begin_block(Some(after)).map(drop)
     }
 
-    fn pointer(&mut self, variable: u32, class: StorageClass, index: u32) -> Built<u32> {
-        let (ty, member) = (self.builder.type_pointer(None, class, self.uint), self.constant(0));
+    fn pointer(&mut self, variable: u32, index: u32) -> Built<u32> {
+        let ty = match variable == self.block {
+            true => self.builder.type_pointer(None, StorageClass::PushConstant, self.uint),
+            false => self.builder.type_pointer(None, StorageClass::StorageBuffer, self.element),
+        };
+        let member = self.constant(0);
         self.builder.access_chain(ty, None, variable, [member, index])
     }
 }

@@ -11,7 +11,7 @@ use crate::{Result, backend::Span};
 const SAFE_COUNTS: u32 = 4;
 
 pub(super) fn guard() -> Helper {
-    Helper::new("indirect-guard", 1, check_counts)
+    Helper::new("indirect-guard", 1, 4, check_counts)
 }
 
 impl Vulkan {
@@ -22,7 +22,7 @@ impl Vulkan {
         [x, y, z]: [u32; 3],
         report: Span<'a>,
     ) -> Result<Span<'a>> {
-        let (range, first) = self.bindable(counts);
+        let (range, first) = self.indirect_guard.bindable(self, counts);
         self.indirect_guard.run(self, 1, [x, y, z, first], [range, report])?;
         Ok(report.part(4 * u64::from(SAFE_COUNTS), counts.bytes))
     }

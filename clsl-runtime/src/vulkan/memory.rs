@@ -190,7 +190,7 @@ impl DeviceBuffer {
 
 impl HostBuffer {
     pub fn new(gpu: &Gpu, bytes: usize) -> Result<HostBuffer> {
-        let usage = BufferUsage::UNIFORM_BUFFER;
+        let usage = BufferUsage::UNIFORM_BUFFER | BufferUsage::STORAGE_BUFFER;
         let memory = create(gpu, bytes as u64, usage, HOST_MEMORY, "a staging buffer")?;
         Ok(HostBuffer { handle: DeviceBuffer::handle(memory.buffer().clone(), None), memory })
     }

@@ -35,7 +35,7 @@ use gpu::Gpu;
 use helper::Helper;
 use memory::Memory;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::{any::Any, time::Duration};
 use stream::Stream;
 use transfer::{Place, Staging};
@@ -48,8 +48,7 @@ struct Vulkan {
     staging: Staging,
     samplers: image::Samplers,
     indirect_guard: Helper,
-    copier: Helper,
-    copies_by_kernel: AtomicBool,
+    copiers: copy::Copiers,
 }
 
 impl Vulkan {
@@ -63,8 +62,7 @@ impl Vulkan {
             staging: Default::default(),
             samplers: Default::default(),
             indirect_guard: indirect::guard(),
-            copier: copy::copier(),
-            copies_by_kernel: info.kind.is_gpu().into(),
+            copiers: copy::Copiers::new(&info),
         };
         Ok(Device::from_backend(backend, info))
     }
@@ -82,9 +80,9 @@ pub fn limit_vulkan_memory(device: &Device, bytes: u64) -> Result<()> {
     Vulkan::of(device).map(|vulkan| vulkan.memory.limit(bytes))
 }
 
-/// Has a software driver make large copies by a kernel, as a GPU does.
+/// Has a software driver make large copies and small reads by a kernel, as a GPU does.
 pub fn copy_as_a_gpu_does(device: &Device) -> Result<()> {
-    Vulkan::of(device).map(|vulkan| vulkan.copies_by_kernel.store(true, Relaxed))
+    Vulkan::of(device).map(|vulkan| vulkan.copiers.are_used.store(true, Relaxed))
 }
 
 impl Backend for Vulkan {

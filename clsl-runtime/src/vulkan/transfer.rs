@@ -72,7 +72,7 @@ impl Vulkan {
         if bytes.len() <= SMALL_BYTES {
             let idle = lock(&self.staging.small).pop();
             let mut buffer = idle.map_or_else(|| HostBuffer::new(&self.gpu, SMALL_BYTES), Ok)?;
-            self.stream.wait(self.transfer(Direction::ToHost, from, 0..bytes.len(), &buffer)?)?;
+            self.stream.wait(self.fetch_small(from, bytes.len(), &buffer)?)?;
             // SAFETY: the only batch to use this buffer since it was idle has run.
             bytes.copy_from_slice(&unsafe { buffer.bytes() }[..bytes.len()]);
             lock(&self.staging.small).push(buffer);
@@ -96,6 +96,19 @@ impl Vulkan {
             }
         }
         Ok(())
+    }
+
+    /// Queues a small read. A kernel answers sooner than the copy engine does.
+    fn fetch_small(&self, from: Place, bytes: usize, staging: &HostBuffer) -> Result<u64> {
+        if let Place::Buffer(span) = from
+            && self.copy_by_kernel(span, Span { buffer: &staging.handle, offset: 0, ..span })?
+        {
+            return self.stream.record(0, |recorder| {
+                recorder.batch.barrier(recorder.gpu, Barrier::to_host(Phase::Compute));
+                Ok(())
+            });
+        }
+        self.transfer(Direction::ToHost, from, 0..bytes, staging)
     }
 
     /// Makes all the staging buffers that a transfer needs before it changes anything.
@@ -167,7 +180,7 @@ impl Recorder<'_> {
             }
         }
         if !to_device {
-            self.batch.barrier(self.gpu, Barrier::TO_HOST);
+            self.batch.barrier(self.gpu, Barrier::to_host(Phase::Transfer));
         }
     }
 }

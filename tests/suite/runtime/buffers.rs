@@ -140,19 +140,25 @@ fn scratch_is_a_buffer_like_any_other_once_written() {
 }
 
 #[test]
-fn large_copies_and_fills_reach_just_their_views() {
+fn copies_fills_and_small_reads_reach_just_their_views() {
     on_new_devices(|device| {
         // Only a Vulkan device has a second way to copy.
         #[cfg(feature = "vulkan")]
         let _ = clsl::__private::copy_as_a_gpu_does(&device);
         let source = counting(600_000);
         let from = device.upload(&source)?;
-        for (start, target, len) in [(0, 0, 1 << 18), (1, 67, (1 << 18) + 1), (70, 3, 599_001)] {
+        for (start, target, len) in
+            [(0, 0, 1 << 18), (68, 4, 300_003), (1, 67, (1 << 18) + 1), (70, 3, 599_001)]
+        {
             let (mut to, mut expected) = (device.zeros(600_000)?, vec![0; 600_000]);
             to.slice_mut(target..target + len)?.copy_from(&from.slice(start..start + len)?)?;
             expected[target..][..len].copy_from_slice(&source[start..][..len]);
             assert_same(&to.read()?, &expected);
         }
+        for range in [0..1, 4..23, 65..66, 3..16_387, 599_996..600_000] {
+            assert_same(&from.slice(range.clone())?.read()?, &source[range]);
+        }
+        assert_eq!(from.cast::<u8>()?.slice(5..7)?.read()?, 1u32.to_ne_bytes()[1..3]);
         let mut triples = device.zeros(400_000)?;
         triples.slice_mut(1..399_999)?.fill([1u32, 2, 3])?;
         assert_same(
