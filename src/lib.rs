@@ -30,5 +30,6 @@ manual! {
     graphics "../docs/graphics.md"
     language "../docs/language.md"
     libraries "../docs/libraries.md"
+    testing "../docs/testing.md"
     tutorial "../docs/tutorial.md"
 }

@@ -137,7 +137,7 @@ pub(super) enum Collective {
     Elect,
     Ballot,
     First,
-    /// The second operand is the lane to read.
+    /// The second operand is the lane to read, and the third must be the same in all the lanes.
     Shuffle,
     Reduce(Operation),
     Inclusive(Operation),

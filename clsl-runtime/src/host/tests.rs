@@ -169,6 +169,20 @@ fn a_float_that_does_not_fit_its_integer_is_refused() {
 }
 
 #[test]
+fn a_broadcast_from_a_lane_that_differs_is_refused() {
+    let with = |lane| {
+        check(|body| {
+            let operands =
+                [body.word(Scope::Subgroup as u32), body.index, body.in_one_invocation(lane)];
+            let value = body.apply(Op::GroupNonUniformBroadcast, body.uint, &operands);
+            body.when_below(value, 1, |_| {});
+        })
+    };
+    with(1).unwrap();
+    assert_undefined(with(2), "broadcasts", 5);
+}
+
+#[test]
 fn reaching_unreachable_is_refused() {
     let below = |bound| {
         check(|body| body.when_below(body.index, bound, |body| body.b.unreachable().unwrap()))

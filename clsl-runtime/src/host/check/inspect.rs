@@ -5,7 +5,7 @@ use super::watch::Visit;
 use super::{Checker, Resident, domain};
 use crate::Result;
 use crate::error::check_limit;
-use crate::host::code::{Action, Atomic, Kind, Ordering, Place, Scope, Step};
+use crate::host::code::{Action, Atomic, Kind, NOTHING, Ordering, Place, Scope, Step};
 use crate::host::machine::{Machine, subgroups};
 use crate::host::mask::{Mask, ones};
 use crate::host::memory::Cell;
@@ -49,6 +49,7 @@ impl Checker<'_> {
             Kind::Load(_) | Kind::Store(_) | Kind::Atomic(..) => {
                 self.index(resident, machine.window().count)?
             }
+            Kind::Subgroup(_) if step.operands[2] != NOTHING => self.broadcast(machine)?,
             Kind::Fence(ordering) => {
                 self.catch_up(resident)?;
                 resident.order.fence(resident.machine.flow.active.mask.lanes(), ordering);
@@ -83,6 +84,18 @@ impl Checker<'_> {
             operation
                 .undefined(operands)
                 .map_or(Ok(()), |problem| Err(self.undefined(machine, lane, problem)))
+        })
+    }
+
+    fn broadcast(&self, machine: &Machine) -> Result<()> {
+        let size = machine.code.subgroup_size as usize;
+        let source = |lane| machine.registers.value(machine.step().operands[2], lane);
+        subgroups(machine.flow.active.mask, size).try_for_each(|(first, members)| {
+            let leader = first + members.trailing_zeros() as usize;
+            let other =
+                ones(members).map(|lane| first + lane).find(|&lane| source(lane) != source(leader));
+            let problem = "broadcasts from a lane that differs within a subgroup";
+            other.map_or(Ok(()), |lane| Err(self.undefined(machine, lane, problem)))
         })
     }
 

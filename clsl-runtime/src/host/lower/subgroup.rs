@@ -34,7 +34,8 @@ impl Lowering<'_> {
                 (Some(function), _) => self.scan(function, first, second)?,
                 (_, Some(lane)) => {
                     let (bits, value) = (self.operand(first)?.shape.bits, self.scalar(first)?);
-                    self.collective(Collective::Shuffle, bits, &[value, lane])
+                    let uniform = if op == Op::GroupNonUniformBroadcast { lane } else { NOTHING };
+                    self.collective(Collective::Shuffle, bits, &[value, lane, uniform])
                 }
                 _ => return Ok(false),
             },

@@ -1,7 +1,8 @@
 //! The steps that reach memory or a local array.
 
-use super::Machine;
+use super::{Machine, subgroups};
 use crate::host::code::{Action, Kind, NOTHING, Place, Step, ZERO};
+use crate::host::mask::{CHUNK, ones};
 use crate::host::memory::{Cell, Memory, Sharing, Window};
 use crate::specialize::operation::Function;
 
@@ -55,21 +56,17 @@ impl Machine<'_> {
     }
 
     fn load_each(&mut self, step: &Step) {
-        for lane in self.flow.active.mask.lanes() {
-            let cell = self.cell(self.registers.get(step.operands[0][0], lane), lane);
-            self.registers.set(step.result, lane, cell.map_or(0, Cell::load));
-        }
+        self.access_each(step, |cell, _, _| cell.load());
     }
 
     pub(super) fn store(&mut self, step: &Step) {
         if self.window().size == 4 {
             return self.write_words(step, false);
         }
-        for lane in self.flow.active.mask.lanes() {
-            if let Some(cell) = self.cell(self.registers.get(step.operands[0][0], lane), lane) {
-                cell.store(self.registers.value(step.operands[1], lane));
-            }
-        }
+        self.access_each(step, |cell, value, _| {
+            cell.store(value);
+            0
+        });
     }
 
     fn write_words(&mut self, step: &Step, adds: bool) {
@@ -88,8 +85,27 @@ impl Machine<'_> {
         if adds && step.result == NOTHING && size == 4 && sharing == Sharing::Private {
             return self.write_words(step, true);
         }
-        for lane in self.flow.active.mask.lanes() {
-            self.atomic_for(lane, step, action);
+        self.access_each(step, |cell, value, expected| cell.update(action, value, expected));
+    }
+
+    /// Calls `access` with each active lane's cell and its two values, for its result.
+    #[inline(always)]
+    fn access_each(&mut self, step: &Step, access: impl Fn(Cell, u64, u64) -> u64) {
+        let (window, [index, value, expected]) = (*self.window(), step.operands);
+        let mut operands = [[0; CHUNK]; 4];
+        for (first, members) in subgroups(self.flow.active.mask, CHUNK) {
+            for (from, to) in
+                [[self.slots, ZERO], index, value, expected].into_iter().zip(&mut operands)
+            {
+                self.registers.read(from, first, to);
+            }
+            let [slots, indices, values, expected] = &mut operands;
+            for lane in ones(members).map(|lane| lane % CHUNK) {
+                // SAFETY: a slot is within the machine's capacity, and its memories are valid.
+                let cell = unsafe { window.cell(slots[lane] as u32, indices[lane] as u32) };
+                values[lane] = cell.map_or(0, |cell| access(cell, values[lane], expected[lane]));
+            }
+            self.registers.write(step.result, first, members, values);
         }
     }
 

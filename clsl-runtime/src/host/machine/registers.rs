@@ -4,7 +4,7 @@
 use crate::host::allocation::Allocation;
 use crate::host::code::{Register, Step, Value, ZERO};
 use crate::host::kernels::{Active, Chunk, Kernel, Loops, Source, WideKernel};
-use crate::host::mask::CHUNK;
+use crate::host::mask::{CHUNK, ones};
 
 pub(in crate::host) struct Registers {
     /// Each register's single chunk, then each register's lanes.
@@ -84,6 +84,35 @@ impl Registers {
         for (register, word) in [(low, bits as u32), (high, (bits >> 32) as u32)] {
             if register != ZERO {
                 self.words_mut(register)[lane] = word;
+            }
+        }
+    }
+
+    /// The values of the lanes from `first` on.
+    #[inline(always)]
+    pub fn read(&self, [low, high]: Value, first: usize, values: &mut [u64]) {
+        values.fill(0);
+        for (register, shift) in [(low, 0), (high, 32)] {
+            match self.uniform(register) {
+                Some(0) => {}
+                Some(word) => {
+                    values.iter_mut().for_each(|value| *value |= u64::from(word) << shift)
+                }
+                None => {
+                    let words = values.iter_mut().zip(&self.words(register)[first..]);
+                    words.for_each(|(value, &word)| *value |= u64::from(word) << shift);
+                }
+            }
+        }
+    }
+
+    /// Sets those of the lanes from `first` on that have a bit in `members`.
+    #[inline(always)]
+    pub fn write(&mut self, [low, high]: Value, first: usize, members: u64, values: &[u64]) {
+        for (register, shift) in [(low, 0), (high, 32)] {
+            if register != ZERO {
+                let words = &mut self.words_mut(register)[first..];
+                ones(members).for_each(|lane| words[lane] = (values[lane] >> shift) as u32);
             }
         }
     }

@@ -15,43 +15,48 @@ pub(in crate::host) fn subgroups(lanes: Mask, size: usize) -> impl Iterator<Item
 impl Machine<'_> {
     pub(super) fn collective(&mut self, step: &Step, collective: Collective) {
         let size = self.code.subgroup_size as usize;
-        let mut values = [0; 64];
+        let [mut values, mut results] = [[0; 64]; 2];
         for (first, members) in subgroups(self.flow.active.mask, size) {
-            ones(members).for_each(|lane| {
-                values[lane] = self.registers.value(step.operands[0], first + lane)
-            });
-            let leader = members.trailing_zeros() as usize;
-            let others = || ones(members).skip(1);
-            let mut total = match collective {
-                Collective::Ballot => {
-                    ones(members).fold(0, |bits, lane| bits | values[lane] << lane)
-                }
-                Collective::Reduce(operation) => others()
-                    .fold(values[leader], |total, lane| combine(operation, total, values[lane])),
-                _ => values[leader],
-            };
-            for lane in ones(members) {
-                let second = || self.registers.value(step.operands[1], first + lane);
-                let result = match collective {
-                    Collective::Elect => (lane == leader).into(),
-                    Collective::Shuffle => match second() {
-                        source if source < 64 && members >> source & 1 != 0 => {
-                            values[source as usize]
-                        }
-                        _ => 0,
-                    },
-                    Collective::Exclusive(_) if lane == leader => second(),
-                    Collective::Exclusive(operation) => {
-                        let next = combine(operation, total, values[lane]);
-                        std::mem::replace(&mut total, next)
-                    }
-                    Collective::Inclusive(operation) if lane != leader => {
-                        total = combine(operation, total, values[lane]);
-                        total
-                    }
-                    _ => total,
-                };
-                self.registers.set(step.result, first + lane, result);
+            self.registers.read(step.operands[0], first, &mut values[..size]);
+            self.registers.read(step.operands[1], first, &mut results[..size]);
+            apply(collective, members, &values, &mut results[..size]);
+            self.registers.write(step.result, first, members, &results);
+        }
+    }
+}
+
+/// One subgroup's part. `results` starts as the second operand.
+fn apply(collective: Collective, members: u64, values: &[u64; 64], results: &mut [u64]) {
+    let leader = members.trailing_zeros() as usize;
+    let (mut total, others) = (values[leader], ones(members & (members - 1)));
+    match collective {
+        Collective::Elect => {
+            results.fill(0);
+            results[leader] = 1;
+        }
+        Collective::First => results.fill(total),
+        Collective::Ballot => {
+            results.fill(ones(members).fold(0, |bits, lane| bits | values[lane] << lane))
+        }
+        Collective::Shuffle => {
+            let is_present = |source: u64| source < 64 && members >> source & 1 != 0;
+            let fetch = |source| if is_present(source) { values[source as usize] } else { 0 };
+            results.iter_mut().for_each(|source| *source = fetch(*source));
+        }
+        Collective::Reduce(operation) => {
+            results.fill(others.fold(total, |total, lane| combine(operation, total, values[lane])));
+        }
+        Collective::Inclusive(operation) => {
+            results[leader] = total;
+            for lane in others {
+                total = combine(operation, total, values[lane]);
+                results[lane] = total;
+            }
+        }
+        Collective::Exclusive(operation) => {
+            for lane in others {
+                results[lane] = total;
+                total = combine(operation, total, values[lane]);
             }
         }
     }
@@ -63,6 +68,8 @@ fn combine(operation: Operation, a: u64, b: u64) -> u64 {
         Operation { function: Function::IAdd, to: 32, .. } => {
             (a as u32).wrapping_add(b as u32).into()
         }
+        Operation { function: Function::BitwiseAnd, .. } => a & b,
+        Operation { function: Function::BitwiseOr, .. } => a | b,
         _ => operation.apply([a, b, 0]),
     }
 }
