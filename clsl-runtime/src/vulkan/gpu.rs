@@ -1,10 +1,11 @@
 //! The open Vulkan device, its raw objects and its errors.
 
+use super::queues::Queues;
 use crate::{DeviceInfo, Error, Result};
 use ash::vk;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use vulkano::device::{Device, Queue};
+use vulkano::device::Device;
 use vulkano::memory::MemoryPropertyFlags;
 use vulkano::memory::allocator::{GenericMemoryAllocatorCreateInfo, StandardMemoryAllocator};
 use vulkano::{ValidationError, VulkanError, VulkanObject};
@@ -18,7 +19,7 @@ pub(super) struct Gpu {
     pub raw: ash::Device,
     pub info: DeviceInfo,
     pub allocator: Arc<StandardMemoryAllocator>,
-    pub queue: Arc<Queue>,
+    pub queues: Queues,
     is_lost: AtomicBool,
 }
 
@@ -32,16 +33,16 @@ pub(super) struct Owned<H: Copy> {
 }
 
 impl Gpu {
-    pub fn new(queue: Arc<Queue>, info: DeviceInfo) -> Gpu {
-        let device = queue.device();
+    pub fn new(queues: Queues, info: DeviceInfo) -> Gpu {
+        let device = queues.general.device();
         let fns = device.fns();
         let (v0, v1, v2) = (fns.v1_0.clone(), fns.v1_1.clone(), fns.v1_2.clone());
         let raw = ash::Device::from_parts_1_3(device.handle(), v0, v1, v2, fns.v1_3.clone());
-        Gpu { raw, info, allocator: Arc::new(allocator(device)), queue, is_lost: false.into() }
+        Gpu { raw, info, allocator: Arc::new(allocator(device)), queues, is_lost: false.into() }
     }
 
     pub fn device(&self) -> &Arc<Device> {
-        self.queue.device()
+        self.queues.general.device()
     }
 
     /// Takes charge of what a creating call gave. `destroy` must be this device's function for it.

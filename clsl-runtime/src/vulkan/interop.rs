@@ -1,6 +1,6 @@
 //! Sharing a queue and buffers with an application's own vulkano code.
 
-use super::{Vulkan, abilities, memory::DeviceBuffer};
+use super::{Vulkan, abilities, memory::DeviceBuffer, queues::Queues};
 use crate::backend::downcast;
 use crate::{Buffer, Device, Error, Result, Slice};
 use bytemuck::Pod;
@@ -26,12 +26,14 @@ impl Device {
     /// Every other use of the queue must be made under vulkano's lock, [`Queue::with`], as all of
     /// vulkano's own are, and the queue must not be a protected one.
     pub unsafe fn from_vulkano(queue: Arc<Queue>) -> Result<Device> {
-        Vulkan::device_on(queue)
+        Vulkan::device_on(Queues::new(queue, None))
     }
 
     /// The queue that a Vulkan device submits to, and through it vulkano's device.
     pub fn vulkano_queue(&self) -> Result<Arc<Queue>> {
-        Vulkan::of(self).map(|vulkan| vulkan.gpu.queue.clone())
+        let vulkan = Vulkan::of(self)?;
+        vulkan.stream.use_general_queue()?;
+        Ok(vulkan.gpu.queues.general.clone())
     }
 
     /// Makes a buffer over the memory of one of vulkano's, with no copy.

@@ -19,6 +19,7 @@ mod memory;
 mod open;
 mod patch;
 mod pipeline;
+mod queues;
 mod stream;
 mod transfer;
 mod usage;
@@ -52,9 +53,9 @@ struct Vulkan {
 }
 
 impl Vulkan {
-    fn device_on(queue: Arc<vulkano::device::Queue>) -> Result<Device> {
-        let info = abilities::describe(&queue)?;
-        let gpu = Arc::new(Gpu::new(queue, info.clone()));
+    fn device_on(queues: queues::Queues) -> Result<Device> {
+        let info = abilities::describe(&queues.general)?;
+        let gpu = Arc::new(Gpu::new(queues, info.clone()));
         let backend = Vulkan {
             stream: Stream::new(gpu.clone()),
             memory: Memory::new(&gpu),

@@ -1,7 +1,7 @@
 //! Finds Vulkan devices, and opens them.
 
 use super::abilities::{check_usable, kind_of, wanted};
-use super::{Vulkan, gpu::explain};
+use super::{Vulkan, gpu::explain, queues::Queues};
 use crate::choose::{Candidate, no_vulkan};
 use crate::device::lock;
 use crate::{Device, DeviceKind, Error, Result};
@@ -9,7 +9,7 @@ use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, Mutex};
 use vulkano::VulkanLibrary;
 use vulkano::device::physical::PhysicalDevice;
-use vulkano::device::{DeviceCreateInfo, QueueCreateInfo, QueueFlags};
+use vulkano::device::{DeviceCreateInfo, QueueCreateInfo};
 use vulkano::instance::debug::{
     DebugUtilsMessageType, DebugUtilsMessenger, DebugUtilsMessengerCallback,
     DebugUtilsMessengerCallbackData, DebugUtilsMessengerCreateInfo, ValidationFeatureEnable,
@@ -105,14 +105,14 @@ fn candidates_of(instance: &Arc<Instance>) -> Result<Vec<Candidate>> {
 fn open(physical: Arc<PhysicalDevice>) -> Result<Device> {
     let name = physical.properties().device_name.clone();
     check_usable(&name, physical.api_version(), physical.supported_features())?;
-    let families = physical.queue_family_properties();
-    let with = |flags| families.iter().position(|family| family.queue_flags.contains(flags));
-    let family = with(QueueFlags::COMPUTE | QueueFlags::GRAPHICS).or(with(QueueFlags::COMPUTE));
-    let family = family.ok_or_else(|| no_vulkan(format!("{name} has no compute queue")))?;
-    let queue = QueueCreateInfo { queue_family_index: family as u32, ..Default::default() };
+    let families = Queues::families(&physical);
+    if families.is_empty() {
+        return Err(no_vulkan(format!("{name} has no compute queue")));
+    }
+    let queue = |queue_family_index| QueueCreateInfo { queue_family_index, ..Default::default() };
     let (enabled_extensions, enabled_features) = wanted(&physical);
     let create_info = DeviceCreateInfo {
-        queue_create_infos: vec![queue],
+        queue_create_infos: families.into_iter().map(queue).collect(),
         enabled_extensions,
         enabled_features,
         ..Default::default()
@@ -120,5 +120,6 @@ fn open(physical: Arc<PhysicalDevice>) -> Result<Device> {
     let refuse = |reason| Error::Driver { subject: format!("opening {name}"), reason };
     let opened = vulkano::device::Device::new(physical, create_info);
     let (_, mut queues) = opened.map_err(|error| refuse(explain(&error)))?;
-    Vulkan::device_on(queues.next().ok_or_else(|| refuse("it gave no queue".into()))?)
+    let general = queues.next().ok_or_else(|| refuse("it gave no queue".into()))?;
+    Vulkan::device_on(Queues::new(general, queues.next()))
 }
