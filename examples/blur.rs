@@ -10,6 +10,7 @@ mod command_line;
 use anyhow::{Context, Result, ensure};
 use clsl::{Covering, Device, Rgba16f, include_library};
 use image::{DynamicImage, ImageDecoder, ImageReader, ImageResult, Rgba, RgbaImage};
+use std::io::{Write, stdout};
 use std::path::{Path, PathBuf};
 use std::{ffi::OsString, process::ExitCode};
 
@@ -37,7 +38,12 @@ fn blur_file(arguments: &[OsString]) -> Result<()> {
     let device = Device::new()?;
     let blurred = DynamicImage::from(blur(&device, &picture, radius as i32)?);
     blurred.save(&output).with_context(|| format!("cannot write {}", output.display()))?;
-    println!("wrote {}, blurred by {radius} on {}", output.display(), device.info().name);
+    writeln!(
+        stdout(),
+        "wrote {}, blurred by {radius} on {}",
+        output.display(),
+        device.info().name
+    )?;
     Ok(())
 }
 

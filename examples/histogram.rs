@@ -8,7 +8,7 @@ mod command_line;
 use anyhow::{Context, Result, bail, ensure};
 use clsl::{Covering, Device, Workgroups, define_shader};
 use indicatif::{HumanBytes, ProgressBar, ProgressFinish, ProgressStyle};
-use std::io::{self, Read, Write};
+use std::io::{Read, Write, stdout};
 use std::{ffi::OsString, path::Path, process::ExitCode};
 
 define_shader! {
@@ -59,7 +59,7 @@ fn histogram(arguments: &[OsString]) -> Result<()> {
             .with_context(|| format!("cannot count the bytes of {}", path.display()))?,
         _ => bail!("usage: histogram [FILE]"),
     };
-    Ok(writeln!(io::stdout(), "{report} on {}; the CPU agrees", device.info().name)?)
+    Ok(writeln!(stdout(), "{report} on {}; the CPU agrees", device.info().name)?)
 }
 
 fn report_on_numbers(device: &Device) -> Result<String> {

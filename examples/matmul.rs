@@ -8,6 +8,7 @@ mod command_line;
 use anyhow::{Result, bail, ensure};
 use clsl::{Device, Slice, Workgroups, include_library};
 use command_line::number;
+use std::io::{Write, stdout};
 use std::{ffi::OsString, process::ExitCode};
 
 include_library!(kernel, "examples/shaders/matmul.lisp");
@@ -39,8 +40,8 @@ fn matmul(arguments: &[OsString]) -> Result<()> {
 
     let operations = 2.0 * rows as f64 * inner as f64 * columns as f64;
     let speed = operations / time.as_nanos().max(1) as f64;
-    println!("{rows} x {inner} times {inner} x {columns} on {}", device.info().name);
-    println!("{time:.2?}, {speed:.1} GFLOP/s; the CPU agrees");
+    writeln!(stdout(), "{rows} x {inner} times {inner} x {columns} on {}", device.info().name)?;
+    writeln!(stdout(), "{time:.2?}, {speed:.1} GFLOP/s; the CPU agrees")?;
     Ok(())
 }
 

@@ -8,6 +8,7 @@ mod command_line;
 use anyhow::{Result, bail, ensure};
 use clsl::{Covering, Device, define_library};
 use gravity::{Advance, Body, SOFTENING};
+use std::io::{Write, stdout};
 use std::{ffi::OsString, process::ExitCode};
 
 define_library! {
@@ -75,15 +76,19 @@ fn nbody(arguments: &[OsString]) -> Result<()> {
     let (mut now, mut next) = (device.zeros(count)?, device.zeros(count)?);
     now.write(&ball_of_stars(count))?;
 
-    println!("{count} bodies on {}\ntime  kinetic  potential     total", device.info().name);
-    let at_first = print_energy(0, &now.read()?);
+    writeln!(
+        stdout(),
+        "{count} bodies on {}\ntime  kinetic  potential     total",
+        device.info().name
+    )?;
+    let at_first = print_energy(0, &now.read()?)?;
     for line in 1..=5 {
         for _ in 0..STEPS_PER_LINE {
             let advance = Advance { before: &now, after: &mut next, time_step: TIME_STEP };
             device.dispatch(Covering(count), advance)?;
             std::mem::swap(&mut now, &mut next);
         }
-        let energy = print_energy(line * STEPS_PER_LINE, &now.read()?);
+        let energy = print_energy(line * STEPS_PER_LINE, &now.read()?)?;
         ensure!((energy - at_first).abs() <= 0.01 * at_first.abs(), "energy was not conserved");
     }
     Ok(())
@@ -104,7 +109,7 @@ fn ball_of_stars(count: usize) -> Vec<Body> {
 }
 
 /// Prints a line of the table, and gives the total.
-fn print_energy(steps: u16, bodies: &[Body]) -> f64 {
+fn print_energy(steps: u16, bodies: &[Body]) -> Result<f64> {
     let (mut kinetic, mut potential) = (0.0, 0.0);
     for (i, body) in bodies.iter().enumerate() {
         kinetic += f64::from(0.5 * body.mass * square(body.velocity));
@@ -115,8 +120,8 @@ fn print_energy(steps: u16, bodies: &[Body]) -> f64 {
         }
     }
     let (time, total) = (f32::from(steps) * TIME_STEP, kinetic + potential);
-    println!("{time:4.1} {kinetic:8.4} {potential:10.4} {total:9.4}");
-    total
+    writeln!(stdout(), "{time:4.1} {kinetic:8.4} {potential:10.4} {total:9.4}")?;
+    Ok(total)
 }
 
 fn square([x, y, z]: [f32; 3]) -> f32 {

@@ -10,6 +10,7 @@ mod command_line;
 use anyhow::{Context, Result, ensure};
 use clsl::{Device, Invocations, Rgba8, define_library};
 use sparks::{Develop, Expose, Fly, HEIGHT, Launch, Particle, WIDTH};
+use std::io::{Write, stdout};
 use std::{ffi::OsString, path::Path, process::ExitCode};
 
 define_library! {
@@ -102,7 +103,7 @@ fn particles(arguments: &[OsString]) -> Result<()> {
     let device = Device::new()?;
     let picture = photograph(&device, count as usize)?;
     picture.save(output).with_context(|| format!("cannot write {}", output.display()))?;
-    println!("wrote {}: {count} particles on {}", output.display(), device.info().name);
+    writeln!(stdout(), "wrote {}: {count} particles on {}", output.display(), device.info().name)?;
     Ok(())
 }
 

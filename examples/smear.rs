@@ -11,6 +11,7 @@ mod command_line;
 use anyhow::{Context, Result, bail, ensure};
 use clsl::{Buffer, Device, Error, Invocations, Rgba8, define_library};
 use light::{AtomicSmear, Compare, RacySmear, SIDE, STEPS};
+use std::io::{Write, stdout};
 use std::{ffi::OsString, path::Path, process::ExitCode};
 
 define_library! {
@@ -79,35 +80,40 @@ fn smear(arguments: &[OsString]) -> Result<()> {
     };
     let device = Device::new()?;
     let (racy, atomic) = (draw_racy(&device, STREAKS)?, draw_atomic(&device, STREAKS)?);
-    let added = (STREAKS * STEPS as usize) as f32;
-    println!("On {}, of {added} additions:", device.info().name);
-    match total(&racy) {
-        Ok(kept) => println!("  incf kept {kept}"),
-        Err(Error::Race(_)) => println!("  incf raced"),
-        Err(error) => return Err(error.into()),
-    }
-    let kept = total(&atomic)?;
-    println!("  atomic-incf kept {kept}");
-    ensure!(kept == added, "the atomic version lost light");
-
-    // The checked device finds a race whether or not it does harm, so a small run is enough.
-    let checked = Device::checked()?;
-    match total(&draw_racy(&checked, 256)?) {
-        Err(Error::Race(race)) => println!("\nThe checked device, on incf:\n{race}"),
-        other => bail!("the checked device should have found a race, but gave {other:?}"),
-    }
-    total(&draw_atomic(&checked, 256)?)?;
-    println!("\nThe checked device finds nothing wrong with atomic-incf.");
+    writeln!(stdout(), "On {}:", device.info().name)?;
+    print_totals(&racy, &atomic)?;
+    print_findings()?;
 
     let mut picture = device.image::<Rgba8>([3 * SIZE, SIZE])?;
     let compare = Compare { racy: &racy, atomic: &atomic, picture: &mut picture };
     device.dispatch(Invocations([SIZE, SIZE]), compare)?;
-    picture
-        .to_image()?
-        .save(output)
-        .with_context(|| format!("cannot write {}", output.display()))?;
-    println!("\nwrote {}", output.display());
+    let picture = picture.to_image()?;
+    picture.save(output).with_context(|| format!("cannot write {}", output.display()))?;
+    Ok(writeln!(stdout(), "\nwrote {}", output.display())?)
+}
+
+fn print_totals(racy: &Buffer<f32>, atomic: &Buffer<f32>) -> Result<()> {
+    let added = (STREAKS * STEPS as usize) as f32;
+    match total(racy) {
+        Ok(kept) => writeln!(stdout(), "  incf kept {kept} of {added} additions")?,
+        Err(Error::Race(_)) => writeln!(stdout(), "  incf raced")?,
+        Err(error) => return Err(error.into()),
+    }
+    let kept = total(atomic)?;
+    writeln!(stdout(), "  atomic-incf kept {kept} of {added} additions")?;
+    ensure!(kept == added, "the atomic version lost light");
     Ok(())
+}
+
+/// The checked device finds a race whether or not it does harm, so a small run is enough.
+fn print_findings() -> Result<()> {
+    let checked = Device::checked()?;
+    match total(&draw_racy(&checked, 256)?) {
+        Err(Error::Race(race)) => writeln!(stdout(), "\nThe checked device, on incf:\n{race}")?,
+        other => bail!("the checked device should have found a race, but gave {other:?}"),
+    }
+    total(&draw_atomic(&checked, 256)?)?;
+    Ok(writeln!(stdout(), "\nThe checked device finds nothing wrong with atomic-incf.")?)
 }
 
 fn draw_racy(device: &Device, streaks: usize) -> clsl::Result<Buffer<f32>> {

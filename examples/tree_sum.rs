@@ -8,6 +8,7 @@ mod command_line;
 
 use anyhow::{Result, bail, ensure};
 use clsl::{Buffer, Covering, Device, Invocations, define_library};
+use std::io::{Write, stdout};
 use std::{ffi::OsString, process::ExitCode};
 use tree::{Harmonic, TreeSum};
 
@@ -59,9 +60,9 @@ fn tree_sum(arguments: &[OsString]) -> Result<()> {
     let terms = (1..=count).map(|n| 1.0 / n as f64);
     let by_loop = terms.clone().fold(0.0, |sum, term| sum + term as f32);
     let precise = terms.fold(0.0, |sum, term| sum + term);
-    println!("{by_tree:9.6}  by a tree of f32, on {}", device.info().name);
-    println!("{by_loop:9.6}  by a loop of f32");
-    println!("{precise:9.6}  by a loop of f64");
+    writeln!(stdout(), "{by_tree:9.6}  by a tree of f32, on {}", device.info().name)?;
+    writeln!(stdout(), "{by_loop:9.6}  by a loop of f32")?;
+    writeln!(stdout(), "{precise:9.6}  by a loop of f64")?;
     ensure!((f64::from(by_tree) - precise).abs() <= 1e-5 * precise, "the tree's sum is wrong");
     Ok(())
 }

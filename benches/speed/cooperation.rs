@@ -27,14 +27,14 @@ pub fn run(bench: &Bench) -> Outcome {
     scan(bench, &input, &sums)?;
     // Few enough that every sum is exact.
     let count = words.len() / 16;
-    float_adds(bench, &*input.slice(..count)?, &words[..count])
+    float_adds(bench, &input.slice(..count)?, &words[..count])
 }
 
 fn reduce(bench: &Bench, input: &Slice<u32>, total: u32) -> Outcome {
     let (name, workgroups) = ("subgroup reduction", input.len() / 16384);
     let case = Case { bench, name, input, expected: &[total], scratch: 0, workgroups };
     case.compare(include_str!("glsl/reduce.comp"), Features::SUBGROUP_ARITHMETIC, |result, _| {
-        bench.device.dispatch(Workgroups(workgroups), Reduce { numbers: &*input.cast()?, result })
+        bench.device.dispatch(Workgroups(workgroups), Reduce { numbers: &input.cast()?, result })
     })
 }
 
@@ -53,10 +53,10 @@ fn scan(bench: &Bench, input: &Slice<u32>, sums: &[u32]) -> Outcome {
     case.compare(include_str!("glsl/scan.comp"), Features::BUFFER_INT64_ATOMICS, |sums, scratch| {
         let (mut counter, mut states) = scratch.split_at_mut(COUNTER_WORDS)?;
         let scan = Scan {
-            numbers: &*input.cast()?,
-            sums: &mut *sums.cast_mut()?,
-            next_tile: &mut *counter.slice_mut(..1)?,
-            states: &mut *states.cast_mut()?,
+            numbers: &input.cast()?,
+            sums: &mut sums.cast_mut()?,
+            next_tile: &mut counter.slice_mut(..1)?,
+            states: &mut states.cast_mut()?,
         };
         device.dispatch(Workgroups(workgroups), scan)
     })
@@ -72,14 +72,14 @@ fn float_adds(bench: &Bench, numbers: &Slice<u32>, words: &[u32]) -> Outcome {
     let direct = case("float adds to 256 bins of a buffer", words.len() / 256);
     let native = Features::BUFFER_FLOAT32_ATOMIC_ADD;
     direct.compare(include_str!("glsl/float_adds.comp"), native, |bins, _| {
-        let shader = FloatAdds { numbers, bins: &mut *bins.cast_mut()? };
+        let shader = FloatAdds { numbers, bins: &mut bins.cast_mut()? };
         bench.device.dispatch(Workgroups(direct.workgroups), shader)
     })?;
 
     let shared = case("float adds to 256 shared bins", words.len() / 4096);
     let native = native | Features::SHARED_FLOAT32_ATOMIC_ADD;
     shared.compare(include_str!("glsl/shared_float_adds.comp"), native, |bins, _| {
-        let shader = SharedFloatAdds { numbers, bins: &mut *bins.cast_mut()? };
+        let shader = SharedFloatAdds { numbers, bins: &mut bins.cast_mut()? };
         bench.device.dispatch(Workgroups(shared.workgroups), shader)
     })
 }
