@@ -13,6 +13,10 @@ mod macros;
 pub mod __private;
 
 pub use clsl_runtime::*;
+// Through the glob, rustdoc would show all of vulkano's items as clsl's.
+#[cfg(feature = "vulkan")]
+#[doc(no_inline)]
+pub use clsl_runtime::__private::vulkano;
 
 /// Makes a doctest of each Rust example in these pages.
 macro_rules! manual {

@@ -43,8 +43,6 @@ pub use info::{DeviceInfo, DeviceKind, Limits};
 pub use shader::{BindingKind, LayoutEntry, Shader, Stages};
 pub use size::{Covering, DispatchSize, Extent, Indirect, Invocations, Workgroups};
 pub use texture::{Filter, Texture, Wrap};
-#[cfg(feature = "vulkan")]
-pub use vulkano;
 
 /// What generated code and clsl's own tests call. It may change in any release.
 #[doc(hidden)]
@@ -54,4 +52,6 @@ pub mod __private {
     pub use crate::vulkan::{
         copy_as_a_gpu_does, limit_vulkan_memory, validated_vulkan, vulkan_memory_in_use,
     };
+    #[cfg(feature = "vulkan")]
+    pub use vulkano;
 }
