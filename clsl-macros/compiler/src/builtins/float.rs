@@ -22,7 +22,7 @@ primitives! {
     "ASIN" "float" "The arc sine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Partial(|b, x, _| b.glsl(Glsl::Asin, x));
     "ACOS" "float" "The arc cosine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Partial(|b, x, _| b.glsl(Glsl::Acos, x));
     "ATAN" "y [x]" "The arc tangent; with `x`, the angle of the point."
-        Or("%ATAN"), SHORT_FLOATS [Broad, Broad] -> [Broad], PURE, Partial(|b, x, _| b.glsl(Glsl::Atan2, x));
+        Or("%ATAN"), SHORT_FLOATS [Broad, Broad] -> [Broad], PURE, Partial(|b, x, _| angle(b, x[0], x[1]));
     "SINH" "float" "The hyperbolic sine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| b.glsl(Glsl::Sinh, x));
     "COSH" "float" "The hyperbolic cosine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| b.glsl(Glsl::Cosh, x));
     "TANH" "float" "The hyperbolic tangent." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| b.glsl(Glsl::Tanh, x));
@@ -95,4 +95,11 @@ fn float_power(b: &mut Builder, base: Num, power: Num) -> Num {
     let of_zero = b.or_zero(is_inverse, infinity);
     let (result, is_empty) = (b.select(is_zero, of_zero, signed), b.with(Builder::equal, power, 0));
     b.select(is_empty, one, result)
+}
+
+/// SwiftShader's own gives pi for a `y` of -0.0 and a positive `x`.
+fn angle(b: &mut Builder, y: Num, x: Num) -> Num {
+    let (is_level, is_ahead) = (b.with(Builder::equal, y, 0), b.with(Builder::greater, x, 0));
+    let (is_zero, angle) = (b.and(is_level, is_ahead), b.glsl(Glsl::Atan2, &[y, x]));
+    b.select(is_zero, y, angle)
 }

@@ -4,7 +4,7 @@ use super::Emitter;
 use super::globals::{TypeKey, storage_class};
 use crate::machine::{self, Id, Instruction, Node, Opcode, Pointer, Storage, Ty};
 use rspirv::dr::Operand::{self, IdRef, LiteralBit32};
-use rspirv::spirv::{Decoration, LoopControl, Op, Scope, Word};
+use rspirv::spirv::{Decoration, GlslStd450Op, LoopControl, Op, Scope, Word};
 use std::cell::Cell;
 
 /// The block after the innermost loop.
@@ -134,6 +134,16 @@ impl Emitter<'_> {
         }
         let op = match instruction.opcode {
             Opcode::Core(op) => op,
+            // spirv-opt, which some drivers run, folds these two as unsigned if their type is.
+            Opcode::Glsl(function @ (GlslStd450Op::SMin | GlslStd450Op::SMax)) => {
+                let (mut arms, truth) = (operands.split_off(2), self.value_type(Ty::BOOL));
+                operands = vec![IdRef(self.compute(Op::SLessThan, truth, arms.clone()))];
+                if function == GlslStd450Op::SMax {
+                    arms.reverse();
+                }
+                operands.extend(arms);
+                Op::Select
+            }
             Opcode::Glsl(_) => Op::ExtInst,
             Opcode::MulHigh => {
                 let pair = self.type_of(TypeKey::WordPair);

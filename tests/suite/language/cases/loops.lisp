@@ -43,6 +43,8 @@
 (is 9 (loop for k from $-3 to $2 maximize (* k k)))
 (is -1 (loop for k from $1 to $3 maximize (- k)))
 (is 1 (loop for k from $1 to $3 minimize k))
+(is 7 (loop repeat $3 maximize 7))
+(is -7 (loop repeat $3 minimize -7))
 (is 1.5 (loop repeat $3 sum 0.5))
 (is #(3.0 6.0) (loop repeat $3 sum (vec2 1 2)))
 (is -2147483648 (loop for k below $0 maximize k))
