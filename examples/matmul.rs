@@ -6,12 +6,19 @@
 mod command_line;
 
 use anyhow::{Result, bail, ensure};
-use clsl::{Device, Slice, Workgroups, include_library};
+use clsl::{Buffer, Device, Workgroups, include_library};
 use command_line::number;
 use std::io::{Write, stdout};
 use std::{ffi::OsString, process::ExitCode};
 
 include_library!(kernel, "examples/shaders/matmul.lisp");
+
+/// A matrix on a device, by rows. Each row is padded with zeros to a multiple of four numbers.
+struct Matrix {
+    rows: u32,
+    columns: u32,
+    quads: Buffer<[f32; 4]>,
+}
 
 fn main() -> ExitCode {
     command_line::run(matmul)
@@ -19,7 +26,7 @@ fn main() -> ExitCode {
 
 fn matmul(arguments: &[OsString]) -> Result<()> {
     let device = Device::new()?;
-    let sizes = match arguments {
+    let [rows, inner, columns] = match arguments {
         [] => [if device.info().kind.is_gpu() { 4096 } else { 512 }; 3],
         [side] => [number("ROWS", side)?; 3],
         [rows, inner, columns] => {
@@ -27,53 +34,65 @@ fn matmul(arguments: &[OsString]) -> Result<()> {
         }
         _ => bail!("usage: matmul [ROWS [INNER COLUMNS]]"),
     };
-    let [rows, inner, columns] = sizes.map(|size| size as usize);
-    let mut product = device.zeros(rows * columns)?;
-    let (mut a, mut b) = (device.zeros(rows * inner)?, device.zeros(inner * columns)?);
-    let factors = [randomize(&mut a)?, randomize(&mut b)?];
+    let mut product = Matrix::zeros(&device, rows, columns)?;
+    let (a, b) = (Matrix::random(&device, rows, inner)?, Matrix::random(&device, inner, columns)?);
 
     // The first run builds the pipeline for these constants.
-    multiply(&a, &b, &mut product, sizes)?;
-    let time = device.time(|| multiply(&a, &b, &mut product, sizes))?;
-    let is_right = is_product(&factors, &product.read()?, [rows, inner, columns]);
-    ensure!(is_right, "the product is wrong");
+    multiply(&a, &b, &mut product)?;
+    let time = device.time(|| multiply(&a, &b, &mut product))?;
 
-    let operations = 2.0 * rows as f64 * inner as f64 * columns as f64;
+    // Freivalds' check, which is far quicker than a product: A (B x) is (A B) x for a random x.
+    let x = Vec::from_iter((0..columns).map(|_| f64::from(fastrand::u16(1..))));
+    ensure!(a.apply(&b.apply(&x)?)? == product.apply(&x)?, "the product is wrong");
+
+    let operations = 2.0 * f64::from(rows) * f64::from(inner) * f64::from(columns);
     let speed = operations / time.as_nanos().max(1) as f64;
     writeln!(stdout(), "{rows} x {inner} times {inner} x {columns} on {}", device.info().name)?;
-    writeln!(stdout(), "{time:.2?}, {speed:.1} GFLOP/s; the CPU agrees")?;
-    Ok(())
+    Ok(writeln!(stdout(), "{time:.2?}, {speed:.1} GFLOP/s; the CPU agrees")?)
 }
 
-fn multiply(
-    a: &Slice<f32>,
-    b: &Slice<f32>,
-    product: &mut Slice<f32>,
-    [rows, inner, columns]: [u32; 3],
-) -> clsl::Result<()> {
-    let (across, down, patch_width, patch_height, depth) = (16, 16, 2, 2, 8);
-    let tiles =
-        [columns.div_ceil(4 * across * patch_width), rows.div_ceil(4 * down * patch_height)];
-    #[rustfmt::skip]
+fn multiply(a: &Matrix, b: &Matrix, product: &mut Matrix) -> clsl::Result<()> {
     let shader = kernel::Matmul {
-        a, b, product, rows, inner, columns, across, down, patch_width, patch_height, depth,
+        a: &a.quads,
+        b: &b.quads,
+        product: &mut product.quads,
+        rows: a.rows,
+        inner: a.columns,
+        columns: b.columns,
+        across: 16,
+        down: 16,
+        patch_width: 2,
+        patch_height: 2,
+        depth: 8,
     };
-    a.device().dispatch(Workgroups(tiles.map(|count| count as usize)), shader)
+    let tiles = [
+        shader.columns.div_ceil(4 * shader.across * shader.patch_width) as usize,
+        shader.rows.div_ceil(4 * shader.down * shader.patch_height) as usize,
+    ];
+    a.quads.device().dispatch(Workgroups(tiles), shader)
 }
 
-/// Fills a matrix with small whole numbers, whose sums are exact in any order, and gives a copy.
-fn randomize(matrix: &mut Slice<f32>) -> clsl::Result<Vec<f32>> {
-    let numbers = Vec::from_iter((0..matrix.len()).map(|_| f32::from(fastrand::i8(-8..=8))));
-    matrix.write(&numbers)?;
-    Ok(numbers)
-}
+impl Matrix {
+    fn zeros(device: &Device, rows: u32, columns: u32) -> clsl::Result<Matrix> {
+        let quads = device.zeros(rows as usize * columns.div_ceil(4) as usize)?;
+        Ok(Matrix { rows, columns, quads })
+    }
 
-/// Freivalds' check, which is far quicker than a product: `A (B x)` is `(A B) x` for a random `x`.
-fn is_product([a, b]: &[Vec<f32>; 2], product: &[f32], [rows, inner, columns]: [usize; 3]) -> bool {
-    let apply = |matrix: &[f32], rows: usize, x: &[f64]| {
+    /// Its entries are small whole numbers, whose sums are exact in any order.
+    fn random(device: &Device, rows: u32, columns: u32) -> clsl::Result<Matrix> {
+        let mut matrix = Matrix::zeros(device, rows, columns)?;
+        let entry = |column| if column < columns { fastrand::i8(-8..=8).into() } else { 0.0 };
+        let padded_row = |_| (0..columns.next_multiple_of(4)).map(entry);
+        let numbers: Vec<f32> = (0..rows).flat_map(padded_row).collect();
+        matrix.quads.write(numbers.as_chunks().0)?;
+        Ok(matrix)
+    }
+
+    /// The product with the vector `x`, on the CPU.
+    fn apply(&self, x: &[f64]) -> clsl::Result<Vec<f64>> {
+        let numbers = self.quads.read()?.into_flattened();
+        let stride = self.columns.next_multiple_of(4) as usize;
         let dot = |row: &[f32]| row.iter().zip(x).map(|(&entry, x)| f64::from(entry) * x).sum();
-        Vec::<f64>::from_iter((0..rows).map(|row| dot(&matrix[row * x.len()..])))
-    };
-    let x = Vec::from_iter((0..columns).map(|_| f64::from(fastrand::u16(1..))));
-    apply(a, rows, &apply(b, inner, &x)) == apply(product, rows, &x)
+        Ok((0..self.rows as usize).map(|row| dot(&numbers[row * stride..])).collect())
+    }
 }

@@ -28,7 +28,7 @@ const SHAPES: &[Shape] = &[
 struct Problem<'a> {
     bench: &'a Bench,
     side: usize,
-    factors: [Buffer<f32>; 2],
+    factors: [Buffer<[f32; 4]>; 2],
     /// Some entries of the product, by their places.
     samples: Vec<(usize, f32)>,
 }
@@ -63,7 +63,8 @@ impl<'a> Problem<'a> {
             |at: usize| (0..side).map(|k| a[at / side * side + k] * b[k * side + at % side]).sum();
         let places = words[..4096.min(words.len())].iter().map(|&word| word as usize % words.len());
         let samples = places.map(|at| (at, entry(at))).collect();
-        let factors = [bench.device.upload(&a)?, bench.device.upload(&b)?];
+        let factors =
+            [bench.device.upload(a.as_chunks().0)?, bench.device.upload(b.as_chunks().0)?];
         Ok(Problem { bench, side, factors, samples })
     }
 
@@ -73,11 +74,11 @@ impl<'a> Problem<'a> {
 
     fn time(
         &self,
-        mut multiply: impl FnMut(&mut Buffer<f32>) -> clsl::Result<()>,
+        mut multiply: impl FnMut(&mut Buffer<[f32; 4]>) -> clsl::Result<()>,
     ) -> Outcome<Duration> {
-        let mut product = self.bench.device.zeros(self.side * self.side)?;
+        let mut product = self.bench.device.zeros(self.side * self.side / 4)?;
         let time = self.bench.device_time(|| multiply(&mut product))?;
-        let product = product.read()?;
+        let product = product.read()?.into_flattened();
         let found = Vec::from_iter(self.samples.iter().map(|&(at, _)| (at, product[at])));
         check("the product's samples", &found, &self.samples).map(|()| time)
     }

@@ -1,8 +1,9 @@
-;;;; The product of two matrices of any size, stored by rows.
+;;;; The product of two matrices of any size.
 ;;;;
 ;;;; A workgroup computes one tile of the product, and an invocation one patch of that tile, which it
 ;;;; keeps in registers. They walk along the inner dimension a slab at a time, through shared memory.
 ;;;; Numbers move in quads, four neighbours as one :VEC4, since a load costs much the same either way.
+;;;; So a matrix is stored by rows, each padded with zeros to whole quads.
 
 (defmacro %unrolled (((variable count) &rest more) &body body)
   "Nested DOTIMES, unrolled, so that the arrays which they index can stay in registers."
@@ -17,27 +18,18 @@
       (setf (aref quads i) (funcall function i)))
     quads))
 
-(defun %load-quad (matrix rows columns row column)
-  "Four neighbours in a row of MATRIX, with zeros for those past its edges."
-  (let ((start (+ (* row columns) column))
-        (quad (vec4 0)))
-    (when (< row rows)
-      (if (<= (+ column 4) columns)
-          (setf quad (vref matrix start 4))
-          (%unrolled ((i 3))
-            (when (< (+ column i) columns)
-              (setf (aref quad i) (aref matrix (+ start i)))))))
-    quad))
+(defun %load-quad (matrix rows columns row quad)
+  "That QUAD of a ROW of MATRIX, or zeros past its edges."
+  (let ((quads (ceiling columns 4)))
+    (if (and (< row rows) (< quad quads))
+        (aref matrix (+ (* row quads) quad))
+        (vec4 0))))
 
-(defun %store-quad (matrix rows columns row column quad)
-  "Store as much of QUAD in a row of MATRIX as lies within its edges."
-  (let ((start (+ (* row columns) column)))
-    (when (< row rows)
-      (if (<= (+ column 4) columns)
-          (setf (vref matrix start 4) quad)
-          (%unrolled ((i 3))
-            (when (< (+ column i) columns)
-              (setf (aref matrix (+ start i)) (aref quad i))))))))
+(defun %store-quad (matrix rows columns row quad value)
+  "Store VALUE as that QUAD of a ROW of MATRIX, unless that is past its edges."
+  (let ((quads (ceiling columns 4)))
+    (when (and (< row rows) (< quad quads))
+      (setf (aref matrix (+ (* row quads) quad)) value))))
 
 (defun %own-patch (across down)
   "The column and row of this invocation's patch, among ACROSS by DOWN of them.
@@ -55,9 +47,9 @@ Each four invocations take a square, so that every quad they read serves two of 
        ,@body)))
 
 (define-shader matmul (:compute :workgroup-size ((* across down)))
-    (&uniform (a (:array :float) :storage :read)
-              (b (:array :float) :storage :read)
-              (product (:array :float) :storage :read-write)
+    (&uniform (a (:array :vec4) :storage :read)
+              (b (:array :vec4) :storage :read)
+              (product (:array :vec4) :storage :read-write)
      &constant (rows :uint) (inner :uint) (columns :uint)
                (across :uint) (down :uint) (patch-width :uint) (patch-height :uint) (depth :uint)
      ;; Two of each slab: one is filled while the other is read. A's is transposed, and its spare
@@ -73,19 +65,19 @@ A slab is DEPTH numbers deep, a multiple of 4. Dispatch a workgroup for each til
                     (depth-quads (floor depth 4)))
     (multiple-value-bind (own-column own-row) (%own-patch across down)
       (let ((top (* tile-rows (y (workgroup-id))))
-            (left (* 4 tile-quads (x (workgroup-id))))
+            (left (* tile-quads (x (workgroup-id))))
             (a-share (make-array (ceiling (* tile-rows depth-quads) invocations) :element-type :vec4))
             (b-share (make-array (ceiling (* depth tile-quads) invocations) :element-type :vec4))
             (sums (make-array (list patch-height 4 patch-width) :element-type :vec4)))
         (labels ((patch-row (i) (+ own-row (* i down)))
                  (patch-column (j) (+ own-column (* j across)))
-                 (fetch (start)
+                 (fetch (slab)
                    (%do-share (slot row quad) (tile-rows depth-quads invocations)
                      (setf (aref a-share slot)
-                           (%load-quad a rows inner (+ top row) (+ start (* 4 quad)))))
+                           (%load-quad a rows inner (+ top row) (+ (* slab depth-quads) quad))))
                    (%do-share (slot row quad) (depth tile-quads invocations)
                      (setf (aref b-share slot)
-                           (%load-quad b inner columns (+ start row) (+ left (* 4 quad))))))
+                           (%load-quad b inner columns (+ (* slab depth) row) (+ left quad)))))
                  (publish (side)
                    (%do-share (slot row quad) (tile-rows depth-quads invocations)
                      (%unrolled ((i 4))
@@ -105,10 +97,10 @@ A slab is DEPTH numbers deep, a multiple of 4. Dispatch a workgroup for each til
             (publish (mod slab 2))
             (barrier)
             ;; The next slab is on its way from memory while this one is multiplied.
-            (fetch (* depth (1+ slab)))
+            (fetch (1+ slab))
             (%unrolled ((k depth))
               (accumulate (mod slab 2) k)))
           (%unrolled ((i patch-height) (row 4) (j patch-width))
             (%store-quad product rows columns
-                         (+ top (* 4 (patch-row i)) row) (+ left (* 4 (patch-column j)))
+                         (+ top (* 4 (patch-row i)) row) (+ left (patch-column j))
                          (aref sums i row j))))))))

@@ -15,7 +15,7 @@ shared vec4 a_slabs[2 * DEPTH * A_LINE], b_slabs[2 * DEPTH * TILE_QUADS];
 
 vec4 a_share[A_SHARE], b_share[B_SHARE];
 
-// The matrices' sides are multiples of 4 here, so no quad is cut by an edge.
+// The matrices' sides are multiples of 4 here, so their rows need no padding.
 void fetch(uint top, uint left, uint start) {
   [[unroll]] for (uint slot = 0; slot < A_SHARE; slot++) {
     uint i = slot * INVOCATIONS + gl_LocalInvocationIndex;
