@@ -4,7 +4,7 @@
 //! either, and its drivers are slow to compile unrolled loops, so its tiles are small.
 
 use super::kernels::digits::RADIX;
-use crate::{DeviceInfo, Error, Result};
+use crate::{DeviceInfo, DeviceKind, Error, Result};
 
 const WORD: u32 = size_of::<u32>() as u32;
 /// The banks of a GPU's shared memory.
@@ -51,6 +51,7 @@ impl Tiling {
         // Keys that are not lone take more registers, and two workgroups should fit a multiprocessor.
         let gpu_rows = if is_lone { 37 } else { 27 };
         let Tiling { subgroups, rows, .. } = Tiling::new(info, 256, gpu_rows, 1);
+        let rows = if info.kind == DeviceKind::Software { rows / 2 } else { rows };
         let room = info.limits.max_shared_bytes / WORD;
         let subgroups = subgroups.min(room / RADIX / 4).max(1);
         let width = subgroups * info.subgroup_size;
