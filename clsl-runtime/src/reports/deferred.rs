@@ -56,6 +56,20 @@ impl Deferred {
     }
 }
 
+/// Nothing can take these now, and a failed assertion must not pass unseen.
+impl Drop for Deferred {
+    fn drop(&mut self) {
+        use std::io::Write;
+        if let Some((oldest, _)) = self.errors.front() {
+            let count = self.errors.len();
+            let _ = writeln!(
+                std::io::stderr(),
+                "clsl: a device was dropped with errors that no `read` or `finish` took ({count}). The first: {oldest}"
+            );
+        }
+    }
+}
+
 pub(super) fn watch(written: &[&Arc<Faults>]) -> Written {
     written.iter().map(|faults| Arc::downgrade(faults)).collect()
 }

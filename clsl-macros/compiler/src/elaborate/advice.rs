@@ -34,6 +34,51 @@ const ELSEWHERE: &[(&[&str], &str)] = &[
     ),
 ];
 
+/// Rust's number types, with clsl's.
+const RUST_TYPES: &[(&str, &str)] = &[
+    ("I8", "INT8"),
+    ("U8", "UINT8"),
+    ("I16", "INT16"),
+    ("U16", "UINT16"),
+    ("I32", "INT"),
+    ("U32", "UINT"),
+    ("I64", "INT64"),
+    ("U64", "UINT64"),
+    ("F16", "HALF"),
+    ("F32", "FLOAT"),
+    ("F64", "DOUBLE"),
+    ("USIZE", "UINT"),
+];
+
+/// The type's keyword that `name` most likely stands for, as a sentence that follows another.
+pub fn nearest_type(name: &str) -> String {
+    match RUST_TYPES.iter().find(|(rust, _)| *rust == name) {
+        Some((_, keyword)) => format!(" Did you mean :{keyword}?"),
+        None => did_you_mean(name, ":", type_syntax::keywords()),
+    }
+}
+
+/// What to say of an unknown name that is like no known one.
+fn last_advice(namespace: Namespace, name: &str) -> String {
+    match (namespace, name, name.rsplit_once('.')) {
+        (Namespace::Variable, "TRUE" | "FALSE", _) => " The two :BOOLs are T and NIL.".into(),
+        (Namespace::Variable, _, Some((_, part @ ("X" | "Y" | "Z" | "W")))) => {
+            format!(" A component is a call: ({part} VECTOR).")
+        }
+        (Namespace::Variable, _, Some((_, slot))) => {
+            format!(" A slot is a call, named after its struct: (STRUCT-{slot} VALUE).")
+        }
+        (Namespace::Variable, ..) => {
+            " If the same LET binds it, use LET*; if a library defines it, import that with :USE."
+                .into()
+        }
+        (Namespace::Type, ..) if RUST_TYPES.iter().any(|(rust, _)| *rust == name) => {
+            nearest_type(name)
+        }
+        _ => " If a library defines it, import that with :USE.".into(),
+    }
+}
+
 /// The candidate that `name` is most likely a slip for, as a sentence that follows another.
 pub fn did_you_mean(
     name: &str,
@@ -93,7 +138,7 @@ impl Elaborator<'_, '_> {
         } else if namespace == Namespace::Type
             || !self.candidates(other, symbol, env).iter().any(|candidate| candidate == name)
         {
-            nearest
+            if nearest.is_empty() { last_advice(namespace, name) } else { nearest }
         } else if namespace == Namespace::Function {
             format!(
                 " {name} is a variable: index an array with (AREF {name} ...), and call a function with (FUNCALL {name} ...)."

@@ -2,6 +2,7 @@
 
 use super::scope::Env;
 use super::solve::Constraint;
+use super::value::PART_ADVICE;
 use super::{Argument, Elaborator, Meaning};
 use crate::builtins::{self, Call, Effect, Gives, Primitive, Slot};
 use crate::infer::{Class, Var};
@@ -277,10 +278,11 @@ impl Elaborator<'_, '_> {
             _ => (true, String::new()),
         };
         if !fits {
+            let advice = if shape.is_vector() { PART_ADVICE } else { "" };
             return self.wrong_type(
                 argument,
                 &format!("{} takes {wanted} here", instance.name),
-                "",
+                advice,
             );
         }
         // Only a broad slot asks for no shape of its own.
@@ -351,10 +353,18 @@ impl Elaborator<'_, '_> {
         if is_shared {
             let first = *instance.model.get_or_insert(argument);
             if !self.body.types.unify(instance.scalar, own) {
-                let advice = self.conversion_advice(
-                    &Type::Number(own, shape),
-                    &Type::Number(instance.scalar, shape),
-                );
+                // To make the float an integer would lose its fraction.
+                let advice = match [own, instance.scalar].map(|var| self.body.types.scalar(var)) {
+                    [float, other] if float.is_float() && !other.is_float() => format!(
+                        " Nothing converts by itself: write ({} {}).",
+                        float.name(),
+                        first.form.brief()
+                    ),
+                    _ => self.conversion_advice(
+                        &Type::Number(own, shape),
+                        &Type::Number(instance.scalar, shape),
+                    ),
+                };
                 return self.mismatch(instance.name, "type", first, argument, &advice);
             }
         }

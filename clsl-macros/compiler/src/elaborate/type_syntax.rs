@@ -1,6 +1,6 @@
 //! Types as they are written, and as Rust sees them.
 
-use super::advice::did_you_mean;
+use super::advice::nearest_type;
 use super::scope::Env;
 use super::{Call, Elaborator, Meaning, Values};
 use crate::infer::Class;
@@ -65,7 +65,7 @@ impl Elaborator<'_, '_> {
                     return self.error(
                         ErrorKind::UnknownName,
                         form,
-                        format!("there is no type {form}.{}", did_you_mean(name, ":", keywords())),
+                        format!("there is no type {form}.{}", nearest_type(name)),
                     );
                 }
             },

@@ -10,6 +10,9 @@ use crate::types::{Shape, Type};
 use crate::{ErrorKind, Form};
 use clsl_interface::Scalar;
 
+/// For a vector that stands where fewer components should.
+pub const PART_ADVICE: &str = " Take a part of it, with (X ...) or SWIZZLE.";
+
 impl Elaborator<'_, '_> {
     pub(super) fn push(&mut self, statement: Statement) {
         if self.is_reachable {
@@ -288,7 +291,14 @@ impl Elaborator<'_, '_> {
         if given.as_ref().is_some_and(|given| self.body.types.unify_types(given, ty)) {
             return Some(());
         }
-        let advice = given.map(|given| self.conversion_advice(&given, ty)).unwrap_or_default();
+        let wants_float =
+            ty.number().is_some_and(|(var, _)| self.body.types.scalar(var).is_float());
+        let advice = match argument.form.head() {
+            Some(name @ ("FLOOR" | "CEILING" | "TRUNCATE" | "ROUND")) if wants_float => format!(
+                " To round a float to a float, use F{name}; or convert an integer with (FLOAT ...)."
+            ),
+            _ => given.map(|given| self.conversion_advice(&given, ty)).unwrap_or_default(),
+        };
         self.wrong_type(argument, &need(self.body.types.describe(ty)), &advice)
     }
 
@@ -316,6 +326,9 @@ impl Elaborator<'_, '_> {
                     && self.body.types.restrict(self.body.number(value).0, class) =>
             {
                 Some(value)
+            }
+            Meaning::Value(value) if self.body.number(value).1.is_vector() => {
+                self.wrong_type(argument, need, PART_ADVICE)
             }
             _ => self.wrong_type(argument, need, ""),
         }

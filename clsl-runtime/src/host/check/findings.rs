@@ -125,7 +125,7 @@ impl Checker<'_> {
             advice += " One form makes both, so each invocation may need an element of its own.";
         }
         if class != Class::Image {
-            advice += " Two atomics need no order.";
+            advice += " Two atomics, such as ATOMIC-INCF in place of INCF, need no order.";
         }
         advice
     }
