@@ -13,8 +13,9 @@ pub fn histogram(keys: &Slice<u32>, bins: &mut Slice<u32>) -> Result<()> {
     // Powers of two, so that few pipelines serve every count of bins.
     let most = tiling::shared_counters(info);
     let capacity = bins.len().clamp(16, most as usize).next_power_of_two() as u32;
-    // Copies get half the room, which leaves some for a second workgroup.
-    let (copies, spills) = (tiling::copies(info, capacity, most / 2), bins.len() > most as usize);
+    // Past two copies, the room does more good as another workgroup's.
+    let room = (2 * capacity).clamp(most / 2, most);
+    let (copies, spills) = (tiling::copies(info, capacity, room), bins.len() > most as usize);
     let count = |workgroups, bins: &mut Slice<u32>| {
         let kernel = CountKeys { keys, bins, width, rows, capacity, copies, spills };
         device.dispatch(Workgroups(workgroups), kernel)
