@@ -11,18 +11,8 @@ include_library!(kernel, "examples/shaders/matmul.lisp");
 type Shape = [u32; 5];
 
 /// The first is the example's.
-const SHAPES: &[Shape] = &[
-    [16, 16, 2, 2, 8],
-    [16, 16, 2, 2, 16],
-    [16, 8, 2, 2, 8],
-    [16, 8, 2, 2, 16],
-    [8, 16, 4, 2, 8],
-    [16, 8, 2, 4, 8],
-    [16, 8, 2, 4, 16],
-    [16, 16, 4, 2, 8],
-    [16, 16, 2, 4, 8],
-    [8, 8, 2, 2, 8],
-];
+const SHAPES: &[Shape] =
+    &[[16, 16, 2, 2, 8], [16, 16, 2, 2, 16], [16, 16, 4, 2, 8], [16, 8, 2, 2, 8]];
 
 /// Two square matrices of small whole numbers, whose sums are exact in any order.
 struct Problem<'a> {
