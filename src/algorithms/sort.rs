@@ -25,7 +25,7 @@ pub fn sort_pairs<K: Number, V: Pod>(keys: &mut Slice<K>, values: &mut Slice<V>)
             "`sort_pairs` moves values by whole 4-byte words, but a `{name}` has size {bytes}"
         )));
     }
-    sort_words(keys, &mut *values.cast_mut()?, (bytes / size_of::<u32>()) as u32)
+    sort_words(keys, &mut values.cast_mut()?, (bytes / size_of::<u32>()) as u32)
 }
 
 fn sort_words<K: Number>(

@@ -20,7 +20,7 @@ fn check(device: &Device, keys: &[u32], bins: usize) -> Result<()> {
 /// Keys of which some are just past the last bin, and some would wrap back into it if scaled.
 fn keys_for(len: usize, bins: usize) -> Vec<u32> {
     let key = |x: u32| {
-        if x % 11 == 0 { x & 0xF800_0001 } else { (x >> 8) % (bins + bins / 4 + 1) as u32 }
+        if x.is_multiple_of(11) { x & 0xF800_0001 } else { (x >> 8) % (bins + bins / 4 + 1) as u32 }
     };
     random(len).into_iter().map(key).collect()
 }
@@ -56,7 +56,7 @@ fn counts_between_unaligned_views() {
         let keys = keys_for(20_000, 100);
         let input = device.upload(&keys)?;
         let bins =
-            in_unaligned_view(device, &[1; 100], |bins| histogram(&*input.slice(1..)?, bins))?;
+            in_unaligned_view(device, &[1; 100], |bins| histogram(&input.slice(1..)?, bins))?;
         assert_same(&bins, &counts(&keys[1..], 100));
         Ok(())
     });

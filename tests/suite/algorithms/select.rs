@@ -90,7 +90,7 @@ fn leaves_the_count_on_the_device_with_unaligned_views() {
         let kept: Vec<u32> = elements[1..].iter().copied().filter(|&x| x < limit).collect();
         let (input, mut counts) = (device.upload(&elements)?, device.upload(&[7; 3])?);
         let output = in_unaligned_view(device, &elements, |output| {
-            select_into(&*input.slice(1..)?, output, &mut *counts.slice_mut(1..2)?, Below { limit })
+            select_into(&*input.slice(1..)?, output, &mut counts.slice_mut(1..2)?, Below { limit })
         })?;
         assert_eq!(counts.read()?, [7, kept.len() as u32, 7]);
         assert_same(&output, &[&kept, &elements[kept.len()..]].concat());

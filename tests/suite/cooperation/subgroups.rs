@@ -12,9 +12,10 @@ type Lanes<'a> = &'a [Option<Number>];
 /// What a lane gets, or `None` where that is unspecified.
 type Model = Box<dyn Fn(usize, Lanes) -> Option<Number>>;
 type Row = (String, Scalar, Model);
+type Lane = fn(usize, usize) -> usize;
 
 /// Forms that give another lane's value, and which lane's, from one's own and the size.
-const MOVES: &[(&str, fn(usize, usize) -> usize)] = &[
+const MOVES: &[(&str, Lane)] = &[
     ("(subgroup-broadcast v 2)", |_, _| 2),
     ("(subgroup-broadcast v (1- (subgroup-size)))", |_, size| size - 1),
     ("(subgroup-shuffle v (mod (* 3 (1+ lane)) (subgroup-size)))", |lane, size| {

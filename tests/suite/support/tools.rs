@@ -52,7 +52,7 @@ pub fn left_out(what: &str) {
 pub(super) fn announce(line: &str) {
     static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
     if SAID.lock().unwrap().insert(line.into()) {
-        writeln!(std::io::stderr(), "{line}").unwrap();
+        let _ = writeln!(std::io::stderr(), "{line}");
     }
 }
 
