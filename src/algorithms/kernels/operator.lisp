@@ -70,7 +70,7 @@
   (let ((run identity))
     (unrolled (row rows)
       (let* ((through (scan-lanes combine (%quad-total combine quads row)))
-             (earlier (subgroup-shuffle-up through 1))
+             (earlier (from-earlier-lane through 1))
              (sum (if (zerop (subgroup-invocation-id)) run (funcall combine run earlier))))
         (unrolled (k 4)
           (let ((next (funcall combine sum (aref quads row k))))

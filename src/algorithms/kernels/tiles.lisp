@@ -33,12 +33,19 @@ Workgroups start in any order, but whoever holds an earlier tile has started, an
     (setf (aref ticket 0) (atomic-incf (aref counter 0))))
   (workgroup-uniform-load (aref ticket 0)))
 
+(defun from-earlier-lane (value distance)
+  "Like SUBGROUP-SHUFFLE-UP. Lavapipe 22, whose subgroups are small, can crash while it compiles a
+read of an absent lane, so there the lanes wrap round."
+  (if (< (subgroup-size) 32)
+      (subgroup-shuffle value (logand (- (subgroup-invocation-id) distance) (last-lane)))
+      (subgroup-shuffle-up value distance)))
+
 (defun scan-lanes (combine value)
   "COMBINE the VALUEs of this subgroup's lanes, in order, up to and with this one."
   (unrolled (level 7)
     (let ((distance (ash 1 level)))
       (when (< distance (subgroup-size))
-        (let ((earlier (subgroup-shuffle-up value distance)))
+        (let ((earlier (from-earlier-lane value distance)))
           (when (>= (subgroup-invocation-id) distance)
             (setf value (funcall combine earlier value)))))))
   value)
