@@ -115,6 +115,8 @@ fn without_sign(b: &mut Builder, x: Num) -> Num {
     if x.scalar.is_unsigned() {
         return x;
     }
+    // NVIDIA's driver 580 can leave the high bits set when it widens the narrow result.
+    let x = if x.bits() < 32 { b.resize(x, Scalar::Int) } else { x };
     let sign = b.with(Builder::shift_right, x, i128::from(x.bits()) - 1);
     b.xor(x, sign)
 }

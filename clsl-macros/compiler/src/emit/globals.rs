@@ -13,8 +13,9 @@ pub enum TypeKey {
     Pointer(StorageClass, Word),
     /// Without layout decorations, for locals and shared variables.
     Array(Ty, Id),
-    /// A buffer's or uniform block's one array, in its struct.
-    Block(Ty, Option<Id>),
+    /// A buffer's or uniform block's one array, in its struct. Each binding has its own, as drivers
+    /// are used to from GLSL, so that what is said of one buffer cannot rub off on another.
+    Block(u32, Ty, Option<Id>),
     Image(u32, Option<ImageFormat>, Ty),
     /// The result of an extended multiplication.
     WordPair,
@@ -91,7 +92,7 @@ impl<'a> Emitter<'a> {
                 (Op::TypePointer, vec![Operand::StorageClass(class), IdRef(pointee)])
             }
             TypeKey::Array(element, length) => return self.array_type(element, Some(length)),
-            TypeKey::Block(element, length) => return self.block_type(element, length),
+            TypeKey::Block(_, element, length) => return self.block_type(element, length),
             TypeKey::Image(dimensions, format, texel) => {
                 return self.image_type(dimensions, format, texel);
             }
@@ -215,8 +216,9 @@ impl<'a> Emitter<'a> {
     /// The type of what a variable holds.
     pub(super) fn content_type(&mut self, variable: &Variable) -> Word {
         self.type_of(match (variable.storage, variable.length) {
-            (Storage::Buffer(_) | Storage::Uniform | Storage::PushConstant, length) => {
-                TypeKey::Block(variable.element, length)
+            (Storage::Buffer(number), _) => TypeKey::Block(number, variable.element, None),
+            (Storage::Uniform | Storage::PushConstant, length) => {
+                TypeKey::Block(0, variable.element, length)
             }
             (Storage::Image(number), _) => {
                 match self.binding(number).map(|binding| binding.resource) {
