@@ -3,6 +3,7 @@
 mod constants;
 mod invocations;
 mod layout;
+mod own_stores;
 mod references;
 #[cfg(feature = "vulkan")]
 mod standalone;
