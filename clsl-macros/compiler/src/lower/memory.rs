@@ -1,6 +1,7 @@
 //! Reads, writes, copies and fills of any place, with their range checks.
 
 use super::address::{Address, Position, Window};
+use super::unroll::Turns;
 use super::{Lowerer, Reach};
 use crate::ir::{Place, Root, Source};
 use crate::machine::{Build, Builder, Num};
@@ -163,14 +164,19 @@ impl Lowerer<'_> {
                     // A driver keeps a local array in registers only if every loop over it is unrolled.
                     let is_local =
                         addresses.iter().any(|address| matches!(address.root, Root::Local(_)));
-                    let (unroll, turns) = (is_local && ty.scalar_count() <= REGISTERS, self.turns);
-                    if unroll {
-                        self.count_specialized_turns(&[range]);
-                    }
-                    self.count(range, unroll, |this, index| {
-                        descend(this, &|this, address| this.element(address, index, false))
+                    let unroll = is_local && ty.scalar_count() <= REGISTERS;
+                    self.counting_copies(|this| {
+                        this.count(range, unroll, |this, index| {
+                            descend(this, &|this, address| this.element(address, index, false))
+                        });
+                        if unroll
+                            && let Some(turns @ Turns::Specialized(_)) =
+                                Turns::of(&mut this.b, &[range])
+                        {
+                            this.multiply_copies(turns);
+                        }
                     });
-                    (self.reach, self.turns) = (reach, turns);
+                    self.reach = reach;
                 }
             },
             Type::Number(..) | Type::Image(_) => visit(self, addresses),

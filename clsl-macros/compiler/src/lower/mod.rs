@@ -67,9 +67,8 @@ pub struct Lowerer<'a> {
     reach: Reach,
     /// Whether the innermost loop has an exit that is settled when the pipeline is built.
     has_static_exit: bool,
-    turns: unroll::Turns,
-    /// The greatest of the `turns` so far that depend on a `&constant`.
-    most_turns: Option<Num>,
+    /// Of the innermost loop's body so far.
+    copies: unroll::Copies,
     faults: Vec<Fault>,
 }
 
@@ -120,8 +119,7 @@ impl<'a> Lowerer<'a> {
             split_limit: 64,
             reach: Reach::All,
             has_static_exit: false,
-            turns: unroll::Turns::ONE,
-            most_turns: None,
+            copies: unroll::Copies::ONE,
             faults: Vec::new(),
         }
     }

@@ -128,7 +128,7 @@ impl Lowerer<'_> {
             .collect();
         let (zero, unrolled_turns) = (
             self.b.uint(0).id,
-            self.most_turns.filter(|_| self.target.is_hosted).map(|turns| turns.id),
+            self.copies.specialized.filter(|_| self.target.is_hosted).map(|turns| turns.id),
         );
         let surroundings =
             Surroundings { signature, stage, workgroup_size, zero, coherent, unrolled_turns };

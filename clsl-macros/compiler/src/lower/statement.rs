@@ -1,13 +1,13 @@
 //! Control flow, and what each kind of instruction becomes.
 
-use super::{Input, Lowerer, Operand, Reach};
+use super::{Input, Lowerer, Operand, Reach, unroll::Turns};
 use crate::builtins::{Lowering, Primitive};
 use crate::check::Fault;
 use crate::ir::{
     ExitKind, Instruction, Literal, Op, OriginId, Root, Source, Statement, Unroll, Value,
     each_instruction,
 };
-use crate::machine::{Build, Num, Opcode};
+use crate::machine::{Build, Counter, Num, Opcode};
 use crate::types::{Shape, Type, integer_range};
 use crate::{ErrorKind, limits};
 use clsl_interface::Scalar;
@@ -73,10 +73,11 @@ impl Lowerer<'_> {
             .iter()
             .flat_map(|unroll| &unroll.counters)
             .flat_map(|local| self.scalar_variables(*local));
-        let is_static = |variable: &_| {
-            self.b.contents(*variable).is_some_and(|id| self.b.definition(id).is_static)
+        let with_static_start = |variable| {
+            let first = self.b.contents(variable).filter(|id| self.b.definition(*id).is_static);
+            Some((variable, first?))
         };
-        let counters: Vec<_> = counters.filter(is_static).collect();
+        let counters: Vec<_> = counters.filter_map(with_static_start).collect();
         each_instruction(body, &mut |instruction| {
             if let Some(Root::Local(local)) = instruction.op.written().map(|place| place.root) {
                 self.scalar_variables(local)
@@ -84,22 +85,38 @@ impl Lowerer<'_> {
                     .for_each(|variable| self.b.forget(variable));
             }
         });
-        let outer = (std::mem::take(&mut self.has_static_exit), self.turns);
-        if let Some(unroll) = unroll {
-            self.count_unrolled_turns(unroll, origin);
-        }
+        let ranges = unroll.iter().flat_map(|unroll| &unroll.ranges);
+        let ranges: Vec<_> = ranges.map(|range| range.map(|value| self.scalar(value))).collect();
+        let turns = Turns::of(&mut self.b, &ranges);
+        let outer_has_static_exit = std::mem::take(&mut self.has_static_exit);
         self.reach = Reach::Unknown;
         self.set_site(origin);
-        self.forever(unroll.is_some(), |this| {
-            counters.into_iter().for_each(|variable| this.b.load_static(variable));
+        let turn = |this: &mut Self| {
+            let load = |(variable, first)| Counter {
+                variable,
+                first,
+                current: this.b.load_static(variable),
+            };
+            let counters: Vec<_> = counters.into_iter().map(load).collect();
             this.statements(body);
-            if unroll.is_some() && !this.has_static_exit && !this.b.has_left() {
-                let form = this.body.origin(origin).form.opening();
-                let message = format!("{form} is declared UNROLL, but its count of turns is not constant. Count with literals, constants and &CONSTANT parameters, or drop the declaration.");
-                this.faults.push(Fault::new(ErrorKind::NotConstant, origin, message));
-            }
-        });
-        (self.has_static_exit, self.turns) = outer;
+            unroll.is_some()
+                && this.check_static_exit(origin)
+                && this.unroll(turns, &counters, origin)
+        };
+        self.counting_copies(|this| this.forever(turn));
+        self.has_static_exit = outer_has_static_exit;
+    }
+
+    fn check_static_exit(&mut self, origin: OriginId) -> bool {
+        let is_constant = self.has_static_exit || self.b.has_left();
+        if !is_constant {
+            let form = self.body.origin(origin).form.opening();
+            let message = format!(
+                "{form} is declared UNROLL, but its count of turns is not constant. Count with literals, constants and &CONSTANT parameters, or drop the declaration."
+            );
+            self.faults.push(Fault::new(ErrorKind::NotConstant, origin, message));
+        }
+        is_constant
     }
 
     fn set_site(&mut self, origin: OriginId) {

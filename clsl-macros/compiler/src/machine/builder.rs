@@ -29,6 +29,7 @@ pub struct Builder {
     pub site: Option<u32>,
     /// How many instructions have been made.
     pub size: usize,
+    pub(super) rehearsed_steps: usize,
 }
 
 impl Builder {
@@ -278,8 +279,9 @@ impl Builder {
     }
 
     /// Loads a counter of an unrolled loop, which is static in each turn.
-    pub fn load_static(&mut self, variable: VariableId) {
+    pub fn load_static(&mut self, variable: VariableId) -> Id {
         let id = self.load(variable);
         self.definitions[id.0 as usize].is_static = true;
+        id
     }
 }

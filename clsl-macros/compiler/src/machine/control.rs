@@ -104,12 +104,14 @@ pub trait Build: Sized {
     }
 
     /// A loop, left by an exit from a block around it. Locals that it changes must be forgotten first.
-    fn forever(&mut self, unroll: bool, body: impl FnOnce(&mut Self)) {
+    /// `body` gives whether to unroll it.
+    fn forever(&mut self, body: impl FnOnce(&mut Self) -> bool) {
         if self.builder().has_left {
             return;
         }
         let (label, site) = (self.builder().label(), self.builder().site);
-        let (body, _) = nested(self, body);
+        let mut unroll = false;
+        let (body, _) = nested(self, |this| unroll = body(this));
         let builder = self.builder();
         builder.nodes.push(Node::Loop { label, body, unroll, site });
         builder.has_left = true;
@@ -138,11 +140,12 @@ pub trait Build: Sized {
             variables.iter().zip(state).map(loaded).collect()
         };
         self.block(|this, done| {
-            this.forever(unroll, |this| {
+            this.forever(|this| {
                 let current = load(this.builder());
                 for (variable, next) in variables.iter().zip(turn(this, &current, done)) {
                     this.builder().store(*variable, next.id);
                 }
+                unroll
             });
         });
         load(self.builder())

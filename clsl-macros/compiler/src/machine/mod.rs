@@ -10,6 +10,7 @@ mod facts;
 mod fold;
 mod formula;
 mod prune;
+mod rehearse;
 mod simplify;
 mod structure;
 
@@ -18,6 +19,7 @@ pub use builder::Builder;
 pub use control::Build;
 pub use fold::{float_bits, float_value, signed_value};
 pub use formula::Formula;
+pub use rehearse::Counter;
 
 use clsl_interface::Scalar;
 use rspirv::spirv::{BuiltIn, GlslStd450Op, Op};

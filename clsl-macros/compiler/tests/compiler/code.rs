@@ -94,6 +94,25 @@ fn declarations_reach_the_driver() {
 }
 
 #[test]
+fn a_driver_is_asked_to_unroll_only_what_can_be_counted() {
+    for (head, is_unrolled) in [
+        ("do ((k 128 (ash k -1))) ((zerop k))", true),
+        ("do ((k 9 (floor k 2)) (step 0 (+ step k))) ((> step 14))", true),
+        ("do ((k 0 (1+ k))) ((= k 1000000000))", false),
+        ("do ((k 1 (* k 2))) ((= k 3))", false),
+        ("do ((k 0 (1+ k))) ((= k size))", false),
+        ("dotimes (k size)", true),
+        ("dotimes (k wide)", false),
+    ] {
+        let body = format!("({head} (declare (unroll)) (incf (aref a i) (uint k)))");
+        let module = module("&constant (size :uint) (wide :uint64)", &body);
+        assert_eq!(has(&module, Operand::LoopControl(LoopControl::UNROLL)), is_unrolled, "{head}");
+    }
+    let early = "(loop (declare (unroll)) for k from 0 until (> k 3) do (incf (aref a k)))";
+    assert!(has(&module("", early), Operand::LoopControl(LoopControl::UNROLL)));
+}
+
+#[test]
 fn float_atomics_have_a_variant_for_each_kind_of_device() {
     let code = accepted(
         "(define-shader s (:compute :enable (:float-atomics)) (&uniform (sum :float :storage :read-write))

@@ -90,9 +90,16 @@ fn size() {
     refused(
         &shader("", "(dotimes (a 300) (declare (unroll)) (dotimes (b 300) (declare (unroll))))"),
         Limit,
-        "(dotimes (b",
+        "(dotimes (a",
         "90000 copies",
     );
+    for (inner, copies) in [
+        ("(do ((b 0 (+ b 2))) ((= b 600)) (declare (unroll)))", "90000 copies"),
+        ("(dotimes (b a) (declare (unroll)))", "89700 copies"),
+    ] {
+        let body = format!("(dotimes (a 300) (declare (unroll)) {inner})");
+        refused(&shader("", &body), Limit, "(dotimes (a", copies);
+    }
     refused(&shader("", "(make-array 2000000)"), Limit, "(make-array", "storage buffer");
     refused(
         &shader("(defstruct huge (a (:array :mat4 (65536 65536))))", ""),

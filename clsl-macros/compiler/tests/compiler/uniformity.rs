@@ -155,6 +155,11 @@ fn barriers_that_some_may_miss_are_refused() {
             "SUBGROUP-SHUFFLE",
         ),
         ("(subgroup-broadcast n i)", "(subgroup-broadcast", "SUBGROUP-SHUFFLE"),
+        (
+            "(when (< i 3) (let () (declare (allow :non-uniform)) (subgroup-broadcast n (subgroup-min i))))",
+            "(subgroup-broadcast",
+            "SUBGROUP-SHUFFLE",
+        ),
     ] {
         let underlined = underlined.replace("))", ")");
         refused(&shader(FUNCTIONS, body), Uniformity, &underlined, words);
