@@ -48,7 +48,7 @@ pub struct Limits {
     /// The workgroups along each axis of an [`Indirect`](crate::Indirect) dispatch. Any other
     /// dispatch is split to fit.
     pub max_workgroup_count: [u32; 3],
-    /// The bytes of a shader's shared variables.
+    /// The bytes of a shader's shared variables, each padded to a multiple of their largest element.
     pub max_shared_bytes: u32,
     /// The bytes of one invocation's local arrays.
     pub max_local_bytes: u32,
@@ -70,6 +70,10 @@ pub struct Limits {
     pub max_image_size_2d: u32,
     /// Each side of a 3-D image.
     pub max_image_size_3d: u32,
+    /// A shader's buffers and images together, with its block of uniforms and its colour.
+    pub(crate) max_resources: u32,
+    /// A fragment shader's buffers and storage images together, with its colour.
+    pub(crate) max_fragment_outputs: u32,
 }
 
 impl DeviceKind {

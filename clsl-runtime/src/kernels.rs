@@ -6,7 +6,7 @@ use crate::dispatch::AXES;
 use crate::error::check_limit;
 use crate::specialize::{self, specialize};
 use crate::{DeviceInfo, Error, Limits, Result};
-use clsl_interface::{Program, Resource, hidden};
+use clsl_interface::{Program, Resource, Stage, hidden};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
@@ -129,6 +129,16 @@ fn check_bindings(limits: &Limits, program: &Program) -> Result<()> {
     let buffers = (buffers + hidden) as u64;
     check_limit(buffers, limits.max_buffers, "max_buffers", of("the number of buffers"))?;
     check_limit(images, limits.max_images, "max_images", of("the number of images"))?;
+    let (colors, subject) =
+        (program.stage == Stage::Fragment, of("the number of buffers and images"));
+    let all = buffers + images + u64::from(colors);
+    let block = u64::from(!program.push_constants);
+    check_limit(all + block, limits.max_resources, "maxPerStageResources", subject)?;
+    if colors {
+        let textures = program.bindings.iter().filter(|b| b.resource == Resource::Texture).count();
+        let (outputs, allowed) = (all - textures as u64, limits.max_fragment_outputs);
+        check_limit(outputs, allowed, "maxFragmentCombinedOutputResources", subject)?;
+    }
     let (bytes, subject) = (program.block_bytes().into(), of("the size in bytes of the uniforms"));
     check_limit(bytes, limits.max_uniform_bytes, "max_uniform_bytes", subject)
 }
@@ -153,4 +163,50 @@ fn check_sizes(limits: &Limits, name: &str, sizes: &specialize::Specialized) -> 
     check_limit(sizes.local_bytes, limits.max_local_bytes, "max_local_bytes", || {
         format!("the size in bytes of the local arrays of shader `{name}`")
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Device;
+    use clsl_interface::{Access, Binding, Format};
+
+    fn program(stage: Stage, resources: &[Resource]) -> Program {
+        let binding = |&resource| Binding { name: "b".into(), resource, access: Access::Read };
+        Program {
+            name: "many".into(),
+            stage,
+            bindings: resources.iter().map(binding).collect(),
+            constants: Vec::new(),
+            uniform_bytes: 0,
+            push_constants: stage == Stage::Compute,
+            cooperative: false,
+            log_binding: None,
+            failure_binding: None,
+            messages: Vec::new(),
+            sites: Vec::new(),
+            variants: Vec::new(),
+        }
+    }
+
+    #[test]
+    fn bindings_are_limited_together_as_well_as_by_kind() {
+        let limits = Device::host().unwrap().info().limits;
+        let limits = Limits { max_resources: 5, max_fragment_outputs: 3, ..limits };
+        let buffer = Resource::Buffer { element_size: 4, length: None, rate: None };
+        let (image, texture) =
+            (Resource::Image { dimensions: 2, format: Format::R32f }, Resource::Texture);
+        let refusal = |stage, resources: &[Resource]| {
+            check_bindings(&limits, &program(stage, resources)).err().map(|e| e.to_string())
+        };
+        assert_eq!(refusal(Stage::Compute, &[buffer, buffer, buffer, image, image]), None);
+        assert_eq!(refusal(Stage::Fragment, &[buffer, image, texture]), None);
+        for (stage, resources, limit) in [
+            (Stage::Compute, &[buffer, buffer, buffer, image, image, image][..], "maxPerStage"),
+            (Stage::Fragment, &[buffer, image, texture, texture], "maxPerStage"),
+            (Stage::Fragment, &[buffer, buffer, image], "maxFragmentCombined"),
+        ] {
+            assert!(refusal(stage, resources).is_some_and(|text| text.contains(limit)), "{limit}");
+        }
+    }
 }

@@ -16,7 +16,7 @@ const MAX_ARRAY_LENGTH: u32 = 1 << 24;
 pub(crate) struct Specialized {
     /// No axis is 0. A vertex or fragment shader's is all ones.
     pub workgroup_size: [u32; 3],
-    /// The bytes of a workgroup's shared variables.
+    /// The bytes of a workgroup's shared variables, in whatever order a driver aligns them.
     pub shared_bytes: u64,
     /// The bytes of an invocation's local arrays.
     pub local_bytes: u64,
@@ -36,12 +36,12 @@ pub(crate) fn measure(module: &Module) -> Result<Specialized, String> {
         let [x, y, z] = workgroup_size;
         return Err(format!("its workgroup size is {x} x {y} x {z}, and no axis may be 0"));
     }
-    let mut sizes = Specialized { workgroup_size, shared_bytes: 0, local_bytes: 0 };
+    let (mut shared, mut local) = (Vec::new(), Vec::new());
     for variable in &module.variables {
         let is_array = matches!(module.type_of(variable.pointee)?, Type::Array { .. });
-        let (total, kind) = match variable.class {
-            StorageClass::Workgroup => (&mut sizes.shared_bytes, "shared"),
-            StorageClass::Function if is_array => (&mut sizes.local_bytes, "local"),
+        let (arrays, kind) = match variable.class {
+            StorageClass::Workgroup => (&mut shared, "shared"),
+            StorageClass::Function if is_array => (&mut local, "local"),
             _ => continue,
         };
         let (element, length) = module.elements(variable.pointee)?;
@@ -55,9 +55,14 @@ pub(crate) fn measure(module: &Module) -> Result<Specialized, String> {
                 length.cast_signed()
             ));
         }
-        *total += u64::from(length) * u64::from(module.shape(element)?.bytes());
+        arrays.push((u64::from(length), u64::from(module.shape(element)?.bytes())));
     }
-    Ok(sizes)
+    let bytes = |arrays: &[(u64, u64)], alignment| {
+        arrays.iter().map(|(length, element)| (length * element).next_multiple_of(alignment)).sum()
+    };
+    let largest = shared.iter().map(|(_, element)| *element).max().unwrap_or(1);
+    let (shared_bytes, local_bytes) = (bytes(&shared, largest), bytes(&local, 1));
+    Ok(Specialized { workgroup_size, shared_bytes, local_bytes })
 }
 
 #[cfg(test)]

@@ -36,6 +36,8 @@ const LIMITS: Limits = Limits {
     max_images: 1024,
     max_image_size_2d: 32768,
     max_image_size_3d: 1024,
+    max_resources: u32::MAX,
+    max_fragment_outputs: u32::MAX,
 };
 
 const GRAPHICS: Features = Features::GRAPHICS

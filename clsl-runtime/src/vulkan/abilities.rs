@@ -8,8 +8,10 @@ use vulkano::device::physical::{PhysicalDevice, PhysicalDeviceType, SubgroupFeat
 use vulkano::device::{DeviceExtensions, DeviceFeatures, DeviceProperties, Queue, QueueFlags};
 use vulkano::shader::ShaderStages;
 
-/// Vulkan states no limit, and software drivers keep local arrays on a thread's stack.
-const MAX_LOCAL_BYTES: u32 = 64 << 10;
+/// Vulkan states no limit on local arrays. Software drivers keep them on a thread's stack, and a GPU
+/// reserves them for every invocation that it could run at once: NVIDIA's refuses 64 KiB.
+const SOFTWARE_LOCAL_BYTES: u32 = 64 << 10;
+const GPU_LOCAL_BYTES: u32 = 16 << 10;
 /// NVIDIA, AMD and Intel, whose GPUs keep running a workgroup that has started. lavapipe would too,
 /// but ends a loop that waits for long.
 const VENDORS_WITH_FORWARD_PROGRESS: [u32; 3] = [0x10de, 0x1002, 0x8086];
@@ -147,7 +149,7 @@ pub fn describe(queue: &Queue) -> Result<DeviceInfo> {
         subgroup_size: properties.subgroup_size.unwrap_or(1),
         forward_progress: kind.is_gpu() && known_vendor,
         compute_units: compute_units(properties),
-        limits: limits(properties),
+        limits: limits(properties, kind),
         features,
     })
 }
@@ -174,26 +176,44 @@ fn compute_units(properties: &DeviceProperties) -> Option<u32> {
     properties.shader_sm_count.or(amd.into_iter().product())
 }
 
-fn limits(properties: &DeviceProperties) -> Limits {
+fn limits(properties: &DeviceProperties, kind: DeviceKind) -> Limits {
     let sizes = [properties.max_buffer_size, properties.max_memory_allocation_size];
     let alignment = properties.min_storage_buffer_offset_alignment.as_devicesize() as u32;
-    let textures = properties
-        .max_per_stage_descriptor_samplers
-        .min(properties.max_per_stage_descriptor_sampled_images);
+    // A draw's two stages share the limits on a whole pipeline.
+    let each_stage = |in_a_stage: u32, in_a_pipeline: u32| in_a_stage.min(in_a_pipeline / 2);
+    let images = [
+        each_stage(
+            properties.max_per_stage_descriptor_samplers,
+            properties.max_descriptor_set_samplers,
+        ),
+        each_stage(
+            properties.max_per_stage_descriptor_sampled_images,
+            properties.max_descriptor_set_sampled_images,
+        ),
+        each_stage(
+            properties.max_per_stage_descriptor_storage_images,
+            properties.max_descriptor_set_storage_images,
+        ),
+    ];
     Limits {
         max_workgroup_size: properties.max_compute_work_group_size,
         max_workgroup_invocations: properties.max_compute_work_group_invocations,
         max_workgroup_count: properties.max_compute_work_group_count,
         max_shared_bytes: properties.max_compute_shared_memory_size,
-        max_local_bytes: MAX_LOCAL_BYTES,
+        max_local_bytes: if kind.is_gpu() { GPU_LOCAL_BYTES } else { SOFTWARE_LOCAL_BYTES },
         max_uniform_bytes: properties.max_uniform_buffer_range.min(SMALL_BYTES as u32),
         // A buffer's memory is rounded up, and must then still be within the driver's limit.
         max_buffer_bytes: sizes.into_iter().flatten().fold(1 << 62, u64::min) & !0xffff,
         max_binding_bytes: properties.max_storage_buffer_range.into(),
         binding_alignment: alignment.max(BINDING_ALIGNMENT),
-        max_buffers: properties.max_per_stage_descriptor_storage_buffers,
-        max_images: textures.min(properties.max_per_stage_descriptor_storage_images),
+        max_buffers: each_stage(
+            properties.max_per_stage_descriptor_storage_buffers,
+            properties.max_descriptor_set_storage_buffers,
+        ),
+        max_images: images.into_iter().fold(u32::MAX, u32::min),
         max_image_size_2d: properties.max_image_dimension2_d,
         max_image_size_3d: properties.max_image_dimension3_d,
+        max_resources: properties.max_per_stage_resources,
+        max_fragment_outputs: properties.max_fragment_combined_output_resources,
     }
 }

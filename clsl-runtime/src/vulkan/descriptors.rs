@@ -6,9 +6,8 @@ use super::image::{DeviceImage, Samplers};
 use super::memory::DeviceBuffer;
 use crate::Result;
 use crate::backend::{Bound, Handle, Target, downcast};
-use crate::error::check_limit;
 use ash::vk::{self, DescriptorType as Type};
-use clsl_interface::{Program, Resource, Stage};
+use clsl_interface::{Program, Resource};
 
 /// A pool holds this many sets, and this many descriptors of each type.
 const POOL_SIZE: u32 = 1024;
@@ -70,7 +69,6 @@ impl SetLayout {
         let all = block.into_iter().chain(named).chain(hidden.map(|n| (n, Type::STORAGE_BUFFER)));
         let one = vk::DescriptorSetLayoutBinding::default().descriptor_count(1).stage_flags(stages);
         let entries: Vec<_> = all.map(|(n, ty)| one.binding(n).descriptor_type(ty)).collect();
-        check_totals(gpu, program, &entries)?;
         let most = gpu.device().physical_device().properties().max_push_descriptors.unwrap_or(0);
         let can_push = gpu.device().enabled_extensions().khr_push_descriptor;
         SetLayout::with_entries(
@@ -94,26 +92,6 @@ impl SetLayout {
         let destroy = gpu.raw.fp_v1_0().destroy_descriptor_set_layout;
         Ok(SetLayout { raw: gpu.own(created, destroy, SUBJECT)?, is_pushed })
     }
-}
-
-/// Vulkan limits a stage's descriptors together as well as by type, and counts a colour as one.
-fn check_totals(
-    gpu: &Gpu,
-    program: &Program,
-    entries: &[vk::DescriptorSetLayoutBinding],
-) -> Result<()> {
-    let properties = gpu.device().physical_device().properties();
-    let subject = || format!("the number of buffers and images of shader `{}`", program.name);
-    let colors = u64::from(program.stage == Stage::Fragment);
-    let all = entries.len() as u64 + colors;
-    check_limit(all, properties.max_per_stage_resources, "maxPerStageResources", subject)?;
-    if colors == 0 {
-        return Ok(());
-    }
-    let is_storage = |ty| matches!(ty, Type::STORAGE_BUFFER | Type::STORAGE_IMAGE);
-    let storage = entries.iter().filter(|entry| is_storage(entry.descriptor_type)).count() as u64;
-    let allowed = properties.max_fragment_combined_output_resources;
-    check_limit(storage + colors, allowed, "maxFragmentCombinedOutputResources", subject)
 }
 
 impl Descriptor {

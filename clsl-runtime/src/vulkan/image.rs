@@ -79,7 +79,8 @@ fn create(gpu: &Gpu, shape: ImageShape, is_depth: bool, subject: &str) -> Result
         Format::R32ui => Theirs::R32_UINT,
         Format::R32i => Theirs::R32_SINT,
     };
-    // Every device allows all of these for all of our formats.
+    // Vulkan requires all of these of our colour formats. Vulkano refuses a depth image that a
+    // device cannot have.
     let usage = ImageUsage::TRANSFER_SRC | ImageUsage::TRANSFER_DST;
     let (image_type, usage) = match shape.dimensions {
         _ if is_depth => {

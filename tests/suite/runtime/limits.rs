@@ -50,6 +50,29 @@ fn sizes_made_of_constants_are_checked_at_each_dispatch() {
 }
 
 #[test]
+fn shared_variables_are_measured_with_their_padding() {
+    define_shader! {
+        padded (:compute :workgroup-size (1))
+            (&uniform (total :uint :storage :read-write)
+             &constant (slots :uint)
+             &shared (before :uint) (quads (:array :uvec4 slots)) (after :uint))
+          (atomic-incf before 2)
+          (setf (aref quads total) (uvec4 3))
+          (atomic-incf after 4)
+          (setf total (+ before (w (aref quads 0)) after))
+    }
+    on_every_device(|device| {
+        let mut total = device.zeros(1)?;
+        let mut run = |slots| device.dispatch(Workgroups(1), Padded { total: &mut total, slots });
+        let most = device.info().limits.max_shared_bytes / 16 - 2;
+        assert_refused!(run(most + 1), Limit, "`padded`", "max_shared_bytes");
+        run(most)?;
+        assert_eq!(total.read()?, [9]);
+        Ok(())
+    });
+}
+
+#[test]
 fn a_missing_feature_is_named_and_foretold() {
     define_shader! {
         halve (:compute :workgroup-size (1))
