@@ -42,8 +42,9 @@ pub unsafe fn validated_vulkan(
 ) -> Result<Vec<Device>> {
     let on_message = AssertUnwindSafe(on_message);
     let forward = move |_, _, data: DebugUtilsMessengerCallbackData| {
-        if data.message_id_name.is_none_or(|id| !LAYER_IS_OLDER.contains(&id)) {
-            (*on_message)(data.message);
+        let id = data.message_id_name.unwrap_or_default();
+        if !(LAYER_IS_OLDER.contains(&id) && data.message.contains("unknown VkStructureType")) {
+            (*on_message)(&format!("{id}: {}", data.message));
         }
     };
     // SAFETY: by this function's terms, the callback makes no Vulkan call.
