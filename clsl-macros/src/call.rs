@@ -26,6 +26,8 @@ pub struct Call {
     pub name: Piece,
     /// What follows the name.
     pub rest: Vec<Piece>,
+    /// The refusal of source past the limit, of which only the start is here.
+    pub too_long: Option<Error>,
 }
 
 /// What can stand before the name.
@@ -74,8 +76,9 @@ impl Call {
             TokenTree::Group(group) => Some(group.clone()),
             _ => None,
         });
-        let positions = Positions::of(&body.stream());
-        let mut rest = tokens::pieces(body.stream(), positions, false);
+        let (body, too_long) = tokens::within_limit(body.stream());
+        let positions = Positions::of(&body);
+        let mut rest = tokens::pieces(body, positions, false);
         let (mut header, length) = Header::parse(&rest, kind, positions);
         rest.drain(..length);
         if rest.is_empty() {
@@ -83,10 +86,21 @@ impl Call {
         }
         if rest.first().and_then(Piece::atom).is_none() {
             let place = rest.first().or(header.definitions.last());
-            return Err(Error::new(place.map_or(Span::call_site(), Piece::first), kind.usage()));
+            let usage = Error::new(place.map_or(Span::call_site(), Piece::first), kind.usage());
+            return Err(too_long.unwrap_or(usage));
         }
         let (clsl, name) = (clsl.clone(), rest.remove(0));
-        Ok(Call { clsl, input, answers: answers.collect(), kind, positions, header, name, rest })
+        Ok(Call {
+            clsl,
+            input,
+            answers: answers.collect(),
+            kind,
+            positions,
+            header,
+            name,
+            rest,
+            too_long,
+        })
     }
 
     /// The name, as it is written.

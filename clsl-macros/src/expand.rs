@@ -12,14 +12,14 @@ use clsl_compiler::{Item, Library, LibraryId};
 use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
 
-pub fn expand(call: Call) -> Result<TokenStream, Error> {
+pub fn expand(mut call: Call) -> Result<TokenStream, Error> {
     if call.has_lost_positions() {
         let message = "these tokens come from a procedural macro that has dropped their positions, \
                        so `a-b` cannot be told from `a - b`. Use include_library! and a file.";
         return Err(Error::new(call.name.first(), message));
     }
     let module = (call.kind != Kind::Shader).then(|| rust::module_name(&call)).transpose()?;
-    let mut errors = Vec::new();
+    let mut errors = Vec::from_iter(call.too_long.take());
     let file = open(&call, &mut errors);
     let tracking = file.as_ref().map(|file| track(&call, file));
     let (file, imports) = match file.map(File::read) {

@@ -1,11 +1,13 @@
 //! The token reader: Rust tokens to forms.
 
 mod piece;
+mod size;
 mod spacing;
 #[cfg(test)]
 mod tests;
 
 pub use piece::{Piece, PieceKind, pieces};
+pub use size::within_limit;
 pub use spacing::Positions;
 
 use crate::source::Source;

@@ -53,6 +53,13 @@ fn lines_touch(last: Span, next: Span) -> bool {
     }
 }
 
+/// The bytes that `span` covers, if its `Debug` text is rustc's.
+pub(super) fn byte_length(span: Span) -> Option<usize> {
+    let text = format!("{span:?}");
+    let (start, end) = bytes(&text)?;
+    end.parse::<usize>().ok()?.checked_sub(start.parse().ok()?)
+}
+
 /// The two numbers in a text like `#0 bytes(4..7)`.
 fn bytes(text: &str) -> Option<(&str, &str)> {
     let (start, end) =
