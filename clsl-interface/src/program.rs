@@ -134,6 +134,24 @@ impl Stage {
 }
 
 impl Program {
+    /// A compute shader that clsl's compiler did not make, with a pushed block and no parameters.
+    pub fn foreign(name: &str, variant: Variant) -> Program {
+        Program {
+            name: name.into(),
+            stage: Stage::Compute,
+            bindings: Vec::new(),
+            constants: Vec::new(),
+            uniform_bytes: 0,
+            push_constants: true,
+            cooperative: true,
+            log_binding: None,
+            failure_binding: None,
+            messages: Vec::new(),
+            sites: Vec::new(),
+            variants: vec![variant],
+        }
+    }
+
     /// The bytes that a macro embeds.
     pub fn encode(&self) -> Vec<u8> {
         self.serialize_bin()

@@ -169,24 +169,14 @@ fn check_sizes(limits: &Limits, name: &str, sizes: &specialize::Specialized) -> 
 mod tests {
     use super::*;
     use crate::Device;
-    use clsl_interface::{Access, Binding, Format};
+    use clsl_interface::{Access, Binding, Features, Format, Variant};
 
     fn program(stage: Stage, resources: &[Resource]) -> Program {
         let binding = |&resource| Binding { name: "b".into(), resource, access: Access::Read };
-        Program {
-            name: "many".into(),
-            stage,
-            bindings: resources.iter().map(binding).collect(),
-            constants: Vec::new(),
-            uniform_bytes: 0,
-            push_constants: stage == Stage::Compute,
-            cooperative: false,
-            log_binding: None,
-            failure_binding: None,
-            messages: Vec::new(),
-            sites: Vec::new(),
-            variants: Vec::new(),
-        }
+        let empty =
+            Program::foreign("many", Variant { features: Features::empty(), spirv: vec![] });
+        let bindings = resources.iter().map(binding).collect();
+        Program { stage, bindings, push_constants: stage == Stage::Compute, ..empty }
     }
 
     #[test]

@@ -1,7 +1,7 @@
 use super::{Bench, Outcome, cuda::output_of};
 use clsl::__private::{Arguments, dispatch_program};
 use clsl::{Device, Extent, Features, Slice, Workgroups};
-use clsl_interface::{Access, Binding, Format, Program, Resource, Stage, Variant};
+use clsl_interface::{Access, Binding, Format, Program, Resource, Variant};
 use std::{process::Command, sync::Arc};
 
 const GLSLANG: &str = "glslangValidator";
@@ -32,20 +32,7 @@ impl Bench {
             return Ok(None);
         }
         let spirv = bytemuck::pod_collect_to_vec(&std::fs::read(module)?);
-        let program = Program {
-            name: name.into(),
-            stage: Stage::Compute,
-            bindings: Vec::new(),
-            constants: Vec::new(),
-            uniform_bytes: 0,
-            push_constants: true,
-            cooperative: true,
-            log_binding: None,
-            failure_binding: None,
-            messages: Vec::new(),
-            sites: Vec::new(),
-            variants: vec![Variant { features, spirv }],
-        };
+        let program = Program::foreign(name, Variant { features, spirv });
         Ok(Some(Glsl { device: self.device.clone(), program, bound: None }))
     }
 }

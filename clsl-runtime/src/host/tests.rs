@@ -2,7 +2,7 @@
 
 use crate::__private::{Arguments, dispatch_program};
 use crate::{Device, Error, Features, Result, Workgroups};
-use clsl_interface::{Program, Site, Stage, Variant};
+use clsl_interface::{Program, Site, Variant};
 use rspirv::binary::Assemble;
 use rspirv::dr::{Builder, InsertPoint, Instruction, Operand};
 use rspirv::spirv::*;
@@ -87,20 +87,9 @@ fn module(write: impl FnOnce(&mut Body)) -> Vec<u32> {
 }
 
 fn check(write: impl FnOnce(&mut Body)) -> Result<()> {
-    let program = Program {
-        name: "by-hand".into(),
-        stage: Stage::Compute,
-        bindings: Vec::new(),
-        constants: Vec::new(),
-        uniform_bytes: 0,
-        push_constants: true,
-        cooperative: true,
-        log_binding: None,
-        failure_binding: None,
-        messages: Vec::new(),
-        sites: vec![Site { file: "by-hand".into(), line: 3, column: 1, form: "(FORM)".into() }],
-        variants: vec![Variant { features: Features::empty(), spirv: module(write) }],
-    };
+    let sites = vec![Site { file: "by-hand".into(), line: 3, column: 1, form: "(FORM)".into() }];
+    let variant = Variant { features: Features::empty(), spirv: module(write) };
+    let program = Program { sites, ..Program::foreign("by-hand", variant) };
     let device = Device::checked()?;
     // SAFETY: it has no bindings, and the host trusts nothing else.
     unsafe { dispatch_program(&device, Workgroups(3), &Arc::new(program), &Arguments::default())? };

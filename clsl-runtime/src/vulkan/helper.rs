@@ -85,19 +85,10 @@ impl Helper {
             Resource::Buffer { element_size: self.element_bytes, length: None, rate: None };
         let binding = |name: &str, access| Binding { name: name.into(), resource, access };
         let spirv = self.spirv().expect("a helper's blocks are opened and closed in order");
+        let bindings = vec![binding("input", Access::Read), binding("output", Access::ReadWrite)];
         Program {
-            name: self.name.into(),
-            stage: Stage::Compute,
-            bindings: vec![binding("input", Access::Read), binding("output", Access::ReadWrite)],
-            constants: Vec::new(),
-            uniform_bytes: 0,
-            push_constants: true,
-            cooperative: false,
-            log_binding: None,
-            failure_binding: None,
-            messages: Vec::new(),
-            sites: Vec::new(),
-            variants: vec![Variant { features: Features::empty(), spirv }],
+            bindings,
+            ..Program::foreign(self.name, Variant { features: Features::empty(), spirv })
         }
     }
 
