@@ -34,11 +34,11 @@ primitives! {
     "TRAILING-ZEROS" "integer" "The zeros below its lowest set bit; of 0, the type's width."
         Fixed, INTEGERS [Broad] -> [BroadOf(Class::UINT)], PURE, Each(|b, x, _| trailing_zeros(b, x[0]));
     "REVERSE-BITS" "integer" "Its bits in the opposite order."
-        Fixed, INTEGERS [Broad] -> [Broad], PURE, Each(|b, x, _| reverse_bits(b, x[0]));
+        Fixed, INTEGERS [Broad] -> [Bits], PURE, Each(|b, x, _| reverse_bits(b, x[0]));
     "ROTATE-LEFT" "integer count" "Its bits turned left, by the count modulo the type's width."
-        Fixed, INTEGERS [Broad, BroadOf(Class::INTEGERS)] -> [Broad], PURE, Each(|b, x, _| rotate_left(b, x[0], x[1]));
+        Fixed, INTEGERS [Broad, BroadOf(Class::INTEGERS)] -> [Bits], PURE, Each(|b, x, _| rotate_left(b, x[0], x[1]));
     "MUL-HIGH" "a b" "The high half of the product at twice the width."
-        Fixed, INTEGERS [Broad, Broad] -> [Broad], PURE, Each(|b, x, _| mul_high(b, x[0], x[1]));
+        Fixed, INTEGERS [Broad, Broad] -> [Bits], PURE, Each(|b, x, _| mul_high(b, x[0], x[1]));
     "%INTEGER" "integer" "The integer itself."
         Fixed, INTEGERS [Broad] -> [Broad], PURE, Each(|_, x, _| x[0]);
 }

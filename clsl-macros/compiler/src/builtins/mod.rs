@@ -115,6 +115,8 @@ pub enum Slot {
     Exponent,
     /// Broad, of T; a literal takes this type if it can.
     Converted(Scalar),
+    /// As `Broad`, for a result that is another number at each width of T.
+    Bits,
     /// The result of rounding: broad, of T if T is an integer and else of `:int`.
     Rounded,
     /// A scalar or vector of T, of just the broad shape.

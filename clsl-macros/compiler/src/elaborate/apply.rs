@@ -181,6 +181,9 @@ impl Elaborator<'_, '_> {
         if row.behaviour.effect == Effect::None && row.behaviour.gives == Gives::Operands {
             self.derive_notes(&results, &instance.operands);
         }
+        if row.results == [Slot::Bits] {
+            self.notes[results[0].0 as usize].depends_on_width = true;
+        }
         if row.parameters.first() == Some(&Slot::Negated) {
             self.check_sign_later(results[0]);
         }
@@ -390,15 +393,19 @@ impl Elaborator<'_, '_> {
         }
     }
 
-    /// Gives the literals in a conversion's operand its type, where that is what was meant.
+    /// Gives the literals in a conversion's operand a type in which they keep what was meant.
     fn prefer(&mut self, value: Value, scalar: Scalar) {
         let (notes, (var, _)) = (self.notes(value), self.body.number(value));
-        let is_same_kind = self.body.types.class(var).is_within(Class::FLOATS) == scalar.is_float();
-        if notes.literal.is_some()
-            || (notes.is_of_literals && is_same_kind && (scalar.size() == 8 || notes.exceeds_int))
-        {
-            self.body.types.restrict(var, Class::of(&[scalar]));
-        }
+        let is_float = self.body.types.class(var).is_within(Class::FLOATS);
+        let is_wide = scalar.size() == 8 || notes.exceeds_int;
+        let preferred = match (is_float, scalar.is_float()) {
+            _ if notes.literal.is_some() => scalar,
+            // It folds away, so no device needs the type.
+            (false, true) if notes.is_of_literals && !notes.depends_on_width => Scalar::Int64,
+            (false, false) | (true, true) if notes.is_typed_by_literals && is_wide => scalar,
+            _ => return,
+        };
+        self.body.types.restrict(var, Class::of(&[preferred]));
     }
 
     fn result_type(&mut self, instance: &Instance, slot: Slot, form: &Form) -> Option<Type> {

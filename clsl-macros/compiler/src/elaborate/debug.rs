@@ -112,7 +112,10 @@ impl Elaborator<'_, '_> {
             return self.error(
                 ErrorKind::Syntax,
                 extra,
-                format!("the text has no directive for {}.", extra.brief()),
+                format!(
+                    "the text has no directive for {}. Write ~A where it is to stand.",
+                    extra.brief()
+                ),
             );
         }
         parts.push(Some(MessagePart::Text(plain)));

@@ -97,8 +97,8 @@ impl Action<'_> {
 type Parsed<'f, T> = Result<T, (&'f Form, String)>;
 
 const WORDS: &[&str] = &[
-    "FOR", "WITH", "REPEAT", "WHILE", "UNTIL", "DO", "WHEN", "UNLESS", "SUM", "COUNT", "MAXIMIZE",
-    "MINIMIZE", "RETURN", "FINALLY",
+    "FOR", "WITH", "REPEAT", "WHILE", "UNTIL", "DO", "WHEN", "IF", "UNLESS", "SUM", "COUNT",
+    "MAXIMIZE", "MINIMIZE", "RETURN", "FINALLY",
 ];
 /// How deep `when` clauses may nest.
 const NESTING: usize = 32;
@@ -239,6 +239,15 @@ impl<'f> Parser<'f> {
             "COUNT" | "COUNTING" => Accumulation::Count,
             "MAXIMIZE" | "MAXIMIZING" => Accumulation::Maximize,
             "MINIMIZE" | "MINIMIZING" => Accumulation::Minimize,
+            _ if start.list().is_some() => {
+                return Err((
+                    start,
+                    format!(
+                        "{} needs DO before it, to be run in each turn of LOOP.",
+                        start.brief()
+                    ),
+                ));
+            }
             word => {
                 return Err((
                     start,

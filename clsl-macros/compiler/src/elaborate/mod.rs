@@ -104,8 +104,12 @@ struct Notes {
     literal: Option<Literal>,
     /// Whether it is computed from literals alone.
     is_of_literals: bool,
+    /// Whether it has its type from literals alone, as `(ash 1 n)` has.
+    is_typed_by_literals: bool,
     /// Whether one of those is too large for an `:int`.
     exceeds_int: bool,
+    /// Whether it would be another number if those were wider.
+    depends_on_width: bool,
     /// Whether it was read from a place that Lisp would have shared.
     is_copy: bool,
 }

@@ -159,6 +159,10 @@ impl Elaborator<'_, '_> {
             let is_open = !self.body.types.class(self.body.number(value).0).is_single();
             let advice = if is_open {
                 "Nothing else gives it a type: state one that holds it, as (UINT ...), (INT64 ...) and (DOUBLE ...) do."
+            } else if matches!(self.notes(value).literal, Some(Literal::Integer(..0)))
+                && scalar.is_unsigned()
+            {
+                "It takes that type from its use: subtract a positive number, or convert what it is used with."
             } else {
                 "It takes that type from its use: convert what it is used with."
             };

@@ -59,20 +59,40 @@ impl Elaborator<'_, '_> {
         let value = self.value(Op::Literal(literal), ty, form);
         let exceeds_int =
             matches!(literal, Literal::Integer(number) if i32::try_from(number).is_err());
-        self.notes[value.0 as usize] =
-            Notes { literal: Some(literal), is_of_literals: true, exceeds_int, is_copy: false };
+        self.notes[value.0 as usize] = Notes {
+            literal: Some(literal),
+            is_of_literals: true,
+            is_typed_by_literals: true,
+            exceeds_int,
+            ..Notes::default()
+        };
         self.check_fit_later(value);
         value
     }
 
     /// Notes that `results` are computed from `operands` alone.
     pub(super) fn derive_notes(&mut self, results: &[Value], operands: &[Value]) {
+        let exceeds_int = operands.iter().any(|operand| self.notes(*operand).exceeds_int);
+        let depends_on_width = operands.iter().any(|operand| self.notes(*operand).depends_on_width);
         let is_of_literals = !operands.is_empty()
             && operands.iter().all(|operand| self.notes(*operand).is_of_literals);
-        let exceeds_int = operands.iter().any(|operand| self.notes(*operand).exceeds_int);
         for result in results {
-            self.notes[result.0 as usize] =
-                Notes { is_of_literals, exceeds_int, ..Notes::default() };
+            let var = self.body.number(*result).0;
+            let shares_type = |operand: &&Value| {
+                let number = self.body.values[operand.0 as usize].number();
+                number.is_some_and(|(other, _)| self.body.types.are_one(var, other))
+            };
+            let mut sharers = operands.iter().filter(shares_type).peekable();
+            let is_typed_by_literals = is_of_literals
+                || (sharers.peek().is_some()
+                    && sharers.all(|operand| self.notes(*operand).is_typed_by_literals));
+            self.notes[result.0 as usize] = Notes {
+                is_of_literals,
+                is_typed_by_literals,
+                exceeds_int,
+                depends_on_width,
+                ..Notes::default()
+            };
         }
     }
 
@@ -291,11 +311,25 @@ impl Elaborator<'_, '_> {
         if given.as_ref().is_some_and(|given| self.body.types.unify_types(given, ty)) {
             return Some(());
         }
-        let wants_float =
-            ty.number().is_some_and(|(var, _)| self.body.types.scalar(var).is_float());
-        let advice = match argument.form.head() {
-            Some(name @ ("FLOOR" | "CEILING" | "TRUNCATE" | "ROUND")) if wants_float => format!(
-                " To round a float to a float, use F{name}; or convert an integer with (FLOAT ...)."
+        let wanted = ty.number().map(|(var, _)| self.body.types.scalar(var));
+        let is_int = given
+            .as_ref()
+            .and_then(Type::number)
+            .is_some_and(|(var, _)| self.body.types.scalar(var) == Scalar::Int);
+        let advice = match (argument.form.head(), wanted) {
+            (Some(name @ ("FLOOR" | "CEILING" | "TRUNCATE" | "ROUND")), Some(wanted))
+                if wanted.is_float() =>
+            {
+                format!(
+                    " To round a float to a float, use F{name}; or convert an integer with (FLOAT ...)."
+                )
+            }
+            (
+                Some(name @ ("FLOOR" | "CEILING" | "TRUNCATE" | "ROUND")),
+                Some(wanted @ (Scalar::Uint | Scalar::Int64 | Scalar::Uint64)),
+            ) if is_int => format!(
+                " Nothing converts by itself: write ({0} ...), or for a float past :INT's range ({0} (F{name} ...)).",
+                wanted.name()
             ),
             _ => given.map(|given| self.conversion_advice(&given, ty)).unwrap_or_default(),
         };

@@ -113,6 +113,25 @@ fn a_driver_is_asked_to_unroll_only_what_can_be_counted() {
 }
 
 #[test]
+fn wide_arithmetic_on_literals_needs_no_feature() {
+    for form in [
+        "(expt 3 30)",
+        "(ash 1 40)",
+        "(round (ash 1 40) 7)",
+        "(expt 3 100000)",
+        "(expt 2 -1)",
+        "(logcount (ash 7 40))",
+        "(integer-length (ash 1 40))",
+        "(ldb (byte 8 36) (ash 1 40))",
+        "(clamp (abs (mod -7 0)) 1 (signum 9))",
+        "(ash 1 n)",
+    ] {
+        let module = module("", &format!("(setf (aref a i) (bitcast :uint (float {form})))"));
+        assert_eq!(module.capabilities.len(), 1, "{form}");
+    }
+}
+
+#[test]
 fn float_atomics_have_a_variant_for_each_kind_of_device() {
     let code = accepted(
         "(define-shader s (:compute :enable (:float-atomics)) (&uniform (sum :float :storage :read-write))

@@ -25,6 +25,17 @@
 (is 2u (if $t 2 $3u))
 (is 4294967295u (let ((n 0)) (declare (type :uint n)) (1- n)))
 
+;; A conversion to a float keeps the whole value of arithmetic on literals.
+(is 1e10 (float (* 100000 100000)))
+(is 4294967296.0 (float (expt 2 32)))
+(is 2147483648.0 (float (ash 1 31)))
+(is 4294967296.0 (float (1- (ash 1 32))))
+(is 1431655765.0 (float (floor (ash 1 32) 3)))
+(is 6.0 (float +six+))
+(is 3.0 (float (1+ (rotate-left 1 33))))
+(is 8.0 (float (ash 1 $3)))
+(is 7u (let ((n 3)) (float (* n 2)) (+ n $4u)))
+
 ;; Left open, they are :int and :float.
 (is t (let ((n 2147483647)) (minusp (1+ n))))
 (is #x3FC00000u (let ((f 1.5)) (bitcast :uint f)))
