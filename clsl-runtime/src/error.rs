@@ -30,14 +30,14 @@ pub enum Error {
         missing: Features,
     },
     /// A limit was passed. For [`Indirect`](crate::Indirect) counts this is deferred.
-    #[error("{subject} is {asked}, past the limit of {allowed} ({limit})")]
+    #[error("{subject} is {}{asked}, past the limit of {allowed} ({limit})", if *asked == u64::MAX { "at least " } else { "" })]
     #[non_exhaustive]
     Limit {
         /// What is too large.
         subject: String,
         /// The limit's name: a field of [`Limits`](crate::Limits), where it is one.
         limit: &'static str,
-        /// The amount asked for.
+        /// The amount asked for, or `u64::MAX` if it is more.
         asked: u64,
         /// The most allowed.
         allowed: u64,

@@ -50,9 +50,12 @@ pub(crate) fn measure(module: &Module) -> Result<Specialized, String> {
                 Some(name) => format!("the {kind} array {}", name.to_uppercase()),
                 None => format!("a {kind} array"),
             };
+            let length = match length.cast_signed() {
+                negative @ ..0 => format!("{negative} (as a :uint, {length})"),
+                length => length.to_string(),
+            };
             return Err(format!(
-                "{array} has a length of {}, and must have from 1 to {MAX_ARRAY_LENGTH} elements",
-                length.cast_signed()
+                "{array} has a length of {length}, and must have from 1 to {MAX_ARRAY_LENGTH} elements"
             ));
         }
         arrays.push((u64::from(length), u64::from(module.shape(element)?.bytes())));
@@ -109,7 +112,11 @@ mod tests {
 
     #[test]
     fn bad_constants_name_their_cause() {
-        for (n, cause) in [(0, "divides by zero"), (24, "TILE has a length of 0"), (25, "of -1")] {
+        for (n, cause) in [
+            (0, "divides by zero"),
+            (24, "TILE has a length of 0"),
+            (25, "of -1 (as a :uint, 4294967295)"),
+        ] {
             let error = specialize(&module(), &[(7, n)]).unwrap_err();
             assert!(error.contains(cause), "{error}");
         }

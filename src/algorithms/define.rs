@@ -243,7 +243,7 @@ macro_rules! __predicate_kernels {
                  &shared (kernel-partials (:array :uint kernel-subgroups))
                          (kernel-prefix (:array :uint 1))
                          (kernel-ticket (:array :uint 1)))
-              (select-kernel $($element)+ $keep
+              (select-kernel $($element)+ (lambda (kernel-element) (the :bool (funcall $keep kernel-element)))
                 :rows kernel-rows :only-counts kernel-only-counts :looks-back kernel-looks-back
                 :input kernel-input :output kernel-output :count kernel-count :states kernel-states
                 :partials kernel-partials :prefix kernel-prefix :ticket kernel-ticket)

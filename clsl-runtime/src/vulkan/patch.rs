@@ -11,6 +11,8 @@ use rspirv::spirv::{Capability, ExecutionMode, LoopControl, Op};
 const HEADER_WORDS: usize = 5;
 /// A driver unrolls whatever it is asked to, though that take it hours.
 const MOST_UNROLLED_TURNS: u64 = 1024;
+/// A processor gains little, and lavapipe takes many seconds over a thousand copies of one store.
+const MOST_UNROLLED_IN_SOFTWARE: u64 = 128;
 
 /// A module, and the values of its specialization constants.
 pub(super) struct Module {
@@ -32,7 +34,9 @@ impl Module {
         let program = source.program;
         let spirv = &program.variants[source.variant].spirv;
         let mut words = patch(spirv, &guarantees(gpu, source));
-        if unrolled_turns(spirv, source.constants) > Some(MOST_UNROLLED_TURNS) {
+        let most =
+            if gpu.info.kind.is_gpu() { MOST_UNROLLED_TURNS } else { MOST_UNROLLED_IN_SOFTWARE };
+        if unrolled_turns(spirv, source.constants) > Some(most) {
             words = without_unrolling(&words);
         }
         let info = vk::ShaderModuleCreateInfo::default().code(&words);

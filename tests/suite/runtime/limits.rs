@@ -119,6 +119,7 @@ fn a_buffer_larger_than_any_memory_is_an_error() {
             let error = device.zeros::<u64>(len).unwrap_err();
             assert!(matches!(error, Error::Limit { .. } | Error::OutOfMemory { .. }), "{error}");
         }
+        assert_refused!(device.zeros::<u64>(usize::MAX), Limit, "is at least 18446744073709551615");
         assert_eq!(device.upload(&[1u64])?.read()?, [1]);
         Ok(())
     });
