@@ -92,7 +92,9 @@ impl<'a> Emitter<'a> {
                 (Op::TypePointer, vec![Operand::StorageClass(class), IdRef(pointee)])
             }
             TypeKey::Array(element, length) => return self.array_type(element, Some(length)),
-            TypeKey::Block(_, element, length) => return self.block_type(element, length),
+            TypeKey::Block(number, element, length) => {
+                return self.block_type(number, element, length);
+            }
             TypeKey::Image(dimensions, format, texel) => {
                 return self.image_type(dimensions, format, texel);
             }
@@ -111,7 +113,7 @@ impl<'a> Emitter<'a> {
         )
     }
 
-    fn block_type(&mut self, element: Ty, length: Option<Id>) -> Word {
+    fn block_type(&mut self, number: u32, element: Ty, length: Option<Id>) -> Word {
         let array = self.array_type(element, length);
         self.decorate(
             array,
@@ -121,6 +123,10 @@ impl<'a> Emitter<'a> {
         let block = self.global(Op::TypeStruct, None, vec![IdRef(array)]);
         self.decorate(block, Decoration::Block, None);
         self.module.member_decorate(block, 0, Decoration::Offset, [LiteralBit32(0)]);
+        // Drivers are used to finding these on the member, where GLSL puts them.
+        for decoration in self.access_decorations(number) {
+            self.module.member_decorate(block, 0, decoration, []);
+        }
         block
     }
 
@@ -208,9 +214,9 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    /// The signature's entry for a binding number; none for a hidden buffer.
+    /// The signature's entry for a binding number; none for the block or a hidden buffer.
     fn binding(&self, number: u32) -> Option<&'a Binding> {
-        self.surroundings.signature.bindings.get(number as usize - 1)
+        self.surroundings.signature.bindings.get((number as usize).checked_sub(1)?)
     }
 
     /// The type of what a variable holds.
@@ -291,17 +297,22 @@ impl<'a> Emitter<'a> {
         self.decorate(id, Decoration::Binding, Some(number));
     }
 
+    fn access_decorations(&self, number: u32) -> Vec<Decoration> {
+        let Some(binding) = self.binding(number) else { return Vec::new() };
+        let access = match binding.access {
+            Access::Read if binding.resource != Resource::Texture => Some(Decoration::NonWritable),
+            Access::Write => Some(Decoration::NonReadable),
+            Access::Read | Access::ReadWrite => None,
+        };
+        let is_coherent = self.surroundings.coherent[number as usize - 1];
+        access.into_iter().chain(is_coherent.then_some(Decoration::Coherent)).collect()
+    }
+
     /// Says how a buffer or image is used, and gives whether it may be written.
     fn describe_access(&mut self, id: Word, number: u32, storage: Storage) -> bool {
         let Some(binding) = self.binding(number) else { return true };
-        match binding.access {
-            Access::Read if binding.resource == Resource::Texture => {}
-            Access::Read => self.decorate(id, Decoration::NonWritable, None),
-            Access::Write => self.decorate(id, Decoration::NonReadable, None),
-            Access::ReadWrite => {}
-        }
-        if self.surroundings.coherent[number as usize - 1] {
-            self.decorate(id, Decoration::Coherent, None);
+        for decoration in self.access_decorations(number) {
+            self.decorate(id, decoration, None);
         }
         let views = self.function.variables.iter().filter(|other| other.storage == storage).count();
         if binding.access != Access::Read && views > 1 {

@@ -78,6 +78,17 @@ fn only_a_shader_that_orders_storage_pays_for_it() {
 }
 
 #[test]
+fn a_buffer_that_is_only_read_shares_no_type_with_one_that_is_written() {
+    let module = module("(b (:array :uint) :storage :read)", "(setf (aref a i) (aref b i))");
+    let is_read_only = |instruction: &&rspirv::dr::Instruction| {
+        instruction.operands.contains(&Operand::Decoration(Decoration::NonWritable))
+    };
+    let marked = module.annotations.iter().filter(is_read_only).map(|each| each.class.opcode);
+    assert_eq!(Vec::from_iter(marked), [Op::MemberDecorate, Op::Decorate]);
+    assert_eq!(count(&module, Op::TypeStruct), 2);
+}
+
+#[test]
 fn declarations_reach_the_driver() {
     let body = |declarations: &str| {
         format!("(dotimes (k 4) {declarations} (setf (aref a k) (uint (+ (* x x) x))))")
