@@ -133,6 +133,33 @@ fn check_transcendental(ty: Scalar, tolerance: f64) {
     check(&rows, &numbers(ty, MODEST), &numbers(ty, MODEST));
 }
 
+/// Beside each power of two up to 2^`digits`: a tie above an even number and one above an odd
+/// number, with the floats next to them.
+fn around_ties(ty: Scalar, digits: i32) -> Vec<Number> {
+    let wholes = (-1..=digits).map(|exponent| 2f64.powi(exponent).floor());
+    let ties = wholes.flat_map(|whole| [whole + 0.5, whole + 1.5]);
+    let neighbours = numbers(ty, ties.flat_map(|tie| [tie, -tie])).into_iter().flat_map(|tie| {
+        let [low, high] = tie.slot();
+        let bits = u64::from(high) << 32 | u64::from(low);
+        [bits - 1, bits, bits + 1].map(|bits| [bits as u32, (bits >> 32) as u32])
+    });
+    neighbours.map(|slot| Number::from_slot(ty, slot)).collect()
+}
+
+#[test]
+fn roundings_are_exact_at_every_size() {
+    let digits = [clsl::f16::MANTISSA_DIGITS, f32::MANTISSA_DIGITS, f64::MANTISSA_DIGITS];
+    for (ty, digits) in [Half, Float, Double].into_iter().zip(digits) {
+        let mut rows = vec![exact("(fract $a)", ty, |a, _| a - a.floor())];
+        for (name, round) in ROUNDINGS {
+            rows.push(exact(&format!("(f{name} $a)"), ty, move |a, _| round(a)));
+            rows.push(exact(&format!("(f{name} $a $b)"), ty, move |a, b| round(a / b)));
+            rows.push(exact(&format!("({name} $a)"), Int, move |a, _| round(a)));
+        }
+        check(&rows, &around_ties(ty, digits as i32), &numbers(ty, [1.0]));
+    }
+}
+
 #[test]
 fn float() {
     check_arithmetic(Float, 1e-6, f32::MAX.into());

@@ -42,13 +42,33 @@ primitives! {
 fn rounded(b: &mut Builder, operands: &[Num], to: Scalar, direction: Glsl) -> (Num, Num) {
     let (quotient, remainder) = match *operands {
         [x] if x.scalar.is_float() => {
-            let whole = b.glsl(direction, &[x]);
+            let whole = round_float(b, x, direction);
             (whole, b.subtract(x, whole))
         }
         [x, divisor] => divide(b, x, divisor, direction),
         _ => (operands[0], b.number(to, 0)),
     };
     (convert(b, quotient, to), remainder)
+}
+
+/// A float rounded to a whole number. On a processor without AVX-512, lavapipe's own `Trunc` and
+/// `RoundEven` treat a double as a float, so a double's are chosen from its floor and its ceiling.
+fn round_float(b: &mut Builder, x: Num, direction: Glsl) -> Num {
+    if x.scalar != Scalar::Double || matches!(direction, Glsl::Floor | Glsl::Ceil) {
+        return b.glsl(direction, &[x]);
+    }
+    let (down, up) = (b.glsl(Glsl::Floor, &[x]), b.glsl(Glsl::Ceil, &[x]));
+    let is_negative = is_negative(b, x);
+    let inward = b.select(is_negative, up, down);
+    if direction == Glsl::Trunc {
+        return inward;
+    }
+    let was_precise = std::mem::replace(&mut b.precise, true);
+    let (part, one) = (b.subtract(x, inward), b.number(x.scalar, 1));
+    let goes_outward = is_past_half(b, inward, part, one);
+    b.precise = was_precise;
+    let outward = b.select(is_negative, down, up);
+    b.select(goes_outward, outward, inward)
 }
 
 fn divide(b: &mut Builder, x: Num, divisor: Num, direction: Glsl) -> (Num, Num) {
@@ -106,7 +126,7 @@ pub fn is_odd(b: &mut Builder, x: Num) -> Num {
     }
     let factor = b.float(x.scalar, 0.5);
     let half = b.multiply(x, factor);
-    let whole = b.glsl(Glsl::Trunc, &[half]);
+    let whole = b.glsl(Glsl::Floor, &[half]);
     b.unequal(half, whole)
 }
 
@@ -141,7 +161,7 @@ fn truncate_floats(b: &mut Builder, x: Num, divisor: Num) -> (Num, Num) {
     let was_precise = std::mem::replace(&mut b.precise, true);
     let (size, unit) = (b.abs(x), b.abs(divisor));
     let ratio = b.divide(size, unit);
-    let guess = b.glsl(Glsl::Trunc, &[ratio]);
+    let guess = b.glsl(Glsl::Floor, &[ratio]);
     let product = b.multiply(guess, unit);
     // 0 times an infinite divisor takes nothing away.
     let takes = b.with(Builder::unequal, guess, 0);
