@@ -138,12 +138,8 @@ fn check_transcendental(ty: Scalar, tolerance: f64) {
 fn around_ties(ty: Scalar, digits: i32) -> Vec<Number> {
     let wholes = (-1..=digits).map(|exponent| 2f64.powi(exponent).floor());
     let ties = wholes.flat_map(|whole| [whole + 0.5, whole + 1.5]);
-    let neighbours = numbers(ty, ties.flat_map(|tie| [tie, -tie])).into_iter().flat_map(|tie| {
-        let [low, high] = tie.slot();
-        let bits = u64::from(high) << 32 | u64::from(low);
-        [bits - 1, bits, bits + 1].map(|bits| [bits as u32, (bits >> 32) as u32])
-    });
-    neighbours.map(|slot| Number::from_slot(ty, slot)).collect()
+    let signed = numbers(ty, ties.flat_map(|tie| [tie, -tie]));
+    signed.into_iter().flat_map(Number::with_neighbours).collect()
 }
 
 #[test]

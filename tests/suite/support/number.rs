@@ -108,6 +108,11 @@ impl Number {
         [self.bits as u32, (self.bits >> 32) as u32]
     }
 
+    /// A float that is not 0, between the two floats next to it.
+    pub fn with_neighbours(self) -> [Number; 3] {
+        [self.bits - 1, self.bits, self.bits + 1].map(|bits| Number::from_bits(self.ty, bits))
+    }
+
     /// The value of an integer.
     pub fn as_integer(self) -> i128 {
         let value = i128::from(self.bits);

@@ -63,10 +63,10 @@ fn round_float(b: &mut Builder, x: Num, direction: Glsl) -> Num {
     if direction == Glsl::Trunc {
         return inward;
     }
-    let was_precise = std::mem::replace(&mut b.precise, true);
-    let (part, one) = (b.subtract(x, inward), b.number(x.scalar, 1));
-    let goes_outward = is_past_half(b, inward, part, one);
-    b.precise = was_precise;
+    let goes_outward = b.precisely(|b| {
+        let (part, one) = (b.subtract(x, inward), b.number(x.scalar, 1));
+        is_past_half(b, inward, part, one)
+    });
     let outward = b.select(is_negative, down, up);
     b.select(goes_outward, outward, inward)
 }
@@ -156,9 +156,15 @@ pub fn truncate(b: &mut Builder, x: Num, divisor: Num) -> (Num, Num) {
     (quotient, b.subtract(x, product))
 }
 
-/// A device's quotient can be a little off, so the remainder is checked and both are put right.
 fn truncate_floats(b: &mut Builder, x: Num, divisor: Num) -> (Num, Num) {
-    let was_precise = std::mem::replace(&mut b.precise, true);
+    let (quotient, remainder) = b.precisely(|b| truncate_magnitudes(b, x, divisor));
+    let (x_is_negative, divisor_is_negative) = (is_negative(b, x), is_negative(b, divisor));
+    let differ = b.xor(x_is_negative, divisor_is_negative);
+    (negate_where(b, differ, quotient), negate_where(b, x_is_negative, remainder))
+}
+
+/// A device's quotient can be a little off, so the remainder is checked and both are put right.
+fn truncate_magnitudes(b: &mut Builder, x: Num, divisor: Num) -> (Num, Num) {
     let (size, unit) = (b.abs(x), b.abs(divisor));
     let ratio = b.divide(size, unit);
     let guess = b.glsl(Glsl::Floor, &[ratio]);
@@ -175,9 +181,5 @@ fn truncate_floats(b: &mut Builder, x: Num, divisor: Num) -> (Num, Num) {
         b.select(is_short, more, otherwise)
     };
     let minus_unit = b.negate(unit);
-    let (quotient, remainder) = (mend(b, guess, one), mend(b, left, minus_unit));
-    b.precise = was_precise;
-    let (x_is_negative, divisor_is_negative) = (is_negative(b, x), is_negative(b, divisor));
-    let differ = b.xor(x_is_negative, divisor_is_negative);
-    (negate_where(b, differ, quotient), negate_where(b, x_is_negative, remainder))
+    (mend(b, guess, one), mend(b, left, minus_unit))
 }

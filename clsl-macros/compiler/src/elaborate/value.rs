@@ -311,29 +311,30 @@ impl Elaborator<'_, '_> {
         if given.as_ref().is_some_and(|given| self.body.types.unify_types(given, ty)) {
             return Some(());
         }
-        let wanted = ty.number().map(|(var, _)| self.body.types.scalar(var));
-        let is_int = given
-            .as_ref()
-            .and_then(Type::number)
-            .is_some_and(|(var, _)| self.body.types.scalar(var) == Scalar::Int);
-        let advice = match (argument.form.head(), wanted) {
-            (Some(name @ ("FLOOR" | "CEILING" | "TRUNCATE" | "ROUND")), Some(wanted))
-                if wanted.is_float() =>
-            {
-                format!(
-                    " To round a float to a float, use F{name}; or convert an integer with (FLOAT ...)."
-                )
-            }
-            (
-                Some(name @ ("FLOOR" | "CEILING" | "TRUNCATE" | "ROUND")),
-                Some(wanted @ (Scalar::Uint | Scalar::Int64 | Scalar::Uint64)),
-            ) if is_int => format!(
-                " Nothing converts by itself: write ({0} ...), or for a float past :INT's range ({0} (F{name} ...)).",
-                wanted.name()
-            ),
-            _ => given.map(|given| self.conversion_advice(&given, ty)).unwrap_or_default(),
-        };
+        let advice = self
+            .rounding_advice(&argument.form, given.as_ref(), ty)
+            .or_else(|| Some(self.conversion_advice(given.as_ref()?, ty)))
+            .unwrap_or_default();
         self.wrong_type(argument, &need(self.body.types.describe(ty)), &advice)
+    }
+
+    /// For a rounding to an integer where its float twin, such as `ffloor`, may serve better.
+    fn rounding_advice(&self, form: &Form, from: Option<&Type>, to: &Type) -> Option<String> {
+        let name =
+            form.head().filter(|name| ["FLOOR", "CEILING", "TRUNCATE", "ROUND"].contains(name))?;
+        let scalar = |ty: &Type| Some(self.body.types.scalar(ty.number()?.0));
+        match (from.and_then(scalar), scalar(to)?) {
+            (_, to) if to.is_float() => Some(format!(
+                " To round a float to a float, use F{name}; or convert an integer with (FLOAT ...)."
+            )),
+            (Some(Scalar::Int), to @ (Scalar::Uint | Scalar::Int64 | Scalar::Uint64)) => {
+                Some(format!(
+                    " Nothing converts by itself: write ({0} ...), or for a float past :INT's range ({0} (F{name} ...)).",
+                    to.name()
+                ))
+            }
+            _ => None,
+        }
     }
 
     pub(super) fn conversion_advice(&self, from: &Type, to: &Type) -> String {

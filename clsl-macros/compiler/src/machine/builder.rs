@@ -42,6 +42,14 @@ impl Builder {
         Function { definitions: self.definitions, variables: self.variables, body }
     }
 
+    /// Runs `build` with its float instructions kept from fusing.
+    pub fn precisely<T>(&mut self, build: impl FnOnce(&mut Builder) -> T) -> T {
+        let was_precise = std::mem::replace(&mut self.precise, true);
+        let built = build(self);
+        self.precise = was_precise;
+        built
+    }
+
     pub fn definition(&self, id: Id) -> &Definition {
         &self.definitions[id.0 as usize]
     }
