@@ -159,16 +159,18 @@ fn a_float_that_does_not_fit_its_integer_is_refused() {
 
 #[test]
 fn a_broadcast_from_a_lane_that_differs_is_refused() {
-    let with = |lane| {
+    let with = |op, lane| {
         check(|body| {
             let operands =
                 [body.word(Scope::Subgroup as u32), body.index, body.in_one_invocation(lane)];
-            let value = body.apply(Op::GroupNonUniformBroadcast, body.uint, &operands);
+            let value = body.apply(op, body.uint, &operands);
             body.when_below(value, 1, |_| {});
         })
     };
-    with(1).unwrap();
-    assert_undefined(with(2), "broadcasts", 5);
+    for op in [Op::GroupNonUniformBroadcast, Op::GroupNonUniformQuadBroadcast] {
+        with(op, 1).unwrap();
+        assert_undefined(with(op, 2), "broadcasts", 5);
+    }
 }
 
 #[test]

@@ -34,7 +34,12 @@ impl Lowering<'_> {
                 (Some(function), _) => self.scan(function, first, second)?,
                 (_, Some(lane)) => {
                     let (bits, value) = (self.operand(first)?.shape.bits, self.scalar(first)?);
-                    let uniform = if op == Op::GroupNonUniformBroadcast { lane } else { NOTHING };
+                    let uniform = match op {
+                        Op::GroupNonUniformBroadcast | Op::GroupNonUniformQuadBroadcast => {
+                            self.scalar(second)?
+                        }
+                        _ => NOTHING,
+                    };
                     self.collective(Collective::Shuffle, bits, &[value, lane, uniform])
                 }
                 _ => return Ok(false),
