@@ -6,7 +6,7 @@ mod on_cpu;
 use crate::harness::{Bench, Glsl, Outcome, random_words, with_constants};
 use clsl::__private::Arguments;
 use clsl::{Covering, Features, Image, Rgba8, Rgba16f, include_library};
-use clsl_interface::Format;
+use clsl_ir::Format;
 use kernels::{BREADTH, LENGTH};
 use std::time::Duration;
 

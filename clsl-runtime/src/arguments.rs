@@ -7,7 +7,7 @@ use crate::image::RawImage;
 use crate::reports::Faults;
 use crate::{Device, Error, Image, Image3d, ImageFormat, Result, Shader, Slice, Texture};
 use bytemuck::Pod;
-use clsl_interface::{Access, Binding, Program, Resource, hidden};
+use clsl_ir::{Access, Binding, Program, Resource, hidden};
 use std::sync::Arc;
 
 /// The fields of a shader's struct, without their types.

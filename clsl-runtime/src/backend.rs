@@ -6,7 +6,7 @@
 
 use crate::draw::Pass;
 use crate::{Error, Filter, Result, Wrap};
-use clsl_interface::{Format, Program};
+use clsl_ir::{Format, Program};
 use std::{any::Any, sync::Arc, time::Duration};
 
 /// A backend's own buffer, image or kernel.

@@ -9,7 +9,7 @@ use crate::reports::{check_indirect_counts, reports_anything};
 use crate::shader::program_of;
 use crate::size::Request;
 use crate::{Device, DispatchSize, Error, Result, Shader};
-use clsl_interface::{Program, Stage, hidden};
+use clsl_ir::{Program, Stage, hidden};
 use std::sync::Arc;
 
 pub(crate) const AXES: [&str; 3] = ["x", "y", "z"];

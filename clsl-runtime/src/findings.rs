@@ -1,6 +1,6 @@
 //! The reports of what went wrong while a shader ran.
 
-use clsl_interface::Site;
+use clsl_ir::Site;
 use std::fmt;
 
 /// A form in a shader's source.

@@ -6,7 +6,7 @@ use crate::device::Allocation;
 use crate::error::{check_length, check_limit};
 use crate::{Device, Error, Result, f16};
 use bytemuck::Pod;
-use clsl_interface::Format;
+use clsl_ir::Format;
 use std::{fmt, marker::PhantomData};
 
 /// The format of an image's texels.

@@ -6,7 +6,7 @@ use crate::dispatch::AXES;
 use crate::error::check_limit;
 use crate::specialize::{self, specialize};
 use crate::{DeviceInfo, Error, Limits, Result};
-use clsl_interface::{Program, Resource, Stage, hidden};
+use clsl_ir::{Program, Resource, Stage, hidden};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
@@ -169,7 +169,7 @@ fn check_sizes(limits: &Limits, name: &str, sizes: &specialize::Specialized) -> 
 mod tests {
     use super::*;
     use crate::Device;
-    use clsl_interface::{Access, Binding, Features, Format, Variant};
+    use clsl_ir::{Access, Binding, Features, Format, Variant};
 
     fn program(stage: Stage, resources: &[Resource]) -> Program {
         let binding = |&resource| Binding { name: "b".into(), resource, access: Access::Read };

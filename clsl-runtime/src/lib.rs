@@ -27,7 +27,7 @@ mod vulkan;
 
 pub use buffer::{Buffer, Slice, View, ViewMut};
 pub use bytemuck::Pod;
-pub use clsl_interface::Features;
+pub use clsl_ir::Features;
 pub use device::Device;
 pub use draw::{Blend, Canvas, DepthImage, Geometry, Topology};
 pub use draw::{Component, FragmentShader, VertexInput, VertexShader};

@@ -1,6 +1,6 @@
 use crate::size::{Request, Sealed};
 use crate::{BindingKind, Device, LayoutEntry, Result, Stages};
-use clsl_interface::Program;
+use clsl_ir::Program;
 use std::sync::{Arc, OnceLock};
 
 pub use crate::arguments::{Arguments, Constant, Flags};

@@ -1,6 +1,6 @@
 use crate::private::{Arguments, Embedded};
 use crate::{Error, Features, Result};
-use clsl_interface::Program;
+use clsl_ir::Program;
 use std::sync::Arc;
 
 /// A shader, with the values and buffers that it is to run on.

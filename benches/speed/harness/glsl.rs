@@ -1,7 +1,7 @@
 use super::{Bench, Outcome, cuda::output_of};
 use clsl::__private::{Arguments, dispatch_program};
 use clsl::{Device, Extent, Features, Slice, Workgroups};
-use clsl_interface::{Access, Binding, Format, Program, Resource, Variant};
+use clsl_ir::{Access, Binding, Format, Program, Resource, Variant};
 use std::{process::Command, sync::Arc};
 
 const GLSLANG: &str = "glslangValidator";

@@ -4,7 +4,7 @@ use super::Generator;
 use super::types::innermost;
 use clsl_compiler::LibraryId;
 use clsl_compiler::output::{Constant, DataType};
-use clsl_interface::Scalar;
+use clsl_ir::Scalar;
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 

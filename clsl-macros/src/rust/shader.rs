@@ -4,7 +4,7 @@ use super::names::Case;
 use super::types::innermost;
 use super::{Generator, Namespace, doc};
 use clsl_compiler::output::{DataType, Parameter, ParameterKind, Shader};
-use clsl_interface::{Access, Scalar};
+use clsl_ir::{Access, Scalar};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
 

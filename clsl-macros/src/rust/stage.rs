@@ -2,7 +2,7 @@
 
 use super::Generator;
 use clsl_compiler::output::{DataType, ParameterKind, Shader};
-use clsl_interface::{Rate, Scalar, Stage};
+use clsl_ir::{Rate, Scalar, Stage};
 use proc_macro2::TokenStream;
 use quote::quote;
 

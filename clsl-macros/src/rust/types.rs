@@ -7,7 +7,7 @@ use crate::error::Error;
 use crate::tokens::Positions;
 use clsl_compiler::LibraryId;
 use clsl_compiler::output::DataType;
-use clsl_interface::Scalar;
+use clsl_ir::Scalar;
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{format_ident, quote};
 

@@ -1,7 +1,7 @@
 use super::{Region, Slice};
 use crate::{Error, Result};
 use bytemuck::Pod;
-use clsl_interface::hidden::element_alignment;
+use clsl_ir::hidden::element_alignment;
 use std::ops::{Bound, Deref, DerefMut, RangeBounds};
 use std::{fmt, marker::PhantomData};
 

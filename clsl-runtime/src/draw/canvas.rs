@@ -2,7 +2,7 @@
 
 use crate::image::RawImage;
 use crate::{DepthImage, Device, Error, Image, ImageFormat, Result};
-use clsl_interface::Format;
+use clsl_ir::Format;
 use std::{fmt, marker::PhantomData};
 
 /// The image that one [`draw`](Device::draw) changes, and how. See [`Image::canvas`].

@@ -1,7 +1,7 @@
 use crate::error::NO_DRAWING;
 use crate::image::RawImage;
 use crate::{Device, Error, Features, Filter, Result, Texture, Wrap};
-use clsl_interface::Format;
+use clsl_ir::Format;
 use std::fmt;
 
 /// The depth of the nearest thing drawn at each pixel, from 0 to 1, for [`Canvas::depth`].

@@ -5,7 +5,7 @@ use crate::backend::Span;
 use crate::buffer::Region;
 use crate::error::{check_length, check_limit};
 use crate::{Device, Result, Slice};
-use clsl_interface::{Program, Rate, Resource, hidden};
+use clsl_ir::{Program, Rate, Resource, hidden};
 use std::fmt;
 
 /// How vertices join into shapes. Those left over after the last whole shape are not drawn.

@@ -17,7 +17,7 @@ use crate::reports::reports_anything;
 use crate::shader::program_of;
 use crate::{Device, ImageFormat, Result};
 use canvas::Targets;
-use clsl_interface::Program;
+use clsl_ir::Program;
 use stages::{Feeds, Paints};
 use std::sync::Arc;
 

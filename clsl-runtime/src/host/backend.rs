@@ -11,7 +11,7 @@ use super::{HostOptions, check, lower::lower, parallel};
 use crate::backend::*;
 use crate::specialize::module::Module;
 use crate::{Error, Result};
-use clsl_interface::{Resource, hidden};
+use clsl_ir::{Resource, hidden};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 

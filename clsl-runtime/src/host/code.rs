@@ -5,7 +5,7 @@
 
 use super::kernels::{Kernel, WideKernel};
 use crate::specialize::operation::{Function, Operation};
-use clsl_interface::Format;
+use clsl_ir::Format;
 use rspirv::spirv::MemorySemantics;
 
 pub(super) type Register = u32;

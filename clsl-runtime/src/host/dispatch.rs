@@ -6,7 +6,7 @@ use super::mask::MAX_LANES;
 use super::memory::Memory;
 use super::report::{Invocation, Stuck, Undefined};
 use crate::{Error, Location};
-use clsl_interface::Program;
+use clsl_ir::Program;
 use std::sync::Arc;
 
 /// The lanes that a batch aims for: enough to hide the cost of starting a step, and few enough for

@@ -2,7 +2,7 @@
 
 use crate::__private::{Arguments, dispatch_program};
 use crate::{Device, Error, Features, Result, Workgroups};
-use clsl_interface::{Program, Site, Variant};
+use clsl_ir::{Program, Site, Variant};
 use rspirv::binary::Assemble;
 use rspirv::dr::{Builder, InsertPoint, Instruction, Operand};
 use rspirv::spirv::*;

@@ -1,4 +1,4 @@
-//! The buffers that shaders report through, which `clsl_interface::hidden` lays out.
+//! The buffers that shaders report through, which `clsl_ir::hidden` lays out.
 
 use super::deferred::{Deferred, Faults, Written, watch};
 use super::text;
@@ -8,7 +8,7 @@ use crate::device::lock;
 use crate::dispatch::AXES;
 use crate::error::check_limit;
 use crate::{Assertion, Error, Location, Result};
-use clsl_interface::{Program, hidden};
+use clsl_ir::{Program, hidden};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 /// The words of records that the log takes between two reads.

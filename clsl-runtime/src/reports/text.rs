@@ -1,6 +1,6 @@
 //! Turns the records of `format` and `assert` into text.
 
-use clsl_interface::{Message, Piece, Program, Scalar, Style};
+use clsl_ir::{Message, Piece, Program, Scalar, Style};
 use half::f16;
 use std::fmt::{Debug, Display};
 use std::sync::Arc;

@@ -2,7 +2,7 @@
 
 use super::batch::SMALL_BYTES;
 use crate::{DeviceInfo, DeviceKind, Error, Features, Limits, Result};
-use clsl_interface::hidden::BINDING_ALIGNMENT;
+use clsl_ir::hidden::BINDING_ALIGNMENT;
 use vulkano::Version;
 use vulkano::device::physical::{PhysicalDevice, PhysicalDeviceType, SubgroupFeatures};
 use vulkano::device::{DeviceExtensions, DeviceFeatures, DeviceProperties, Queue, QueueFlags};

@@ -8,7 +8,7 @@ use super::{Vulkan, hazards::Phase, patch::Module};
 use crate::Result;
 use crate::backend::{Bound, Groups, Handle, KernelSource, Launch, Span, downcast};
 use ash::vk;
-use clsl_interface::Stage;
+use clsl_ir::Stage;
 use vulkano::shader::ShaderStages;
 
 const STAGE: vk::ShaderStageFlags = vk::ShaderStageFlags::COMPUTE;

@@ -7,7 +7,7 @@ use super::memory::DeviceBuffer;
 use crate::Result;
 use crate::backend::{Bound, Handle, Target, downcast};
 use ash::vk::{self, DescriptorType as Type};
-use clsl_interface::{Program, Resource};
+use clsl_ir::{Program, Resource};
 
 /// A pool holds this many sets, and this many descriptors of each type.
 const POOL_SIZE: u32 = 1024;

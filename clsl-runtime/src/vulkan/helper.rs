@@ -5,7 +5,7 @@
 use super::{Vulkan, compute::Counts};
 use crate::Result;
 use crate::backend::{Backend, Bound, Handle, KernelSource, Span, Target};
-use clsl_interface::{Access, Binding, Features, Program, Resource, Stage, Variant};
+use clsl_ir::{Access, Binding, Features, Program, Resource, Stage, Variant};
 use rspirv::binary::Assemble;
 use rspirv::dr::{self, Builder, Operand};
 use rspirv::spirv::{

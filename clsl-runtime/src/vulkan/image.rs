@@ -9,7 +9,7 @@ use crate::backend::{Handle, ImageShape, downcast};
 use crate::device::lock;
 use crate::{Error, Filter, Result, Wrap};
 use ash::vk;
-use clsl_interface::Format;
+use clsl_ir::Format;
 use std::collections::hash_map::{Entry, HashMap};
 use std::ops::Range;
 use std::sync::{Arc, Mutex};

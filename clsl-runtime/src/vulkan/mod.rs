@@ -31,7 +31,7 @@ pub use usage::vulkan_memory_in_use;
 use crate::backend::{Backend, Handle, ImageShape, KernelSource, Launch, Span};
 use crate::draw::Pass;
 use crate::{Device, DeviceInfo, Error, Result};
-use clsl_interface::Stage;
+use clsl_ir::Stage;
 use gpu::Gpu;
 use helper::Helper;
 use memory::Memory;

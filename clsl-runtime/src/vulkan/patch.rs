@@ -6,7 +6,7 @@ use super::workarounds;
 use crate::Result;
 use crate::backend::KernelSource;
 use ash::vk;
-use clsl_interface::{Stage, hidden};
+use clsl_ir::{Stage, hidden};
 use rspirv::spirv::{Capability, ExecutionMode, LoopControl, Op};
 use std::sync::atomic::Ordering::Relaxed;
 

@@ -8,7 +8,7 @@ use crate::device::lock;
 use crate::draw::Pass;
 use crate::{Blend, Component, Error, Result, Topology, VertexInput};
 use ash::vk;
-use clsl_interface::Stage;
+use clsl_ir::Stage;
 use std::collections::hash_map::{Entry, HashMap};
 use std::sync::{Arc, Mutex};
 use vulkano::format::{Format, FormatFeatures};

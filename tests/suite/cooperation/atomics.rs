@@ -5,7 +5,7 @@
 use crate::support::number::{Number, edges, type_name};
 use crate::support::{Kernel, assert_no_failures, on_every_device};
 use clsl::{Device, Result};
-use clsl_interface::Scalar::{self, *};
+use clsl_ir::Scalar::{self, *};
 
 const WORKGROUP_SIZE: usize = 64;
 

@@ -2,7 +2,7 @@
 
 use crate::support::number::{Number, from_slot, limits, slot_shader, to_slot};
 use crate::support::{Kernel, assert_no_failures, on_every_subgroup_size};
-use clsl_interface::Scalar::{self, *};
+use clsl_ir::Scalar::{self, *};
 
 const WORKGROUP_SIZE: usize = 128;
 const WORKGROUPS: usize = 2;

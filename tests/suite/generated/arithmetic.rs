@@ -5,7 +5,7 @@
 
 use super::pick;
 use crate::support::number::{Number, edges, type_name, width};
-use clsl_interface::Scalar::{self, *};
+use clsl_ir::Scalar::{self, *};
 use fastrand::Rng;
 
 pub const PARAMETERS: usize = 3;

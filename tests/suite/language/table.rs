@@ -7,7 +7,7 @@
 
 use crate::support::number::{Number, Slot, from_slot, slot_shader, to_slot};
 use crate::support::{Kernel, assert_no_failures, on_every_device};
-use clsl_interface::Scalar::{self, *};
+use clsl_ir::Scalar::{self, *};
 
 const SUFFIXES: [(&str, Scalar); 9] = [
     ("u", Uint),

@@ -2,7 +2,7 @@
 
 use super::table::{Row, check};
 use crate::support::number::{FLOATS, INTEGERS, Number, edges, type_name};
-use clsl_interface::Scalar::{self, *};
+use clsl_ir::Scalar::{self, *};
 
 fn conversion(from: Scalar, to: Scalar) -> Row {
     let model = move |a: Number, _| {

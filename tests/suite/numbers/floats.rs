@@ -2,7 +2,7 @@
 
 use super::table::{Row, check, second_value};
 use crate::support::number::Number;
-use clsl_interface::Scalar::{self, *};
+use clsl_ir::Scalar::{self, *};
 
 type Model<T> = fn(f64, f64) -> T;
 

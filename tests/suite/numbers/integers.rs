@@ -2,7 +2,7 @@
 
 use super::table::{Row, check, second_value};
 use crate::support::number::{Number, edges, width};
-use clsl_interface::Scalar::{self, *};
+use clsl_ir::Scalar::{self, *};
 
 type Model<T> = fn(i128, i128) -> T;
 

@@ -4,7 +4,7 @@
 
 use crate::support::number::{Number, from_slot, slot_shader, to_slot};
 use crate::support::{Kernel, assert_no_failures, on_every_device, setting};
-use clsl_interface::Scalar;
+use clsl_ir::Scalar;
 
 /// Drivers take more than linear time over longer shaders.
 const LINES_IN_A_SHADER: usize = 200;

@@ -5,7 +5,7 @@ use clsl::__private::{Arguments, dispatch_program};
 use clsl::{Device, Pod, Result, Workgroups};
 use clsl_compiler::read::read_text;
 use clsl_compiler::{Diagnostic, ErrorKind, Form, Item, Library, LibraryId, Location, Span};
-use clsl_interface::{Program, Variant};
+use clsl_ir::{Program, Variant};
 use std::{fmt, ops::Range, sync::Arc};
 
 /// A compiled shader whose modules `spirv-val` accepts.

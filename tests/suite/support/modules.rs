@@ -2,7 +2,7 @@
 
 use super::Tool;
 use clsl::{Device, Shader};
-use clsl_interface::Program;
+use clsl_ir::Program;
 use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::sync::Mutex;

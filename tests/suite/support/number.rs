@@ -3,7 +3,7 @@
 //! A *slot* is a `:uvec2` that holds the bits of one scalar, so that one buffer carries every type.
 
 use clsl::f16;
-use clsl_interface::Scalar::{self, *};
+use clsl_ir::Scalar::{self, *};
 use std::fmt;
 
 /// The Rust side of a `:uvec2`: the low word, then the high one.

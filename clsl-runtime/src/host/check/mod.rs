@@ -16,7 +16,7 @@ use super::code::{ATOMIC_IMPATIENCE, Kind, Loop, Step, Storage};
 use super::dispatch::{Dispatch, Failure};
 use super::machine::{Event, Machine};
 use crate::{Error, Result};
-use clsl_interface::Program;
+use clsl_ir::Program;
 use order::{Class, Order, Signals};
 use shadow::Layout;
 use taint::Taint;

@@ -7,7 +7,7 @@ use crate::host::code::{Input, Kind, NOTHING, Place, Storage, Value};
 use crate::specialize::module::{Instruction, malformed};
 use crate::specialize::operation::Function::{BitwiseAnd, IAdd, IMul, Select, ULessThan};
 use crate::specialize::operation::Operation;
-use clsl_interface::Format;
+use clsl_ir::Format;
 use rspirv::spirv::Op;
 
 pub(super) fn texel_words(format: Format) -> u32 {

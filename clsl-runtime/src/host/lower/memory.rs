@@ -4,7 +4,7 @@ use super::{Lowering, Result};
 use crate::host::code::*;
 use crate::specialize::module::{Instruction, Shape, Type, Variable, malformed};
 use crate::specialize::operation::{Function, Operation};
-use clsl_interface::{Program, Resource};
+use clsl_ir::{Program, Resource};
 use rspirv::spirv::{self, BuiltIn, Decoration, MemorySemantics, Op, StorageClass};
 
 #[derive(Clone)]

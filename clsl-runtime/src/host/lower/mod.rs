@@ -11,7 +11,7 @@ mod subgroup;
 use super::code::{Code, Input, Kind, NOTHING, Register, Step, Value, ZERO};
 use super::kernels::Isa;
 use crate::specialize::module::{Instruction, Module, Shape, malformed};
-use clsl_interface::Program;
+use clsl_ir::Program;
 use rspirv::spirv::Op;
 use std::collections::HashMap;
 

@@ -1,0 +1,118 @@
+//! Conversions between scalar types, which follow Rust's `as`, and packing.
+
+use crate::lower::{Lowerer, Operand};
+use crate::machine::{Builder, Num, Opcode, Ty};
+use crate::types::integer_range;
+use clsl_ir::Scalar::{self, *};
+use rspirv::spirv::{GlslStd450Op as Glsl, Op};
+
+primitives! {
+    "INT" "x" "As an `:int`. An integer wraps; a float goes toward 0 and saturates, and NaN gives 0; `t` gives 1."
+        Fixed, ANY [Converted(Int)] -> [BroadOf(Class::of(&[Int]))], PURE, Each(converted);
+    "UINT" "x" "As a `:uint`." Fixed, ANY [Converted(Uint)] -> [BroadOf(Class::UINT)], PURE, Each(converted);
+    "FLOAT" "x" "As a `:float`." Fixed, ANY [Converted(Float)] -> [BroadOf(Class::FLOAT)], PURE, Each(converted);
+    "INT64" "x" "As an `:int64`." Fixed, ANY [Converted(Int64)] -> [BroadOf(Class::of(&[Int64]))], PURE, Each(converted);
+    "UINT64" "x" "As a `:uint64`." Fixed, ANY [Converted(Uint64)] -> [BroadOf(Class::of(&[Uint64]))], PURE, Each(converted);
+    "DOUBLE" "x" "As a `:double`." Fixed, ANY [Converted(Double)] -> [BroadOf(Class::of(&[Double]))], PURE, Each(converted);
+    "HALF" "x" "As a `:half`." Fixed, ANY [Converted(Half)] -> [BroadOf(Class::of(&[Half]))], PURE, Each(converted);
+    "INT8" "x" "As an `:int8`." Fixed, ANY [Converted(Int8)] -> [BroadOf(Class::of(&[Int8]))], PURE, Each(converted);
+    "UINT8" "x" "As a `:uint8`." Fixed, ANY [Converted(Uint8)] -> [BroadOf(Class::of(&[Uint8]))], PURE, Each(converted);
+    "INT16" "x" "As an `:int16`." Fixed, ANY [Converted(Int16)] -> [BroadOf(Class::of(&[Int16]))], PURE, Each(converted);
+    "UINT16" "x" "As a `:uint16`." Fixed, ANY [Converted(Uint16)] -> [BroadOf(Class::of(&[Uint16]))], PURE, Each(converted);
+    "PACK-UNORM4X8" "vec4" "Four floats from 0 to 1 as the bytes of a `:uint`, the first lowest."
+        Fixed, FLOAT [Wide(4)] -> [Exactly(Uint, 1)], PURE, Whole(|l, x| pack(l, x, Glsl::PackUnorm4x8));
+    "PACK-SNORM4X8" "vec4" "The same, from -1 to 1." Fixed, FLOAT [Wide(4)] -> [Exactly(Uint, 1)], PURE, Whole(|l, x| pack(l, x, Glsl::PackSnorm4x8));
+    "PACK-UNORM2X16" "vec2" "Two floats from 0 to 1 as the halves of a `:uint`."
+        Fixed, FLOAT [Wide(2)] -> [Exactly(Uint, 1)], PURE, Whole(|l, x| pack(l, x, Glsl::PackUnorm2x16));
+    "PACK-SNORM2X16" "vec2" "The same, from -1 to 1." Fixed, FLOAT [Wide(2)] -> [Exactly(Uint, 1)], PURE, Whole(|l, x| pack(l, x, Glsl::PackSnorm2x16));
+    "PACK-HALF2X16" "vec2" "Two floats as 16-bit floats in a `:uint`." Fixed, FLOAT [Wide(2)] -> [Exactly(Uint, 1)], PURE, Whole(|l, x| pack(l, x, Glsl::PackHalf2x16));
+    "UNPACK-UNORM4X8" "uint" "Undoes `pack-unorm4x8`." Fixed, UINT [One] -> [Exactly(Float, 4)], PURE, Whole(|l, x| unpack(l, x, Glsl::UnpackUnorm4x8, 4));
+    "UNPACK-SNORM4X8" "uint" "Undoes `pack-snorm4x8`." Fixed, UINT [One] -> [Exactly(Float, 4)], PURE, Whole(|l, x| unpack(l, x, Glsl::UnpackSnorm4x8, 4));
+    "UNPACK-UNORM2X16" "uint" "Undoes `pack-unorm2x16`." Fixed, UINT [One] -> [Exactly(Float, 2)], PURE, Whole(|l, x| unpack(l, x, Glsl::UnpackUnorm2x16, 2));
+    "UNPACK-SNORM2X16" "uint" "Undoes `pack-snorm2x16`." Fixed, UINT [One] -> [Exactly(Float, 2)], PURE, Whole(|l, x| unpack(l, x, Glsl::UnpackSnorm2x16, 2));
+    "UNPACK-HALF2X16" "uint" "Undoes `pack-half2x16`." Fixed, UINT [One] -> [Exactly(Float, 2)], PURE, Whole(|l, x| unpack(l, x, Glsl::UnpackHalf2x16, 2));
+    "%BITCAST" "number" "The same bits, as a type of the same width that the caller states."
+        Fixed, NUMBERS [Broad] -> [BroadOf(Class::NUMBERS)], PURE, Each(|b, x, to| b.bitcast(x[0].id, to));
+}
+
+fn converted(b: &mut Builder, operands: &[Num], to: Scalar) -> Num {
+    convert(b, operands[0], to)
+}
+
+pub fn convert(b: &mut Builder, x: Num, to: Scalar) -> Num {
+    match (x.scalar.is_float(), to.is_float()) {
+        _ if x.scalar == Bool => {
+            let one = b.number(to, 1);
+            b.or_zero(x, one)
+        }
+        (false, false) => b.resize(x, to),
+        (false, true) => b.core(
+            if x.scalar.is_signed() { Op::ConvertSToF } else { Op::ConvertUToF },
+            to,
+            &[x.id],
+        ),
+        (true, true) => b.core(Op::FConvert, to, &[x.id]),
+        // A `:half` cannot hold the wider types' bounds.
+        (true, false) if x.scalar == Half => {
+            let wide = convert(b, x, Float);
+            saturate(b, wide, to)
+        }
+        (true, false) => saturate(b, x, to),
+    }
+}
+
+/// The instruction sees only floats that fit. Both bounds are 0 or powers of two, and so exact.
+fn saturate(b: &mut Builder, x: Num, to: Scalar) -> Num {
+    let (least, greatest) = integer_range(to);
+    let (is_above_least, is_below_end) =
+        (b.with(Builder::greater, x, least), b.with(Builder::less, x, greatest + 1));
+    let fits = b.and(is_above_least, is_below_end);
+    let safe = b.or_zero(fits, x);
+    let (op, word) = if to.is_signed() { (Op::ConvertFToS, Int) } else { (Op::ConvertFToU, Uint) };
+    let whole = b.core(op, if to.size() < 4 { word } else { to }, &[safe.id]);
+    let mut result = b.resize(whole, to);
+    for (compare, limit, bound) in [
+        (Builder::at_most as fn(&mut Builder, Num, Num) -> Num, least, least),
+        (Builder::at_least, greatest + 1, greatest),
+    ] {
+        if bound != 0 {
+            let (is_past, bound) = (b.with(compare, x, limit), b.number(to, bound));
+            result = b.select(is_past, bound, result);
+        }
+    }
+    result
+}
+
+fn pack(l: &mut Lowerer, operands: &[Operand], function: Glsl) -> Vec<Num> {
+    // Mesa 22 folds this one wrongly, so it is not shown constants.
+    if function == Glsl::PackSnorm4x8
+        && let Some(word) = known_snorm4x8(&l.b, &operands[0].parts)
+    {
+        return vec![l.b.uint(word)];
+    }
+    let vector = l.b.pack(&operands[0].parts, Float.into());
+    vec![Num { id: l.b.pure(Opcode::Glsl(function), Ty::WORD, &[vector]), scalar: Uint }]
+}
+
+fn known_snorm4x8(b: &Builder, parts: &[Num]) -> Option<u32> {
+    parts.iter().rev().try_fold(0, |word, part| {
+        let value = f32::from_bits(b.known(part.id)? as u32).clamp(-1.0, 1.0);
+        Some(word << 8 | u32::from((value * 127.0).round_ties_even() as i8 as u8))
+    })
+}
+
+fn unpack(l: &mut Lowerer, operands: &[Operand], function: Glsl, width: u32) -> Vec<Num> {
+    // Mesa 22 folds this one wrongly too.
+    if function == Glsl::UnpackHalf2x16
+        && let Some(word) = l.b.known(operands[0].parts[0].id)
+    {
+        let value = |bits: u64| half::f16::from_bits(bits as u16).into();
+        return [word, word >> 16].map(|bits| l.b.float(Float, value(bits))).into();
+    }
+    let vector = l.b.pure(
+        Opcode::Glsl(function),
+        Ty::from(Float).with_width(width),
+        &[operands[0].parts[0].id],
+    );
+    l.b.unpack(vector, Float)
+}

@@ -1,0 +1,59 @@
+//! Ids, sizes and barriers.
+
+use super::{Behaviour, COMPUTE, Effect, Gives, Needs, behaviour};
+use crate::lower::{Input, Lowerer};
+use crate::machine::Num;
+use clsl_ir::{Scalar::Uint, Stage};
+use rspirv::spirv::{MemorySemantics as Memory, Scope};
+
+const BUFFERS: Memory = Memory::UNIFORM_MEMORY;
+const IMAGES: Memory = Memory::IMAGE_MEMORY;
+const SHARED: Memory = Memory::WORKGROUP_MEMORY;
+const EVERYTHING: Memory = BUFFERS.union(IMAGES).union(SHARED);
+
+primitives! {
+    "GLOBAL-INVOCATION-ID" "" "This invocation's place in the dispatch, a `:uvec3`."
+        Fixed, UINT [] -> [Exactly(Uint, 3)], id(Gives::VaryingByAxis), Whole(|l, _| l.input(Input::GlobalId));
+    "LOCAL-INVOCATION-ID" "" "Its place in its workgroup, a `:uvec3`."
+        Fixed, UINT [] -> [Exactly(Uint, 3)], id(Gives::VaryingByAxis), Whole(|l, _| l.input(Input::LocalId));
+    "LOCAL-INVOCATION-INDEX" "" "That place as one `:uint`, with x running fastest."
+        Fixed, UINT [] -> [Exactly(Uint, 1)], id(Gives::Varying), Whole(|l, _| l.input(Input::LocalIndex));
+    "WORKGROUP-ID" "" "Its workgroup's place in the dispatch, a `:uvec3`."
+        Fixed, UINT [] -> [Exactly(Uint, 3)], id(Gives::Operands), Whole(|l, _| l.input(Input::WorkgroupId));
+    "NUM-WORKGROUPS" "" "The dispatch's counts of workgroups, a `:uvec3`."
+        Fixed, UINT [] -> [Exactly(Uint, 3)], id(Gives::Operands), Whole(|l, _| l.input(Input::WorkgroupCount));
+    "WORKGROUP-SIZE" "" "A workgroup's size, a `:uvec3`."
+        Fixed, UINT [] -> [Exactly(Uint, 3)], id(Gives::Operands), Whole(|l, _| l.input(Input::WorkgroupSize));
+    "INVOCATION-COUNT" "" "The invocations that the dispatch asked for, before rounding up to whole workgroups, a `:uvec3`."
+        Fixed, UINT [] -> [Exactly(Uint, 3)], id(Gives::Operands), Whole(|l, _| l.input(Input::InvocationCount));
+    "BARRIER" "" "Waits for the whole workgroup, and shows each invocation what the others wrote to shared variables."
+        Fixed, ANY [] -> [], behaviour(COMPUTE, Effect::Cooperates, Needs::Workgroup, Gives::Operands), Whole(|l, _| wait(l, Scope::Workgroup));
+    "MEMORY-BARRIER" "" "Orders this invocation's accesses to buffers, images and shared variables, as the whole device sees them. It waits for nobody."
+        Fixed, ANY [] -> [], fences(ANY_STAGE, EVERYTHING), Whole(|l, _| fence(l, Scope::Device, EVERYTHING));
+    "MEMORY-BARRIER-BUFFER" "" "The same, for buffers. Before `barrier`, it shows the workgroup what was written to them."
+        Fixed, ANY [] -> [], fences(ANY_STAGE, BUFFERS), Whole(|l, _| fence(l, Scope::Device, BUFFERS));
+    "MEMORY-BARRIER-IMAGE" "" "The same, for images."
+        Fixed, ANY [] -> [], fences(ANY_STAGE, IMAGES), Whole(|l, _| fence(l, Scope::Device, IMAGES));
+    "MEMORY-BARRIER-SHARED" "" "The same, for shared variables."
+        Fixed, ANY [] -> [], fences(COMPUTE, SHARED), Whole(|l, _| fence(l, Scope::Workgroup, SHARED));
+    "GROUP-MEMORY-BARRIER" "" "As `memory-barrier`, as the workgroup alone sees them."
+        Fixed, ANY [] -> [], fences(COMPUTE, EVERYTHING), Whole(|l, _| fence(l, Scope::Workgroup, EVERYTHING));
+}
+
+pub const fn id(gives: Gives) -> Behaviour {
+    behaviour(COMPUTE, Effect::None, Needs::Nothing, gives)
+}
+
+const fn fences(stages: &'static [Stage], memory: Memory) -> Behaviour {
+    behaviour(stages, Effect::Fences(memory.bits()), Needs::Nothing, Gives::Operands)
+}
+
+pub fn wait(l: &mut Lowerer, scope: Scope) -> Vec<Num> {
+    l.barrier(scope);
+    Vec::new()
+}
+
+fn fence(l: &mut Lowerer, scope: Scope, memory: Memory) -> Vec<Num> {
+    l.memory_barrier(scope, memory, true);
+    Vec::new()
+}

@@ -1,0 +1,149 @@
+//! Subgroup and quad operations.
+
+use super::geometry::combine;
+use super::invocation::{id, wait};
+use super::{Behaviour, COMPUTE, Effect, Gives, Needs, behaviour};
+use crate::lower::{Input, Lowerer};
+use crate::machine::{Builder, Num, Operand, by_type};
+use clsl_ir::Scalar::{self, Bool, Uint};
+use rspirv::spirv::GroupOperation::{self, ExclusiveScan, InclusiveScan, Reduce};
+use rspirv::spirv::{BuiltIn, Op, Op::*, Scope};
+
+const SHARES: Behaviour =
+    behaviour(COMPUTE, Effect::Cooperates, Needs::Subgroup, Gives::Collective);
+const MOVES: Behaviour = behaviour(COMPUTE, Effect::Cooperates, Needs::Subgroup, Gives::Varying);
+const COUNTS: Behaviour = behaviour(COMPUTE, Effect::Cooperates, Needs::Nothing, Gives::Operands);
+
+/// The instruction for floats, signed and unsigned integers.
+type Family = [Op; 3];
+const ADD: Family = [GroupNonUniformFAdd, GroupNonUniformIAdd, GroupNonUniformIAdd];
+const MUL: Family = [GroupNonUniformFMul, GroupNonUniformIMul, GroupNonUniformIMul];
+const MIN: Family = [GroupNonUniformFMin, GroupNonUniformSMin, GroupNonUniformUMin];
+const MAX: Family = [GroupNonUniformFMax, GroupNonUniformSMax, GroupNonUniformUMax];
+const AND: Family = [GroupNonUniformBitwiseAnd; 3];
+const OR: Family = [GroupNonUniformBitwiseOr; 3];
+const XOR: Family = [GroupNonUniformBitwiseXor; 3];
+
+primitives! {
+    "SUBGROUP-SIZE" "" "The device's subgroup size."
+        Fixed, UINT [] -> [One], id(Gives::Operands), Whole(|l, _| given(l, BuiltIn::SubgroupSize));
+    "NUM-SUBGROUPS" "" "How many subgroups a workgroup has."
+        Fixed, UINT [] -> [One], id(Gives::Operands), Whole(|l, _| given(l, BuiltIn::NumSubgroups));
+    "SUBGROUP-ID" "" "This subgroup's place in its workgroup."
+        Fixed, UINT [] -> [One], id(Gives::PerSubgroup), Whole(|l, _| given(l, BuiltIn::SubgroupId));
+    "SUBGROUP-INVOCATION-ID" "" "This invocation's lane in its subgroup."
+        Fixed, UINT [] -> [One], id(Gives::Varying), Whole(|l, _| given(l, BuiltIn::SubgroupLocalInvocationId));
+    "SUBGROUP-BARRIER" "" "`barrier` for one subgroup."
+        Fixed, ANY [] -> [], MOVES, Whole(|l, _| wait(l, Scope::Subgroup));
+    "SUBGROUP-ELECT" "" "True in the lowest active lane alone."
+        Fixed, BOOL [] -> [One], MOVES, Each(|b, x, to| across(b, GroupNonUniformElect, to, x));
+    "SUBGROUP-ALL" "test" "Whether it holds in every lane."
+        Fixed, BOOL [One] -> [One], SHARES, Each(|b, x, to| across(b, GroupNonUniformAll, to, x));
+    "SUBGROUP-ANY" "test" "Whether it holds in some lane."
+        Fixed, BOOL [One] -> [One], SHARES, Each(|b, x, to| across(b, GroupNonUniformAny, to, x));
+    "SUBGROUP-ALL-EQUAL" "x" "Whether every lane has the same value."
+        Fixed, ANY [Alike] -> [Exactly(Bool, 1)], SHARES, Whole(|l, x| all_equal(&mut l.b, &x[0].parts));
+    "SUBGROUP-BALLOT" "test" "A `:uvec4` with a bit set for each lane where it holds."
+        Fixed, BOOL [One] -> [Exactly(Uint, 4)], SHARES, Whole(|l, x| ballot(&mut l.b, x[0].parts[0]));
+    "SUBGROUP-BALLOT-COUNT" "ballot" "How many lanes' bits are set."
+        Fixed, UINT [Wide(4)] -> [One], COUNTS, Whole(|l, x| count(&mut l.b, &x[0].parts, Reduce));
+    "SUBGROUP-BALLOT-EXCLUSIVE-COUNT" "ballot" "How many lower lanes' bits are set."
+        Fixed, UINT [Wide(4)] -> [One], Behaviour { gives: Gives::Varying, ..COUNTS }, Whole(|l, x| count(&mut l.b, &x[0].parts, ExclusiveScan));
+    "SUBGROUP-BROADCAST" "x lane" "The value in that lane, which every lane must name alike."
+        Deep, ANY [Broad, OneOf(Class::INTEGERS)] -> [Broad], Behaviour { needs: Needs::SubgroupAndLane, ..SHARES }, Each(|b, x, _| fetch(b, GroupNonUniformBroadcast, x));
+    "SUBGROUP-BROADCAST-FIRST" "x" "The value in the lowest active lane."
+        Deep, ANY [Broad] -> [Broad], SHARES, Each(|b, x, to| across(b, GroupNonUniformBroadcastFirst, to, x));
+    "SUBGROUP-SHUFFLE" "x lane" "The value in that lane; unspecified if the lane is absent. Shuffles, broadcasts and swaps move structs too."
+        Deep, ANY [Broad, OneOf(Class::INTEGERS)] -> [Broad], MOVES, Each(|b, x, _| fetch(b, GroupNonUniformShuffle, x));
+    "SUBGROUP-SHUFFLE-XOR" "x mask" "The value in the lane whose id is this one's with the mask's bits flipped."
+        Deep, ANY [Broad, OneOf(Class::INTEGERS)] -> [Broad], MOVES, Each(|b, x, _| fetch(b, GroupNonUniformShuffleXor, x));
+    "SUBGROUP-SHUFFLE-UP" "x distance" "The value that many lanes below."
+        Deep, ANY [Broad, OneOf(Class::INTEGERS)] -> [Broad], MOVES, Each(|b, x, _| fetch(b, GroupNonUniformShuffleUp, x));
+    "SUBGROUP-SHUFFLE-DOWN" "x distance" "The value that many lanes above."
+        Deep, ANY [Broad, OneOf(Class::INTEGERS)] -> [Broad], MOVES, Each(|b, x, _| fetch(b, GroupNonUniformShuffleDown, x));
+    "SUBGROUP-ADD" "number" "The sum over the lanes." Fixed, NUMBERS [Broad] -> [Broad], SHARES, Each(|b, x, _| gather(b, ADD, Reduce, x));
+    "SUBGROUP-MUL" "number" "The product over the lanes." Fixed, NUMBERS [Broad] -> [Broad], SHARES, Each(|b, x, _| gather(b, MUL, Reduce, x));
+    "SUBGROUP-MIN" "number" "The least over the lanes." Fixed, NUMBERS [Broad] -> [Broad], SHARES, Each(|b, x, _| gather(b, MIN, Reduce, x));
+    "SUBGROUP-MAX" "number" "The greatest over the lanes." Fixed, NUMBERS [Broad] -> [Broad], SHARES, Each(|b, x, _| gather(b, MAX, Reduce, x));
+    "SUBGROUP-LOGAND" "integer" "`logand` over the lanes." Fixed, INTEGERS [Broad] -> [Broad], SHARES, Each(|b, x, _| gather(b, AND, Reduce, x));
+    "SUBGROUP-LOGIOR" "integer" "`logior` over the lanes." Fixed, INTEGERS [Broad] -> [Broad], SHARES, Each(|b, x, _| gather(b, OR, Reduce, x));
+    "SUBGROUP-LOGXOR" "integer" "`logxor` over the lanes." Fixed, INTEGERS [Broad] -> [Broad], SHARES, Each(|b, x, _| gather(b, XOR, Reduce, x));
+    "SUBGROUP-INCLUSIVE-ADD" "number" "The sum over this lane and the lower ones." Fixed, NUMBERS [Broad] -> [Broad], MOVES, Each(|b, x, _| gather(b, ADD, InclusiveScan, x));
+    "SUBGROUP-INCLUSIVE-MUL" "number" "Their product." Fixed, NUMBERS [Broad] -> [Broad], MOVES, Each(|b, x, _| gather(b, MUL, InclusiveScan, x));
+    "SUBGROUP-INCLUSIVE-MIN" "number" "Their least." Fixed, NUMBERS [Broad] -> [Broad], MOVES, Each(|b, x, _| gather(b, MIN, InclusiveScan, x));
+    "SUBGROUP-INCLUSIVE-MAX" "number" "Their greatest." Fixed, NUMBERS [Broad] -> [Broad], MOVES, Each(|b, x, _| gather(b, MAX, InclusiveScan, x));
+    "SUBGROUP-INCLUSIVE-LOGAND" "integer" "Their `logand`." Fixed, INTEGERS [Broad] -> [Broad], MOVES, Each(|b, x, _| gather(b, AND, InclusiveScan, x));
+    "SUBGROUP-INCLUSIVE-LOGIOR" "integer" "Their `logior`." Fixed, INTEGERS [Broad] -> [Broad], MOVES, Each(|b, x, _| gather(b, OR, InclusiveScan, x));
+    "SUBGROUP-INCLUSIVE-LOGXOR" "integer" "Their `logxor`." Fixed, INTEGERS [Broad] -> [Broad], MOVES, Each(|b, x, _| gather(b, XOR, InclusiveScan, x));
+    "SUBGROUP-EXCLUSIVE-ADD" "number" "The sum over the lower lanes; in the lowest, the identity." Fixed, NUMBERS [Broad] -> [Broad], MOVES, Each(|b, x, _| gather(b, ADD, ExclusiveScan, x));
+    "SUBGROUP-EXCLUSIVE-MUL" "number" "Their product." Fixed, NUMBERS [Broad] -> [Broad], MOVES, Each(|b, x, _| gather(b, MUL, ExclusiveScan, x));
+    "SUBGROUP-EXCLUSIVE-MIN" "number" "Their least." Fixed, NUMBERS [Broad] -> [Broad], MOVES, Each(|b, x, _| gather(b, MIN, ExclusiveScan, x));
+    "SUBGROUP-EXCLUSIVE-MAX" "number" "Their greatest." Fixed, NUMBERS [Broad] -> [Broad], MOVES, Each(|b, x, _| gather(b, MAX, ExclusiveScan, x));
+    "SUBGROUP-EXCLUSIVE-LOGAND" "integer" "Their `logand`." Fixed, INTEGERS [Broad] -> [Broad], MOVES, Each(|b, x, _| gather(b, AND, ExclusiveScan, x));
+    "SUBGROUP-EXCLUSIVE-LOGIOR" "integer" "Their `logior`." Fixed, INTEGERS [Broad] -> [Broad], MOVES, Each(|b, x, _| gather(b, OR, ExclusiveScan, x));
+    "SUBGROUP-EXCLUSIVE-LOGXOR" "integer" "Their `logxor`." Fixed, INTEGERS [Broad] -> [Broad], MOVES, Each(|b, x, _| gather(b, XOR, ExclusiveScan, x));
+    "QUAD-BROADCAST" "x lane" "The value in that lane, modulo 4, of this group of four. Every lane must name it alike."
+        Deep, ANY [Broad, OneOf(Class::INTEGERS)] -> [Broad], Behaviour { needs: Needs::SubgroupAndLane, ..MOVES }, Each(|b, x, _| quad_broadcast(b, x));
+    "QUAD-SWAP-X" "x" "The value in the lane beside this one: 0 with 1, 2 with 3." Deep, ANY [Broad] -> [Broad], MOVES, Each(|b, x, _| quad_swap(b, x[0], 0));
+    "QUAD-SWAP-Y" "x" "0 with 2, 1 with 3." Deep, ANY [Broad] -> [Broad], MOVES, Each(|b, x, _| quad_swap(b, x[0], 1));
+    "QUAD-SWAP-DIAGONAL" "x" "0 with 3, 1 with 2." Deep, ANY [Broad] -> [Broad], MOVES, Each(|b, x, _| quad_swap(b, x[0], 2));
+}
+
+fn given(l: &mut Lowerer, built_in: BuiltIn) -> Vec<Num> {
+    l.input(Input::BuiltIn(built_in, Uint, 1))
+}
+
+fn scope(b: &mut Builder) -> Operand {
+    Operand::Id(b.uint(Scope::Subgroup as u32).id)
+}
+
+fn across(b: &mut Builder, op: Op, scalar: Scalar, values: &[Num]) -> Num {
+    let operands =
+        [scope(b)].into_iter().chain(values.iter().map(|value| Operand::Id(value.id))).collect();
+    Num { id: b.query(op, scalar.into(), None, operands), scalar }
+}
+
+fn fetch(b: &mut Builder, op: Op, operands: &[Num]) -> Num {
+    let (value, lane) = (operands[0], b.resize(operands[1], Uint));
+    if value.scalar != Scalar::Double {
+        return across(b, op, value.scalar, &[value, lane]);
+    }
+    // Lavapipe 22 crashes while it compiles a shuffle of doubles.
+    let words = b.words_of(value);
+    let words: Vec<Num> = words.iter().map(|word| across(b, op, Uint, &[*word, lane])).collect();
+    b.join_words(&words, value.scalar)
+}
+
+fn quad_broadcast(b: &mut Builder, operands: &[Num]) -> Num {
+    let lane = b.with(Builder::and, operands[1], 3);
+    fetch(b, GroupNonUniformQuadBroadcast, &[operands[0], lane])
+}
+
+fn quad_swap(b: &mut Builder, x: Num, direction: u32) -> Num {
+    let direction = b.uint(direction);
+    fetch(b, GroupNonUniformQuadSwap, &[x, direction])
+}
+
+fn gather(b: &mut Builder, family: Family, operation: GroupOperation, operands: &[Num]) -> Num {
+    let (x, scope) = (operands[0], scope(b));
+    let operands = vec![scope, Operand::Literal(operation as u32), Operand::Id(x.id)];
+    Num { id: b.query(by_type(x.scalar, family), x.scalar.into(), None, operands), ..x }
+}
+
+fn all_equal(b: &mut Builder, parts: &[Num]) -> Vec<Num> {
+    let each: Vec<Num> =
+        parts.iter().map(|part| across(b, GroupNonUniformAllEqual, Bool, &[*part])).collect();
+    vec![combine(b, &each, Builder::and)]
+}
+
+fn ballot(b: &mut Builder, test: Num) -> Vec<Num> {
+    let operands = vec![scope(b), Operand::Id(test.id)];
+    let ballot =
+        b.query(GroupNonUniformBallot, crate::machine::Ty::WORD.with_width(4), None, operands);
+    b.unpack(ballot, Uint)
+}
+
+fn count(b: &mut Builder, parts: &[Num], operation: GroupOperation) -> Vec<Num> {
+    let ballot = Num { id: b.pack(parts, Uint.into()), scalar: Uint };
+    vec![gather(b, [GroupNonUniformBallotBitCount; 3], operation, &[ballot])]
+}

@@ -1,0 +1,101 @@
+//! Refuses a write to part of a copy that nothing reads, where Lisp would have changed the original.
+
+use super::Fault;
+use crate::ErrorKind;
+use crate::tree::{Body, Instruction, Op, OriginId, Root, Statement};
+
+pub fn lost_writes(body: &Body, statements: &[Statement]) -> Vec<Fault> {
+    let mut walker = Walker {
+        body,
+        clock: 0,
+        loops: Vec::new(),
+        locals: vec![History::default(); body.locals.len()],
+        writes: Vec::new(),
+    };
+    walker.walk(statements);
+    let mut faults = Vec::new();
+    for Write { local, origin, since } in walker.writes {
+        let history = &mut walker.locals[local];
+        if history.last_read < since {
+            history.last_read = usize::MAX;
+            let (form, name) = (body.origin(origin).form.brief(), &body.locals[local].name);
+            let copy =
+                if name.is_empty() { "a copy".into() } else { format!("{name}, which is a copy,") };
+            let message = format!(
+                "{form} changes part of {copy} and nothing reads it afterwards, so the original stays as it was. \
+                 LET and SETF copy structs, vectors, matrices and sized arrays, and a call copies all but arrays. \
+                 Store the copy back, return it, or name the place itself, as WITH-SLOTS and SYMBOL-MACROLET do."
+            );
+            faults.push(Fault::new(ErrorKind::LostWrite, origin, message));
+        }
+    }
+    faults
+}
+
+/// Times are counts of instructions, in source order and from 1.
+#[derive(Clone, Default)]
+struct History {
+    first_write: usize,
+    last_read: usize,
+}
+
+struct Write {
+    local: usize,
+    origin: OriginId,
+    /// The earliest instruction that can run after it and see it.
+    since: usize,
+}
+
+struct Walker<'a> {
+    body: &'a Body,
+    clock: usize,
+    /// When each loop around this point began.
+    loops: Vec<usize>,
+    locals: Vec<History>,
+    writes: Vec<Write>,
+}
+
+impl Walker<'_> {
+    fn walk(&mut self, statements: &[Statement]) {
+        for statement in statements {
+            match statement {
+                Statement::Do(instruction) => self.instruction(instruction),
+                Statement::If { then, otherwise, .. } => {
+                    self.walk(then);
+                    self.walk(otherwise);
+                }
+                Statement::Block { body, .. } => self.walk(body),
+                Statement::Loop { body, .. } => {
+                    self.loops.push(self.clock + 1);
+                    self.walk(body);
+                    self.loops.pop();
+                }
+                Statement::Exit { .. } => {}
+            }
+        }
+    }
+
+    fn instruction(&mut self, Instruction { op, origin, .. }: &Instruction) {
+        self.clock += 1;
+        if let Some(Root::Local(local)) = op.read().map(|place| place.root)
+            && !matches!(op, Op::Load { for_update: true, .. })
+        {
+            self.locals[local.0 as usize].last_read = self.clock;
+        }
+        let Op::Write { place, initial, .. } = op else { return };
+        let Root::Local(local) = place.root else { return };
+        let history = &mut self.locals[local.0 as usize];
+        if history.first_write == 0 {
+            history.first_write = self.clock;
+        }
+        if !initial && !place.path.is_empty() && self.body.local(local).is_copy {
+            let outermost_loop =
+                self.loops.iter().copied().find(|start| *start > history.first_write);
+            self.writes.push(Write {
+                local: local.0 as usize,
+                origin: *origin,
+                since: outermost_loop.unwrap_or(self.clock),
+            });
+        }
+    }
+}

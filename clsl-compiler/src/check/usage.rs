@@ -1,0 +1,91 @@
+//! What a shader does anywhere in it, which decides how any one part is checked and lowered.
+
+use crate::builtins::{Effect, Needs};
+use crate::tree::{AtomicKind, Body, Op, Order, Place, Root, Statement, Step, each_instruction};
+use crate::types::Type;
+use clsl_ir::Scalar;
+use rspirv::spirv::MemorySemantics;
+
+#[derive(Default)]
+pub struct Usage {
+    /// For each binding, whether the shader may change it.
+    pub written: Vec<bool>,
+    /// The kinds of memory that its memory barriers order, as SPIR-V's semantics bits.
+    pub fenced: u32,
+    /// Whether a memory barrier or an atomic orders buffers or images.
+    pub orders_storage: bool,
+    /// Whether it has a barrier, a shared variable or a subgroup operation.
+    pub is_cooperative: bool,
+    pub needs_uniformity: bool,
+    pub discards: bool,
+    pub indexes_uniforms: bool,
+    pub adds_floats: bool,
+    pub takes_float_extremes: bool,
+    /// The atomics made on floats in each shared variable.
+    pub shared_float_atomics: Vec<(u32, Scalar, AtomicKind)>,
+}
+
+impl Usage {
+    pub fn of(body: &Body, statements: &[Statement]) -> Usage {
+        let written = vec![false; body.signature.bindings.len()];
+        let mut usage = Usage {
+            written,
+            is_cooperative: !body.signature.shared.is_empty(),
+            ..Usage::default()
+        };
+        each_instruction(statements, &mut |instruction| usage.note(body, &instruction.op));
+        usage.orders_storage |= usage.fenced & !MemorySemantics::WORKGROUP_MEMORY.bits() != 0;
+        usage
+    }
+
+    fn note(&mut self, body: &Body, op: &Op) {
+        if let Some(Place { root: Root::Buffer(binding), .. }) = op.written() {
+            self.written[*binding as usize] = true;
+        }
+        if let Some(Place { root: Root::Uniform(_), path, .. }) = op.read() {
+            self.indexes_uniforms |=
+                path.iter().any(|step| matches!(step, Step::Index { .. } | Step::Window { .. }));
+        }
+        match op {
+            Op::Primitive { row, operands, .. } => {
+                self.needs_uniformity |= row.behaviour.needs != Needs::Nothing;
+                match (
+                    row.behaviour.effect,
+                    operands.first().map(|operand| &body.values[operand.0 as usize]),
+                ) {
+                    (Effect::Cooperates, _) => self.is_cooperative = true,
+                    (Effect::Fences(memory), _) => self.fenced |= memory,
+                    (Effect::WritesImage, Some(Type::Image(image))) => {
+                        self.written[*image as usize] = true
+                    }
+                    (Effect::Discards, _) => self.discards = true,
+                    (Effect::None | Effect::WritesImage, _) => {}
+                }
+            }
+            Op::UniformCopy { .. } => self.needs_uniformity = true,
+            Op::Atomic { kind, place, order, .. } => {
+                self.orders_storage |= *order != Order::default();
+                self.note_float_atomic(body, *kind, place);
+            }
+            _ => {}
+        }
+    }
+
+    fn note_float_atomic(&mut self, body: &Body, kind: AtomicKind, place: &Place) {
+        let Some(scalar) = place
+            .ty
+            .number()
+            .map(|(var, _)| body.types.scalar(var))
+            .filter(|scalar| scalar.is_float())
+        else {
+            return;
+        };
+        self.adds_floats |= matches!(kind, AtomicKind::Add | AtomicKind::Subtract);
+        self.takes_float_extremes |= matches!(kind, AtomicKind::Min | AtomicKind::Max);
+        if let Root::Shared(index) = place.root
+            && !self.shared_float_atomics.contains(&(index, scalar, kind))
+        {
+            self.shared_float_atomics.push((index, scalar, kind));
+        }
+    }
+}

@@ -1,0 +1,452 @@
+//! Calls of primitives: how many arguments a row takes, and the types that its slots ask for.
+
+use super::scope::Env;
+use super::solve::Constraint;
+use super::value::PART_ADVICE;
+use super::{Argument, Elaborator, Meaning};
+use crate::builtins::{self, Call, Effect, Gives, Primitive, Slot};
+use crate::infer::{Class, Var};
+use crate::tree::{Literal, Op, Value};
+use crate::types::{Shape, Type};
+use crate::{ErrorKind, Form, LibraryId};
+use clsl_ir::{Access, Scalar, Stage};
+
+/// What the operands of one call have settled so far.
+struct Instance<'r> {
+    row: &'r Primitive,
+    /// The name that the user called.
+    name: &'r str,
+    scalar: Var,
+    /// The first argument of type T.
+    model: Option<&'r Argument>,
+    broad: Option<(Shape, &'r Argument)>,
+    image: u32,
+    operands: Vec<Value>,
+}
+
+fn row(name: &str) -> &'static Primitive {
+    builtins::find(name).unwrap_or_else(|| unreachable!("{name} is a row"))
+}
+
+fn operand(value: Value, form: &Form) -> Argument {
+    Argument {
+        form: form.clone(),
+        env: Env::global(LibraryId::PRELUDE),
+        meaning: Meaning::Value(value),
+    }
+}
+
+impl Elaborator<'_, '_> {
+    /// The first result of the row `name`, on behalf of `form`.
+    pub(super) fn primitive(
+        &mut self,
+        name: &str,
+        operands: &[Value],
+        form: &Form,
+    ) -> Option<Value> {
+        let arguments: Vec<Argument> = operands.iter().map(|value| operand(*value, form)).collect();
+        self.apply_named(name, form, &arguments)
+    }
+
+    pub(super) fn apply_named(
+        &mut self,
+        name: &str,
+        form: &Form,
+        arguments: &[Argument],
+    ) -> Option<Value> {
+        self.apply(row(name), form.head().unwrap_or(name), form, arguments)?.first().copied()
+    }
+
+    pub(super) fn call_primitive(
+        &mut self,
+        called: &'static Primitive,
+        form: &Form,
+        mut arguments: Vec<Argument>,
+    ) -> Option<Vec<Value>> {
+        let (name, count) = (called.name, called.parameters.len());
+        let counts = match called.call {
+            Call::Fixed | Call::Deep => (count, count),
+            Call::Or(_) => (count - 1, count),
+            Call::Fold(unit, _) => (usize::from(unit.is_none()), usize::MAX),
+            Call::Chain | Call::Pairs => (1, usize::MAX),
+        };
+        self.check_count(form, name, called.arguments, counts, arguments.len())?;
+        self.check_stage(name, called.behaviour.stages, form)?;
+        match (called.call, arguments.len()) {
+            (Call::Fold(Some(unit), _), 0) => {
+                Some(vec![self.literal(Literal::Integer(unit), form)])
+            }
+            (Call::Fold(_, single), 1) => self.apply(row(single), name, form, &arguments),
+            (Call::Or(shorter), given) if given < count => {
+                self.apply(row(shorter), name, form, &arguments)
+            }
+            (Call::Fold(..), _) => {
+                let mut results = Vec::new();
+                for index in 1..arguments.len() {
+                    results = self.deeper(form, |this| {
+                        this.apply(called, name, form, &arguments[index - 1..=index])
+                    })?;
+                    arguments[index] =
+                        Argument { meaning: Meaning::Value(results[0]), ..arguments[0].clone() };
+                }
+                Some(results)
+            }
+            (Call::Chain | Call::Pairs, _) => {
+                self.compare_all(called, form, &arguments).map(|all| vec![all])
+            }
+            (Call::Fixed | Call::Deep | Call::Or(_), _) => {
+                self.apply(called, name, form, &arguments)
+            }
+        }
+    }
+
+    fn compare_all(
+        &mut self,
+        called: &'static Primitive,
+        form: &Form,
+        arguments: &[Argument],
+    ) -> Option<Value> {
+        let mut all = None;
+        for (index, left) in arguments.iter().enumerate() {
+            let reach = if matches!(called.call, Call::Chain) { 1 } else { usize::MAX };
+            for right in arguments[index + 1..].iter().take(reach) {
+                let holds = self.deeper(form, |this| {
+                    this.apply(called, called.name, form, &[left.clone(), right.clone()])
+                })?[0];
+                all = Some(
+                    all.map_or(Some(holds), |all| self.primitive("%AND", &[all, holds], form))?,
+                );
+            }
+        }
+        all.or_else(|| {
+            self.apply(row("%NUMBER"), called.name, form, arguments)
+                .map(|_| self.literal(Literal::Bool(true), form))
+        })
+    }
+
+    pub(super) fn check_stage(&mut self, name: &str, stages: &[Stage], form: &Form) -> Option<()> {
+        let Some(stage) = self.body.signature.stage.filter(|stage| !stages.contains(stage)) else {
+            return Some(());
+        };
+        let word = |stage: &Stage| format!("{stage:?}").to_lowercase();
+        let allowed = stages.iter().map(word).collect::<Vec<_>>().join(" and ");
+        let message = format!(
+            "{name} exists only in {allowed} shaders, and this is a {} shader. Do that work in a {} shader, and pass on what it gives.",
+            word(&stage),
+            word(&stages[0])
+        );
+        self.error(ErrorKind::Stage, form, message)
+    }
+
+    fn apply(
+        &mut self,
+        row: &'static Primitive,
+        name: &str,
+        form: &Form,
+        arguments: &[Argument],
+    ) -> Option<Vec<Value>> {
+        let shape = |index: usize| {
+            self.data_type(&arguments[index].meaning)?.number().map(|(_, shape)| shape)
+        };
+        if row.parameters.first() == Some(&Slot::Factor)
+            && let (Some(left), Some(right)) = (shape(0), shape(1))
+            && left.rows.min(right.rows) > 1
+            && left.columns.max(right.columns) > 1
+        {
+            return self.apply(self::row("%MATRIX-PRODUCT"), name, form, arguments);
+        }
+        let scalar = self.body.types.fresh(row.class);
+        let mut instance = Instance {
+            row,
+            name,
+            scalar,
+            model: None,
+            broad: None,
+            image: 0,
+            operands: Vec::new(),
+        };
+        for (slot, argument) in row.parameters.iter().zip(arguments) {
+            self.take_argument(&mut instance, *slot, argument)?;
+        }
+        let types = row
+            .results
+            .iter()
+            .map(|slot| self.result_type(&instance, *slot, form))
+            .collect::<Option<_>>()?;
+        let results = self.emit(
+            Op::Primitive { row, operands: instance.operands.clone(), modes: self.modes },
+            types,
+            form,
+        );
+        if row.behaviour.effect == Effect::None && row.behaviour.gives == Gives::Operands {
+            self.derive_notes(&results, &instance.operands);
+        }
+        if row.results == [Slot::Bits] {
+            self.notes[results[0].0 as usize].depends_on_width = true;
+        }
+        if row.parameters.first() == Some(&Slot::Negated) {
+            self.check_sign_later(results[0]);
+        }
+        Some(results)
+    }
+
+    fn take_argument<'r>(
+        &mut self,
+        instance: &mut Instance<'r>,
+        slot: Slot,
+        argument: &'r Argument,
+    ) -> Option<()> {
+        let name = instance.name;
+        let value = match (slot, &argument.meaning) {
+            (Slot::Byte, Meaning::Byte(size, position)) => {
+                instance.operands.push(*size);
+                *position
+            }
+            (Slot::Byte, _) => {
+                return self.wrong_type(
+                    argument,
+                    &format!("{name} takes a (BYTE SIZE POSITION)"),
+                    "",
+                );
+            }
+            (Slot::Image { .. } | Slot::Texture, Meaning::Image(image))
+                if self.is_texture(*image) == (slot == Slot::Texture) =>
+            {
+                self.check_image_access(slot, *image, &argument.form)?;
+                instance.image = *image;
+                self.value(Op::Gather(Vec::new()), Type::Image(*image), &argument.form)
+            }
+            (Slot::Image { .. }, _) => {
+                return self.wrong_type(argument, &format!("{name} takes a storage image"), "");
+            }
+            (Slot::Texture, _) => {
+                return self.wrong_type(argument, &format!("{name} takes a :TEXTURE-2D"), "");
+            }
+            (_, Meaning::Value(value)) => {
+                self.take_shape(instance, slot, argument, self.body.number(*value).1)?;
+                self.take_scalar(instance, slot, argument, *value)?;
+                *value
+            }
+            _ => {
+                return self.wrong_type(
+                    argument,
+                    &format!("{name} takes {}", instance.row.class.describe()),
+                    "",
+                );
+            }
+        };
+        instance.operands.push(value);
+        Some(())
+    }
+
+    fn check_image_access(&mut self, slot: Slot, image: u32, form: &Form) -> Option<()> {
+        let binding = &self.body.signature.bindings[image as usize];
+        let (has, lacks) = match (slot, binding.access) {
+            (Slot::Image { reads: true, .. }, Access::Write) => ("WRITE", "read"),
+            (Slot::Image { writes: true, .. }, Access::Read) => ("READ", "write"),
+            _ => return Some(()),
+        };
+        let message = format!(
+            "{} is an image of :STORAGE :{has}, so the shader may not {lacks} it. Declare it :STORAGE :READ-WRITE.",
+            binding.variable.name
+        );
+        self.error(ErrorKind::Access, form, message)
+    }
+
+    fn take_shape<'r>(
+        &mut self,
+        instance: &mut Instance<'r>,
+        slot: Slot,
+        argument: &'r Argument,
+        shape: Shape,
+    ) -> Option<()> {
+        let image = || self.body.signature.bindings[instance.image as usize].image();
+        let exactly = |width: u32| {
+            (
+                shape == Shape::vector(width),
+                if width == 1 { "a scalar".into() } else { format!("a vector of {width}") },
+            )
+        };
+        let (fits, wanted): (bool, String) = match slot {
+            Slot::Cells | Slot::Factor | Slot::Negated | Slot::Product => (true, String::new()),
+            Slot::One | Slot::OneOf(_) => exactly(1),
+            Slot::Exactly(_, width) | Slot::Wide(width) => exactly(width),
+            Slot::Coordinate => exactly(image().0),
+            Slot::Texel => exactly(image().2),
+            Slot::Matrix => (shape.is_matrix(), "a matrix".into()),
+            Slot::Square => {
+                (shape.is_matrix() && shape.rows == shape.columns, "a square matrix".into())
+            }
+            _ if shape.is_matrix() => (false, "a scalar or a vector".into()),
+            _ => (true, String::new()),
+        };
+        if !fits {
+            let advice = if shape.is_vector() { PART_ADVICE } else { "" };
+            return self.wrong_type(
+                argument,
+                &format!("{} takes {wanted} here", instance.name),
+                advice,
+            );
+        }
+        // Only a broad slot asks for no shape of its own.
+        if !wanted.is_empty()
+            || slot == Slot::Product
+            || (shape == Shape::SCALAR && slot != Slot::Alike)
+        {
+            return Some(());
+        }
+        match *instance.broad.get_or_insert((shape, argument)) {
+            (broad, _) if broad == shape => Some(()),
+            (_, first) => self.mismatch(instance.name, "size", first, argument, ""),
+        }
+    }
+
+    fn mismatch<T>(
+        &mut self,
+        name: &str,
+        what: &str,
+        first: &Argument,
+        second: &Argument,
+        advice: &str,
+    ) -> Option<T> {
+        let need = format!(
+            "{name} needs operands of one {what}, but {} is {}",
+            first.form.brief(),
+            self.describe(&first.meaning)
+        );
+        self.wrong_type(second, &need, advice)
+    }
+
+    fn take_scalar<'r>(
+        &mut self,
+        instance: &mut Instance<'r>,
+        slot: Slot,
+        argument: &'r Argument,
+        value: Value,
+    ) -> Option<()> {
+        let (own, shape) = self.body.number(value);
+        let (class, is_shared) = match slot {
+            Slot::BroadOf(class) | Slot::OneOf(class) => (class, false),
+            Slot::ShiftCount | Slot::Coordinate => (Class::INTEGERS, false),
+            Slot::Exponent => (Class::NUMBERS.without(Class::of(&[Scalar::Double])), false),
+            Slot::Exactly(scalar, _) => (Class::of(&[scalar]), false),
+            Slot::Texel => (
+                Class::of(&[self.body.signature.bindings[instance.image as usize].image().1]),
+                false,
+            ),
+            _ => (instance.row.class, true),
+        };
+        if !self.body.types.restrict(own, class) {
+            let advice = self.class_advice(instance.name, own, class);
+            return self.wrong_type(
+                argument,
+                &format!("{} takes {} here", instance.name, class.describe()),
+                advice,
+            );
+        }
+        match slot {
+            Slot::ShiftCount => self.allow_any_sign(value),
+            Slot::Exponent => self.constrain(
+                Constraint::Power { base: instance.scalar, power: own },
+                &argument.form,
+            )?,
+            Slot::Converted(scalar) => self.prefer(value, scalar),
+            _ => {}
+        }
+        if is_shared {
+            let first = *instance.model.get_or_insert(argument);
+            if !self.body.types.unify(instance.scalar, own) {
+                // To make the float an integer would lose its fraction.
+                let advice = match [own, instance.scalar].map(|var| self.body.types.scalar(var)) {
+                    [float, other] if float.is_float() && !other.is_float() => format!(
+                        " Nothing converts by itself: write ({} {}).",
+                        float.name(),
+                        first.form.brief()
+                    ),
+                    _ => self.conversion_advice(
+                        &Type::Number(own, shape),
+                        &Type::Number(instance.scalar, shape),
+                    ),
+                };
+                return self.mismatch(instance.name, "type", first, argument, &advice);
+            }
+        }
+        Some(())
+    }
+
+    fn class_advice(&self, name: &str, given: Var, wanted: Class) -> &'static str {
+        let given = self.body.types.class(given);
+        match (given.is_within(Class::INTEGERS), wanted) {
+            (true, _) if name == "/" => {
+                " Divide integers with FLOOR or TRUNCATE, or convert them with (FLOAT ...)."
+            }
+            (true, Class::FLOATS | Class::SHORT_FLOATS | Class::FLOAT) => {
+                " Convert it with (FLOAT ...)."
+            }
+            (false, Class::SHORT_FLOATS) if given != Class::BOOL => {
+                " Vulkan has no such function of a :DOUBLE: convert it with (FLOAT ...)."
+            }
+            (false, Class::INTEGERS) if given != Class::BOOL => {
+                " Convert it with FLOOR or (INT ...)."
+            }
+            _ => "",
+        }
+    }
+
+    /// Gives the literals in a conversion's operand a type in which they keep what was meant.
+    fn prefer(&mut self, value: Value, scalar: Scalar) {
+        let (notes, (var, _)) = (self.notes(value), self.body.number(value));
+        let is_float = self.body.types.class(var).is_within(Class::FLOATS);
+        let is_wide = scalar.size() == 8 || notes.exceeds_int;
+        let preferred = match (is_float, scalar.is_float()) {
+            _ if notes.literal.is_some() => scalar,
+            // It folds away, so no device needs the type.
+            (false, true) if notes.is_of_literals && !notes.depends_on_width => Scalar::Int64,
+            (false, false) | (true, true) if notes.is_typed_by_literals && is_wide => scalar,
+            _ => return,
+        };
+        self.body.types.restrict(var, Class::of(&[preferred]));
+    }
+
+    fn result_type(&mut self, instance: &Instance, slot: Slot, form: &Form) -> Option<Type> {
+        let broad = instance.broad.map_or(Shape::SCALAR, |(shape, _)| shape);
+        let image = || self.body.signature.bindings[instance.image as usize].image();
+        let shape = |index: usize| self.body.number(instance.operands[index]).1;
+        Some(match slot {
+            Slot::BroadOf(class) => Type::Number(self.body.types.fresh(class), broad),
+            Slot::OneOf(class) => Type::Number(self.body.types.fresh(class), Shape::SCALAR),
+            Slot::Rounded => {
+                let result = self.body.types.fresh(Class::INTEGERS);
+                self.constrain(Constraint::Rounding { operand: instance.scalar, result }, form)?;
+                Type::Number(result, broad)
+            }
+            Slot::One => Type::Number(instance.scalar, Shape::SCALAR),
+            Slot::Wide(width) => Type::Number(instance.scalar, Shape::vector(width)),
+            Slot::Exactly(scalar, width) => Type::vector(scalar, width),
+            Slot::Coordinate => Type::vector(Scalar::Uint, image().0),
+            Slot::Texel => Type::vector(image().1, image().2),
+            Slot::First => Type::Number(instance.scalar, shape(0)),
+            Slot::Transposed => Type::Number(
+                instance.scalar,
+                Shape { columns: shape(0).rows, rows: shape(0).columns },
+            ),
+            Slot::Product => Type::Number(instance.scalar, self.product_shape(instance, form)?),
+            _ => Type::Number(instance.scalar, broad),
+        })
+    }
+
+    fn product_shape(&mut self, instance: &Instance, form: &Form) -> Option<Shape> {
+        let [left, right] = [0, 1].map(|index| self.body.number(instance.operands[index]).1);
+        let (inner, product) = if left.is_matrix() {
+            (left.columns, Shape { columns: right.columns, rows: left.rows })
+        } else {
+            (left.rows, Shape::vector(right.columns))
+        };
+        if inner != right.rows {
+            let [left, right] =
+                [0, 1].map(|index| self.body.types.spell(&self.type_of(instance.operands[index])));
+            return self.error(ErrorKind::Type, form, format!("{} multiplies {left} by {right}, but the first needs as many columns as the second has rows.", form.brief()));
+        }
+        Some(product)
+    }
+}

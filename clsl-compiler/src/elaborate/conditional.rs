@@ -1,0 +1,158 @@
+//! `if` and its kin. Long forms stay flat, as a block whose arms each leave it.
+
+use super::block::Join;
+use super::{Call, Elaborator, Meaning, Values};
+use crate::infer::Class;
+use crate::tree::{ExitKind, Literal, Value};
+use crate::types::Type;
+use crate::{ErrorKind, Form};
+use clsl_ir::Scalar;
+
+impl Elaborator<'_, '_> {
+    pub(super) fn if_form(&mut self, call: Call) -> Values {
+        let (test, mut join) = (self.test(&call.arguments[0], call.env), Join::new(call.want));
+        self.branch(test, call.form, |this, truth| {
+            let arm = call.arguments.get(if truth { 1 } else { 2 });
+            let values = arm.map_or(Some(Vec::new()), |arm| this.eval(arm, call.env, call.want));
+            this.join_arm(&mut join, values, call.form);
+        });
+        self.joined(join)
+    }
+
+    /// `when`, or for `runs_if` false `unless`.
+    pub(super) fn when_form(&mut self, call: Call, runs_if: bool) -> Values {
+        let test = self.test(&call.arguments[0], call.env);
+        self.branch(test, call.form, |this, truth| {
+            if truth == runs_if {
+                this.progn(&call.arguments[1..], call.env, 0);
+            }
+        });
+        Some(Vec::new())
+    }
+
+    /// `and`, or for `goes_on_if` false `or`.
+    pub(super) fn short_circuit(&mut self, call: Call, goes_on_if: bool) -> Values {
+        let Some((first, others)) = call.arguments.split_first() else {
+            return Some(vec![Meaning::Value(self.literal(Literal::Bool(goes_on_if), call.form))]);
+        };
+        let (result, mut is_sound) = (self.temporary(Type::scalar(Scalar::Bool)), true);
+        let mut latest = self.test(first, call.env);
+        self.write(&result, &latest.map_or(Meaning::Unknown, Meaning::Value), true, first);
+        for (index, form) in others.iter().enumerate() {
+            is_sound &= latest.is_some();
+            self.branch(latest, call.form, |this, truth| {
+                // As a statement, the last form may be anything.
+                if truth == goes_on_if && call.want == 0 && index + 1 == others.len() {
+                    this.eval(form, call.env, 0);
+                } else if truth == goes_on_if {
+                    let test = this.test(form, call.env);
+                    is_sound &= test.is_some() || !this.is_reachable;
+                    this.write(
+                        &result,
+                        &test.map_or(Meaning::Unknown, Meaning::Value),
+                        false,
+                        form,
+                    );
+                }
+            });
+            latest = Some(self.load(&result, false, call.form));
+        }
+        latest.filter(|_| is_sound).map(|value| vec![Meaning::Value(value)])
+    }
+
+    pub(super) fn cond_form(&mut self, call: Call) -> Values {
+        self.clauses(call, call.arguments, |this, test, _| {
+            (test.name() != Some("T")).then(|| this.test(test, call.env))
+        })
+    }
+
+    pub(super) fn case_form(&mut self, call: Call) -> Values {
+        let key = self.argument(&call.arguments[0], call.env);
+        let key = self.scalar(&key, Class::INTEGERS, "CASE chooses by an integer");
+        self.clauses(call, &call.arguments[1..], |this, keys, is_last| match keys.name() {
+            Some("T" | "OTHERWISE") if is_last => None,
+            Some("T" | "OTHERWISE") => Some(this.error(
+                ErrorKind::Syntax,
+                keys,
+                format!("the {keys} clause of CASE must be its last."),
+            )),
+            _ => Some(this.matches_keys(
+                key,
+                keys.list().unwrap_or(std::slice::from_ref(keys)),
+                call,
+            )),
+        })
+    }
+
+    fn matches_keys(&mut self, key: Option<Value>, keys: &[Form], call: Call) -> Option<Value> {
+        let mut any = Some(self.literal(Literal::Bool(false), call.form));
+        for form in keys {
+            let candidate = self.case_key(form, key, call);
+            let matches = key
+                .zip(candidate)
+                .and_then(|(key, candidate)| self.primitive("=", &[key, candidate], form));
+            any = any
+                .zip(matches)
+                .and_then(|(any, matches)| self.primitive("%OR", &[any, matches], form));
+        }
+        any
+    }
+
+    fn case_key(&mut self, form: &Form, key: Option<Value>, call: Call) -> Option<Value> {
+        let candidate = self.argument(form, call.env);
+        match candidate.meaning {
+            Meaning::Value(value)
+                if self.notes(value).is_of_literals || self.names_constant(form, call.env) =>
+            {
+                self.expect(&candidate, &self.type_of(key?), |ty| {
+                    format!("this CASE chooses by {ty}")
+                })
+                .map(|()| value)
+            }
+            Meaning::Unknown => None,
+            _ => self.error(
+                ErrorKind::NotConstant,
+                form,
+                format!(
+                    "a key of CASE is an integer or a constant, and {} is neither. Use COND.",
+                    form.brief()
+                ),
+            ),
+        }
+    }
+
+    /// The first clause whose test holds. `test_of(head, is_last)` gives none for one that always does.
+    fn clauses(
+        &mut self,
+        call: Call,
+        clauses: &[Form],
+        mut test_of: impl FnMut(&mut Self, &Form, bool) -> Option<Option<Value>>,
+    ) -> Values {
+        let mut join = Join::new(call.want);
+        self.labelled(|this, end| {
+            for (index, clause) in clauses.iter().enumerate() {
+                let Some([head, body @ ..]) = clause.list() else {
+                    let refusal = this.error(ErrorKind::Syntax, clause, format!("a clause of {} is a list, of what it tests and then its forms; {} is not.", call.name(), clause.brief()));
+                    this.join_arm(&mut join, refusal, call.form);
+                    continue;
+                };
+                let mut run = |this: &mut Self| {
+                    let is_bare_test = body.is_empty() && call.name() == "COND";
+                    let values = if is_bare_test { Some(vec![Meaning::Value(this.literal(Literal::Bool(true), head)); call.want.min(1)]) } else { this.progn(body, call.env, call.want) };
+                    this.join_arm(&mut join, values, call.form);
+                    this.exit(end, ExitKind::Arm, call.form);
+                };
+                match test_of(this, head, index + 1 == clauses.len()) {
+                    None => run(this),
+                    Some(test) => this.branch(test, call.form, |this, truth| {
+                        if truth {
+                            run(this);
+                        }
+                    }),
+                }
+            }
+            this.join_arm(&mut join, Some(Vec::new()), call.form);
+        });
+        self.joined(join)
+    }
+}

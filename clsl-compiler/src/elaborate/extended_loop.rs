@@ -1,0 +1,417 @@
+//! The extended `loop`. Its bounds run first; then each variable's first test; then turns that each
+//! end by stepping. A counter is tested before it is stepped, so it never wraps.
+
+use super::binding::declares_unroll;
+use super::iteration::local_id;
+use super::loop_clauses::{Action, Clauses, Part, Range, Variable, parse};
+use super::scope::{Binding, Env};
+use super::{Argument, Call, Elaborator, Meaning, Values};
+use crate::infer::Class;
+use crate::tree::{Label, Literal, Place, Unroll, Value};
+use crate::types::{Shape, Type};
+use crate::{ErrorKind, Form};
+
+/// A variable that counts from `start` to `last`, if there is any turn at all.
+struct Counter {
+    place: Place,
+    start: Value,
+    last: Value,
+    step: Value,
+    falls: bool,
+    has_turns: Value,
+    /// The limit as written, if the counter stays below it.
+    ceiling: Option<Value>,
+}
+
+/// What steps one variable.
+enum Stepper<'f> {
+    Count(Counter),
+    Assign {
+        name: &'f Form,
+        first: &'f Form,
+        next: Option<&'f Form>,
+    },
+    Across {
+        name: &'f Form,
+        array: Argument,
+        index: Counter,
+    },
+    /// After a mistake in a clause that would have ended the loop.
+    Refused,
+}
+
+/// What the clauses of one loop share.
+#[derive(Clone, Copy)]
+struct Turn<'f> {
+    form: &'f Form,
+    end: Label,
+    block: &'f str,
+    first_accumulator: usize,
+}
+
+impl Stepper<'_> {
+    fn counter(&self) -> Option<&Counter> {
+        if let Stepper::Count(counter) | Stepper::Across { index: counter, .. } = self {
+            Some(counter)
+        } else {
+            None
+        }
+    }
+}
+
+impl Elaborator<'_, '_> {
+    pub(super) fn extended_loop(
+        &mut self,
+        declarations: &[Form],
+        forms: &[Form],
+        call: Call,
+    ) -> Values {
+        let clauses = match parse(call.form, forms) {
+            Ok(clauses) => clauses,
+            Err((form, message)) => return self.error(ErrorKind::Syntax, form, message),
+        };
+        let first_accumulator = self.accumulators.len();
+        self.accumulators.resize(first_accumulator + clauses.accumulators.len(), None);
+        self.named_block(clauses.name, call, |this, mut env| {
+            let (start, block) = (this.statements.len(), this.blocks.len() - 1);
+            for (index, name) in clauses.accumulators.iter().enumerate() {
+                if let Some(name) = name.and_then(|name| this.binder(name)) {
+                    env = this.with_variable(
+                        env,
+                        name,
+                        Binding::Accumulator(first_accumulator + index),
+                    );
+                }
+            }
+            let (steppers, env, final_env) = this.bind_loop_variables(&clauses, env, call.form);
+            let was_reachable = this.is_reachable;
+            this.labelled(|this, end| {
+                let turn = Turn {
+                    form: call.form,
+                    end,
+                    block: clauses.name.and_then(Form::name).unwrap_or("NIL"),
+                    first_accumulator,
+                };
+                this.run_turns(&clauses, &steppers, declarations, env, turn);
+            });
+            for form in &clauses.finally {
+                this.eval(form, final_env, 0);
+            }
+            this.start_accumulators(&clauses, first_accumulator, (start, was_reachable), call.form);
+            let result = clauses
+                .accumulators
+                .iter()
+                .position(Option::is_none)
+                .map(|index| this.accumulators[first_accumulator + index].clone());
+            // It runs out only where a counter would wrap, and must give something there too.
+            if result.is_none() && clauses.is_endless() {
+                return this.zeros_for_block(block, call.form);
+            }
+            result.into_iter().take(call.want).map(|place| place.map(Meaning::Place)).collect()
+        })
+    }
+
+    /// The steppers, the scope of the turns, and the scope of `finally`.
+    fn bind_loop_variables<'f>(
+        &mut self,
+        clauses: &Clauses<'f>,
+        mut env: Env,
+        form: &Form,
+    ) -> (Vec<Stepper<'f>>, Env, Env) {
+        let (mut steppers, mut stepped) = (Vec::new(), Vec::new());
+        for variable in &clauses.variables {
+            let (name, stepper) = match variable {
+                Variable::With(name, value) => {
+                    env = self.binder(name).map_or(env, |name| {
+                        self.bind_all(&[(name, value.map_or(&[], std::slice::from_ref))], env, true)
+                    });
+                    continue;
+                }
+                Variable::Count(name, range) => {
+                    let counter = self.counter_over(name, range, env, form);
+                    env = self.with_variable(
+                        env,
+                        name,
+                        Binding::Meaning(counter.as_ref().map_or(Meaning::Unknown, |counter| {
+                            Meaning::Place(counter.place.clone())
+                        })),
+                    );
+                    (Some(*name), counter.map(Stepper::Count))
+                }
+                Variable::Assign { name, first, next } => {
+                    (Some(*name), Some(Stepper::Assign { name, first, next: *next }))
+                }
+                Variable::Across(name, array) => {
+                    let array = self.argument(array, env);
+                    let stepper = self.across(name, array, form);
+                    if stepper.is_none() {
+                        env = self.with_variable(env, name, Binding::Meaning(Meaning::Unknown));
+                    }
+                    (Some(*name), stepper)
+                }
+                Variable::Repeat(count) => (
+                    None,
+                    self.integer(count, env, "REPEAT counts by an integer")
+                        .and_then(|count| self.counter_below(count, form))
+                        .map(Stepper::Count),
+                ),
+            };
+            stepped.extend(name.and_then(|name| self.binder(name)));
+            steppers.push(stepper.unwrap_or(Stepper::Refused));
+        }
+        stepped.extend(clauses.actions.iter().filter_map(|action| {
+            if let Action::Bind(name, _) = action { Some(*name) } else { None }
+        }));
+        let with = clauses.variables.iter().filter_map(|variable| {
+            if let Variable::With(name, _) = variable { Some(*name) } else { None }
+        });
+        self.check_distinct(
+            stepped
+                .iter()
+                .copied()
+                .chain(with)
+                .chain(clauses.accumulators.iter().flatten().copied()),
+        );
+        (
+            steppers,
+            env,
+            stepped
+                .into_iter()
+                .fold(env, |env, name| self.with_variable(env, name, Binding::Stepped)),
+        )
+    }
+
+    fn across<'f>(&mut self, name: &'f Form, array: Argument, form: &Form) -> Option<Stepper<'f>> {
+        let Some((_, length)) = self.data_type(&array.meaning).and_then(|ty| ty.element()) else {
+            return self.wrong_type(
+                &array,
+                "ACROSS goes through an array, a vector or a matrix",
+                "",
+            );
+        };
+        self.alias(array.meaning.clone());
+        let count = self.length_value(&length, form);
+        Some(Stepper::Across { name, array, index: self.counter_below(count, form)? })
+    }
+
+    fn counter_below(&mut self, count: Value, form: &Form) -> Option<Counter> {
+        self.counter_of(
+            form,
+            [None, Some(count), None],
+            &Range { excludes_limit: true, ..Range::default() },
+            self.type_of(count),
+            form,
+        )
+    }
+
+    fn counter_over(
+        &mut self,
+        name: &Form,
+        range: &Range,
+        env: Env,
+        form: &Form,
+    ) -> Option<Counter> {
+        let (ty, mut values, mut is_sound) =
+            (Type::Number(self.body.types.fresh(Class::INTEGERS), Shape::SCALAR), [None; 3], true);
+        for (part, written) in &range.parts {
+            let argument = self.argument(written, env);
+            values[*part as usize] = self
+                .scalar(&argument, Class::INTEGERS, "FOR counts by integers")
+                .filter(|_| self.expect(&argument, &ty, |ty| format!("{name} is {ty}")).is_some());
+            is_sound &= values[*part as usize].is_some();
+            if *part == Part::Step
+                && values[2].is_some_and(|step| {
+                    matches!(self.notes(step).literal, Some(Literal::Integer(..=0)))
+                })
+            {
+                return self.error(
+                    ErrorKind::Literal,
+                    written,
+                    "BY takes a step above 0. To count down, use DOWNTO or ABOVE.",
+                );
+            }
+        }
+        self.counter_of(name, is_sound.then_some(values)?, range, ty, form)
+    }
+
+    fn counter_of(
+        &mut self,
+        name: &Form,
+        [start, limit, step]: [Option<Value>; 3],
+        range: &Range,
+        ty: Type,
+        form: &Form,
+    ) -> Option<Counter> {
+        let mut or_literal = |value: Option<Value>, literal| {
+            value.unwrap_or_else(|| self.typed_literal(literal, ty.clone(), form))
+        };
+        let (start, step) =
+            (or_literal(start, Literal::Integer(0)), or_literal(step, Literal::Integer(1)));
+        let limit = or_literal(limit, if range.falls { Literal::Least } else { Literal::Greatest });
+        let (has_turns, last) = match (range.falls, range.excludes_limit) {
+            (false, true) => {
+                (self.primitive("<", &[start, limit], form)?, self.primitive("1-", &[limit], form)?)
+            }
+            (true, true) => {
+                (self.primitive(">", &[start, limit], form)?, self.primitive("1+", &[limit], form)?)
+            }
+            (falls, false) => {
+                (self.primitive(if falls { ">=" } else { "<=" }, &[start, limit], form)?, limit)
+            }
+        };
+        let ceiling = (range.excludes_limit && !range.falls).then_some(limit);
+        Some(Counter {
+            place: self.counter(name, start),
+            start,
+            last,
+            step,
+            falls: range.falls,
+            has_turns,
+            ceiling,
+        })
+    }
+
+    fn run_turns(
+        &mut self,
+        clauses: &Clauses,
+        steppers: &[Stepper],
+        declarations: &[Form],
+        mut env: Env,
+        turn: Turn,
+    ) {
+        let first_local = self.body.locals.len() as u32;
+        for stepper in steppers {
+            env = self.begin(stepper, env, turn);
+        }
+        let counters = || steppers.iter().filter_map(Stepper::counter);
+        let assigned = (first_local..self.body.locals.len() as u32).map(crate::tree::LocalId);
+        let unroll = declares_unroll(declarations).then(|| Unroll {
+            counters: counters()
+                .filter_map(|counter| local_id(&counter.place))
+                .chain(assigned)
+                .collect(),
+            ranges: counters().map(|counter| [counter.start, counter.last, counter.step]).collect(),
+        });
+        self.declared(declarations, env, true, |this, env| {
+            this.forever(unroll, turn.form, |this| {
+                counters().for_each(|counter| this.assume_in_range(counter, turn.form));
+                let env = this.act(&clauses.actions, env, turn);
+                steppers.iter().for_each(|stepper| this.advance(stepper, env, turn));
+            });
+            None
+        });
+    }
+
+    fn assume_in_range(&mut self, counter: &Counter, form: &Form) {
+        let current = self.load(&counter.place, false, form);
+        let (low, high) = if counter.falls {
+            (counter.last, counter.start)
+        } else {
+            (counter.start, counter.last)
+        };
+        self.assume("<=", [low, current], form);
+        self.assume(
+            if counter.ceiling.is_some() { "<" } else { "<=" },
+            [current, counter.ceiling.unwrap_or(high)],
+            form,
+        );
+    }
+
+    /// Ends the loop if a variable has no first value, and else binds it.
+    fn begin(&mut self, stepper: &Stepper, env: Env, turn: Turn) -> Env {
+        if !matches!(stepper, Stepper::Assign { .. }) {
+            self.end_loop_if(
+                stepper.counter().map(|counter| counter.has_turns),
+                false,
+                turn.end,
+                turn.form,
+            );
+        }
+        let (name, first) = match stepper {
+            Stepper::Assign { name, first, .. } => (name, self.argument(first, env)),
+            Stepper::Across { name, array, index } => {
+                (name, self.element_across(array, index, env))
+            }
+            Stepper::Count(_) | Stepper::Refused => return env,
+        };
+        let binding = self.new_variable(name, &first, false).without_first_form();
+        self.with_variable(env, name, binding)
+    }
+
+    fn element_across(&mut self, array: &Argument, index: &Counter, env: Env) -> Argument {
+        let at = Argument {
+            form: array.form.clone(),
+            env,
+            meaning: Meaning::Value(self.load(&index.place, false, &array.form)),
+        };
+        let element =
+            self.aref(&array.form, &[array.clone(), at.clone()]).unwrap_or(Meaning::Unknown);
+        Argument { meaning: self.settle(element, &array.form), ..at }
+    }
+
+    fn advance(&mut self, stepper: &Stepper, env: Env, turn: Turn) {
+        if let Some(counter) = stepper.counter() {
+            let current = self.load(&counter.place, false, turn.form);
+            let (ending, stepping) =
+                if counter.falls { ("%FALLEN-P", "-") } else { ("%RISEN-P", "+") };
+            let is_last = self.primitive(
+                ending,
+                &[current, counter.start, counter.last, counter.step],
+                turn.form,
+            );
+            self.end_loop_if(is_last, true, turn.end, turn.form);
+            let next = self.primitive(stepping, &[current, counter.step], turn.form);
+            self.write(
+                &counter.place,
+                &next.map_or(Meaning::Unknown, Meaning::Value),
+                false,
+                turn.form,
+            );
+        }
+        let assignment = match stepper {
+            Stepper::Assign { name, first, next } => {
+                self.assignment(name, next.unwrap_or(first), env)
+            }
+            Stepper::Across { name, array, index } => {
+                (self.target(name, env), self.element_across(array, index, env))
+            }
+            Stepper::Count(_) | Stepper::Refused => return,
+        };
+        self.store_all(vec![assignment], turn.form);
+    }
+
+    /// Gives the scope with what the actions bound.
+    fn act(&mut self, actions: &[Action], mut env: Env, turn: Turn) -> Env {
+        for action in actions {
+            match action {
+                Action::Do(forms) => drop(self.progn(forms, env, 0)),
+                Action::End { test, ends_if } => {
+                    let test = self.test(test, env);
+                    self.end_loop_if(test, *ends_if, turn.end, turn.form);
+                }
+                Action::Return(value) => drop(self.return_from(
+                    turn.block,
+                    Some(value),
+                    Call { form: turn.form, arguments: &[], env, want: 0 },
+                )),
+                Action::Bind(name, value) => {
+                    env = self.binder(name).map_or(env, |name| {
+                        self.bind_all(&[(name, std::slice::from_ref(value))], env, true)
+                    })
+                }
+                Action::Accumulate { kind, value, into } => {
+                    self.accumulate(*kind, value, turn.first_accumulator + into, env, turn.form);
+                }
+                Action::If { test, arms } => {
+                    let test = self.test(test, env);
+                    self.branch(test, turn.form, |this, truth| {
+                        this.deeper(turn.form, |this| {
+                            Some(this.act(&arms[usize::from(!truth)], env, turn))
+                        });
+                    });
+                }
+            }
+        }
+        env
+    }
+}

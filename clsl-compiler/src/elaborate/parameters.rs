@@ -1,0 +1,350 @@
+//! A shader's parameter list.
+
+use super::advice::did_you_mean;
+use super::scope::{Binding, Env};
+use super::structure::name_of;
+use super::{Elaborator, Meaning};
+use crate::infer::Class;
+use crate::output::{Parameter, ParameterKind};
+use crate::signature::{self, Variable};
+use crate::tree::{Op, Place, Root};
+use crate::types::{Length, Shape, Type};
+use crate::{ErrorKind, Form, limits};
+use clsl_ir::{Access, Constant, Format, Rate, Resource, Stage};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Section {
+    Constant,
+    Uniform,
+    Shared,
+    /// Before any `&` word.
+    Input,
+}
+
+const SECTIONS: [(&str, Section); 3] = [
+    ("&UNIFORM", Section::Uniform),
+    ("&CONSTANT", Section::Constant),
+    ("&SHARED", Section::Shared),
+];
+const FORMATS: [(&str, Format); 6] = [
+    ("RGBA8", Format::Rgba8),
+    ("RGBA16F", Format::Rgba16f),
+    ("RGBA32F", Format::Rgba32f),
+    ("R32F", Format::R32f),
+    ("R32UI", Format::R32ui),
+    ("R32I", Format::R32i),
+];
+
+/// One `(name type option ...)`.
+#[derive(Clone, Copy)]
+struct Entry<'f> {
+    section: Section,
+    whole: &'f Form,
+    name: &'f Form,
+    /// What follows the name.
+    rest: &'f [Form],
+}
+
+/// What a name means in the shader, and what Rust supplies for it.
+type Declared = Option<(Binding, Option<ParameterKind>)>;
+
+impl Entry<'_> {
+    fn variable(&self, ty: Type) -> Variable {
+        Variable { name: self.name.name().unwrap_or_default().into(), ty }
+    }
+}
+
+fn place(root: Root, ty: Type) -> Binding {
+    Binding::Meaning(Meaning::Place(Place { root, path: Vec::new(), ty }))
+}
+
+impl Elaborator<'_, '_> {
+    /// Binds every parameter, and lists those that Rust supplies.
+    pub(super) fn shader_parameters(&mut self, list: &Form, mut env: Env) -> (Env, Vec<Parameter>) {
+        let entries = self.parameter_entries(list);
+        self.check_distinct(entries.iter().map(|entry| entry.name));
+        let mut kinds: Vec<Option<ParameterKind>> = entries.iter().map(|_| None).collect();
+        // Constants come first, for the types that use them, and vertex inputs are the last bindings.
+        for section in [Section::Constant, Section::Uniform, Section::Shared, Section::Input] {
+            for (entry, kind) in
+                entries.iter().zip(&mut kinds).filter(|(entry, _)| entry.section == section)
+            {
+                let is_field = section != Section::Shared
+                    && (section != Section::Input
+                        || self.body.signature.stage != Some(Stage::Fragment));
+                let (binding, declared) = self.declare_parameter(*entry, env).unwrap_or((
+                    Binding::Meaning(Meaning::Unknown),
+                    is_field.then_some(ParameterKind::Unknown),
+                ));
+                (env, *kind) = (self.with_variable(env, entry.name, binding), declared);
+            }
+        }
+        let signature = &mut self.body.signature;
+        signature.uniform_bytes = signature.uniform_bytes.next_multiple_of(4);
+        let mut parameters: Vec<Parameter> = Vec::new();
+        for (name, kind) in entries.iter().map(|entry| name_of(entry.name)).zip(kinds) {
+            let is_new = parameters.iter().all(|earlier| earlier.name.text != name.text);
+            parameters.extend(kind.filter(|_| is_new).map(|kind| Parameter { name, kind }));
+        }
+        (env, parameters)
+    }
+
+    fn parameter_entries<'f>(&mut self, list: &'f Form) -> Vec<Entry<'f>> {
+        let (mut entries, mut section) = (Vec::new(), Section::Input);
+        for whole in list.list().unwrap_or_default() {
+            match (whole.name(), whole.list()) {
+                (Some(word), _) if word.starts_with('&') => {
+                    let nearest = SECTIONS.iter().min_by_key(|(known, _)| {
+                        strsim::osa_distance(known, &word[..word.floor_char_boundary(20)])
+                    });
+                    section = nearest.map_or(section, |(_, section)| *section);
+                    if nearest.is_none_or(|(known, _)| *known != word) {
+                        let nearest = did_you_mean(word, "", SECTIONS.map(|(known, _)| known));
+                        self.error::<()>(ErrorKind::Syntax, whole, format!("a shader's parameters follow &UNIFORM, &CONSTANT or &SHARED, and not {word}.{nearest}"));
+                    }
+                }
+                (_, Some([name, rest @ ..])) => entries
+                    .extend(self.binder(name).map(|name| Entry { section, whole, name, rest })),
+                _ => entries.extend(self.binder(whole).map(|name| Entry {
+                    section,
+                    whole,
+                    name,
+                    rest: &[],
+                })),
+            }
+        }
+        if let Some(extra) = entries.get(limits::PARAMETERS) {
+            self.give_up::<()>(
+                ErrorKind::Limit,
+                extra.whole,
+                format!(
+                    "a shader has at most {} parameters. Gather some in a struct.",
+                    limits::PARAMETERS
+                ),
+            );
+            entries.truncate(limits::PARAMETERS);
+        }
+        entries
+    }
+
+    fn declare_parameter(&mut self, entry: Entry, env: Env) -> Declared {
+        let keywords: Vec<Option<&str>> = entry.rest.iter().skip(1).map(Form::keyword).collect();
+        let is_vertex = self.body.signature.stage == Some(Stage::Vertex);
+        match (entry.section, entry.rest.first(), &keywords[..]) {
+            (Section::Constant, Some(ty), []) => self.constant_parameter(entry, ty, env),
+            (Section::Shared, Some(ty), []) => self.shared_parameter(entry, ty, env),
+            (Section::Uniform, Some(ty), []) if ty.keyword() == Some("TEXTURE-2D") => {
+                self.check_stage(":TEXTURE-2D", &[Stage::Fragment, Stage::Vertex], ty)?;
+                Some((self.image_binding(entry, Resource::Texture, Access::Read), Some(ParameterKind::Texture)))
+            }
+            (Section::Uniform, Some(ty), []) => self.plain_parameter(entry, ty, env),
+            (Section::Uniform, Some(ty), [Some("STORAGE"), Some("READ")]) => self.storage_parameter(entry, ty, Access::Read, env),
+            (Section::Uniform, Some(ty), [Some("STORAGE"), Some("WRITE")]) => self.storage_parameter(entry, ty, Access::Write, env),
+            (Section::Uniform, Some(ty), [Some("STORAGE"), Some("READ-WRITE")]) => self.storage_parameter(entry, ty, Access::ReadWrite, env),
+            (Section::Input, ..) if self.body.signature.stage == Some(Stage::Compute) => {
+                self.error(ErrorKind::Syntax, entry.whole, format!("a compute shader has no inputs of its own: put &UNIFORM, &CONSTANT or &SHARED before {}.", entry.whole.brief()))
+            }
+            (Section::Input, Some(ty), []) => self.input_parameter(entry, ty, Rate::Vertex, env),
+            (Section::Input, Some(ty), [Some("PER"), Some("VERTEX")]) if is_vertex => self.input_parameter(entry, ty, Rate::Vertex, env),
+            (Section::Input, Some(ty), [Some("PER"), Some("INSTANCE")]) if is_vertex => self.input_parameter(entry, ty, Rate::Instance, env),
+            (section, ..) => {
+                let (shape, words): (_, &[&str]) = match section {
+                    Section::Uniform => ("(NAME TYPE), (NAME TYPE :STORAGE :READ) or (NAME TYPE :STORAGE :READ-WRITE)", &["STORAGE", "READ", "WRITE", "READ-WRITE"]),
+                    Section::Input if is_vertex => ("(NAME TYPE) or (NAME TYPE :PER :INSTANCE)", &["PER", "VERTEX", "INSTANCE"]),
+                    _ => ("(NAME TYPE)", &[]),
+                };
+                let nearest: String = keywords.iter().flatten().filter(|word| !words.contains(word)).take(1).map(|word| did_you_mean(word, ":", words)).collect();
+                self.error(ErrorKind::Syntax, entry.whole, format!("{} should be written {shape}.{nearest}", entry.whole.brief()))
+            }
+        }
+    }
+
+    fn constant_parameter(&mut self, entry: Entry, written: &Form, env: Env) -> Declared {
+        let Type::Number(scalar, Shape::SCALAR) = self.parse_type(written, env)? else {
+            return self.error(
+                ErrorKind::Type,
+                written,
+                format!(
+                    "a &CONSTANT is a scalar, and {} is not. Make it a plain uniform.",
+                    written.brief()
+                ),
+            );
+        };
+        let (scalar, constants) = (scalar.stated()?, &mut self.body.signature.constants);
+        constants.push(Constant { name: entry.name.name()?.to_lowercase(), scalar });
+        Some((Binding::Constant(constants.len() as u32 - 1), Some(ParameterKind::Constant(scalar))))
+    }
+
+    fn shared_parameter(&mut self, entry: Entry, written: &Form, env: Env) -> Declared {
+        self.check_stage("A &SHARED variable", &[Stage::Compute], entry.whole)?;
+        let ty = self.sized_type(written, env)?;
+        self.check_variable_size(&ty, entry.whole)?;
+        self.body.signature.shared.push(entry.variable(ty.clone()));
+        Some((place(Root::Shared(self.body.signature.shared.len() as u32 - 1), ty), None))
+    }
+
+    fn plain_parameter(&mut self, entry: Entry, written: &Form, env: Env) -> Declared {
+        let ty = if image_dimensions(written).is_some() {
+            None
+        } else {
+            Some(self.parse_type(written, env)?)
+        };
+        let Some(ty) = ty.filter(|ty| !ty.is_unsized()) else {
+            return self.error(ErrorKind::Type, entry.whole, format!("{} is no plain value, so it needs :STORAGE :READ or :STORAGE :READ-WRITE after it.", written.brief()));
+        };
+        self.check_fixed(&ty, written, "a plain uniform")?;
+        let offset = u64::from(self.body.signature.uniform_bytes).next_multiple_of(ty.alignment());
+        if offset + ty.size() > limits::UNIFORM_BYTES {
+            return self.error(ErrorKind::Limit, entry.whole, format!("plain uniforms take at most {} bytes together. Make this one a storage buffer.", limits::UNIFORM_BYTES));
+        }
+        let (kind, signature) = (
+            ParameterKind::Plain { ty: self.rust_type(&ty, None), offset: offset as u32 },
+            &mut self.body.signature,
+        );
+        signature.uniform_bytes = (offset + ty.size()) as u32;
+        signature.uniforms.push((entry.variable(ty.clone()), offset as u32));
+        Some((place(Root::Uniform(signature.uniforms.len() as u32 - 1), ty), Some(kind)))
+    }
+
+    fn add_binding(&mut self, variable: Variable, resource: Resource, access: Access) -> u32 {
+        self.body.signature.bindings.push(signature::Binding { variable, resource, access });
+        self.body.signature.bindings.len() as u32 - 1
+    }
+
+    fn image_binding(&mut self, entry: Entry, resource: Resource, access: Access) -> Binding {
+        let ty = Type::Image(self.body.signature.bindings.len() as u32);
+        Binding::Meaning(Meaning::Image(self.add_binding(entry.variable(ty), resource, access)))
+    }
+
+    fn storage_parameter(
+        &mut self,
+        entry: Entry,
+        written: &Form,
+        access: Access,
+        env: Env,
+    ) -> Declared {
+        if access != Access::Read {
+            self.check_stage(
+                "Writing to storage",
+                &[Stage::Compute, Stage::Fragment],
+                entry.whole,
+            )?;
+        }
+        if let Some(dimensions) = image_dimensions(written) {
+            let format = self.image_format(written)?;
+            return Some((
+                self.image_binding(entry, Resource::Image { dimensions, format }, access),
+                Some(ParameterKind::Image { dimensions, format, access }),
+            ));
+        }
+        if access == Access::Write {
+            return self.error(
+                ErrorKind::Syntax,
+                &entry.rest[2],
+                "only an image can be :WRITE. Declare a buffer that is written :READ-WRITE.",
+            );
+        }
+        let ty = self.parse_type(written, env)?;
+        self.check_storable(&ty, written, "a buffer")?;
+        let (ty, element) = self.add_buffer(entry, ty, access, None);
+        let kind = ParameterKind::Buffer { element: self.rust_type(&element, None), access };
+        Some((place(Root::Buffer(self.body.signature.bindings.len() as u32 - 1), ty), Some(kind)))
+    }
+
+    /// Gives the buffer's type in the shader, and the type of its elements in Rust.
+    fn add_buffer(
+        &mut self,
+        entry: Entry,
+        mut ty: Type,
+        access: Access,
+        rate: Option<Rate>,
+    ) -> (Type, Type) {
+        let rank = if let Type::Array(array) = &ty { array.rank } else { 0 };
+        let element =
+            (0..rank).fold(ty.clone(), |ty, _| ty.element().map_or(ty, |(element, _)| element));
+        let length = (!ty.is_unsized()).then(|| (ty.size() / element.size()) as u32);
+        if length.is_none() {
+            ty = Type::array(
+                element.clone(),
+                vec![Length::Bound(self.body.signature.bindings.len() as u32)],
+            );
+        }
+        self.add_binding(
+            entry.variable(ty.clone()),
+            Resource::Buffer { element_size: element.size() as u32, length, rate },
+            access,
+        );
+        (ty, element)
+    }
+
+    fn image_format(&mut self, written: &Form) -> Option<Format> {
+        let name = if let Some([_, format]) = written.list() {
+            format.keyword().unwrap_or("")
+        } else {
+            ""
+        };
+        FORMATS.iter().find(|(known, _)| *known == name).map(|(_, format)| *format).or_else(|| {
+            let names = FORMATS.map(|(known, _)| known);
+            self.error(
+                ErrorKind::UnknownName,
+                written,
+                format!(
+                    "an image's format is one of :{}.{}",
+                    names.join(", :"),
+                    did_you_mean(name, ":", names)
+                ),
+            )
+        })
+    }
+
+    /// A type that can pass between stages.
+    pub(super) fn is_varying_type(&mut self, ty: &Type) -> bool {
+        ty.number().is_some_and(|(scalar, shape)| {
+            !shape.is_matrix() && self.body.types.restrict(scalar, Class::WORDS)
+        })
+    }
+
+    fn input_parameter(&mut self, entry: Entry, written: &Form, rate: Rate, env: Env) -> Declared {
+        let (ty, location) = (self.parse_type(written, env)?, self.body.signature.inputs.len());
+        if !self.is_varying_type(&ty) {
+            return self.error(ErrorKind::Type, written, format!("an input is a :FLOAT, an :INT, a :UINT or a vector of one of those, and {} is not. Read it from a storage buffer.", written.brief()));
+        }
+        if location == limits::LOCATIONS {
+            return self.error(
+                ErrorKind::Limit,
+                entry.whole,
+                format!(
+                    "a shader has at most {} inputs. Read the others from a storage buffer.",
+                    limits::LOCATIONS
+                ),
+            );
+        }
+        self.body.signature.inputs.push(entry.variable(ty.clone()));
+        let kind = (self.body.signature.stage == Some(Stage::Vertex)).then(|| {
+            self.add_buffer(
+                entry,
+                Type::array(ty.clone(), vec![Length::Any]),
+                Access::Read,
+                Some(rate),
+            );
+            ParameterKind::VertexInput { element: self.rust_type(&ty, None), rate }
+        });
+        let value = self.value(Op::Input(location as u32), ty.clone(), entry.name);
+        Some((
+            Binding::Meaning(Meaning::Place(self.named_local(
+                entry.name,
+                &Meaning::Value(value),
+                ty,
+            ))),
+            kind,
+        ))
+    }
+}
+
+fn image_dimensions(ty: &Form) -> Option<u32> {
+    match ty.list()?.first()?.keyword()? {
+        "IMAGE-2D" => Some(2),
+        "IMAGE-3D" => Some(3),
+        _ => None,
+    }
+}

@@ -1,0 +1,249 @@
+//! `define-shader`: its options, its body's results, and the way from there to its code.
+
+use super::advice::did_you_mean;
+use super::binding::split_doc;
+use super::scope::Env;
+use super::{Argument, Call, Elaborator, Meaning};
+use crate::check::{Usage, check_uniformity, lost_writes};
+use crate::lower::lower_shader;
+use crate::names::ItemId;
+use crate::output::{Code, Shader};
+use crate::tree::{Op, Value};
+use crate::types::{Length, Shape, Type};
+use crate::{ErrorKind, Form, limits};
+use clsl_ir::{Scalar, Stage};
+
+const STAGES: [(&str, Stage); 3] =
+    [("COMPUTE", Stage::Compute), ("VERTEX", Stage::Vertex), ("FRAGMENT", Stage::Fragment)];
+/// Far more than any device runs. The runtime names the device's own limit.
+const LARGEST_WORKGROUP: u64 = 1 << 16;
+
+impl Elaborator<'_, '_> {
+    pub fn shader(mut self, item: ItemId) -> Shader {
+        let (definition, name) = (self.context.names.form(item), self.definition_name());
+        let mut shader = Shader {
+            name,
+            doc: None,
+            stage: Stage::Compute,
+            is_unsafe: false,
+            parameters: Vec::new(),
+            varyings: Vec::new(),
+            color: None,
+            code: None,
+        };
+        let (name, options, parameters, body) = match definition.list() {
+            Some([_, name, options, parameters, body @ ..])
+                if options.list().is_some() && parameters.list().is_some() =>
+            {
+                (name, options, parameters, body)
+            }
+            _ => {
+                self.error::<()>(ErrorKind::Syntax, definition, "a shader is written NAME (:COMPUTE OPTION ...) (&UNIFORM PARAMETER ...) FORM ..., with both lists even if the second is empty.");
+                return shader;
+            }
+        };
+        let (doc, body) = split_doc(body);
+        let (stage, options) = self.stage(options);
+        self.body.signature.stage = Some(stage);
+        let env;
+        (env, shader.parameters) = self.shader_parameters(parameters, Env::global(item.0));
+        self.options(options, Call { form: definition, arguments: &[], env, want: 0 });
+        let want = [0, usize::MAX, 1][stage as usize];
+        let call = Call { form: name, arguments: &[], env, want };
+        let results =
+            self.named_block(Some(name), call, |this, env| this.body_forms(body, env, want));
+        let outputs = results
+            .filter(|_| stage != Stage::Compute)
+            .and_then(|results| self.outputs(stage, results, body.last().unwrap_or(name), env));
+        if stage != Stage::Compute && !self.is_reachable {
+            self.error::<()>(
+                ErrorKind::NoValue,
+                name,
+                "it never comes to its end, so it gives nothing to draw.",
+            );
+        }
+        self.solve();
+        let types: Vec<_> = outputs
+            .iter()
+            .flatten()
+            .map(|value| self.rust_type(&self.type_of(*value), None))
+            .collect();
+        match stage {
+            Stage::Vertex if outputs.is_none() => {
+                shader.varyings = vec![crate::output::DataType::Unknown]
+            }
+            Stage::Vertex => shader.varyings = types[1..].to_vec(),
+            Stage::Fragment => {
+                shader.varyings = self
+                    .body
+                    .signature
+                    .inputs
+                    .iter()
+                    .map(|input| self.rust_type(&input.ty, None))
+                    .collect();
+                shader.color = types.into_iter().next();
+            }
+            Stage::Compute => {}
+        }
+        (shader.doc, shader.stage, shader.is_unsafe) =
+            (doc.map(String::from), stage, self.body.signature.is_unsafe);
+        shader.code = self.code(&shader.name.text);
+        shader
+    }
+
+    /// The stage that heads `options`, and the options after it.
+    fn stage<'f>(&mut self, options: &'f Form) -> (Stage, &'f [Form]) {
+        let parts = options.list().unwrap_or_default();
+        let name = parts.first().and_then(Form::keyword).unwrap_or("");
+        if let Some((_, stage)) = STAGES.iter().find(|(known, _)| *known == name) {
+            return (*stage, &parts[1..]);
+        }
+        let nearest = did_you_mean(name, ":", STAGES.map(|(known, _)| known));
+        self.error::<()>(
+            ErrorKind::Syntax,
+            parts.first().unwrap_or(options),
+            format!("a shader's options start with :COMPUTE, :VERTEX or :FRAGMENT.{nearest}"),
+        );
+        let guess = STAGES
+            .iter()
+            .find(|(known, _)| nearest.contains(known))
+            .map_or(Stage::Compute, |(_, stage)| *stage);
+        (guess, &parts[parts.len() % 2..])
+    }
+
+    fn options(&mut self, options: &[Form], call: Call) {
+        if self.body.signature.stage == Some(Stage::Compute) {
+            self.body.signature.workgroup_size = [64, 1, 1].map(Length::Fixed).to_vec();
+        }
+        for (key, keyword, value) in self.keyword_pairs(options, call).unwrap_or_default() {
+            let _: Option<()> = match (key, value.list(), value.name()) {
+                ("WORKGROUP-SIZE", Some(lengths @ ([_] | [_, _] | [_, _, _])), _) => self.workgroup_size(lengths, value, call.env),
+                ("WORKGROUP-SIZE", ..) => self.error(ErrorKind::Syntax, value, ":WORKGROUP-SIZE takes a list of one to three lengths, like (64) or (16 16)."),
+                ("ENABLE", features, _) => features.unwrap_or(std::slice::from_ref(value)).iter().try_for_each(|feature| self.enable(feature)),
+                ("UNSAFE", _, Some("T")) => self.mark_unsafe(keyword),
+                ("UNSAFE", _, Some("NIL")) => Some(()),
+                ("UNSAFE", ..) => self.error(ErrorKind::Syntax, value, ":UNSAFE takes T or NIL."),
+                ("USE", ..) => self.error(ErrorKind::Syntax, keyword, "a shader in a library uses what its library does: put (:USE ...) at the library's start."),
+                _ => {
+                    let nearest = did_you_mean(key, ":", ["WORKGROUP-SIZE", "ENABLE", "USE", "UNSAFE"]);
+                    self.error(ErrorKind::Syntax, keyword, format!("there is no option :{key}.{nearest} There are :WORKGROUP-SIZE, :ENABLE and :USE."))
+                }
+            };
+        }
+    }
+
+    fn workgroup_size(&mut self, lengths: &[Form], form: &Form, env: Env) -> Option<()> {
+        self.check_stage(":WORKGROUP-SIZE", &[Stage::Compute], form)?;
+        let mut size = self.lengths(lengths, env)?;
+        size.resize(3, Length::Fixed(1));
+        if size.iter().fold(1, |volume: u64, length| volume.saturating_mul(length.least()))
+            > LARGEST_WORKGROUP
+        {
+            return self.error(ErrorKind::Limit, form, format!("a workgroup of {form} is past the limit of every device, which is mostly 1024 invocations. Dispatch more workgroups of a smaller size."));
+        }
+        self.body.signature.workgroup_size = size;
+        Some(())
+    }
+
+    fn enable(&mut self, feature: &Form) -> Option<()> {
+        match feature.keyword() {
+            Some("FLOAT-ATOMICS") => self.body.signature.float_atomics = true,
+            Some("INT64-ATOMICS") => self.body.signature.int64_atomics = true,
+            name => {
+                // So that the atomics which it was meant to allow are not refused as well.
+                (self.body.signature.float_atomics, self.body.signature.int64_atomics) =
+                    (true, true);
+                let nearest = did_you_mean(
+                    name.or(feature.name()).unwrap_or(""),
+                    ":",
+                    ["FLOAT-ATOMICS", "INT64-ATOMICS"],
+                );
+                return self.error(
+                    ErrorKind::UnknownName,
+                    feature,
+                    format!(
+                        ":ENABLE takes :FLOAT-ATOMICS and :INT64-ATOMICS, and not {}.{nearest}",
+                        feature.brief()
+                    ),
+                );
+            }
+        }
+        Some(())
+    }
+
+    fn mark_unsafe(&mut self, option: &Form) -> Option<()> {
+        self.body.signature.is_unsafe = true;
+        if self.context.names.libraries[0].is_unsafe {
+            return Some(());
+        }
+        self.error(ErrorKind::Unsafe, option, "Rust must see that this shader is unsafe too: write `unsafe` before the name that the macro is given.")
+    }
+
+    /// Gives what a vertex or fragment shader's body ends with to the next stage.
+    fn outputs(
+        &mut self,
+        stage: Stage,
+        results: Vec<Meaning>,
+        form: &Form,
+        env: Env,
+    ) -> Option<Vec<Value>> {
+        if results.is_empty() || results.len() > limits::LOCATIONS {
+            let wanted = if stage == Stage::Vertex {
+                format!(
+                    "(VALUES POSITION VARYING ...), with at most {} varyings",
+                    limits::LOCATIONS - 1
+                )
+            } else {
+                "a colour".into()
+            };
+            return self.error(
+                ErrorKind::NoValue,
+                form,
+                format!("on every path it must end with {wanted}."),
+            );
+        }
+        let output = |(index, meaning): (usize, Meaning)| {
+            let part = form
+                .list()
+                .filter(|_| form.head() == Some("VALUES"))
+                .and_then(|parts| parts.get(index + 1))
+                .unwrap_or(form);
+            let result = Argument { form: part.clone(), env, meaning: self.settle(meaning, form) };
+            let ty = self.data_type(&result.meaning).filter(|ty| self.is_varying_type(ty));
+            match (stage, index, &result.meaning, ty) {
+                (Stage::Vertex, 0, Meaning::Value(value), _) => self.expect(&result, &Type::vector(Scalar::Float, 4), |ty| format!("a vertex's position is {ty}")).map(|()| *value),
+                (Stage::Vertex, _, Meaning::Value(value), Some(_)) => Some(*value),
+                (Stage::Vertex, ..) => self.wrong_type(&result, "a vertex shader gives a :VEC4, then :FLOATs, :INTs, :UINTs or vectors of them", ""),
+                (_, _, Meaning::Value(value), Some(Type::Number(_, Shape::SCALAR))) => Some(*value),
+                (_, _, Meaning::Value(value), Some(ty)) if self.body.types.unify_types(&ty, &Type::vector(Scalar::Float, 4)) => Some(*value),
+                _ => self.wrong_type(&result, "a colour is a :VEC4, or for an image of one channel a :FLOAT, an :INT or a :UINT", ""),
+            }
+        };
+        let values = results.into_iter().enumerate().map(output).collect::<Option<Vec<Value>>>()?;
+        self.emit(Op::Output(values.clone()), Vec::new(), form);
+        Some(values)
+    }
+
+    /// Checks the IR, even after other mistakes, and lowers it if there were none.
+    fn code(&mut self, name: &str) -> Option<Code> {
+        if self.has_given_up {
+            return None;
+        }
+        let mut statements = std::mem::take(&mut self.prologue);
+        statements.append(&mut self.statements);
+        let usage = Usage::of(&self.body, &statements);
+        let mut faults = check_uniformity(&self.body, &statements, &usage);
+        // A refused form may have been the one that reads a copy.
+        if self.errors == 0 {
+            faults.extend(lost_writes(&self.body, &statements));
+        }
+        if self.errors == 0 && faults.is_empty() {
+            match lower_shader(name, &self.body, &statements, &usage, self.context.locate) {
+                Ok(code) => return Some(code),
+                Err(late) => faults = late,
+            }
+        }
+        faults.into_iter().for_each(|fault| self.report(fault));
+        None
+    }
+}

@@ -1,0 +1,232 @@
+//! `defstruct`: its layout, which is `#[repr(C)]`'s, its constructor and its slots.
+
+use super::advice::did_you_mean;
+use super::binding::split_doc;
+use super::scope::{Binding, Env};
+use super::{Argument, Call, Elaborator, Meaning, Values};
+use crate::names::{ItemId, slots};
+use crate::output::{self, DataType, Name};
+use crate::tree::{OriginId, Place, Step};
+use crate::types::{Field, Struct, Type};
+use crate::{ErrorKind, Form, limits};
+use std::rc::Rc;
+
+pub fn name_of(form: &Form) -> Name {
+    Name { text: form.name().unwrap_or_default().into(), span: form.span }
+}
+
+fn field_place(place: &Place, definition: &Struct, index: usize) -> Place {
+    place.step(Step::Field(index as u32), definition.fields[index].ty.clone())
+}
+
+impl Elaborator<'_, '_> {
+    pub(super) fn definition_name(&self) -> Name {
+        name_of(&self.body.origin(OriginId(0)).form)
+    }
+
+    /// The struct that `item` defines, laid out when it is first named.
+    pub(super) fn structure(&mut self, item: ItemId, used_at: &Form) -> Option<Rc<Struct>> {
+        if let Some(definition) = self.context.structs.get(&item) {
+            return Some(definition.clone());
+        }
+        let Some(definition) = self.defining(item, used_at, |this| this.lay_out(item)) else {
+            self.context.refused.insert(item);
+            return self.already_refused();
+        };
+        Some(self.context.structs.entry(item).or_insert(Rc::new(definition)).clone())
+    }
+
+    fn lay_out(&mut self, item: ItemId) -> Option<Struct> {
+        let form = self.context.names.form(item);
+        let fields: Vec<_> =
+            slots(form).iter().map(|slot| self.slot(slot, Env::global(item.0))).collect();
+        let name = form.list()?[1].symbol()?.name.clone();
+        let mut definition = Struct {
+            library: item.0,
+            name,
+            fields: Vec::new(),
+            size: 0,
+            alignment: 1,
+            leaf_count: 0,
+        };
+        for (name, ty) in fields.into_iter().collect::<Option<Vec<_>>>()? {
+            let (offset, first_leaf) =
+                (definition.size.next_multiple_of(ty.alignment()), definition.leaf_count);
+            definition.size = offset + ty.size();
+            definition.alignment = definition.alignment.max(ty.alignment());
+            definition.leaf_count = first_leaf.saturating_add(ty.leaf_count());
+            definition.fields.push(Field { name, ty, offset, first_leaf });
+        }
+        definition.size = definition.size.next_multiple_of(definition.alignment);
+        if !(1..=limits::STRUCT_FIELDS).contains(&definition.leaf_count)
+            || definition.size > limits::TYPE_BYTES
+        {
+            let message = format!(
+                "a struct has from 1 to {} slots, with those of the structs in it, and takes less than 4 GiB.",
+                limits::STRUCT_FIELDS
+            );
+            return self.error(ErrorKind::Limit, form, message);
+        }
+        Some(definition)
+    }
+
+    fn slot(&mut self, slot: &Form, env: Env) -> Option<(Rc<str>, Type)> {
+        let Some([name, written]) = slot.list() else {
+            return self.error(
+                ErrorKind::Syntax,
+                slot,
+                format!("a slot is written (NAME TYPE), and {} is not.", slot.brief()),
+            );
+        };
+        let (name, ty) =
+            (self.binder(name)?.symbol()?.name.clone(), self.sized_type(written, env)?);
+        self.check_storable(&ty, written, "a struct")?;
+        Some((name, ty))
+    }
+
+    pub fn export_struct(mut self, item: ItemId) -> output::Struct {
+        let form = self.context.names.form(item);
+        let definition =
+            if self.context.refused.contains(&item) { None } else { self.structure(item, form) };
+        let field = |(index, slot): (usize, &Form)| {
+            let name = name_of(slot.list().and_then(<[Form]>::first).unwrap_or(slot));
+            match definition.as_ref().map(|definition| &definition.fields[index]) {
+                Some(field) => output::Field {
+                    name,
+                    ty: self.rust_type(&field.ty, None),
+                    offset: field.offset as u32,
+                    size: field.ty.size() as u32,
+                },
+                None => output::Field { name, ty: DataType::Unknown, offset: 0, size: 0 },
+            }
+        };
+        output::Struct {
+            name: self.definition_name(),
+            doc: split_doc(form.list().and_then(|parts| parts.get(2..)).unwrap_or_default())
+                .0
+                .map(String::from),
+            fields: slots(form)
+                .iter()
+                .enumerate()
+                .map(field)
+                .filter(|field| !field.name.text.is_empty())
+                .collect(),
+            size: definition.map_or(0, |definition| definition.size as u32),
+        }
+    }
+
+    fn field_named(
+        &mut self,
+        definition: &Struct,
+        name: &str,
+        form: &Form,
+        prefix: &str,
+    ) -> Option<usize> {
+        definition.fields.iter().position(|field| &*field.name == name).or_else(|| {
+            let nearest =
+                did_you_mean(name, prefix, definition.fields.iter().map(|field| &field.name));
+            self.error(
+                ErrorKind::UnknownName,
+                form,
+                format!("{} has no slot {}.{nearest}", definition.name, form.brief()),
+            )
+        })
+    }
+
+    /// The `:keyword value` pairs among a call's last `arguments`.
+    pub(super) fn keyword_pairs<'f>(
+        &mut self,
+        arguments: &'f [Form],
+        call: Call,
+    ) -> Option<Vec<(&'f str, &'f Form, &'f Form)>> {
+        let mut pairs: Vec<(&str, &Form, &Form)> = Vec::new();
+        for pair in arguments.chunks(2) {
+            match (pair[0].keyword(), pair.get(1)) {
+                (Some(key), _) if pairs.iter().any(|(earlier, ..)| *earlier == key) => {
+                    return self.error(
+                        ErrorKind::Clash,
+                        &pair[0],
+                        format!(":{key} is given twice."),
+                    );
+                }
+                (Some(key), Some(value)) => pairs.push((key, &pair[0], value)),
+                _ => {
+                    return self.error(
+                        ErrorKind::Syntax,
+                        &pair[0],
+                        format!(
+                            "{} takes pairs of a keyword and a value here, and {} starts no pair.",
+                            call.name(),
+                            pair[0].brief()
+                        ),
+                    );
+                }
+            }
+        }
+        Some(pairs)
+    }
+
+    pub(super) fn make_struct(&mut self, definition: &Rc<Struct>, call: Call) -> Option<Meaning> {
+        let (pairs, ty) =
+            (self.keyword_pairs(call.arguments, call)?, Type::Struct(definition.clone()));
+        self.check_variable_size(&ty, call.form)?;
+        let place = if pairs.len() == definition.fields.len() {
+            self.temporary(ty)
+        } else {
+            self.filled(ty, None, call.form)
+        };
+        let fill = |(key, keyword, value): (&str, &Form, &Form)| {
+            let (index, value) =
+                (self.field_named(definition, key, keyword, ":"), self.argument(value, call.env));
+            let field = field_place(&place, definition, index?);
+            self.expect(&value, &field.ty, |ty| {
+                format!("the slot {key} of {} is {ty}", definition.name)
+            })?;
+            self.write(&field, &value.meaning, true, call.form);
+            Some(())
+        };
+        pairs.into_iter().map(fill).collect::<Vec<_>>().into_iter().collect::<Option<()>>()?;
+        Some(Meaning::Place(place))
+    }
+
+    pub(super) fn access_field(
+        &mut self,
+        definition: &Rc<Struct>,
+        index: u32,
+        form: &Form,
+        arguments: &[Argument],
+    ) -> Option<Meaning> {
+        let name = format!("{}-{}", definition.name, definition.fields[index as usize].name);
+        self.check_count(form, &name, &definition.name, (1, 1), arguments.len())?;
+        self.expect(&arguments[0], &Type::Struct(definition.clone()), |ty| {
+            format!("{name} takes {ty}")
+        })?;
+        let Meaning::Place(place) = &arguments[0].meaning else { return None };
+        Some(Meaning::Place(field_place(place, definition, index as usize)))
+    }
+
+    pub(super) fn with_slots_form(&mut self, call: Call) -> Values {
+        let entries = self.entries(&call.arguments[0], (0, 1), "SLOT or (NAME SLOT)")?;
+        self.check_distinct(entries.iter().map(|(name, _)| *name));
+        let instance = self.argument_as(&call.arguments[1], call.env, true);
+        let owner = match &instance.meaning {
+            Meaning::Place(place @ Place { ty: Type::Struct(definition), .. }) => {
+                Some((place, definition))
+            }
+            _ => self.wrong_type(&instance, "WITH-SLOTS takes a struct", ""),
+        };
+        let env = entries.iter().fold(call.env, |env, (name, slot)| {
+            let slot = slot.first().unwrap_or(name);
+            let field = owner.and_then(|(place, definition)| {
+                Some(field_place(
+                    place,
+                    definition,
+                    self.field_named(definition, slot.name().unwrap_or(""), slot, "")?,
+                ))
+            });
+            let binding: Binding = self.alias(field.map_or(Meaning::Unknown, Meaning::Place));
+            self.with_variable(env, name, binding)
+        });
+        self.body_forms(&call.arguments[2..], env, call.want)
+    }
+}

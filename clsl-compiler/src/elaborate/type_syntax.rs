@@ -1,0 +1,262 @@
+//! Types as they are written, and as Rust sees them.
+
+use super::advice::nearest_type;
+use super::scope::Env;
+use super::{Call, Elaborator, Meaning, Values};
+use crate::infer::Class;
+use crate::names::Namespace;
+use crate::output::DataType;
+use crate::tree::Literal;
+use crate::types::{Length, Shape, Type};
+use crate::{ErrorKind, Form, FormKind, limits};
+use clsl_ir::Scalar;
+
+const VECTORS: [(&str, Scalar); 4] =
+    [("VEC", Scalar::Float), ("IVEC", Scalar::Int), ("UVEC", Scalar::Uint), ("BVEC", Scalar::Bool)];
+/// More axes than any array has use for.
+const MOST_AXES: usize = 16;
+
+/// Every keyword that is a type.
+pub fn keywords() -> Vec<String> {
+    let mut keywords: Vec<String> = Scalar::ALL.iter().map(|scalar| scalar.name().into()).collect();
+    for size in 2..=4 {
+        keywords.extend(VECTORS.map(|(prefix, _)| format!("{prefix}{size}")));
+        keywords
+            .extend((2..=4).map(|rows| format!("MAT{size}X{rows}")).chain([format!("MAT{size}")]));
+    }
+    keywords
+}
+
+/// The type that a keyword, or the constructor of the same name, stands for.
+pub fn named_type(name: &str) -> Option<(Scalar, Shape)> {
+    let size = |digit: &str| {
+        ["2", "3", "4"].iter().position(|size| *size == digit).map(|index| index as u32 + 2)
+    };
+    if let Some(sizes) = name.strip_prefix("MAT") {
+        let (columns, rows) = sizes.split_once('X').unwrap_or((sizes, sizes));
+        return Some((Scalar::Float, Shape { columns: size(columns)?, rows: size(rows)? }));
+    }
+    let scalar = Scalar::ALL
+        .into_iter()
+        .find(|scalar| scalar.name() == name)
+        .map(|scalar| (scalar, Shape::SCALAR));
+    scalar.or_else(|| {
+        VECTORS.iter().find_map(|(prefix, scalar)| {
+            Some((*scalar, Shape::vector(size(name.strip_prefix(prefix)?)?)))
+        })
+    })
+}
+
+/// `form` without the quote that Lisp would want before a type or a list of lengths.
+pub fn unquoted(form: &Form) -> &Form {
+    match form.list() {
+        Some([_, quoted]) if form.head() == Some("QUOTE") => quoted,
+        _ => form,
+    }
+}
+
+impl Elaborator<'_, '_> {
+    /// An array with no length has [`Length::Any`], which only some uses allow.
+    pub(super) fn parse_type(&mut self, form: &Form, env: Env) -> Option<Type> {
+        let ty = match (&form.kind, form.list().unwrap_or_default()) {
+            (FormKind::Keyword(name), _) => match named_type(name) {
+                Some((scalar, shape)) => Type::Number(scalar.into(), shape),
+                None => {
+                    return self.error(
+                        ErrorKind::UnknownName,
+                        form,
+                        format!("there is no type {form}.{}", nearest_type(name)),
+                    );
+                }
+            },
+            (FormKind::Symbol(symbol), _) => match self.global(Namespace::Type, form, symbol)? {
+                Some(global) => Type::Struct(self.structure(global.item, form)?),
+                None => return self.unknown_name(Namespace::Type, form, symbol, env),
+            },
+            (_, [head, element, size]) if head.keyword() == Some("VEC") => match (
+                self.parse_type(element, env)?,
+                self.length(size, env)?,
+            ) {
+                (Type::Number(scalar, Shape::SCALAR), Length::Fixed(size @ 2..=4)) => {
+                    Type::Number(scalar, Shape::vector(size))
+                }
+                _ => return self.error(
+                    ErrorKind::Type,
+                    form,
+                    "a vector has 2, 3 or 4 components of a scalar type. For more, use an array.",
+                ),
+            },
+            (_, [head, element, lengths @ ..])
+                if head.keyword() == Some("ARRAY") && lengths.len() < 2 =>
+            {
+                let element = self.sized_type(element, env);
+                let axes = lengths
+                    .first()
+                    .map_or(Some(vec![Length::Any]), |lengths| self.axes(lengths, env));
+                self.array_type(element?, axes?, form)?
+            }
+            _ => {
+                let kinds = "a keyword like :FLOAT or :VEC3, a struct's name, (:VEC TYPE N), (:ARRAY TYPE N) or (:ARRAY TYPE (N M ...))";
+                return self.error(
+                    ErrorKind::Syntax,
+                    form,
+                    format!("{} is no type. A type is {kinds}.", form.brief()),
+                );
+            }
+        };
+        Some(ty)
+    }
+
+    pub(super) fn sized_type(&mut self, form: &Form, env: Env) -> Option<Type> {
+        let ty = self.parse_type(form, env)?;
+        if ty.is_unsized() {
+            return self.error(ErrorKind::Type, form, format!("{} needs a length here: only a whole storage buffer, or a function's parameter, may leave it out.", form.brief()));
+        }
+        Some(ty)
+    }
+
+    /// One length, or a list of them. A list headed by a function's name is one length.
+    fn axes(&mut self, form: &Form, env: Env) -> Option<Vec<Length>> {
+        let Some(parts @ [head, ..]) = form.list() else {
+            return self.lengths(std::slice::from_ref(form), env);
+        };
+        let callee =
+            head.symbol().map_or(Some(None), |symbol| self.find_callee(head, symbol, env))?;
+        // `(w h)` is two lengths where W is a parameter, though there is a function W too.
+        let is_parameter =
+            head.symbol().is_some_and(|symbol| self.local_binding(env.variables, symbol).is_some());
+        let is_call = callee.is_some_and(|callee| !(is_parameter && callee.is_place()));
+        self.lengths(if is_call { std::slice::from_ref(form) } else { parts }, env)
+    }
+
+    pub(super) fn lengths(&mut self, forms: &[Form], env: Env) -> Option<Vec<Length>> {
+        forms.iter().map(|form| self.length(form, env)).collect::<Vec<_>>().into_iter().collect()
+    }
+
+    pub(super) fn array_type(
+        &mut self,
+        element: Type,
+        axes: Vec<Length>,
+        form: &Form,
+    ) -> Option<Type> {
+        let inner_axes =
+            std::iter::successors(Some(element.clone()), |ty| ty.element().map(|(inner, _)| inner))
+                .count();
+        if axes.is_empty() || axes.len() + inner_axes > MOST_AXES {
+            return self.error(
+                ErrorKind::Limit,
+                form,
+                format!("an array has from 1 to {MOST_AXES} axes, with those of its elements."),
+            );
+        }
+        let ty = Type::array(element, axes);
+        self.check_type_size(&ty, form).map(|()| ty)
+    }
+
+    pub(super) fn check_type_size(&mut self, ty: &Type, form: &Form) -> Option<()> {
+        if ty.size() > limits::TYPE_BYTES {
+            return self.error(
+                ErrorKind::Limit,
+                form,
+                format!("{} takes 4 GiB or more, which no buffer holds.", form.opening()),
+            );
+        }
+        Some(())
+    }
+
+    pub(super) fn check_variable_size(&mut self, ty: &Type, form: &Form) -> Option<()> {
+        let (count, limit) = (ty.scalar_count(), limits::VARIABLE_SCALARS);
+        if count > limit {
+            return self.error(ErrorKind::Limit, form, format!("{} needs a variable of {count} numbers, and the limit is {limit}. Keep it in a storage buffer.", form.brief()));
+        }
+        Some(())
+    }
+
+    /// A type whose bytes Rust shares, so that its lengths are fixed and it holds no `:bool`.
+    pub(super) fn check_storable(&mut self, ty: &Type, form: &Form, holder: &str) -> Option<()> {
+        self.check_fixed(ty, form, holder)?;
+        if ty.leaves().iter().any(|leaf| leaf.scalar.stated() == Some(Scalar::Bool)) {
+            return self.error(ErrorKind::Type, form, format!("{holder} cannot hold a :BOOL, which has no fixed bytes on a GPU. Use a :UINT of 0 or 1."));
+        }
+        Some(())
+    }
+
+    pub(super) fn check_fixed(&mut self, ty: &Type, form: &Form, holder: &str) -> Option<()> {
+        if ty.has_axis(|length| matches!(length, Length::Specialized(_))) {
+            return self.error(ErrorKind::NotConstant, form, format!("the lengths in {holder} are part of a Rust type, so they cannot depend on a &CONSTANT."));
+        }
+        Some(())
+    }
+
+    /// `ty` as Rust has it, with `scalar` in place of its own if one is given.
+    pub(super) fn rust_type(&self, ty: &Type, scalar: Option<Scalar>) -> DataType {
+        match (ty, ty.element()) {
+            (_, Some((element, length))) => {
+                DataType::Array(Box::new(self.rust_type(&element, scalar)), length.least() as u32)
+            }
+            (Type::Number(var, _), _) => {
+                DataType::Scalar(scalar.unwrap_or(self.body.types.scalar(*var)))
+            }
+            (Type::Struct(definition), _) => {
+                DataType::Struct(definition.library, definition.name.to_string())
+            }
+            (Type::Array(_) | Type::Image(_), _) => DataType::Unknown,
+        }
+    }
+
+    pub(super) fn the_form(&mut self, call: Call) -> Values {
+        let (ty, value) = (
+            self.parse_type(&call.arguments[0], call.env),
+            self.argument_as(&call.arguments[1], call.env, true),
+        );
+        self.expect(&value, &ty?, |ty| format!("THE says that this is {ty}"))?;
+        Some(vec![value.meaning])
+    }
+
+    pub(super) fn bitcast_form(&mut self, call: Call) -> Values {
+        let (ty, argument) = (
+            self.parse_type(unquoted(&call.arguments[0]), call.env),
+            self.argument(&call.arguments[1], call.env),
+        );
+        let target = ty?
+            .number()
+            .and_then(|(var, shape)| Some((var.stated()?, shape)))
+            .filter(|(scalar, shape)| *scalar != Scalar::Bool && !shape.is_matrix());
+        let Some((to, shape)) = target else {
+            return self.error(
+                ErrorKind::Type,
+                &call.arguments[0],
+                "BITCAST gives a number or a vector of numbers.",
+            );
+        };
+        let alike: Vec<Scalar> =
+            Scalar::ALL[1..].iter().copied().filter(|scalar| scalar.size() == to.size()).collect();
+        let value = match argument.meaning {
+            Meaning::Value(value)
+                if [Shape::SCALAR, self.body.number(value).1].contains(&shape)
+                    && self.body.types.restrict(self.body.number(value).0, Class::of(&alike)) =>
+            {
+                value
+            }
+            _ => {
+                return self.wrong_type(
+                    &argument,
+                    &format!(
+                        "BITCAST to {} takes as many numbers of {} bits",
+                        call.arguments[0],
+                        to.size() * 8
+                    ),
+                    "",
+                );
+            }
+        };
+        if let Some(Literal::Integer(0..)) = self.notes(value).literal {
+            self.body
+                .types
+                .unify(self.body.number(value).0, crate::machine::Num::unsigned_type(to).into());
+        }
+        let result = self.apply_named("%BITCAST", call.form, &[argument])?;
+        self.body.types.unify(self.body.number(result).0, to.into());
+        Some(vec![Meaning::Value(result)])
+    }
+}

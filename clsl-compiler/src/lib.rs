@@ -1,0 +1,29 @@
+//! clsl's compiler: a pure function from forms to SPIR-V and diagnostics.
+
+mod builtins;
+mod check;
+mod compile;
+mod diagnostic;
+mod elaborate;
+mod emit;
+mod form;
+mod infer;
+mod library;
+mod limits;
+mod lower;
+mod machine;
+mod macros;
+mod manual;
+mod names;
+pub mod output;
+mod prelude;
+pub mod read;
+mod signature;
+mod tree;
+mod types;
+
+pub use compile::compile;
+pub use diagnostic::{Diagnostic, ErrorKind};
+pub use form::{Float, Form, FormKind, Location, Span, Symbol};
+pub use library::{Item, ItemKind, Library, LibraryId};
+pub use manual::built_ins_page;

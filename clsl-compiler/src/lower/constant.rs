@@ -1,0 +1,60 @@
+//! Constant expressions: lowered as any code is, and constant if all of it folds away.
+
+use super::{Lowerer, Marks, Target};
+use crate::check::Usage;
+use crate::machine::{Builder, Num};
+use crate::tree::{Body, Op, Place, Root, Statement, Value, each_instruction};
+use crate::types::Length;
+use crate::{builtins, limits};
+
+/// The scalars of a value, in the order of its bytes, with the builder that knows what they are.
+pub struct Evaluated {
+    pub scalars: Vec<Num>,
+    pub builder: Builder,
+}
+
+/// What `statements`, all made since `first`, leave in `result`; none if they use anything outside themselves.
+pub fn evaluate(
+    body: &Body,
+    first: Marks,
+    statements: &[Statement],
+    result: &Place,
+) -> Option<Evaluated> {
+    let is_own =
+        |place: &Place| matches!(place.root, Root::Local(id) if id.0 as usize >= first.locals);
+    let is_own_value = |value: &Value| {
+        value.0 as usize >= first.values && body.values[value.0 as usize].number().is_some()
+    };
+    let mut is_closed = is_own(result) && result.ty.scalar_count() <= limits::CONSTANT_SCALARS;
+    each_instruction(statements, &mut |instruction| {
+        is_closed &= match &instruction.op {
+            Op::Literal(_) | Op::Constant(_) | Op::Assume(_) => true,
+            Op::Gather(components) => components.iter().all(|(value, _)| is_own_value(value)),
+            Op::Length(length) => !matches!(length, Length::Bound(_)),
+            Op::Primitive { row, operands, .. } => {
+                row.behaviour == builtins::PURE && operands.iter().all(is_own_value)
+            }
+            op @ (Op::Load { .. } | Op::Write { .. }) => {
+                op.read().is_none_or(is_own) && op.written().is_none_or(is_own)
+            }
+            Op::Input(_)
+            | Op::Output(_)
+            | Op::UniformCopy { .. }
+            | Op::Atomic { .. }
+            | Op::Report(_) => false,
+        };
+    });
+    if !is_closed {
+        return None;
+    }
+    let usage = Usage::default();
+    let mut lowerer = Lowerer::new(body, &usage, Target::default(), first);
+    lowerer.split_limit = limits::CONSTANT_SCALARS;
+    lowerer.statements(statements);
+    if lowerer.b.has_left() {
+        return None;
+    }
+    let (address, mut scalars) = (lowerer.address(result), Vec::new());
+    lowerer.each_number(&[address], &mut |this, number| scalars.extend(this.read(&number[0])));
+    Some(Evaluated { scalars, builder: lowerer.b })
+}

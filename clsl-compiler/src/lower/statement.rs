@@ -1,0 +1,252 @@
+//! Control flow, and what each kind of instruction becomes.
+
+use super::{Input, Lowerer, Operand, Reach, unroll::Turns};
+use crate::builtins::{Lowering, Primitive};
+use crate::check::Fault;
+use crate::machine::{Build, Counter, Num, Opcode};
+use crate::tree::{
+    ExitKind, Instruction, Literal, Op, OriginId, Root, Source, Statement, Unroll, Value,
+    each_instruction,
+};
+use crate::types::{Shape, Type, integer_range};
+use crate::{ErrorKind, limits};
+use clsl_ir::Scalar;
+use rspirv::spirv;
+
+impl Lowerer<'_> {
+    pub(super) fn statements(&mut self, statements: &[Statement]) {
+        for statement in statements {
+            if self.b.has_left() || self.b.size > limits::INSTRUCTIONS {
+                return;
+            }
+            self.statement(statement);
+        }
+    }
+
+    fn statement(&mut self, statement: &Statement) {
+        match statement {
+            Statement::Do(instruction) => self.instruction(instruction),
+            Statement::If { test, then, otherwise, .. } => {
+                self.selection(self.scalar(*test), then, otherwise)
+            }
+            Statement::Block { label, body } => self.block(|this, lowered| {
+                this.labels[label.0 as usize - this.first.labels] = lowered;
+                this.statements(body);
+            }),
+            Statement::Loop { body, unroll, origin } => {
+                self.repetition(body, unroll.as_ref(), *origin)
+            }
+            Statement::Exit { label, .. } => {
+                self.b.exit(self.labels[label.0 as usize - self.first.labels])
+            }
+        }
+    }
+
+    fn selection(&mut self, test: Num, then: &[Statement], otherwise: &[Statement]) {
+        let ends_loop = |arm: &[Statement]| {
+            matches!(
+                arm.last(),
+                Some(Statement::Exit { kind: ExitKind::LoopEnd | ExitKind::Return, .. })
+            )
+        };
+        self.has_static_exit |=
+            self.b.definition(test.id).is_static && (ends_loop(then) || ends_loop(otherwise));
+        if let Some(truth) = self.b.known(test.id) {
+            return self.statements(if truth != 0 { then } else { otherwise });
+        }
+        let (before, exits) = (self.reach, self.b.exit_count());
+        let picks_first = before == Reach::All && self.is_first_invocation_test(test);
+        self.branch(test.id, |this, truth| {
+            this.reach = if truth && picks_first { Reach::First } else { Reach::Unknown };
+            this.statements(if truth { then } else { otherwise });
+        });
+        self.reach = if self.b.exit_count() == exits { before } else { Reach::Unknown };
+    }
+
+    fn is_first_invocation_test(&self, test: Num) -> bool {
+        let index = self.inputs.get(&Input::LocalIndex).map(|index| index[0].id);
+        matches!(self.b.operation(test.id), Some((Opcode::Core(spirv::Op::IEqual), &[a, b])) if Some(a) == index && self.b.known(b) == Some(0))
+    }
+
+    fn repetition(&mut self, body: &[Statement], unroll: Option<&Unroll>, origin: OriginId) {
+        let counters = unroll
+            .iter()
+            .flat_map(|unroll| &unroll.counters)
+            .flat_map(|local| self.scalar_variables(*local));
+        let with_static_start = |variable| {
+            let first = self.b.contents(variable).filter(|id| self.b.definition(*id).is_static);
+            Some((variable, first?))
+        };
+        let counters: Vec<_> = counters.filter_map(with_static_start).collect();
+        each_instruction(body, &mut |instruction| {
+            if let Some(Root::Local(local)) = instruction.op.written().map(|place| place.root) {
+                self.scalar_variables(local)
+                    .into_iter()
+                    .for_each(|variable| self.b.forget(variable));
+            }
+        });
+        let ranges = unroll.iter().flat_map(|unroll| &unroll.ranges);
+        let ranges: Vec<_> = ranges.map(|range| range.map(|value| self.scalar(value))).collect();
+        let turns = Turns::of(&mut self.b, &ranges);
+        let outer_has_static_exit = std::mem::take(&mut self.has_static_exit);
+        self.reach = Reach::Unknown;
+        self.set_site(origin);
+        let turn = |this: &mut Self| {
+            let load = |(variable, first)| Counter {
+                variable,
+                first,
+                current: this.b.load_static(variable),
+            };
+            let counters: Vec<_> = counters.into_iter().map(load).collect();
+            this.statements(body);
+            unroll.is_some()
+                && this.check_static_exit(origin)
+                && this.unroll(turns, &counters, origin)
+        };
+        self.counting_copies(|this| this.forever(turn));
+        self.has_static_exit = outer_has_static_exit;
+    }
+
+    fn check_static_exit(&mut self, origin: OriginId) -> bool {
+        let is_constant = self.has_static_exit || self.b.has_left();
+        if !is_constant {
+            let form = self.body.origin(origin).form.opening();
+            let message = format!(
+                "{form} is declared UNROLL, but its count of turns is not constant. Count with literals, constants and &CONSTANT parameters, or drop the declaration."
+            );
+            self.faults.push(Fault::new(ErrorKind::NotConstant, origin, message));
+        }
+        is_constant
+    }
+
+    fn set_site(&mut self, origin: OriginId) {
+        self.b.site = self.sites.as_mut().map(|site_of| site_of(origin));
+    }
+
+    pub(super) fn parts(&self, value: Value) -> &[Num] {
+        &self.values[value.0 as usize - self.first.values]
+    }
+
+    pub(super) fn scalar(&self, value: Value) -> Num {
+        self.parts(value)[0]
+    }
+
+    fn instruction(&mut self, Instruction { op, results, origin }: &Instruction) {
+        let is_outside = |place: &crate::tree::Place| {
+            !matches!(place.root, Root::Local(_)) || !place.path.is_empty()
+        };
+        let has_site = matches!(op, Op::Primitive { row, .. } if row.is_reported())
+            || op.read().is_some_and(is_outside)
+            || op.written().is_some_and(is_outside);
+        if has_site {
+            self.set_site(*origin);
+        }
+        let parts = match op {
+            Op::Literal(literal) => vec![self.literal(*literal, self.body.scalar(results[0]))],
+            Op::Constant(id) => {
+                let scalar = self.body.scalar(results[0]);
+                vec![Num { id: self.b.parameter(scalar.into(), *id), scalar }]
+            }
+            Op::Length(length) => vec![self.length(length)],
+            Op::Input(location) => self.stage_input(*location),
+            Op::Output(values) => return self.stage_outputs(values),
+            Op::Primitive { row, operands, modes } => {
+                self.b.precise = modes.precise;
+                self.primitive(row, operands, results);
+                self.b.precise = false;
+                return;
+            }
+            Op::Gather(components) => components
+                .iter()
+                .map(|(value, index)| self.parts(*value)[*index as usize])
+                .collect(),
+            Op::Load { place, .. } => {
+                let address = self.address(place);
+                self.read(&address)
+            }
+            Op::Write { place, source, .. } => return self.assign(place, source),
+            Op::UniformCopy { to, from } => {
+                self.barrier(spirv::Scope::Workgroup);
+                self.assign(to, &Source::Place(from.clone()));
+                return self.barrier(spirv::Scope::Workgroup);
+            }
+            Op::Atomic { kind, place, operands, order } => {
+                self.atomic(*kind, place, operands, *order)
+            }
+            Op::Report(message) => return self.report(*message),
+            Op::Assume(test) => return self.b.assume(self.scalar(*test).id, true),
+        };
+        if let Some(result) = results.first() {
+            self.set(*result, parts);
+        }
+    }
+
+    fn set(&mut self, value: Value, parts: Vec<Num>) {
+        self.values[value.0 as usize - self.first.values] = parts;
+    }
+
+    fn literal(&mut self, literal: Literal, scalar: Scalar) -> Num {
+        match literal {
+            Literal::Bool(truth) => self.b.truth(truth),
+            Literal::Integer(value) => self.b.number(scalar, value),
+            Literal::Float(value) => self.b.float(
+                scalar,
+                if scalar == Scalar::Float { value.single.into() } else { value.double },
+            ),
+            Literal::Least if scalar.is_float() => self.b.float(scalar, f64::NEG_INFINITY),
+            Literal::Greatest if scalar.is_float() => self.b.float(scalar, f64::INFINITY),
+            Literal::Least => self.b.number(scalar, integer_range(scalar).0),
+            Literal::Greatest => self.b.number(scalar, integer_range(scalar).1),
+        }
+    }
+
+    fn primitive(&mut self, row: &Primitive, operands: &[Value], results: &[Value]) {
+        let count =
+            results.first().map_or(0, |result| self.body.number(*result).1.count() as usize);
+        // A scalar goes with each component of the others.
+        let components = |this: &Self, index: usize| -> Vec<Num> {
+            operands
+                .iter()
+                .map(|operand| this.parts(*operand))
+                .map(|parts| parts[index % parts.len()])
+                .collect()
+        };
+        let parts = match row.lowering {
+            Lowering::Each(lower) | Lowering::Partial(lower) => {
+                let scalar = self.body.scalar(results[0]);
+                let component = |index| {
+                    let operands = components(self, index);
+                    lower(&mut self.b, &operands, scalar).read_as(scalar)
+                };
+                (0..count).map(component).collect()
+            }
+            Lowering::Pair(lower) => {
+                let scalar = self.body.scalar(results[0]);
+                let component = |index| {
+                    let operands = components(self, index);
+                    lower(&mut self.b, &operands, scalar)
+                };
+                let (first, second): (Vec<Num>, Vec<Num>) = (0..count).map(component).unzip();
+                self.set(results[1], second);
+                first
+            }
+            Lowering::Whole(lower) => {
+                let operand = |value: &Value| match self.body.values[value.0 as usize] {
+                    Type::Image(image) => {
+                        Operand { parts: Vec::new(), shape: Shape::SCALAR, image }
+                    }
+                    _ => Operand {
+                        parts: self.parts(*value).to_vec(),
+                        shape: self.body.number(*value).1,
+                        image: 0,
+                    },
+                };
+                let operands: Vec<Operand> = operands.iter().map(operand).collect();
+                lower(self, &operands)
+            }
+        };
+        if let Some(result) = results.first() {
+            self.set(*result, parts);
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! The compiler's result: all that is needed to write the Rust items.
+//!
+//! Names are Lisp's, in upper case. After an error an item is still listed, as far as it is known.
+
+use crate::{Diagnostic, LibraryId, Span};
+use clsl_ir::{Access, Format, Program, Rate, Scalar, Stage, Variant};
+
+/// What the root library defines.
+#[derive(Debug, Default)]
+pub struct Output {
+    /// Its constants.
+    pub constants: Vec<Constant>,
+    /// Its structs.
+    pub structs: Vec<Struct>,
+    /// Its shaders.
+    pub shaders: Vec<Shader>,
+    /// Its mistakes.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// The name of a definition or of a part of one.
+#[derive(Clone, Debug)]
+pub struct Name {
+    /// In upper case.
+    pub text: String,
+    /// Where it is written.
+    pub span: Span,
+}
+
+/// A type that Rust can hold.
+#[derive(Clone, Debug, PartialEq)]
+pub enum DataType {
+    /// A number, or a `bool`.
+    Scalar(Scalar),
+    /// `[T; N]`: an array, a vector, or a matrix by columns.
+    Array(Box<DataType>, u32),
+    /// The struct of that name in that library.
+    Struct(LibraryId, String),
+    /// A type that was refused.
+    Unknown,
+}
+
+/// A `defconstant`.
+#[derive(Debug)]
+pub struct Constant {
+    /// Its name.
+    pub name: Name,
+    /// Its docstring.
+    pub doc: Option<String>,
+    /// Its type.
+    pub ty: DataType,
+    /// The bits of each scalar in it, zero-extended, in the order of its bytes. Empty after an error.
+    pub scalars: Vec<(Scalar, u64)>,
+    /// The first byte of each scalar, if its scalars have stated types, as a struct's do.
+    pub offsets: Vec<u64>,
+}
+
+/// A `defstruct`.
+#[derive(Debug)]
+pub struct Struct {
+    /// Its name.
+    pub name: Name,
+    /// Its docstring.
+    pub doc: Option<String>,
+    /// Its slots, in order.
+    pub fields: Vec<Field>,
+    /// Its size with its last padding, as `#[repr(C)]` gives it.
+    pub size: u32,
+}
+
+/// A slot of a struct.
+#[derive(Debug)]
+pub struct Field {
+    /// Its name.
+    pub name: Name,
+    /// Its type, which holds no `bool`.
+    pub ty: DataType,
+    /// Its first byte.
+    pub offset: u32,
+    /// Its size.
+    pub size: u32,
+}
+
+/// A `define-shader`.
+#[derive(Debug)]
+pub struct Shader {
+    /// Its name.
+    pub name: Name,
+    /// Its docstring.
+    pub doc: Option<String>,
+    /// Its stage.
+    pub stage: Stage,
+    /// Whether its options say `:unsafe t`.
+    pub is_unsafe: bool,
+    /// What Rust supplies, in the order written.
+    pub parameters: Vec<Parameter>,
+    /// The varyings that a vertex shader gives, or that a fragment shader takes.
+    pub varyings: Vec<DataType>,
+    /// The colour that a fragment shader gives, if it gives one.
+    pub color: Option<DataType>,
+    /// Its code, unless it was refused.
+    pub code: Option<Code>,
+}
+
+/// A shader's modules.
+#[derive(Debug)]
+pub struct Code {
+    /// The module for an application's own pipeline, with no hidden inputs.
+    pub standalone: Variant,
+    /// What clsl's devices run.
+    pub program: Program,
+}
+
+/// A field of a shader's Rust struct.
+#[derive(Debug)]
+pub struct Parameter {
+    /// Its name.
+    pub name: Name,
+    /// What it is.
+    pub kind: ParameterKind,
+}
+
+/// The kinds of [`Parameter`]. Buffers, images and textures are bindings 1, 2 ... in order, and the
+/// vertex inputs follow them in [`Program::bindings`].
+#[derive(Debug)]
+pub enum ParameterKind {
+    /// A plain uniform. A `bool` takes a word of the uniform bytes.
+    Plain {
+        /// Its type.
+        ty: DataType,
+        /// Its first byte among the uniform bytes.
+        offset: u32,
+    },
+    /// A `&constant`.
+    Constant(Scalar),
+    /// A storage buffer.
+    Buffer {
+        /// The `T` of its `Slice<T>`.
+        element: DataType,
+        /// What the shader may do with it.
+        access: Access,
+    },
+    /// A storage image.
+    Image {
+        /// 2 or 3.
+        dimensions: u32,
+        /// The format of its texels.
+        format: Format,
+        /// What the shader may do with it.
+        access: Access,
+    },
+    /// A `:texture-2d`.
+    Texture,
+    /// A vertex input: a 32-bit scalar or a vector of them. Locations count from 0 in order.
+    VertexInput {
+        /// The `T` of its `Slice<T>`.
+        element: DataType,
+        /// How often it advances.
+        rate: Rate,
+    },
+    /// An entry that was refused, whose field should accept anything.
+    Unknown,
+}

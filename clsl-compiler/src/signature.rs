@@ -1,0 +1,51 @@
+//! A shader's options and parameters, with their types.
+
+use crate::types::{Length, Type};
+use clsl_ir::{Access, Constant, Format, Resource, Scalar, Stage};
+use std::rc::Rc;
+
+#[derive(Default)]
+pub struct Signature {
+    /// None while a function or constant is checked apart from any shader.
+    pub stage: Option<Stage>,
+    /// Three lengths, in a compute shader.
+    pub workgroup_size: Vec<Length>,
+    pub is_unsafe: bool,
+    pub float_atomics: bool,
+    pub int64_atomics: bool,
+    /// Buffers, images and textures, then vertex inputs.
+    pub bindings: Vec<Binding>,
+    /// The plain uniforms, each with its offset.
+    pub uniforms: Vec<(Variable, u32)>,
+    pub uniform_bytes: u32,
+    pub constants: Vec<Constant>,
+    pub shared: Vec<Variable>,
+    /// Vertex inputs, or a fragment shader's varyings.
+    pub inputs: Vec<Variable>,
+}
+
+pub struct Variable {
+    pub name: Rc<str>,
+    pub ty: Type,
+}
+
+pub struct Binding {
+    pub variable: Variable,
+    pub resource: Resource,
+    pub access: Access,
+}
+
+impl Binding {
+    /// For an image or texture: how many coordinates it takes, and its texel's scalar and width.
+    pub fn image(&self) -> (u32, Scalar, u32) {
+        let Resource::Image { dimensions, format } = self.resource else {
+            return (2, Scalar::Float, 4);
+        };
+        match format {
+            Format::Rgba8 | Format::Rgba16f | Format::Rgba32f => (dimensions, Scalar::Float, 4),
+            Format::R32f => (dimensions, Scalar::Float, 1),
+            Format::R32ui => (dimensions, Scalar::Uint, 1),
+            Format::R32i => (dimensions, Scalar::Int, 1),
+        }
+    }
+}

@@ -1,0 +1,329 @@
+//! The typed tree: blocks of immutable values, with every call expanded in place.
+//!
+//! A value is a scalar, vector or matrix, and is seen only in the block that makes it. Structs and
+//! arrays are always in places, and whatever leaves a block goes through a local.
+
+use crate::builtins::Primitive;
+use crate::infer::{Inference, Var};
+use crate::signature::Signature;
+use crate::types::{Length, Shape, Type};
+use crate::{Float, Form};
+use clsl_ir::{Scalar, Style};
+use std::rc::Rc;
+
+/// An index into [`Body::values`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Value(pub u32);
+/// An index into [`Body::locals`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LocalId(pub u32);
+/// An index into [`Body::origins`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct OriginId(pub u32);
+/// Names a [`Statement::Block`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Label(pub u32);
+
+/// The tables that a shader's statements refer to.
+#[derive(Default)]
+pub struct Body {
+    pub signature: Signature,
+    pub types: Inference,
+    pub values: Vec<Type>,
+    pub locals: Vec<Local>,
+    pub origins: Vec<Origin>,
+    pub messages: Vec<Message>,
+    pub labels: u32,
+}
+
+/// A form, in one expansion of the function that holds it.
+pub struct Origin {
+    pub form: Form,
+    /// The call that is being expanded.
+    pub caller: Option<OriginId>,
+    /// The innermost macro whose expansion holds the form.
+    pub within: Option<Rc<str>>,
+}
+
+pub struct Local {
+    /// Empty for a temporary.
+    pub name: Rc<str>,
+    pub ty: Type,
+    /// Whether it holds a copy of something that Lisp would have shared.
+    pub is_copy: bool,
+    /// Whether an index that is not a literal is used on it.
+    pub is_indexed: bool,
+    /// Whether anything is written to it after its first value.
+    pub is_assigned: bool,
+    /// Why it may not be written, as the end of a sentence that starts with its name.
+    pub frozen: Option<&'static str>,
+}
+
+pub enum Statement {
+    Do(Instruction),
+    If {
+        test: Value,
+        then: Vec<Statement>,
+        otherwise: Vec<Statement>,
+        origin: OriginId,
+    },
+    Block {
+        label: Label,
+        body: Vec<Statement>,
+    },
+    /// Goes round until an exit from some block around it.
+    Loop {
+        body: Vec<Statement>,
+        unroll: Option<Unroll>,
+        origin: OriginId,
+    },
+    Exit {
+        label: Label,
+        kind: ExitKind,
+        origin: OriginId,
+    },
+}
+
+/// What an exit was in the source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ExitKind {
+    /// The end of an arm of `cond` or `case`.
+    Arm,
+    /// A loop's own test.
+    LoopEnd,
+    /// `return` or `return-from`.
+    Return,
+}
+
+/// A request to unroll a loop.
+#[derive(Default)]
+pub struct Unroll {
+    /// The variables that the loop steps, which are constant in each turn if they start so.
+    pub counters: Vec<LocalId>,
+    /// The start, limit and step of each that counts.
+    pub ranges: Vec<[Value; 3]>,
+}
+
+pub struct Instruction {
+    pub op: Op,
+    pub results: Vec<Value>,
+    pub origin: OriginId,
+}
+
+pub enum Op {
+    Literal(Literal),
+    /// The `&constant` with this id.
+    Constant(u32),
+    Length(Length),
+    /// The stage input at this location.
+    Input(u32),
+    /// A vertex's position and varyings, or a fragment's colour.
+    Output(Vec<Value>),
+    Primitive {
+        row: &'static Primitive,
+        operands: Vec<Value>,
+        modes: Modes,
+    },
+    /// A value made of components of others.
+    Gather(Vec<(Value, u32)>),
+    /// `for_update` marks the read that `incf` and its like make of what they write.
+    Load {
+        place: Place,
+        for_update: bool,
+    },
+    /// `initial` marks a variable's first value, which all that can see the variable have run.
+    Write {
+        place: Place,
+        source: Source,
+        initial: bool,
+    },
+    /// `workgroup-uniform-load`: a copy between two barriers.
+    UniformCopy {
+        to: Place,
+        from: Place,
+    },
+    Atomic {
+        kind: AtomicKind,
+        place: Place,
+        operands: Vec<Value>,
+        order: Order,
+    },
+    /// A `format`, or a failed `assert`: an index into [`Body::messages`].
+    Report(u32),
+    /// A test that is known to hold, for leaving out range checks.
+    Assume(Value),
+}
+
+/// What a write stores.
+pub enum Source {
+    Value(Value),
+    /// A copy of a struct or array.
+    Place(Place),
+    /// The same value, or with none zero, in every element.
+    Fill(Option<Value>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Literal {
+    Bool(bool),
+    Integer(i128),
+    Float(Float),
+    /// The least value of the type; for floats, negative infinity.
+    Least,
+    /// The greatest value of the type; for floats, infinity.
+    Greatest,
+}
+
+/// The declarations that reach through calls.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Modes {
+    pub precise: bool,
+    pub allows_non_uniform: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub root: Root,
+    pub path: Vec<Step>,
+    pub ty: Type,
+}
+
+/// The variable that a place is in. All but `Local` index lists in the [`Signature`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Root {
+    Local(LocalId),
+    Shared(u32),
+    Buffer(u32),
+    Uniform(u32),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Step {
+    Field(u32),
+    /// An element, column or component that is known to be in range.
+    Fixed(u32),
+    Index {
+        index: Value,
+        checked: bool,
+    },
+    /// `vref`: neighbouring scalars of an array, as a vector.
+    Window {
+        index: Value,
+        width: u32,
+        checked: bool,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AtomicKind {
+    Load,
+    Store,
+    Exchange,
+    /// Its operands are the expected value and the new one.
+    CompareAndSwap,
+    Add,
+    Subtract,
+    Min,
+    Max,
+    And,
+    Or,
+    Xor,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Order {
+    pub acquires: bool,
+    pub releases: bool,
+}
+
+pub struct Message {
+    pub is_failure: bool,
+    pub parts: Vec<MessagePart>,
+    pub origin: OriginId,
+}
+
+pub enum MessagePart {
+    Text(String),
+    Value(Value, Style),
+}
+
+impl Body {
+    /// The scalar variable and shape of a value that is no image.
+    pub fn number(&self, value: Value) -> (Var, Shape) {
+        self.values[value.0 as usize].number().unwrap_or((Scalar::Bool.into(), Shape::vector(0)))
+    }
+
+    pub fn scalar(&self, value: Value) -> Scalar {
+        self.types.scalar(self.number(value).0)
+    }
+
+    pub fn local(&self, id: LocalId) -> &Local {
+        &self.locals[id.0 as usize]
+    }
+
+    pub fn origin(&self, id: OriginId) -> &Origin {
+        &self.origins[id.0 as usize]
+    }
+
+    /// `id`, then the calls that lead to it, innermost first.
+    pub fn chain(&self, id: OriginId) -> impl Iterator<Item = OriginId> {
+        std::iter::successors(Some(id), |id| self.origin(*id).caller)
+    }
+
+    /// The name and type of a whole variable.
+    pub fn root(&self, root: Root) -> (&str, &Type) {
+        let variable = match root {
+            Root::Local(id) => return (&self.local(id).name, &self.local(id).ty),
+            Root::Shared(index) => &self.signature.shared[index as usize],
+            Root::Buffer(index) => &self.signature.bindings[index as usize].variable,
+            Root::Uniform(index) => &self.signature.uniforms[index as usize].0,
+        };
+        (&variable.name, &variable.ty)
+    }
+}
+
+impl Place {
+    pub fn step(&self, step: Step, ty: Type) -> Place {
+        let mut path = self.path.clone();
+        path.push(step);
+        Place { root: self.root, path, ty }
+    }
+}
+
+impl Op {
+    /// The place that it may change.
+    pub fn written(&self) -> Option<&Place> {
+        match self {
+            Op::Write { place, .. } | Op::UniformCopy { to: place, .. } => Some(place),
+            Op::Atomic { kind, place, .. } if *kind != AtomicKind::Load => Some(place),
+            _ => None,
+        }
+    }
+
+    /// The place whose contents it uses.
+    pub fn read(&self) -> Option<&Place> {
+        match self {
+            Op::Load { place, .. } | Op::Write { source: Source::Place(place), .. } => Some(place),
+            Op::UniformCopy { from: place, .. } => Some(place),
+            Op::Atomic { kind, place, .. } if *kind != AtomicKind::Store => Some(place),
+            _ => None,
+        }
+    }
+}
+
+/// Visits every instruction, in source order.
+pub fn each_instruction<'a>(statements: &'a [Statement], visit: &mut impl FnMut(&'a Instruction)) {
+    for statement in statements {
+        match statement {
+            Statement::Do(instruction) => visit(instruction),
+            Statement::If { then, otherwise, .. } => {
+                each_instruction(then, visit);
+                each_instruction(otherwise, visit);
+            }
+            Statement::Block { body, .. } | Statement::Loop { body, .. } => {
+                each_instruction(body, visit)
+            }
+            Statement::Exit { .. } => {}
+        }
+    }
+}

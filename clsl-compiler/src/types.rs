@@ -1,0 +1,241 @@
+//! Types. A value's shape is known as soon as its form is read; only its scalar may be inferred later.
+
+use crate::LibraryId;
+use crate::infer::Var;
+use crate::machine::Formula;
+use clsl_ir::Scalar;
+use std::rc::Rc;
+
+/// The type of a value or a place.
+#[derive(Clone, Debug)]
+pub enum Type {
+    /// A scalar, vector or matrix.
+    Number(Var, Shape),
+    Array(Rc<Array>),
+    Struct(Rc<Struct>),
+    /// The image or texture at this index of the shader's bindings.
+    Image(u32),
+}
+
+/// A scalar has one row and one column, and a vector one column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shape {
+    pub columns: u32,
+    pub rows: u32,
+}
+
+/// One axis of an array.
+#[derive(Debug)]
+pub struct Array {
+    pub element: Type,
+    pub length: Length,
+    /// How many axes, from this one inward, were written as one array.
+    pub rank: u32,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Length {
+    Fixed(u32),
+    /// Made of `&constant`s.
+    Specialized(Rc<Formula>),
+    /// The length of the buffer at this index of the shader's bindings.
+    Bound(u32),
+    /// Left out of a function's parameter, which then takes any.
+    Any,
+}
+
+#[derive(Debug)]
+pub struct Struct {
+    pub library: LibraryId,
+    pub name: Rc<str>,
+    pub fields: Vec<Field>,
+    pub size: u64,
+    pub alignment: u64,
+    /// [`Type::leaf_count`], kept because structs nest.
+    pub leaf_count: u32,
+}
+
+#[derive(Debug)]
+pub struct Field {
+    pub name: Rc<str>,
+    pub ty: Type,
+    pub offset: u64,
+    /// The count of leaves in the fields before it.
+    pub first_leaf: u32,
+}
+
+/// The numbers at the end of one path of fields, through whatever arrays stand on the way.
+pub struct Leaf {
+    /// Like `.position`; empty outside a struct.
+    pub path: String,
+    pub scalar: Var,
+    pub shape: Shape,
+    /// The arrays on the way, outermost first.
+    pub axes: Vec<Length>,
+}
+
+impl Shape {
+    pub const SCALAR: Shape = Shape::vector(1);
+
+    pub const fn vector(rows: u32) -> Shape {
+        Shape { columns: 1, rows }
+    }
+
+    pub fn count(self) -> u32 {
+        self.columns * self.rows
+    }
+
+    pub fn is_vector(self) -> bool {
+        self.columns == 1 && self.rows > 1
+    }
+
+    pub fn is_matrix(self) -> bool {
+        self.columns > 1
+    }
+}
+
+impl Type {
+    pub fn scalar(scalar: Scalar) -> Type {
+        Type::vector(scalar, 1)
+    }
+
+    pub fn vector(scalar: Scalar, rows: u32) -> Type {
+        Type::Number(scalar.into(), Shape::vector(rows))
+    }
+
+    /// The array of `element` with these axes, outermost first.
+    pub fn array(element: Type, axes: Vec<Length>) -> Type {
+        let wrap = |element, (length, rank)| Type::Array(Rc::new(Array { element, length, rank }));
+        axes.into_iter().rev().zip(1..).fold(element, wrap)
+    }
+
+    pub fn number(&self) -> Option<(Var, Shape)> {
+        match self {
+            Type::Number(var, shape) => Some((*var, *shape)),
+            _ => None,
+        }
+    }
+
+    /// What one index into an array, matrix or vector gives, and how many there are.
+    pub fn element(&self) -> Option<(Type, Length)> {
+        match self {
+            Type::Array(array) => Some((array.element.clone(), array.length.clone())),
+            Type::Number(var, shape) if shape.is_matrix() => {
+                Some((Type::Number(*var, Shape::vector(shape.rows)), Length::Fixed(shape.columns)))
+            }
+            Type::Number(var, shape) if shape.is_vector() => {
+                Some((Type::Number(*var, Shape::SCALAR), Length::Fixed(shape.rows)))
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether some axis of this array has a length that `test` holds for.
+    pub fn has_axis(&self, test: fn(&Length) -> bool) -> bool {
+        matches!(self, Type::Array(array) if test(&array.length) || array.element.has_axis(test))
+    }
+
+    pub fn is_unsized(&self) -> bool {
+        self.has_axis(|length| matches!(length, Length::Bound(_) | Length::Any))
+    }
+
+    /// Its bytes in a buffer, counting an axis that is not fixed as one element and an open scalar as a word.
+    pub fn size(&self) -> u64 {
+        match self {
+            Type::Number(_, shape) => self.alignment() * u64::from(shape.count()),
+            Type::Array(array) => array.element.size().saturating_mul(array.length.least()),
+            Type::Struct(definition) => definition.size,
+            Type::Image(_) => 0,
+        }
+    }
+
+    pub fn alignment(&self) -> u64 {
+        match self {
+            Type::Number(var, _) => var.stated().map_or(4, Scalar::size).into(),
+            Type::Array(array) => array.element.alignment(),
+            Type::Struct(definition) => definition.alignment,
+            Type::Image(_) => 1,
+        }
+    }
+
+    /// The first byte of each of its scalars.
+    pub fn scalar_offsets(&self) -> Vec<u64> {
+        match (self, self.element()) {
+            (Type::Struct(definition), _) => {
+                let moved = |field: &Field| {
+                    let start = field.offset;
+                    field.ty.scalar_offsets().into_iter().map(move |offset| start + offset)
+                };
+                definition.fields.iter().flat_map(moved).collect()
+            }
+            (_, Some((element, length))) => {
+                let (offsets, size) = (&element.scalar_offsets(), element.size());
+                let moved = |index| offsets.iter().map(move |offset| index * size + offset);
+                (0..length.least()).flat_map(moved).collect()
+            }
+            _ => vec![0],
+        }
+    }
+
+    /// How many scalars it holds, counting an axis that is not fixed as one element.
+    pub fn scalar_count(&self) -> u64 {
+        match self {
+            Type::Number(_, shape) => shape.count().into(),
+            Type::Array(array) => array.element.scalar_count().saturating_mul(array.length.least()),
+            Type::Struct(definition) => {
+                definition.fields.iter().map(|field| field.ty.scalar_count()).sum()
+            }
+            Type::Image(_) => 0,
+        }
+    }
+
+    pub fn leaf_count(&self) -> u32 {
+        match self {
+            Type::Number(..) => 1,
+            Type::Array(array) => array.element.leaf_count(),
+            Type::Struct(definition) => definition.leaf_count,
+            Type::Image(_) => 0,
+        }
+    }
+
+    pub fn leaves(&self) -> Vec<Leaf> {
+        let mut leaves = Vec::new();
+        self.gather_leaves(String::new(), Vec::new(), &mut leaves);
+        leaves
+    }
+
+    fn gather_leaves(&self, path: String, mut axes: Vec<Length>, leaves: &mut Vec<Leaf>) {
+        match self {
+            Type::Number(scalar, shape) => {
+                leaves.push(Leaf { path, scalar: *scalar, shape: *shape, axes })
+            }
+            Type::Array(array) => {
+                axes.push(array.length.clone());
+                array.element.gather_leaves(path, axes, leaves);
+            }
+            Type::Struct(definition) => {
+                for field in &definition.fields {
+                    field.ty.gather_leaves(format!("{path}.{}", field.name), axes.clone(), leaves);
+                }
+            }
+            Type::Image(_) => {}
+        }
+    }
+}
+
+impl Length {
+    /// The length if it is fixed, else 1.
+    pub fn least(&self) -> u64 {
+        if let Length::Fixed(length) = self { (*length).into() } else { 1 }
+    }
+}
+
+/// The least and greatest values of an integer type.
+pub fn integer_range(scalar: Scalar) -> (i128, i128) {
+    let bits = scalar.size() * 8;
+    if scalar.is_signed() {
+        (-(1 << (bits - 1)), (1 << (bits - 1)) - 1)
+    } else {
+        (0, (1 << bits) - 1)
+    }
+}

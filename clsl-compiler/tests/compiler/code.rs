@@ -1,0 +1,157 @@
+//! What the modules do and do not hold, where speed or the contract depends on it.
+
+use crate::support::accepted;
+use clsl_ir::Features;
+use rspirv::dr::{Module, Operand};
+use rspirv::spirv::{Decoration, LoopControl, Op};
+
+fn module(parameters: &str, body: &str) -> Module {
+    let text = format!(
+        "(define-shader s (:compute) (&uniform (a (:array :uint) :storage :read-write) (n :uint) {parameters}) (let ((i (local-invocation-index))) {body}))"
+    );
+    rspirv::dr::load_words(accepted(&text).standalone.spirv).unwrap()
+}
+
+fn count(module: &Module, op: Op) -> usize {
+    module.all_inst_iter().filter(|instruction| instruction.class.opcode == op).count()
+}
+
+fn has(module: &Module, operand: Operand) -> bool {
+    module.all_inst_iter().any(|instruction| instruction.operands.contains(&operand))
+}
+
+#[test]
+fn range_checks_go_where_the_index_is_known_to_be_in_range() {
+    const TABLE: &str = "(b (:array :uint 64) :storage :read-write)";
+    for (body, branches) in [
+        ("(setf (aref b n) 1)", 1),
+        ("(setf (aref b i) (aref b (logand n 63)))", 0),
+        ("(setf (aref b (mod n 64)) (aref b (ash n -26)))", 0),
+        ("(setf (aref b (1+ i)) 1)", 1),
+        ("(when (< n (length a)) (incf (aref a n)))", 1),
+        ("(when (>= n (length a)) (return-from s)) (incf (aref a n))", 1),
+        ("(when (<= n (length a)) (setf (aref a n) 1))", 2),
+        ("(when (< (int n) 64) (setf (aref b (int n)) 1))", 2),
+        (
+            "(let ((bits (integer-length n))) (when (< bits 3) (setf (aref b 0) (integer-length n))) (setf (aref b (* 4 bits)) 1))",
+            2,
+        ),
+        ("(dotimes (k 64) (incf (aref b k)))", 1),
+        ("(loop for k from n below (length a) by 64 do (incf (aref a k)))", 2),
+    ] {
+        assert_eq!(count(&module(TABLE, body), Op::BranchConditional), branches, "{body}");
+    }
+}
+
+#[test]
+fn shared_variables_are_zeroed_unless_they_are_written_first() {
+    const SHARED: &str = "&shared (tile (:array :uint 64)) (one :uint)";
+    for (first, is_zeroed) in [
+        ("(setf (aref tile i) n) (when (zerop i) (setf one n))", false),
+        ("(setf (aref tile i) n)", true),
+        ("(when (zerop i) (setf one n)) (when (< i 32) (setf (aref tile i) n))", true),
+        ("(when (zerop i) (setf one n)) (incf (aref tile i))", true),
+        ("(setf (aref tile i) n) (when (= i 1) (when (zerop i) (setf one n)))", true),
+        (
+            "(block b (when (< i n) (return-from b)) (setf (aref tile i) n)) (when (zerop i) (setf one n))",
+            true,
+        ),
+    ] {
+        let module =
+            module(SHARED, &format!("{first} (barrier) (setf (aref a i) (+ one (aref tile n)))"));
+        assert_eq!(count(&module, Op::ControlBarrier), 1 + usize::from(is_zeroed), "{first}");
+    }
+}
+
+#[test]
+fn only_a_shader_that_orders_storage_pays_for_it() {
+    let plain = module("", "(setf (aref a i) 1) (barrier)");
+    assert!(!has(&plain, Operand::Decoration(Decoration::Coherent)));
+    assert_eq!(count(&plain, Op::MemoryBarrier), 0);
+    let ordered = module("", "(setf (aref a i) 1) (memory-barrier-buffer) (barrier)");
+    assert!(has(&ordered, Operand::Decoration(Decoration::Coherent)));
+    assert_eq!(
+        count(&ordered, Op::MemoryBarrier),
+        2,
+        "the release, and the acquire after the barrier"
+    );
+}
+
+#[test]
+fn a_buffer_that_is_only_read_shares_no_type_with_one_that_is_written() {
+    let module = module("(b (:array :uint) :storage :read)", "(setf (aref a i) (aref b i))");
+    let is_read_only = |instruction: &&rspirv::dr::Instruction| {
+        instruction.operands.contains(&Operand::Decoration(Decoration::NonWritable))
+    };
+    let marked = module.annotations.iter().filter(is_read_only).map(|each| each.class.opcode);
+    assert_eq!(Vec::from_iter(marked), [Op::MemberDecorate, Op::Decorate]);
+    assert_eq!(count(&module, Op::TypeStruct), 2);
+}
+
+#[test]
+fn declarations_reach_the_driver() {
+    let body = |declarations: &str| {
+        format!("(dotimes (k 4) {declarations} (setf (aref a k) (uint (+ (* x x) x))))")
+    };
+    let (plain, declared) = (
+        module("(x :float)", &body("")),
+        module("(x :float)", &body("(declare (unroll) (precise))")),
+    );
+    for operand in
+        [Operand::LoopControl(LoopControl::UNROLL), Operand::Decoration(Decoration::NoContraction)]
+    {
+        assert!(!has(&plain, operand.clone()) && has(&declared, operand));
+    }
+}
+
+#[test]
+fn a_driver_is_asked_to_unroll_only_what_can_be_counted() {
+    for (head, is_unrolled) in [
+        ("do ((k 128 (ash k -1))) ((zerop k))", true),
+        ("do ((k 9 (floor k 2)) (step 0 (+ step k))) ((> step 14))", true),
+        ("do ((k 0 (1+ k))) ((= k 1000000000))", false),
+        ("do ((k 1 (* k 2))) ((= k 3))", false),
+        ("do ((k 0 (1+ k))) ((= k size))", false),
+        ("dotimes (k size)", true),
+        ("dotimes (k wide)", false),
+    ] {
+        let body = format!("({head} (declare (unroll)) (incf (aref a i) (uint k)))");
+        let module = module("&constant (size :uint) (wide :uint64)", &body);
+        assert_eq!(has(&module, Operand::LoopControl(LoopControl::UNROLL)), is_unrolled, "{head}");
+    }
+    let early = "(loop (declare (unroll)) for k from 0 until (> k 3) do (incf (aref a k)))";
+    assert!(has(&module("", early), Operand::LoopControl(LoopControl::UNROLL)));
+}
+
+#[test]
+fn wide_arithmetic_on_literals_needs_no_feature() {
+    for form in [
+        "(expt 3 30)",
+        "(ash 1 40)",
+        "(round (ash 1 40) 7)",
+        "(expt 3 100000)",
+        "(expt 2 -1)",
+        "(logcount (ash 7 40))",
+        "(integer-length (ash 1 40))",
+        "(ldb (byte 8 36) (ash 1 40))",
+        "(clamp (abs (mod -7 0)) 1 (signum 9))",
+        "(ash 1 n)",
+    ] {
+        let module = module("", &format!("(setf (aref a i) (bitcast :uint (float {form})))"));
+        assert_eq!(module.capabilities.len(), 1, "{form}");
+    }
+}
+
+#[test]
+fn float_atomics_have_a_variant_for_each_kind_of_device() {
+    let code = accepted(
+        "(define-shader s (:compute :enable (:float-atomics)) (&uniform (sum :float :storage :read-write))
+           (atomic-incf sum 1.0) (atomic-max sum 2.0))",
+    );
+    let (add, extremes) =
+        (Features::BUFFER_FLOAT32_ATOMIC_ADD, Features::BUFFER_FLOAT32_ATOMIC_MIN_MAX);
+    let features: Vec<Features> =
+        code.program.variants.iter().map(|variant| variant.features).collect();
+    assert_eq!(features, [add | extremes, add, Features::empty()]);
+    assert_eq!(code.standalone.features, Features::empty());
+}
