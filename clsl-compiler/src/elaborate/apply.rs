@@ -403,6 +403,8 @@ impl Elaborator<'_, '_> {
             // It folds away, so no device needs the type.
             (false, true) if notes.is_of_literals && !notes.depends_on_width => Scalar::Int64,
             (false, false) | (true, true) if notes.is_typed_by_literals && is_wide => scalar,
+            // It may be a variable's type, which a later use can still settle.
+            _ if scalar == Scalar::Double => return self.prefer_double_later(var),
             _ => return,
         };
         self.body.types.restrict(var, Class::of(&[preferred]));

@@ -151,6 +151,17 @@ impl Elaborator<'_, '_> {
     /// Folds `form`, which `need` says must be constant. Open integers are worked out in 64 bits,
     /// and the flag says whether they were.
     fn fold(&mut self, form: &Form, env: Env, need: &str) -> Option<(Evaluated, Type, bool)> {
+        self.fold_widening(form, env, need, false)
+    }
+
+    /// As [`fold`](Self::fold); and so are open floats, if it `widens_floats`.
+    fn fold_widening(
+        &mut self,
+        form: &Form,
+        env: Env,
+        need: &str,
+        widens_floats: bool,
+    ) -> Option<(Evaluated, Type, bool)> {
         let start = Marks::of(&self.body);
         let outer = (
             self.constant_start.replace(start),
@@ -168,10 +179,11 @@ impl Elaborator<'_, '_> {
         });
         let open = result.iter().flat_map(|place| place.ty.leaves()).map(|leaf| leaf.scalar);
         let open = open.last().filter(|var| {
-            self.body.types.class(*var).contains(Scalar::Int)
-                && !self.body.types.class(*var).is_single()
+            let class = self.body.types.class(*var);
+            (class.contains(Scalar::Int) || widens_floats) && !class.is_single()
         });
         if let Some(var) = open {
+            self.prefer_double_later(var);
             self.body.types.restrict(
                 var,
                 Class::of(&[if self.exceeds_int64(var) { Scalar::Uint64 } else { Scalar::Int64 }]),
@@ -250,17 +262,22 @@ impl Elaborator<'_, '_> {
             return None;
         };
         let name = call.with_kind(FormKind::Symbol(symbol.clone()));
-        let (Evaluated { scalars, builder }, ty, _) =
-            self.fold(&name, Env::global(symbol.home), "a macro can use only a constant")?;
+        let (Evaluated { scalars, builder }, ty, is_open) = self.fold_widening(
+            &name,
+            Env::global(symbol.home),
+            "a macro can use only a constant",
+            true,
+        )?;
         let (number, _) = (scalars[0], ty.number().filter(|(_, shape)| *shape == Shape::SCALAR)?);
         Some(call.with_kind(match (number.scalar, builder.known(number.id)?) {
             (Scalar::Bool, truth) => FormKind::Symbol(Symbol {
                 name: ["NIL", "T"][truth as usize].into(),
                 home: symbol.home,
             }),
-            (scalar, bits) if scalar.is_float() => {
-                FormKind::Float(float(float_value(scalar.into(), bits), scalar == Scalar::Double))
-            }
+            (scalar, bits) if scalar.is_float() => FormKind::Float(float(
+                float_value(scalar.into(), bits),
+                scalar == Scalar::Double && !is_open,
+            )),
             _ => FormKind::Integer(builder.integer(number)?),
         }))
     }

@@ -1,4 +1,4 @@
-//! What waits until every use of a value has been seen: two kinds of constraint, and two checks.
+//! What waits until every use of a value has been seen: two kinds of constraint, a preference, and two checks.
 
 use super::Elaborator;
 use crate::check::Fault;
@@ -20,6 +20,7 @@ pub enum Constraint {
 #[derive(Default)]
 pub struct Pending {
     constraints: Vec<(Constraint, OriginId)>,
+    doubles: Vec<Var>,
     literals: Vec<(Value, OriginId)>,
     negations: Vec<(Value, OriginId)>,
 }
@@ -41,6 +42,11 @@ impl Elaborator<'_, '_> {
     /// For the negation just made.
     pub(super) fn check_sign_later(&mut self, value: Value) {
         self.pending.negations.push((value, self.latest_origin()));
+    }
+
+    /// Makes `var` a `:double` if it turns out to be a float that no use gives a type.
+    pub(super) fn prefer_double_later(&mut self, var: Var) {
+        self.pending.doubles.push(var);
     }
 
     pub(super) fn allow_any_sign(&mut self, count: Value) {
@@ -101,7 +107,8 @@ impl Elaborator<'_, '_> {
 
     /// Settles all that is pending. What is still open then takes its default.
     pub(super) fn solve(&mut self) {
-        let Pending { mut constraints, literals, negations } = std::mem::take(&mut self.pending);
+        let Pending { mut constraints, doubles, literals, negations } =
+            std::mem::take(&mut self.pending);
         loop {
             let before = constraints.len();
             constraints.retain(|(constraint, origin)| !self.try_constraint(*constraint, *origin));
@@ -116,6 +123,11 @@ impl Elaborator<'_, '_> {
             | Constraint::Power { power: open, .. }) = constraint;
             self.body.types.restrict(open, Class::INTEGERS);
             self.try_constraint(constraint, origin);
+        }
+        for var in doubles {
+            if self.body.types.class(var).is_within(Class::FLOATS) {
+                self.body.types.restrict(var, Class::of(&[Scalar::Double]));
+            }
         }
         // After a mistake, a literal may be open only because its use was refused.
         let is_settled = |this: &Self, value: Value| {
