@@ -34,6 +34,7 @@ manual! {
     graphics "../docs/graphics.md"
     language "../docs/language.md"
     libraries "../docs/libraries.md"
+    numbers "../docs/numbers.md"
     testing "../docs/testing.md"
     tutorial "../docs/tutorial.md"
 }

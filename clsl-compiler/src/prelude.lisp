@@ -19,36 +19,21 @@
 
 (defun mix ((a :floats) (b :floats) (amount :floats))
   "`a` at an amount of 0, `b` at 1, and the line through them elsewhere."
+  (declare (precise)) ; A driver's own form, `a` plus a part of the difference, can miss `b`.
   (+ (* a (- 1 amount)) (* b amount)))
 
 (defun step ((edge :floats) (x :floats))
   "0 where `x` is below `edge`, else 1."
   (%like (select (< x edge) 0 1) x))
 
-(defun smoothstep ((low :floats) (high :floats) (x :floats))
-  "A smooth rise from 0 at `low` to 1 at `high`."
-  (let ((part (clamp (/ (- x low) (- high low)) 0 1)))
-    (* part part (- 3 (* 2 part)))))
-
 (defun fract ((x :floats))
-  "What is left of `x` above its floor."
-  (- x (ffloor x)))
-
-(defun norm ((vector :floats))
-  "The vector's Euclidean length."
-  (sqrt (dot vector vector)))
+  "What is left of `x` above its floor, from 0 to below 1."
+  (multiple-value-bind (whole part) (ffloor x)
+    part))
 
 (defun distance ((a :floats) (b :floats))
   "The distance between two points."
   (norm (- a b)))
-
-(defun normalize ((vector :floats))
-  "The vector of norm 1 in the same direction."
-  (* vector (inverse-sqrt (dot vector vector))))
-
-(defun reflect ((incident :floats) (normal :floats))
-  "The direction of `incident` after it bounces off a surface with that unit normal."
-  (- incident (* 2 (dot normal incident) normal)))
 
 (defun refract ((incident :floats) (normal :floats) (ratio :floats))
   "The direction of a unit `incident` bent by that ratio of indices; zero if all of it is reflected."

@@ -1,5 +1,6 @@
 //! Sums, products and comparisons.
 
+use super::real::{ratio, widened};
 use crate::machine::{Builder, Num};
 
 primitives! {
@@ -10,7 +11,7 @@ primitives! {
     "*" "number ..." "The product; of a matrix and a matrix or vector, the matrix product."
         Fold(Some(1), "%NUMBER"), NUMBERS [Factor, Factor] -> [Cells], PURE, Each(|b, x, _| b.multiply(x[0], x[1]));
     "/" "float ..." "The first over the others; of one, its reciprocal. For integers see `floor` and `truncate`."
-        Fold(None, "%RECIPROCAL"), FLOATS [Cells, Cells] -> [Cells], PURE, Each(|b, x, _| b.divide(x[0], x[1]));
+        Fold(None, "%RECIPROCAL"), FLOATS [Cells, Cells] -> [Cells], PURE, Each(|b, x, _| widened(b, x, |b, x| ratio(b, x[0], x[1])));
     "<" "number ..." "Whether the numbers rise."
         Chain, NUMBERS [Broad, Broad] -> [BroadOf(Class::BOOL)], PURE, Each(|b, x, _| b.less(x[0], x[1]));
     "=" "number ..." "Whether the numbers are all equal."
@@ -54,7 +55,7 @@ primitives! {
     "%NEGATE" "number" "The negation."
         Fixed, NUMBERS [Negated] -> [Cells], PURE, Each(|b, x, _| b.negate(x[0]));
     "%RECIPROCAL" "float" "1 over the float."
-        Fixed, FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| reciprocal(b, x[0]));
+        Fixed, FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| widened(b, x, |b, x| reciprocal(b, x[0])));
     "%AND" "a b" "Whether both hold, by components."
         Fixed, BOOL [Broad, Broad] -> [Broad], PURE, Each(|b, x, _| b.and(x[0], x[1]));
     "%OR" "a b" "Whether either holds, by components."

@@ -1,5 +1,6 @@
 //! Conversions between scalar types, which follow Rust's `as`, and packing.
 
+use super::real::known_float;
 use crate::lower::{Lowerer, Operand};
 use crate::machine::{Builder, Num, Opcode, Ty};
 use crate::types::integer_range;
@@ -89,6 +90,14 @@ fn pack(l: &mut Lowerer, operands: &[Operand], function: Glsl) -> Vec<Num> {
         && let Some(word) = known_snorm4x8(&l.b, &operands[0].parts)
     {
         return vec![l.b.uint(word)];
+    }
+    // Folded here, its word can be unpacked here too.
+    if function == Glsl::PackHalf2x16
+        && let [Some(low), Some(high)] =
+            [0, 1].map(|lane| known_float(&l.b, operands[0].parts[lane]))
+    {
+        let [low, high] = [low, high].map(|lane| u32::from(half::f16::from_f64(lane).to_bits()));
+        return vec![l.b.uint(high << 16 | low)];
     }
     let vector = l.b.pack(&operands[0].parts, Float.into());
     vec![Num { id: l.b.pure(Opcode::Glsl(function), Ty::WORD, &[vector]), scalar: Uint }]

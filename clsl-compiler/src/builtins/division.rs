@@ -2,6 +2,8 @@
 
 use super::arithmetic::{is_negative, negate_where};
 use super::conversion::convert;
+use super::real::{below_one, has_sign, widen};
+use super::remainder::{FULL_COUNT, Truncated, truncate_floats};
 use crate::machine::{Builder, Num};
 use crate::types::integer_range;
 use clsl_ir::Scalar;
@@ -40,15 +42,29 @@ primitives! {
 
 /// The quotient of one or two operands, as type `to`, and the remainder.
 fn rounded(b: &mut Builder, operands: &[Num], to: Scalar, direction: Glsl) -> (Num, Num) {
-    let (quotient, remainder) = match *operands {
+    match *operands {
         [x] if x.scalar.is_float() => {
             let whole = round_float(b, x, direction);
-            (whole, b.subtract(x, whole))
+            (convert(b, whole, to), fraction(b, x, whole, direction))
         }
+        [x, divisor] if x.scalar.is_float() => divide_floats(b, [x, divisor], to, direction),
         [x, divisor] => divide(b, x, divisor, direction),
         _ => (operands[0], b.number(to, 0)),
+    }
+}
+
+/// What is left of `x` beside `whole`. It stays short of ±1, to which that of a tiny `x` would round.
+fn fraction(b: &mut Builder, x: Num, whole: Num, direction: Glsl) -> Num {
+    let (part, most) = (b.subtract(x, whole), below_one(b, x.scalar));
+    let (is_full, nearest) = match direction {
+        Glsl::Floor => (b.greater(part, most), most),
+        Glsl::Ceil => {
+            let least = b.negate(most);
+            (b.less(part, least), least)
+        }
+        _ => return part,
     };
-    (convert(b, quotient, to), remainder)
+    b.select(is_full, nearest, part)
 }
 
 /// A float rounded to a whole number. On a processor without AVX-512, lavapipe's own `Trunc` and
@@ -71,21 +87,58 @@ fn round_float(b: &mut Builder, x: Num, direction: Glsl) -> Num {
     b.select(goes_outward, outward, inward)
 }
 
-fn divide(b: &mut Builder, x: Num, divisor: Num, direction: Glsl) -> (Num, Num) {
-    let is_float = x.scalar.is_float();
-    let power = if is_float {
-        None
-    } else {
-        b.integer(divisor).filter(|value| *value > 0 && value.count_ones() == 1)
+/// The magnitudes are divided, and then the quotient may go one further from 0.
+fn divide_floats(b: &mut Builder, operands: [Num; 2], to: Scalar, direction: Glsl) -> (Num, Num) {
+    let [x, divisor] = operands.map(|operand| widen(b, operand));
+    let (size, unit) = (b.abs(x), b.abs(divisor));
+    let Truncated { quotient, remainder, count } = truncate_floats(b, size, unit, !to.is_float());
+    let (x_is_negative, divisor_is_negative) = (has_sign(b, x), has_sign(b, divisor));
+    let is_negative = b.xor(x_is_negative, divisor_is_negative);
+    let goes_outward = match direction {
+        Glsl::Floor => is_negative,
+        Glsl::Ceil => b.not(is_negative),
+        Glsl::RoundEven => b.precisely(|b| is_past_half(b, quotient, remainder, unit)),
+        _ => b.truth(false),
     };
+    let is_inexact = b.with(Builder::greater, remainder, 0);
+    let moves = b.and(is_inexact, goes_outward);
+
+    let whole = count.unwrap_or(quotient);
+    let outer = b.with(Builder::add, whole, 1);
+    let mut whole = b.select(moves, outer, whole);
+    if count.is_some() {
+        let [least, greatest] = [FULL_COUNT, FULL_COUNT - 1].map(|end| b.number(whole.scalar, end));
+        let most = b.select(is_negative, least, greatest);
+        whole = b.min(whole, most).signed();
+    }
+    let whole = negate_where(b, is_negative, whole);
+
+    let (remainder, unit) = (convert(b, remainder, operands[0].scalar), b.abs(operands[1]));
+    let outer = rest_of(b, unit, remainder);
+    let remainder = b.select(moves, outer, remainder);
+    let remainder_is_negative =
+        if direction == Glsl::Floor { divisor_is_negative } else { b.xor(x_is_negative, moves) };
+    (convert(b, whole, to), negate_where(b, remainder_is_negative, remainder))
+}
+
+/// `unit` less a `part` that is above 0. It stays short of `unit`, to which it may round.
+fn rest_of(b: &mut Builder, unit: Num, part: Num) -> Num {
+    b.precisely(|b| {
+        let (rest, factor) = (b.subtract(unit, part), below_one(b, unit.scalar));
+        let most = b.multiply(unit, factor);
+        b.min(rest, most)
+    })
+}
+
+fn divide(b: &mut Builder, x: Num, divisor: Num, direction: Glsl) -> (Num, Num) {
+    let power = b.integer(divisor).filter(|value| *value > 0 && value.count_ones() == 1);
     if let (Some(power), Glsl::Floor) = (power, direction) {
         return (
             b.with(Builder::shift_right, x, power.ilog2().into()),
             b.with(Builder::and, x, power - 1),
         );
     }
-    let (quotient, remainder) =
-        if is_float { truncate_floats(b, x, divisor) } else { truncate(b, x, divisor) };
+    let (quotient, remainder) = truncate(b, x, divisor);
     let (x_is_negative, divisor_is_negative) = (is_negative(b, x), is_negative(b, divisor));
     let is_negative = b.xor(x_is_negative, divisor_is_negative);
     let goes_outward = match direction {
@@ -154,32 +207,4 @@ pub fn truncate(b: &mut Builder, x: Num, divisor: Num) -> (Num, Num) {
     }
     let product = b.multiply(quotient, divisor);
     (quotient, b.subtract(x, product))
-}
-
-fn truncate_floats(b: &mut Builder, x: Num, divisor: Num) -> (Num, Num) {
-    let (quotient, remainder) = b.precisely(|b| truncate_magnitudes(b, x, divisor));
-    let (x_is_negative, divisor_is_negative) = (is_negative(b, x), is_negative(b, divisor));
-    let differ = b.xor(x_is_negative, divisor_is_negative);
-    (negate_where(b, differ, quotient), negate_where(b, x_is_negative, remainder))
-}
-
-/// A device's quotient can be a little off, so the remainder is checked and both are put right.
-fn truncate_magnitudes(b: &mut Builder, x: Num, divisor: Num) -> (Num, Num) {
-    let (size, unit) = (b.abs(x), b.abs(divisor));
-    let ratio = b.divide(size, unit);
-    let guess = b.glsl(Glsl::Floor, &[ratio]);
-    let product = b.multiply(guess, unit);
-    // 0 times an infinite divisor takes nothing away.
-    let takes = b.with(Builder::unequal, guess, 0);
-    let product = b.or_zero(takes, product);
-    let left = b.subtract(size, product);
-    let (is_short, is_over, one) =
-        (b.at_least(left, unit), is_negative(b, left), b.number(x.scalar, 1));
-    let mend = |b: &mut Builder, value, by| {
-        let (more, fewer) = (b.add(value, by), b.subtract(value, by));
-        let otherwise = b.select(is_over, fewer, value);
-        b.select(is_short, more, otherwise)
-    };
-    let minus_unit = b.negate(unit);
-    (mend(b, guess, one), mend(b, left, minus_unit))
 }

@@ -1,14 +1,24 @@
 //! Operations on whole vectors and matrices, written out in scalars.
 
 use super::arithmetic::reciprocal;
+use super::conversion::convert;
+use super::real::{is_moderate, moderate_exponent, power_of_two, usually, widen_all};
 use crate::lower::Operand;
 use crate::machine::{Builder, Num};
+use clsl_ir::Scalar;
+use rspirv::spirv::GlslStd450Op as Glsl;
 
 primitives! {
     "DOT" "a b" "The sum of the products of their components."
-        Fixed, NUMBERS [Alike, Alike] -> [One], PURE, Whole(|l, x| vec![dot(&mut l.b, &x[0].parts, &x[1].parts)]);
+        Fixed, NUMBERS [Alike, Alike] -> [One], PURE, Whole(|l, x| of_two(&mut l.b, x, |b, x, y| vec![dot(b, x, y)]));
     "CROSS" "a b" "The cross product of two 3-vectors."
-        Fixed, FLOATS [Wide(3), Wide(3)] -> [Wide(3)], PURE, Whole(|l, x| cross(&mut l.b, &x[0].parts, &x[1].parts));
+        Fixed, FLOATS [Wide(3), Wide(3)] -> [Wide(3)], PURE, Whole(|l, x| of_two(&mut l.b, x, cross));
+    "NORM" "vector" "The vector's Euclidean length."
+        Fixed, FLOATS [Alike] -> [One], PURE, Whole(|l, x| by_square(&mut l.b, &x[0].parts, norm));
+    "NORMALIZE" "vector" "The vector of norm 1 in the same direction."
+        Fixed, FLOATS [Alike] -> [Direction], PURE, Whole(|l, x| by_square(&mut l.b, &x[0].parts, normalize));
+    "REFLECT" "incident normal" "The direction of `incident` after it bounces off a surface with that unit normal."
+        Fixed, FLOATS [Alike, Alike] -> [Alike], PURE, Whole(|l, x| of_two(&mut l.b, x, reflect));
     "ALL" "bvec" "Whether every component holds."
         Fixed, BOOL [Alike] -> [One], PURE, Whole(|l, x| vec![combine(&mut l.b, &x[0].parts, Builder::and)]);
     "ANY" "bvec" "Whether some component holds."
@@ -29,6 +39,76 @@ pub fn combine(
     operation: fn(&mut Builder, Num, Num) -> Num,
 ) -> Num {
     parts[1..].iter().fold(parts[0], |all, part| operation(b, all, *part))
+}
+
+/// `function` of two vectors. `:half`s are worked as `:float`s, where their products cannot overflow.
+fn of_two(
+    b: &mut Builder,
+    operands: &[Operand],
+    function: fn(&mut Builder, &[Num], &[Num]) -> Vec<Num>,
+) -> Vec<Num> {
+    let [x, y] = [0, 1].map(|index| widen_all(b, &operands[index].parts));
+    let results = function(b, &x, &y);
+    convert_all(b, &results, operands[0].parts[0].scalar)
+}
+
+fn convert_all(b: &mut Builder, parts: &[Num], to: Scalar) -> Vec<Num> {
+    parts.iter().map(|part| convert(b, *part, to)).collect()
+}
+
+/// A vector, scaled if need be so that the sum of its squares neither overflows nor underflows.
+struct Scaled {
+    parts: Vec<Num>,
+    square: Num,
+    /// What undoes the scaling, if there was any.
+    factor: Option<Num>,
+}
+
+fn by_square(
+    b: &mut Builder,
+    vector: &[Num],
+    function: fn(&mut Builder, Scaled) -> Vec<Num>,
+) -> Vec<Num> {
+    let parts = widen_all(b, vector);
+    let square = dot(b, &parts, &parts);
+    // The square of a `:half` is always a moderate `:float`, or 0.
+    let is_safe =
+        if vector[0].scalar == Scalar::Half { b.truth(true) } else { is_moderate(b, square) };
+    let results = usually(b, vector, is_safe, |b, is_safe| {
+        if is_safe {
+            return function(b, Scaled { parts: parts.clone(), square, factor: None });
+        }
+        b.precisely(|b| {
+            let exponent = moderate_exponent(square.scalar);
+            let [down, up] = [-exponent, exponent].map(|end| power_of_two(b, square.scalar, end));
+            let is_large = b.with(Builder::greater, square, 1);
+            let (scale, factor) = (b.select(is_large, down, up), b.select(is_large, up, down));
+            let parts: Vec<Num> = parts.iter().map(|part| b.multiply(*part, scale)).collect();
+            let square = dot(b, &parts, &parts);
+            function(b, Scaled { parts, square, factor: Some(factor) })
+        })
+    });
+    convert_all(b, &results, vector[0].scalar)
+}
+
+fn norm(b: &mut Builder, Scaled { square, factor, .. }: Scaled) -> Vec<Num> {
+    let root = b.glsl(Glsl::Sqrt, &[square]);
+    vec![factor.map_or(root, |factor| b.multiply(root, factor))]
+}
+
+fn normalize(b: &mut Builder, Scaled { parts, square, .. }: Scaled) -> Vec<Num> {
+    let scale = b.glsl(Glsl::InverseSqrt, &[square]);
+    parts.iter().map(|part| b.multiply(*part, scale)).collect()
+}
+
+fn reflect(b: &mut Builder, incident: &[Num], normal: &[Num]) -> Vec<Num> {
+    let along = dot(b, normal, incident);
+    let twice = b.add(along, along);
+    let bounce = |(incident, normal): (&Num, &Num)| {
+        let change = b.multiply(twice, *normal);
+        b.subtract(*incident, change)
+    };
+    incident.iter().zip(normal).map(bounce).collect()
 }
 
 fn dot(b: &mut Builder, x: &[Num], y: &[Num]) -> Num {

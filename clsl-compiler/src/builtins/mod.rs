@@ -28,12 +28,16 @@ macro_rules! primitives {
 
 mod arithmetic;
 mod bits;
+mod circular;
 mod conversion;
 mod division;
+mod exponential;
 mod float;
 mod geometry;
 mod graphics;
 mod invocation;
+mod real;
+mod remainder;
 mod subgroup;
 
 use crate::infer::Class;
@@ -121,6 +125,8 @@ pub enum Slot {
     Rounded,
     /// A scalar or vector of T, of just the broad shape.
     Alike,
+    /// As `Alike`, for a result that a zero operand leaves unspecified.
+    Direction,
     /// A scalar of T.
     One,
     /// A scalar of its own type.
@@ -233,6 +239,7 @@ impl Primitive {
     pub fn is_reported(&self) -> bool {
         let Behaviour { effect, needs, gives, .. } = self.behaviour;
         matches!(self.lowering, Lowering::Partial(_))
+            || self.results == [Slot::Direction]
             || effect != Effect::None
             || needs != Needs::Nothing
             || gives == Gives::Texel

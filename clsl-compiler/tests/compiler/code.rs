@@ -143,6 +143,43 @@ fn wide_arithmetic_on_literals_needs_no_feature() {
 }
 
 #[test]
+fn float_functions_need_only_their_own_type() {
+    const OF_ALL: &str =
+        "(mod v w) (float-of (round v w)) (norm (vec v w)) (x (normalize (vec v w)))";
+    const OF_SHORT: &str = "(sin v) (atan v w) (expt v w) (tanh v)";
+    for (ty, forms, features) in [
+        ("float", OF_SHORT, Features::empty()),
+        ("half", OF_SHORT, Features::FLOAT16),
+        ("double", "", Features::FLOAT64),
+    ] {
+        let code = accepted(&format!(
+            "(defun float-of (n) ({ty} n))
+             (define-shader s (:compute) (&uniform (a (:array :float) :storage :read-write))
+               (let ((v ({ty} (aref a 0))) (w ({ty} (aref a 1))))
+                 (setf (aref a 0) (float (+ {OF_ALL} {forms})))))"
+        ));
+        assert_eq!(code.standalone.features, features, "{ty}");
+    }
+}
+
+#[test]
+fn a_remainder_by_a_power_of_two_takes_no_branch() {
+    for (divisor, has_branch) in [("1", false), ("0.5", false), ("-8", false), ("7", true)] {
+        let body = format!("(setf b (mod x {divisor}))");
+        let module = module("(x :float) (b :float :storage :read-write)", &body);
+        assert_eq!(count(&module, Op::BranchConditional) > 0, has_branch, "{divisor}");
+    }
+}
+
+#[test]
+fn float_functions_of_pipeline_constants_can_count_an_unrolled_loop() {
+    for turns in ["(floor scale 3.0)", "(int (* 4 (sin scale)))", "(int (norm (vec2 scale 1)))"] {
+        let body = format!("(dotimes (k {turns}) (declare (unroll)) (incf (aref a k)))");
+        assert!(count(&module("&constant (scale :float)", &body), Op::LoopMerge) > 0);
+    }
+}
+
+#[test]
 fn float_atomics_have_a_variant_for_each_kind_of_device() {
     let code = accepted(
         "(define-shader s (:compute :enable (:float-atomics)) (&uniform (sum :float :storage :read-write))

@@ -48,8 +48,8 @@ const ARITHMETIC: &[(&str, Model<f64>)] = &[
     ("(clamp $a -1 2)", |a, _| a.clamp(-1.0, 2.0)),
     ("(sqrt $a)", |a, _| a.sqrt()),
     ("(inverse-sqrt $a)", |a, _| a.sqrt().recip()),
-    ("(mod $a $b)", |a, b| a - b * quotient(a, b).floor()),
-    ("(rem $a $b)", |a, b| a - b * quotient(a, b).trunc()),
+    ("(mod $a $b)", |a, b| a - b * (a / b).floor()),
+    ("(rem $a $b)", |a, b| a - b * (a / b).trunc()),
 ];
 
 const TRANSCENDENTAL: &[(&str, Model<f64>)] = &[
@@ -80,12 +80,6 @@ const ROUNDINGS: [(&str, Rounding); 4] = [
     ("round", f64::round_ties_even),
 ];
 
-/// NaN where Vulkan's inexact division could land on either side of a whole or a half.
-fn quotient(a: f64, b: f64) -> f64 {
-    let is_exact = b.abs().log2().fract() == 0.0;
-    if is_exact || (2.0 * a / b).fract() != 0.0 { a / b } else { f64::NAN }
-}
-
 fn numbers(ty: Scalar, values: impl IntoIterator<Item = f64>) -> Vec<Number> {
     values.into_iter().map(|value| Number::float(ty, value)).collect()
 }
@@ -112,7 +106,7 @@ fn check_arithmetic(ty: Scalar, tolerance: f64, greatest: f64) {
     rows.extend(ARITHMETIC.iter().map(|&(form, f)| finite(form, ty, tolerance, f)));
     for (name, round) in ROUNDINGS {
         let (of_one, of_two) = (format!("({name} $a)"), format!("({name} $a $b)"));
-        let whole = move |a, b| round(quotient(a, b));
+        let whole = move |a: f64, b: f64| round(a / b);
         rows.extend([
             exact(&of_one, Int, move |a, _| round(a)),
             exact(&format!("(f{name} $a)"), ty, move |a, _| round(a)),

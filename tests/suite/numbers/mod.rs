@@ -3,4 +3,5 @@
 mod conversions;
 mod floats;
 mod integers;
+mod sweep;
 mod table;
