@@ -1,6 +1,7 @@
 use super::*;
 use crate::read::read_text;
 use crate::{FormKind, LibraryId};
+use std::io::Write;
 
 const HOME: LibraryId = LibraryId(1);
 
@@ -28,8 +29,14 @@ fn bodies_agree_with_sbcl() {
     let script = format!("(dolist (form '({expressions})) (print (eval form)))");
     let output = std::process::Command::new("sbcl")
         .args(["--noinform", "--non-interactive", "--no-userinit", "--eval", &script])
-        .output()
-        .expect("sbcl is installed");
+        .output();
+    let Ok(output) = output else {
+        let lack = "the check of macros' bodies by `sbcl`, which is not installed";
+        let is_ci = std::env::var_os("CI").is_some_and(|value| !value.is_empty());
+        assert!(!is_ci, "CI may leave nothing out, but lacks {lack}");
+        // Straight to the stream, since the test harness hides what `eprintln!` writes.
+        return writeln!(std::io::stderr(), "left out: {lack}").unwrap();
+    };
     let expected = read(std::str::from_utf8(&output.stdout).unwrap(), HOME);
     assert_eq!(expected.len(), expressions.lines().count());
     for (expression, expected) in expressions.lines().zip(expected) {

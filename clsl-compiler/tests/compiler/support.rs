@@ -87,7 +87,7 @@ fn validate(spirv: &[u32], text: &str) {
     let mut command = Command::new("spirv-val");
     command.args(["--target-env", "vulkan1.2", "--scalar-block-layout", "-"]);
     let Ok(mut validator) = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn() else {
-        assert!(std::env::var_os("CI").is_none(), "CI needs spirv-val");
+        assert!(std::env::var_os("CI").is_none_or(|value| value.is_empty()), "CI needs spirv-val");
         // Straight to the stream, since the test harness hides what `eprintln!` writes.
         static NOTICE: std::sync::Once = std::sync::Once::new();
         return NOTICE.call_once(|| {
