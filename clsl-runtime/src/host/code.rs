@@ -219,6 +219,17 @@ impl Code {
         self.regions[place.region as usize].storage
     }
 
+    /// Whether it can matter which lanes come to an atomic first. The checked device then lets
+    /// some run ahead of others.
+    pub fn depends_on_lane_order(&self) -> bool {
+        self.steps.iter().any(|step| match step.kind {
+            Kind::Atomic(place, _) => {
+                step.tally().is_none() && !matches!(self.storage(place), Storage::Hidden { .. })
+            }
+            _ => false,
+        })
+    }
+
     /// The steps that reach a region.
     pub fn accesses(&self, region: usize) -> impl Iterator<Item = (&Step, Place)> {
         let placed = self.steps.iter().filter_map(|step| Some((step, step.kind.place()?)));

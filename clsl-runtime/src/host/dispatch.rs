@@ -28,6 +28,7 @@ pub(super) struct Dispatch {
 #[derive(Clone, Copy)]
 pub(super) enum Failure {
     Stuck { step: u32, invocation: u64 },
+    Deadlock { step: u32, invocation: u64 },
     Unreachable { step: u32, invocation: u64 },
     OutOfMemory,
 }
@@ -83,7 +84,7 @@ impl Dispatch {
     pub fn report(&self, program: &Program, failure: Failure) -> Error {
         let shader = program.name.clone();
         match failure {
-            Failure::Stuck { step, invocation } => {
+            Failure::Stuck { step, invocation } | Failure::Deadlock { step, invocation } => {
                 let (location, invocation) =
                     (self.location(program, step), self.invocation(invocation));
                 Error::Stuck(Box::new(Stuck {
@@ -91,6 +92,7 @@ impl Dispatch {
                     location,
                     invocation,
                     budget: self.loop_budget,
+                    is_endless: matches!(failure, Failure::Deadlock { .. }),
                 }))
             }
             Failure::Unreachable { step, invocation } => {

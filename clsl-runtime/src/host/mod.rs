@@ -88,13 +88,13 @@ impl HostOptions {
         HostOptions { threads, ..self }
     }
 
-    /// Picks the order in which the checked device interleaves workgroups, and in which
-    /// invocations take their turns at an atomic. It is 0 unless set.
+    /// Picks the checked device's schedule: how it interleaves workgroups, which arm of a divergent
+    /// branch runs first, and which invocations come first to an atomic. It is 0 unless set.
     pub fn seed(self, seed: u64) -> HostOptions {
         HostOptions { seed, ..self }
     }
 
-    /// The turns that a workgroup may take, in all its loops together, before the dispatch ends
+    /// The turns that an invocation may take, in all its loops together, before the dispatch ends
     /// with [`Error::Stuck`]. Unless set, the checked device allows ten million and the host any number.
     pub fn loop_budget(self, loop_budget: u64) -> HostOptions {
         HostOptions { loop_budget, ..self }

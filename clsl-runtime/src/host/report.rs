@@ -23,9 +23,9 @@ pub enum AccessKind {
     Read,
     /// A plain write.
     Write,
-    /// An atomic that leaves the place as it is.
+    /// An atomic that only reads: a load, or a compare-and-swap that fails.
     AtomicRead,
-    /// An atomic that may change it.
+    /// An atomic that writes, even if the value stays the same.
     AtomicWrite,
 }
 
@@ -79,13 +79,8 @@ pub struct OutOfRange {
     pub access: Access,
 }
 
-/// A loop that did not end within its budget.
+/// A loop that can never end, or did not end within its budget.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error(
-    "shader `{shader}` is stuck: a loop did not end within the budget of {budget} turns\n  \
-     {location}\n  in {invocation}\n\
-     If it is only long, raise `HostOptions::loop_budget`. A workgroup may wait only for one that has started."
-)]
 #[non_exhaustive]
 pub struct Stuck {
     /// The shader's name.
@@ -94,8 +89,10 @@ pub struct Stuck {
     pub location: Location,
     /// An invocation in it.
     pub invocation: Invocation,
-    /// The [budget](crate::HostOptions::loop_budget) that it spent.
+    /// The [budget](crate::HostOptions::loop_budget) that it had.
     pub budget: u64,
+    /// Whether the checked device proved that it can never end, so that no budget would do.
+    pub is_endless: bool,
 }
 
 /// The use of a value that each device may choose for itself.
@@ -156,6 +153,26 @@ impl fmt::Display for Access {
             AccessKind::AtomicWrite => "an atomic write",
         };
         write!(formatter, "  {kind} by {}\n    in {}", self.location, self.invocation)
+    }
+}
+
+impl fmt::Display for Stuck {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let Stuck { shader, location, invocation, budget, is_endless } = self;
+        let (verdict, advice) = match is_endless {
+            true => (
+                "can never end, and was stopped short of",
+                "Nothing that is running can change its test.",
+            ),
+            false => {
+                ("did not end within", "If it is only long, raise `HostOptions::loop_budget`.")
+            }
+        };
+        write!(
+            formatter,
+            "shader `{shader}` is stuck: a loop {verdict} the budget of {budget} turns\n  {location}\n  \
+             in {invocation}\n{advice} A workgroup may wait only for one that has started."
+        )
     }
 }
 

@@ -1,84 +1,8 @@
-//! What the checked device finds besides races.
+//! What the checked device finds besides races and loops that do not end.
 
 use super::on_checked;
-use clsl::{
-    AccessKind, Device, Error, HostOptions, Invocations, OutOfRange, Result, Stuck, Unspecified,
-};
+use clsl::{AccessKind, Device, Error, Invocations, OutOfRange, Result, Unspecified};
 use clsl::{Workgroups, define_shader};
-
-#[track_caller]
-fn stuck_in(
-    options: HostOptions,
-    workgroups: usize,
-    run: impl Fn(&Device, usize) -> Result<Vec<u32>>,
-) -> Stuck {
-    let device = Device::host_with(options.loop_budget(1000)).unwrap();
-    let Err(Error::Stuck(stuck)) = run(&device, workgroups) else { panic!("it was not stuck") };
-    assert_eq!(
-        shader! { (setf (aref words i) i) }(&device, 1).unwrap()[63],
-        63,
-        "the device is still usable"
-    );
-    *stuck
-}
-
-#[test]
-fn a_loop_that_never_ends_is_named_and_not_the_one_inside_it() {
-    const FIRST_LINE: u32 = line!();
-    let run = shader! {
-        (when (= i 70)
-          (loop while (evenp (aref words i))
-                do (dotimes (turn (+ 7 (aref flags i)))
-                     (incf (aref words i) 2))))
-    };
-    on_checked(|_| {
-        for options in [HostOptions::checked(), HostOptions::new()] {
-            let stuck = stuck_in(options, 3, run);
-            assert_eq!(
-                (stuck.location.line - FIRST_LINE, stuck.invocation.global),
-                (3, [70, 0, 0])
-            );
-            assert!(
-                stuck.to_string().contains("1000 turns")
-                    && stuck.location.form.starts_with("(LOOP")
-            );
-        }
-        Ok(())
-    });
-}
-
-#[test]
-fn a_wait_that_nothing_ends_is_stuck() {
-    let for_nobody = shader! { (loop until (= 1 (atomic-load (aref flags 0)))) };
-    let for_the_last_workgroup = shader! {
-        (if (= i 6399) (atomic-store (aref flags 0) 1) (loop until (= 1 (atomic-load (aref flags 0)))))
-    };
-    on_checked(|device| {
-        assert!(matches!(for_nobody(device, 100), Err(Error::Stuck(_))));
-        assert_eq!(stuck_in(HostOptions::new(), 100, for_nobody).budget, 1000);
-        assert!(
-            stuck_in(HostOptions::checked(), 100, for_the_last_workgroup).invocation.workgroup[0]
-                < 99
-        );
-        Ok(())
-    });
-}
-
-#[test]
-fn the_budget_is_for_each_workgroup_and_has_a_default() {
-    let within_it = shader! { (dotimes (turn (+ 900 (aref flags i))) (incf (aref words i))) };
-    let endless = shader! { (loop while (= group 0)) };
-    on_checked(|device| {
-        assert_eq!(
-            within_it(&Device::host_with(HostOptions::checked().loop_budget(1000))?, 20)?[1279],
-            900
-        );
-        assert!(
-            matches!(endless(device, 1), Err(Error::Stuck(stuck)) if stuck.budget == 10_000_000)
-        );
-        Ok(())
-    });
-}
 
 define_shader! {
     unsafe unchecked (:compute :workgroup-size (8))

@@ -31,6 +31,8 @@ mod faults;
 mod idioms;
 mod progress;
 mod races;
+mod schedules;
+mod stuck;
 
 use crate::support::on_devices;
 use clsl::{Device, DeviceKind, HostOptions, Result};

@@ -2,7 +2,7 @@
 
 use super::{on_checked, on_each_seed};
 use crate::support::on_devices;
-use clsl::AccessKind::{AtomicWrite, Read, Write};
+use clsl::AccessKind::{AtomicRead, AtomicWrite, Read, Write};
 use clsl::{
     Device, Error, HostOptions, R32ui, Race, Result, Workgroups, define_library, define_shader,
 };
@@ -202,9 +202,33 @@ fn an_atomic_against_a_plain_access() {
         (atomic-incf (aref words 0))
     };
     on_each_seed(|device| {
-        let kinds = |outcome| race_in(outcome).accesses.map(|access| access.kind);
-        assert_eq!(kinds(against_a_read(device, 1)), [AtomicWrite, Read]);
-        assert_eq!(kinds(against_a_write(device, 1)), [Write, AtomicWrite]);
+        for (outcome, plain) in
+            [(against_a_read(device, 1), Read), (against_a_write(device, 1), Write)]
+        {
+            let kinds = race_in(outcome).accesses.map(|access| access.kind);
+            assert!(kinds.contains(&AtomicWrite) && kinds.contains(&plain), "{kinds:?}");
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_compare_and_swap_is_a_write_only_where_it_succeeds() {
+    let unused = shader! { (compare-and-swap (aref words 0) 1 (aref words 0)) };
+    let used = shader! { (setf (aref words i) (+ flag (compare-and-swap flag 1 2))) };
+    let ordered = shader! { (compare-and-swap (aref words 0) 1 (aref words 0) :order :acq-rel) };
+    let one_succeeds = shader! {
+        (compare-and-swap (aref words 0) (- lane 9) 0)
+        (when (= lane 3) (setf (aref flags 0) (aref words 0)))
+    };
+    let against_a_write = shader! { (if (= lane 0) (setf flag 0) (compare-and-swap flag 1 2)) };
+    on_each_seed(|device| {
+        assert_eq!([unused(device, 3)?, used(device, 3)?, ordered(device, 3)?], [[0; 192]; 3]);
+        let accesses = race_in(one_succeeds(device, 1)).accesses;
+        let swap = accesses.iter().find(|access| access.kind == AtomicWrite).unwrap();
+        assert_eq!(swap.invocation.local, [9, 0, 0]);
+        let kinds = race_in(against_a_write(device, 1)).accesses.map(|access| access.kind);
+        assert!(kinds.contains(&Write) && kinds.contains(&AtomicRead), "{kinds:?}");
         Ok(())
     });
 }

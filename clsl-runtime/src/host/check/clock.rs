@@ -136,7 +136,7 @@ impl Joiner {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::host::check::Random;
+    use crate::host::check::schedule::Random;
 
     #[test]
     fn clocks_agree_with_arrays() {

@@ -27,7 +27,18 @@ impl Checker<'_> {
         )
     }
 
-    pub(super) fn unspecified(&self, machine: &Machine, found: Use) -> Error {
+    /// Fails with the use of an unspecified value, or keeps it for later if it is an early read.
+    pub(super) fn refuse(&mut self, machine: &Machine, found: Use) -> Result<(), Error> {
+        if machine.code.steps[found.origin as usize].kind.place().is_none() {
+            return Err(self.unspecified(machine, found));
+        }
+        if self.early_read.is_none() {
+            self.early_read = Some(self.unspecified(machine, found));
+        }
+        Ok(())
+    }
+
+    fn unspecified(&self, machine: &Machine, found: Use) -> Error {
         Error::Unspecified(Box::new(Unspecified {
             shader: self.program.name.clone(),
             usage: found.usage,

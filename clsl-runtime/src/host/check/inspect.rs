@@ -8,7 +8,6 @@ use crate::error::check_limit;
 use crate::host::code::{Action, Atomic, Kind, NOTHING, Ordering, Place, Scope, Step};
 use crate::host::machine::{Machine, subgroups};
 use crate::host::mask::{Mask, ones};
-use crate::host::memory::Cell;
 use crate::host::report::AccessKind;
 use crate::specialize::operation::Operation;
 use rspirv::spirv::MemorySemantics;
@@ -20,6 +19,10 @@ pub(super) fn access_kind(step: &Step) -> AccessKind {
         Kind::Store(_) | Kind::StoreLocal(_) => AccessKind::Write,
         _ => AccessKind::Read,
     }
+}
+
+fn atomic_kind(has_written: bool) -> AccessKind {
+    if has_written { AccessKind::AtomicWrite } else { AccessKind::AtomicRead }
 }
 
 impl Resident<'_> {
@@ -64,10 +67,13 @@ impl Checker<'_> {
         let shared =
             step.kind.place().and_then(|place| resident.watches[place.region as usize].as_ref());
         let followed = resident.taint.follow(machine, shared.map(|watch| watch.grid));
-        followed.map_err(|found| self.unspecified(machine, found))?;
+        followed.or_else(|found| self.refuse(machine, found))?;
         let Some(place) = step.kind.place() else { return Ok(()) };
         match (step.kind, Class::of(machine.code.storage(place))) {
-            (Kind::Atomic(_, atomic), Some(class)) if self.is_heard[place.region as usize] => {
+            (Kind::Atomic(_, atomic), Some(class))
+                if self.is_heard[place.region as usize]
+                    || atomic.action == Action::CompareExchange =>
+            {
                 self.atomic(resident, place, atomic, class)
             }
             _ => self.visit(resident, place, access_kind(step), None),
@@ -100,12 +106,12 @@ impl Checker<'_> {
     }
 
     /// Checks that each lane's index is specified, and below `count`.
-    fn index(&self, resident: &Resident, count: u32) -> Result<()> {
+    fn index(&mut self, resident: &Resident, count: u32) -> Result<()> {
         let (machine, index) = (&resident.machine, resident.machine.step().operands[0]);
         resident
             .taint
             .forbid(machine, index, "indexes by")
-            .map_err(|found| self.unspecified(machine, found))?;
+            .or_else(|found| self.refuse(machine, found))?;
         if count > 0 && domain::is_within(machine, index[0], 0, count - 1) {
             return Ok(());
         }
@@ -162,10 +168,14 @@ impl Checker<'_> {
         atomic: Atomic,
         class: Class,
     ) -> Result<()> {
-        let (step, is_synchronizing) = (resident.machine.step(), resident.order.is_synchronizing());
-        let mut outcome = match is_synchronizing {
-            true => self.catch_up(resident),
-            false => self.visit(resident, place, access_kind(step), None),
+        let step = resident.machine.step();
+        let is_signal = resident.order.is_synchronizing() && self.is_heard[place.region as usize];
+        // Whether a compare-and-swap writes is known only once it has run.
+        let is_conditional = atomic.action == Action::CompareExchange;
+        let mut outcome = match (is_signal, is_conditional) {
+            (true, _) => self.catch_up(resident),
+            (false, true) => Ok(()),
+            (false, false) => self.visit(resident, place, access_kind(step), None),
         };
         let mut lanes: Vec<usize> = resident.machine.flow.active.mask.lanes().collect();
         if self.random.below(2) == 0 {
@@ -174,14 +184,14 @@ impl Checker<'_> {
         let mut signals = std::mem::take(&mut self.signals);
         for lane in lanes {
             let index = resident.machine.registers.get(step.operands[0][0], lane);
-            let before = resident.machine.cell(index, lane).map(Cell::load);
             let has_written = resident.machine.atomic_for(lane, step, atomic.action);
-            let is_idle = resident.machine.cell(index, lane).map(Cell::load) == before;
-            self.idle_atomics = if is_idle { self.idle_atomics + 1 } else { 0 };
-            if is_synchronizing && outcome.is_ok() {
+            if is_signal && outcome.is_ok() {
                 let device = (class != Class::Shared).then_some(&mut signals);
                 let signal = Signal { lane, place, index, device };
                 outcome = self.signal(resident, signal, atomic, has_written);
+            } else if is_conditional && outcome.is_ok() {
+                outcome =
+                    self.visit(resident, place, atomic_kind(has_written), Some((lane, index)));
             }
         }
         self.signals = signals;
@@ -197,15 +207,13 @@ impl Checker<'_> {
         atomic: Atomic,
         has_written: bool,
     ) -> Result<()> {
-        let (kind, semantics) = match has_written {
-            true => (AccessKind::AtomicWrite, atomic.ordering.semantics),
-            false => (AccessKind::AtomicRead, atomic.on_failure),
-        };
+        let semantics = if has_written { atomic.ordering.semantics } else { atomic.on_failure };
         let (ordering, has_read) =
             (Ordering { semantics, ..atomic.ordering }, atomic.action != Action::Store);
         if has_read {
             resident.order.receive(&signal, ordering);
         }
+        let kind = atomic_kind(has_written);
         self.visit(resident, signal.place, kind, Some((signal.lane, signal.index)))?;
         if has_written {
             resident.order.send(signal, ordering, has_read);

@@ -1,23 +1,28 @@
 //! The checked device: machines that take turns on one thread, with each step inspected first.
 //!
 //! A race is two accesses that nothing orders, whether or not their order mattered in this run. The
-//! seed matters only where workgroups hear from each other, since it picks the paths that they take.
+//! seed matters only where invocations hear from each other, since it picks what they hear.
 
 mod clock;
+mod deadlock;
 mod domain;
 mod findings;
 mod inspect;
 mod order;
+mod schedule;
 mod shadow;
 mod taint;
 mod watch;
 
-use super::code::{ATOMIC_IMPATIENCE, Kind, Loop, Step, Storage};
+use super::code::{Kind, Storage};
 use super::dispatch::{Dispatch, Failure};
 use super::machine::{Event, Machine};
+use super::mask::CHUNK;
 use crate::{Error, Result};
 use clsl_ir::Program;
+use deadlock::Watchdog;
 use order::{Class, Order, Signals};
+use schedule::{Overtaking, Random};
 use shadow::Layout;
 use taint::Taint;
 use watch::Watch;
@@ -38,10 +43,14 @@ struct Checker<'a> {
     /// For each region, whether any atomic's result is read, so that it can carry a signal.
     is_heard: Vec<bool>,
     random: Random,
-    /// The atomics in a row that have changed nothing, with no other work between them.
-    idle_atomics: u64,
+    /// Where the order of lanes can matter.
+    overtaking: Option<Overtaking>,
+    watchdog: Watchdog,
     /// The first. After it the dispatch runs to its end unchecked.
     finding: Option<Error>,
+    /// The first use of a shared variable that nothing had written. The compiler leaves out zeros
+    /// only where such a read is a race, so that race is the better report, if it is found.
+    early_read: Option<Error>,
 }
 
 /// A batch that has started.
@@ -81,8 +90,13 @@ pub(super) unsafe fn run(
         let chosen = checker.random.below(residents.len());
         let resident = &mut residents[chosen];
         let failure = match checker.take_turn(resident) {
-            Event::Stepped | Event::Waiting => continue,
+            Event::Stepped | Event::Waiting => {
+                let machines = residents.iter().map(|resident| &resident.machine);
+                let Some(deadlock) = checker.watchdog.deadlock(machines) else { continue };
+                deadlock
+            }
             Event::Finished => {
+                checker.watchdog.note_end_of_batch();
                 match batches.next() {
                     Some(workgroups) => resident.start(workgroups),
                     None => drop(residents.swap_remove(chosen)),
@@ -92,9 +106,9 @@ pub(super) unsafe fn run(
             Event::Stuck => resident.machine.stuck(),
             Event::Unreachable => resident.machine.unreachable(),
         };
-        return Ok(checker.finding.or_else(|| Some(dispatch.report(program, failure))));
+        return Ok(checker.verdict().or_else(|| Some(dispatch.report(program, failure))));
     }
-    Ok(checker.finding)
+    Ok(checker.verdict())
 }
 
 impl<'a> Checker<'a> {
@@ -127,34 +141,29 @@ impl<'a> Checker<'a> {
             signals,
             is_heard,
             random,
-            idle_atomics: 0,
+            overtaking: code.depends_on_lane_order().then(Overtaking::new),
+            watchdog: Watchdog::new(),
             finding: None,
+            early_read: None,
         })
     }
 
-    /// Whether `step` takes a wait round again, when all have done nothing else for a long time. Each
-    /// workgroup would come to the end of its own budget too, but many times later.
-    #[inline(always)]
-    fn is_deadlocked(&mut self, step: &Step) -> bool {
-        match step.kind {
-            Kind::Repeat(Loop { impatience: ATOMIC_IMPATIENCE, .. }) => {
-                return self.idle_atomics > self.dispatch.loop_budget.max(LOOP_BUDGET);
-            }
-            Kind::Repeat(_) | Kind::Store(_) | Kind::Return => self.idle_atomics = 0,
-            _ => {}
+    fn verdict(self) -> Option<Error> {
+        match self.finding {
+            Some(Error::Race(_)) => self.finding,
+            finding => self.early_read.or(finding),
         }
-        false
     }
 
-    /// Runs a resident until it ends or waits, or by chance until just after an atomic on a buffer.
+    /// Runs a resident until it ends or waits, or the watchdog wants a look, or by chance until just
+    /// after an atomic on a buffer.
     fn take_turn(&mut self, resident: &mut Resident) -> Event {
         loop {
-            let (step, at) = (resident.machine.step(), resident.machine.flow.at);
-            if self.is_deadlocked(step) {
-                let flow = &mut resident.machine.flow;
-                flow.suspect = (at, flow.active.mask.span().start);
-                return Event::Stuck;
+            if let Some(overtaking) = &mut self.overtaking {
+                overtaking.steer(&mut resident.machine, &mut self.random);
             }
+            let (step, at) = (resident.machine.step(), resident.machine.flow.at);
+            self.watchdog.note_step(step, resident.machine.flow.active.chunks.len() * CHUNK);
             if self.finding.is_none() && resident.needs_inspection(step) {
                 self.finding = self.inspect(resident).err();
             }
@@ -165,10 +174,15 @@ impl<'a> Checker<'a> {
                     return event;
                 }
             }
-            if let Kind::Atomic(place, _) = step.kind
-                && matches!(self.dispatch.code.storage(place), Storage::Buffer { .. })
-                && self.random.below(2) == 0
-            {
+            let yields = match step.kind {
+                Kind::Atomic(place, _) => {
+                    matches!(self.dispatch.code.storage(place), Storage::Buffer { .. })
+                        && self.random.below(2) == 0
+                }
+                Kind::Repeat(_) => self.watchdog.is_suspicious(),
+                _ => false,
+            };
+            if yields {
                 return Event::Waiting;
             }
         }
@@ -204,18 +218,5 @@ impl<'a> Resident<'a> {
             watch.pass_barrier();
             watch.shadow.clear();
         }
-    }
-}
-
-/// SplitMix64. It is written out so that a seed means the same schedule whatever a user's other
-/// dependencies are.
-struct Random(u64);
-
-impl Random {
-    fn below(&mut self, count: usize) -> usize {
-        self.0 = self.0.wrapping_add(0x9E37_79B9_7F4A_7C15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
-        ((mixed ^ mixed >> 31) % count as u64) as usize
     }
 }

@@ -168,10 +168,12 @@ fn study_atomics(code: &mut Code) {
     });
 }
 
-/// Lanes fall out of step only in loops that wait, and only the checked device heeds barriers.
+/// Lanes fall out of step only in loops that wait, or by the checked device's choice. It alone heeds
+/// barriers.
 fn drop_synchronization(code: &mut Code, is_checked: bool) {
     let waits = |step: &Step| matches!(step.kind, Kind::Repeat(Loop { impatience: 1.., .. }));
-    let stays_in_step = !code.steps.iter().any(waits);
+    let stays_in_step =
+        !(code.steps.iter().any(waits) || is_checked && code.depends_on_lane_order());
     for step in &mut code.steps {
         match step.kind {
             Kind::Converge(_) if stays_in_step => remove(step),

@@ -21,13 +21,23 @@ impl Machine<'_> {
     /// The memory that the next step reaches.
     #[inline(always)]
     pub fn window(&self) -> &Window {
-        &self.windows[self.flow.at as usize]
+        self.window_at(self.flow.at)
     }
 
     #[inline(always)]
-    pub fn cell(&self, index: u32, lane: usize) -> Option<Cell> {
+    pub fn window_at(&self, step: u32) -> &Window {
+        &self.windows[step as usize]
+    }
+
+    #[inline(always)]
+    pub fn cell_at(&self, step: u32, index: u32, lane: usize) -> Option<Cell> {
         // SAFETY: a slot is within the machine's capacity, and its memories are valid.
-        unsafe { self.window().cell(self.registers.get(self.slots, lane), index) }
+        unsafe { self.window_at(step).cell(self.registers.get(self.slots, lane), index) }
+    }
+
+    #[inline(always)]
+    fn cell(&self, index: u32, lane: usize) -> Option<Cell> {
+        self.cell_at(self.flow.at, index, lane)
     }
 
     #[inline(always)]

@@ -5,6 +5,7 @@ mod flow;
 mod inputs;
 mod registers;
 mod subgroup;
+mod turns;
 
 use super::allocation::Allocation;
 use super::code::{Code, Kind, Register, Step, Storage, ZERO};
@@ -18,7 +19,7 @@ use std::sync::atomic;
 
 pub(super) use flow::{Event, Flow};
 pub(super) use registers::Registers;
-pub(super) use subgroup::subgroups;
+pub(super) use subgroup::{apply_collective, subgroups};
 
 pub(super) struct Machine<'a> {
     pub code: &'a Code,
@@ -154,13 +155,24 @@ impl<'a> Machine<'a> {
             return self.flow.jump(if test != 0 { then } else { otherwise });
         }
         let mut taken = Mask::default();
-        // SAFETY: the source is a whole register, and the loops are for this processor.
-        match unsafe {
-            (self.loops.split)(self.registers.source(test), &self.flow.active, &mut taken)
-        } {
+        match self.split(test, &mut taken) {
             (true, true) => self.flow.diverge(&taken, then, otherwise),
             (is_taken, _) => self.flow.jump(if is_taken { then } else { otherwise }),
         }
+    }
+
+    /// Finds the active lanes in which `test` holds, and says whether it holds in any and fails in any.
+    #[inline(always)]
+    fn split(&self, test: Register, taken: &mut Mask) -> (bool, bool) {
+        // SAFETY: the source is a whole register, and the loops are for this processor.
+        unsafe { (self.loops.split)(self.registers.source(test), &self.flow.active, taken) }
+    }
+
+    /// The lanes that take the first arm of the next step, a branch, if some take the second.
+    pub fn divergence(&self) -> Option<Mask> {
+        let (test, mut taken) = (self.step().operands[0][0], Mask::default());
+        let is_varying = self.registers.uniform(test).is_none();
+        (is_varying && self.split(test, &mut taken) == (true, true)).then_some(taken)
     }
 
     fn scalar(&mut self, step: &Step, operation: Operation) {

@@ -19,14 +19,19 @@ impl Machine<'_> {
         for (first, members) in subgroups(self.flow.active.mask, size) {
             self.registers.read(step.operands[0], first, &mut values[..size]);
             self.registers.read(step.operands[1], first, &mut results[..size]);
-            apply(collective, members, &values, &mut results[..size]);
+            apply_collective(collective, members, &values, &mut results[..size]);
             self.registers.write(step.result, first, members, &results);
         }
     }
 }
 
 /// One subgroup's part. `results` starts as the second operand.
-fn apply(collective: Collective, members: u64, values: &[u64; 64], results: &mut [u64]) {
+pub(in crate::host) fn apply_collective(
+    collective: Collective,
+    members: u64,
+    values: &[u64; 64],
+    results: &mut [u64],
+) {
     let leader = members.trailing_zeros() as usize;
     let (mut total, others) = (values[leader], ones(members & (members - 1)));
     match collective {
