@@ -20,8 +20,9 @@ pub fn compile(libraries: &[Library], locate: &dyn Fn(Span) -> Location) -> Outp
             (None, _) => (
                 ErrorKind::Syntax,
                 format!(
-                    "{} cannot stand here. A library holds DEFCONSTANT, DEFSTRUCT, DEFUN, DEFMACRO and DEFINE-SHADER forms.",
-                    form.opening()
+                    "{} cannot stand here. A library holds DEFCONSTANT, DEFSTRUCT, DEFUN, DEFMACRO and DEFINE-SHADER forms.{}",
+                    form.opening(),
+                    crate::advice::forms::for_top_level(form)
                 ),
             ),
             (Some(_), _) if item.name.is_empty() => {
@@ -72,10 +73,10 @@ pub fn compile(libraries: &[Library], locate: &dyn Fn(Span) -> Location) -> Outp
                         context.refused.insert(item);
                     }
                 }
-                ItemKind::Struct => output.structs.push(
+                ItemKind::Struct => output.structs.extend(
                     Elaborator::new(&mut context, subject("struct"), item).export_struct(item),
                 ),
-                ItemKind::Constant => output.constants.push(
+                ItemKind::Constant => output.constants.extend(
                     Elaborator::new(&mut context, subject("constant"), item).export_constant(item),
                 ),
                 ItemKind::Shader => output

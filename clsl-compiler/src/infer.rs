@@ -1,6 +1,6 @@
 //! Inference of scalar types: each variable stands for a set of them, and unifying intersects the sets.
 
-use crate::types::{Length, Shape, Type};
+use crate::types::{Length, Shape, Type, spell_number};
 use clsl_ir::Scalar;
 use std::cell::Cell;
 use std::rc::Rc;
@@ -213,18 +213,5 @@ impl Inference {
             Type::Struct(definition) => definition.name.to_string(),
             Type::Image(_) => ":IMAGE".into(),
         }
-    }
-}
-
-fn spell_number(scalar: Scalar, Shape { columns, rows }: Shape) -> String {
-    match (scalar, columns, rows) {
-        (_, 1, 1) => format!(":{}", scalar.name()),
-        (Scalar::Float, 1, _) => format!(":VEC{rows}"),
-        (Scalar::Int, 1, _) => format!(":IVEC{rows}"),
-        (Scalar::Uint, 1, _) => format!(":UVEC{rows}"),
-        (Scalar::Bool, 1, _) => format!(":BVEC{rows}"),
-        (_, 1, _) => format!("(:VEC :{} {rows})", scalar.name()),
-        _ if columns == rows => format!(":MAT{rows}"),
-        _ => format!(":MAT{columns}X{rows}"),
     }
 }

@@ -1,5 +1,6 @@
 //! clsl's compiler: a pure function from forms to SPIR-V and diagnostics.
 
+mod advice;
 mod builtins;
 mod check;
 mod compile;

@@ -204,6 +204,16 @@ impl Type {
         leaves
     }
 
+    /// The first of its leaves that is of `:bool`s, whose bytes Rust cannot share.
+    pub fn bool_leaf(&self) -> Option<Leaf> {
+        self.leaves().into_iter().find(|leaf| leaf.scalar.stated() == Some(Scalar::Bool))
+    }
+
+    /// Whether it holds a struct with a `:bool` in it, for which there is no Rust type.
+    pub fn has_bool_slot(&self) -> bool {
+        self.bool_leaf().is_some_and(|leaf| !leaf.path.is_empty())
+    }
+
     fn gather_leaves(&self, path: String, mut axes: Vec<Length>, leaves: &mut Vec<Leaf>) {
         match self {
             Type::Number(scalar, shape) => {
@@ -237,5 +247,53 @@ pub fn integer_range(scalar: Scalar) -> (i128, i128) {
         (-(1 << (bits - 1)), (1 << (bits - 1)) - 1)
     } else {
         (0, (1 << bits) - 1)
+    }
+}
+
+const VECTORS: [(&str, Scalar); 4] =
+    [("VEC", Scalar::Float), ("IVEC", Scalar::Int), ("UVEC", Scalar::Uint), ("BVEC", Scalar::Bool)];
+
+/// Every keyword that is a type.
+pub fn type_keywords() -> Vec<String> {
+    let mut keywords: Vec<String> = Scalar::ALL.iter().map(|scalar| scalar.name().into()).collect();
+    for size in 2..=4 {
+        keywords.extend(VECTORS.map(|(prefix, _)| format!("{prefix}{size}")));
+        keywords
+            .extend((2..=4).map(|rows| format!("MAT{size}X{rows}")).chain([format!("MAT{size}")]));
+    }
+    keywords
+}
+
+/// The type that a keyword, or the constructor of the same name, stands for.
+pub fn named_type(name: &str) -> Option<(Scalar, Shape)> {
+    let size = |digit: &str| {
+        ["2", "3", "4"].iter().position(|size| *size == digit).map(|index| index as u32 + 2)
+    };
+    if let Some(sizes) = name.strip_prefix("MAT") {
+        let (columns, rows) = sizes.split_once('X').unwrap_or((sizes, sizes));
+        return Some((Scalar::Float, Shape { columns: size(columns)?, rows: size(rows)? }));
+    }
+    let scalar = Scalar::ALL
+        .into_iter()
+        .find(|scalar| scalar.name() == name)
+        .map(|scalar| (scalar, Shape::SCALAR));
+    scalar.or_else(|| {
+        VECTORS.iter().find_map(|(prefix, scalar)| {
+            Some((*scalar, Shape::vector(size(name.strip_prefix(prefix)?)?)))
+        })
+    })
+}
+
+/// The type as it is written.
+pub fn spell_number(scalar: Scalar, Shape { columns, rows }: Shape) -> String {
+    match (scalar, columns, rows) {
+        (_, 1, 1) => format!(":{}", scalar.name()),
+        (Scalar::Float, 1, _) => format!(":VEC{rows}"),
+        (Scalar::Int, 1, _) => format!(":IVEC{rows}"),
+        (Scalar::Uint, 1, _) => format!(":UVEC{rows}"),
+        (Scalar::Bool, 1, _) => format!(":BVEC{rows}"),
+        (_, 1, _) => format!("(:VEC :{} {rows})", scalar.name()),
+        _ if columns == rows => format!(":MAT{rows}"),
+        _ => format!(":MAT{columns}X{rows}"),
     }
 }

@@ -1,6 +1,8 @@
 //! The macros that compile a user's function into the algorithms' kernels.
 //!
-//! The kernels' own parameters start with `kernel-`, to leave every plain name to the user.
+//! The kernels' own parameters start with `kernel-`, to leave every plain name to the user. The
+//! option `:%stands-for` and the form `%supplied` make the compiler's errors speak of the user's
+//! definition, and not of the kernel.
 
 /// Defines an [`Operator`](crate::algorithms::Operator) for reductions and scans.
 ///
@@ -150,20 +152,24 @@ macro_rules! __operator_kernels {
     ) => {
         $crate::define_shader! {
             reduce-tiles (:compute :workgroup-size (kernel-width)
-                          :use ($crate::__private::algorithms::operator $($library)*))
+                          :use ($crate::__private::algorithms::operator $($library)*)
+                          :%stands-for ("operator" $name $($field)*))
                 (&uniform (kernel-input (:array $($element)+) :storage :read)
                           (kernel-totals (:array $($element)+) :storage :read-write)
                           $($uniform)*
                  &constant (kernel-width :uint) (kernel-subgroups :uint) (kernel-rows :uint)
                            $($constant)*
                  &shared (kernel-partials (:array $($element)+ kernel-subgroups)))
-              (reduce-kernel $($element)+ $combine $($identity)+
+              (reduce-kernel $($element)+
+                (%supplied "an operator" 2 $($element)+ $combine)
+                (funcall (%supplied "the identity" 0 $($element)+ (lambda () $($identity)+)))
                 :rows kernel-rows :input kernel-input :totals kernel-totals :partials kernel-partials)
         }
 
         $crate::define_shader! {
             scan-tiles (:compute :workgroup-size (kernel-width)
-                        :use ($crate::__private::algorithms::operator $($library)*))
+                        :use ($crate::__private::algorithms::operator $($library)*)
+                        :%stands-for ("operator" $name $($field)*))
                 (&uniform (kernel-input (:array $($element)+) :storage :read)
                           (kernel-output (:array $($element)+) :storage :read-write)
                           (kernel-totals (:array $($element)+) :storage :read-write)
@@ -175,7 +181,9 @@ macro_rules! __operator_kernels {
                  &shared (kernel-partials (:array $($element)+ kernel-subgroups))
                          (kernel-prefix (:array $($element)+ 1))
                          (kernel-ticket (:array :uint 1)))
-              (scan-kernel $($element)+ $combine $($identity)+
+              (scan-kernel $($element)+
+                (%supplied "an operator" 2 $($element)+ $combine)
+                (funcall (%supplied "the identity" 0 $($element)+ (lambda () $($identity)+)))
                 :rows kernel-rows :is-exclusive kernel-is-exclusive :is-in-place kernel-is-in-place
                 :looks-back kernel-looks-back :input kernel-input :output kernel-output
                 :totals kernel-totals :states kernel-states
@@ -231,7 +239,8 @@ macro_rules! __predicate_kernels {
     ) => {
         $crate::define_shader! {
             select-tiles (:compute :workgroup-size (kernel-width)
-                          :use ($crate::__private::algorithms::select $($library)*))
+                          :use ($crate::__private::algorithms::select $($library)*)
+                          :%stands-for ("predicate" $name $($field)*))
                 (&uniform (kernel-input (:array $($element)+) :storage :read)
                           (kernel-output (:array $($element)+) :storage :read-write)
                           (kernel-count (:array :uint) :storage :read-write)
@@ -243,7 +252,7 @@ macro_rules! __predicate_kernels {
                  &shared (kernel-partials (:array :uint kernel-subgroups))
                          (kernel-prefix (:array :uint 1))
                          (kernel-ticket (:array :uint 1)))
-              (select-kernel $($element)+ (lambda (kernel-element) (the :bool (funcall $keep kernel-element)))
+              (select-kernel $($element)+ (%supplied "a predicate" 1 :bool $keep)
                 :rows kernel-rows :only-counts kernel-only-counts :looks-back kernel-looks-back
                 :input kernel-input :output kernel-output :count kernel-count :states kernel-states
                 :partials kernel-partials :prefix kernel-prefix :ticket kernel-ticket)
@@ -280,7 +289,8 @@ macro_rules! __bin_kernels {
         [$($library:tt)*] [$($element:tt)+] [$($uniform:tt)*] [$($constant:tt)*] [] $bin:tt
     ) => {
         $crate::define_shader! {
-            bin-items (:compute :workgroup-size (128) :use ($($library)*))
+            bin-items (:compute :workgroup-size (128) :use ($($library)*)
+                       :%stands-for ("bin function" $name $($field)*))
                 (&uniform (kernel-items (:array $($element)+) :storage :read)
                           (kernel-bins (:array :uint) :storage :read-write)
                           (kernel-order (:array :uint) :storage :read-write)
@@ -291,7 +301,8 @@ macro_rules! __bin_kernels {
                 (when (< kernel-index (length kernel-items))
                   (setf (aref kernel-order kernel-index) kernel-index
                         (aref kernel-bins kernel-index)
-                        (min kernel-last-bin (the :uint (funcall $bin (aref kernel-items kernel-index)))))))
+                        (min kernel-last-bin (funcall (%supplied "a bin function" 1 :uint $bin)
+                                                      (aref kernel-items kernel-index))))))
         }
 
         impl<$($lifetime)?> $crate::algorithms::BinFunction<$rust_type> for $name<$($lifetime)?> {

@@ -11,7 +11,7 @@ use crate::tree::{
     Body, Instruction, Modes, Op, OriginId, Place, Root, Source, Statement, Step, Value,
 };
 use crate::types::{Length, Type};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 pub fn check_uniformity(body: &Body, statements: &[Statement], usage: &Usage) -> Vec<Fault> {
@@ -39,7 +39,22 @@ pub fn check_uniformity(body: &Body, statements: &[Statement], usage: &Usage) ->
         faults: BTreeMap::new(),
     };
     analysis.walk(statements);
-    analysis.faults.into_values().collect()
+    without_lesser_faults(body, analysis.faults.into_values().collect())
+}
+
+/// A form gets one error. If it leads to a barrier, that is the one, since the others' mend is no use.
+fn without_lesser_faults(body: &Body, faults: Vec<(Demand, Fault)>) -> Vec<Fault> {
+    let underlined = |fault: &Fault| {
+        let mut spans =
+            body.chain(fault.blamed.unwrap_or(fault.origin)).map(|id| body.origin(id).form.span);
+        spans.find(|span| span.library == crate::LibraryId::ROOT)
+    };
+    let barriers = faults.iter().filter(|(demand, _)| demand.is_barrier());
+    let barriers: BTreeSet<_> = barriers.map(|(_, fault)| underlined(fault)).collect();
+    let is_kept = |(demand, fault): &(Demand, Fault)| {
+        demand.is_barrier() || !barriers.contains(&underlined(fault))
+    };
+    faults.into_iter().filter(is_kept).map(|(_, fault)| fault).collect()
 }
 
 /// One cell for each component of each field; all the elements of an array share theirs.
@@ -71,7 +86,7 @@ struct Analysis<'a> {
     exits: Vec<Option<Cells>>,
     /// What each loop reached last time, so that an outer loop's turns do not start it afresh.
     loop_heads: BTreeMap<*const Statement, (Cells, Escapes)>,
-    faults: BTreeMap<OriginId, Fault>,
+    faults: BTreeMap<OriginId, (Demand, Fault)>,
 }
 
 /// The cells of a local that a place may be in.
@@ -211,7 +226,11 @@ impl Analysis<'_> {
         match row.behaviour.needs {
             Needs::Workgroup => self.require_control(Demand::Barrier, origin),
             Needs::Subgroup | Needs::SubgroupAndLane if !modes.allows_non_uniform => {
-                self.require_control(Demand::Subgroup, origin)
+                let waits = row.results.is_empty();
+                self.require_control(
+                    if waits { Demand::SubgroupBarrier } else { Demand::Subgroup },
+                    origin,
+                )
             }
             Needs::Derivatives if !modes.allows_non_uniform => {
                 self.require_control(Demand::Derivative, origin)
@@ -228,7 +247,7 @@ impl Analysis<'_> {
         if control.test.level > demand.tolerates() {
             self.faults
                 .entry(origin)
-                .or_insert_with(|| divergent_control(self.body, demand, origin, control));
+                .or_insert_with(|| (demand, divergent_control(self.body, demand, origin, control)));
         }
     }
 
@@ -236,7 +255,7 @@ impl Analysis<'_> {
         if taint.level > demand.tolerates() {
             self.faults
                 .entry(origin)
-                .or_insert_with(|| divergent_operand(self.body, demand, origin, taint));
+                .or_insert_with(|| (demand, divergent_operand(self.body, demand, origin, taint)));
         }
     }
 

@@ -9,13 +9,23 @@ use crate::tree::{Body, ExitKind, OriginId, Root};
 #[derive(Clone, Copy, PartialEq)]
 pub enum Demand {
     Barrier,
+    SubgroupBarrier,
     Subgroup,
     Derivative,
 }
 
 impl Demand {
+    /// Whether it waits for all, so that no declaration can let some stay away.
+    pub fn is_barrier(self) -> bool {
+        matches!(self, Demand::Barrier | Demand::SubgroupBarrier)
+    }
+
     pub fn tolerates(self) -> Level {
-        if self == Demand::Subgroup { Level::PerSubgroup } else { Level::Uniform }
+        if matches!(self, Demand::Subgroup | Demand::SubgroupBarrier) {
+            Level::PerSubgroup
+        } else {
+            Level::Uniform
+        }
     }
 }
 
@@ -27,7 +37,7 @@ pub fn divergent_control(body: &Body, demand: Demand, origin: OriginId, control:
             "waits for the whole workgroup, so every invocation must reach it together",
             "every invocation of the workgroup",
         ),
-        Demand::Subgroup => (
+        Demand::Subgroup | Demand::SubgroupBarrier => (
             "works across the subgroup, so every invocation of the subgroup must reach it together",
             "the whole subgroup",
         ),
@@ -61,7 +71,7 @@ pub fn divergent_control(body: &Body, demand: Demand, origin: OriginId, control:
             )
         }
     };
-    let relief = if demand == Demand::Barrier {
+    let relief = if demand.is_barrier() {
         ""
     } else {
         "; or, if only those present should take part, add (DECLARE (ALLOW :NON-UNIFORM))"

@@ -1,105 +1,15 @@
-//! What to say of a name that nothing defines.
+//! Refusing a name that nothing defines: gathers what is in scope, for the advice.
 
-use super::scope::Env;
-use super::{Elaborator, constant, special, type_syntax};
-use crate::names::Namespace;
-use crate::{ErrorKind, Form, Symbol, builtins, prelude};
+use super::scope::{Binding, Env};
+use super::{Elaborator, Meaning, constant, special};
+pub use crate::advice::did_you_mean;
+use crate::advice::{Known, Unknown};
+use crate::names::{Lookup, Namespace, slots};
+use crate::types::Type;
+use crate::{ErrorKind, Form, Item, LibraryId, Symbol, builtins, prelude};
 
-/// Names from Lisp and other shading languages, with what clsl has in their place.
-const ELSEWHERE: &[(&[&str], &str)] = &[
-    (&["EQ", "EQUAL", "EQUALP", "=="], "Compare numbers with =, and :BOOLs with EQL."),
-    (&["!="], "Use /=."),
-    (&["FOR", "WHILE", "DOLIST"], "Use DOTIMES, DO or LOOP."),
-    (&["ELT", "SVREF", "NTH", "ROW-MAJOR-AREF"], "Use AREF."),
-    (&["COERCE"], "Convert with (INT X), (UINT X), (FLOAT X) and their kin."),
-    (&["POW"], "Use EXPT."),
-    (&["%"], "Use MOD or REM."),
-    (&["<<", ">>"], "Use ASH."),
-    (&["ATOMIC-ADD"], "Use ATOMIC-INCF."),
-    (&["ATOMIC-SUB"], "Use ATOMIC-DECF."),
-    (&["WORKGROUP-BARRIER", "SYNCTHREADS"], "Use BARRIER."),
-    (&["PRINT", "PRINC", "PRINTF"], "Use (FORMAT T \"~a~%\" X)."),
-    (
-        &["LIST", "CONS", "CAR", "CDR", "MAPCAR", "APPLY", "GENSYM"],
-        "Lists exist only in a macro's body; a shader has arrays, like #(1 2 3).",
-    ),
-    (
-        &["QUOTE", "QUASIQUOTE", "UNQUOTE", "UNQUOTE-SPLICING"],
-        "A shader has no symbols or lists as values; quoting belongs in a macro's body.",
-    ),
-    (&["DECLARE"], "A declaration stands first in the body of a shader, function, LET or loop."),
-    (
-        &["DEFUN", "DEFMACRO", "DEFCONSTANT", "DEFSTRUCT", "DEFINE-SHADER"],
-        "It stands only at the top of a library or before a shader. Inside one, use FLET, MACROLET or LET.",
-    ),
-];
-
-/// Rust's number types, with clsl's.
-const RUST_TYPES: &[(&str, &str)] = &[
-    ("I8", "INT8"),
-    ("U8", "UINT8"),
-    ("I16", "INT16"),
-    ("U16", "UINT16"),
-    ("I32", "INT"),
-    ("U32", "UINT"),
-    ("I64", "INT64"),
-    ("U64", "UINT64"),
-    ("F16", "HALF"),
-    ("F32", "FLOAT"),
-    ("F64", "DOUBLE"),
-    ("USIZE", "UINT"),
-];
-
-/// The type's keyword that `name` most likely stands for, as a sentence that follows another.
-pub fn nearest_type(name: &str) -> String {
-    match RUST_TYPES.iter().find(|(rust, _)| *rust == name) {
-        Some((_, keyword)) => format!(" Did you mean :{keyword}?"),
-        None => did_you_mean(name, ":", type_syntax::keywords()),
-    }
-}
-
-/// What to say of an unknown name that is like no known one.
-fn last_advice(namespace: Namespace, name: &str) -> String {
-    match (namespace, name, name.rsplit_once('.')) {
-        (Namespace::Variable, "TRUE" | "FALSE", _) => " The two :BOOLs are T and NIL.".into(),
-        (Namespace::Variable, _, Some((_, part @ ("X" | "Y" | "Z" | "W")))) => {
-            format!(" A component is a call: ({part} VECTOR).")
-        }
-        (Namespace::Variable, _, Some((_, slot))) => {
-            format!(" A slot is a call, named after its struct: (STRUCT-{slot} VALUE).")
-        }
-        (Namespace::Variable, ..) => {
-            " If the same LET binds it, use LET*; if a library defines it, import that with :USE."
-                .into()
-        }
-        (Namespace::Type, ..) if RUST_TYPES.iter().any(|(rust, _)| *rust == name) => {
-            nearest_type(name)
-        }
-        _ => " If a library defines it, import that with :USE.".into(),
-    }
-}
-
-/// The candidate that `name` is most likely a slip for, as a sentence that follows another.
-pub fn did_you_mean(
-    name: &str,
-    prefix: &str,
-    candidates: impl IntoIterator<Item = impl AsRef<str>>,
-) -> String {
-    let allowed = (name.len() / 3).clamp(1, 3);
-    let scored = candidates.into_iter().filter(|candidate| {
-        name.len() < 100 && candidate.as_ref().len().abs_diff(name.len()) <= allowed
-    });
-    let scored = scored.map(|candidate| {
-        (strsim::osa_distance(name, candidate.as_ref()), candidate.as_ref().to_owned())
-    });
-    match scored
-        .filter(|(distance, _)| (1..=allowed).contains(distance) && *distance < name.len())
-        .min()
-    {
-        Some((_, candidate)) => format!(" Did you mean {prefix}{candidate}?"),
-        None => String::new(),
-    }
-}
+/// Advice goes through the whole library, so past this many mistakes in one there is less of it.
+const MOST_ADVISED: usize = 200;
 
 impl Elaborator<'_, '_> {
     pub(super) fn unknown_name<T>(
@@ -109,69 +19,74 @@ impl Elaborator<'_, '_> {
         symbol: &Symbol,
         env: Env,
     ) -> Option<T> {
-        let (names, name) = (&self.context.names, &*symbol.name);
+        let names = &self.context.names;
         if names.has_broken_import(symbol.home) {
             return self.already_refused();
         }
-        let (noun, other) = match namespace {
-            Namespace::Function => ("function", Namespace::Variable),
-            Namespace::Variable => ("variable", Namespace::Function),
-            Namespace::Type => ("type", Namespace::Type),
+        let is_advised = self.context.diagnostics.len() < MOST_ADVISED;
+        let unknown = Unknown {
+            form,
+            definitions: if is_advised { self.definitions_around(form) } else { Vec::new() },
+            known: if is_advised { self.known(symbol, env) } else { Known::default() },
         };
-        let owner =
-            names.importers_of(namespace, symbol).first().and_then(|owner| names.library(*owner));
-        let elsewhere = ELSEWHERE
-            .iter()
-            .find(|(names, _)| namespace == Namespace::Function && names.contains(&name));
-        let nearest = did_you_mean(name, "", self.candidates(namespace, symbol, env));
-        let advice = if let Some(owner) = owner {
+        let (noun, advice) = match namespace {
+            Namespace::Function => ("function", unknown.as_function()),
+            Namespace::Variable => ("variable", unknown.as_variable()),
+            Namespace::Type => ("type", unknown.as_type()),
+        };
+        let owner = names.importers_of(namespace, symbol).first().and_then(|id| names.library(*id));
+        let advice = owner.map_or(advice, |owner| {
             format!(
                 " The library {} has one, but a name that starts with % is private.",
                 owner.name
             )
-        } else if let Some((_, advice)) = elsewhere {
-            format!(" {advice}")
-        } else if namespace == Namespace::Type
-            && type_syntax::keywords().iter().any(|keyword| keyword == name)
-        {
-            format!(" Did you mean :{name}?")
-        } else if namespace == Namespace::Type
-            || !self.candidates(other, symbol, env).iter().any(|candidate| candidate == name)
-        {
-            if nearest.is_empty() { last_advice(namespace, name) } else { nearest }
-        } else if namespace == Namespace::Function {
-            format!(
-                " {name} is a variable: index an array with (AREF {name} ...), and call a function with (FUNCALL {name} ...)."
-            )
-        } else {
-            format!(
-                " {name} is a function: call it as ({name} ...), or pass it as (FUNCTION {name})."
-            )
-        };
-        self.error(
-            ErrorKind::UnknownName,
-            form,
-            format!("there is no {noun} named {name}.{advice}"),
-        )
+        });
+        let message = format!("there is no {noun} named {}.{advice}", symbol.name);
+        self.error(ErrorKind::UnknownName, form, message)
     }
 
-    fn candidates(&self, namespace: Namespace, symbol: &Symbol, env: Env) -> Vec<String> {
-        let mut candidates = self.context.names.visible(namespace, symbol.home);
-        match namespace {
-            Namespace::Function => {
-                let rows =
-                    builtins::TABLES.iter().flat_map(|(_, rows)| rows.iter().map(|row| row.name));
-                let specials =
-                    special::TABLES.iter().flat_map(|(_, rows)| rows.iter().map(|row| row.name));
-                candidates.extend(
-                    rows.chain(specials).filter(|name| !name.starts_with('%')).map(String::from),
-                );
-                candidates.extend(prelude::names().chain(self.names_in(env.functions)));
+    /// The root library's top-level forms, if `form` is among them. An import's are not read for advice.
+    pub(super) fn definitions_around(&self, form: &Form) -> Vec<&Form> {
+        let items = &self.context.names.libraries[0].items;
+        items.iter().filter(|_| form.span.library == LibraryId::ROOT).map(Item::form).collect()
+    }
+
+    fn known(&self, symbol: &Symbol, env: Env) -> Known {
+        let names = &self.context.names;
+        let visible = |namespace| names.visible(namespace, symbol.home);
+        let rows = builtins::TABLES.iter().flat_map(|(_, rows)| *rows);
+        let specials = special::TABLES.iter().flat_map(|(_, rows)| *rows).map(|row| row.name);
+        let built_in = rows.clone().map(|row| row.name).chain(specials);
+        let mut known = Known {
+            functions: visible(Namespace::Function),
+            queries: rows
+                .filter(|row| row.parameters.is_empty())
+                .map(|row| row.name.into())
+                .collect(),
+            variables: visible(Namespace::Variable),
+            structs: visible(Namespace::Type),
+            slots: Vec::new(),
+            type_before_dot: self.type_before_dot(symbol, env),
+        };
+        known.functions.extend(built_in.filter(|name| !name.starts_with('%')).map(String::from));
+        known.functions.extend(prelude::names().chain(self.names_in(env.functions)));
+        known.variables.extend(constant::given_names());
+        known.variables.extend(self.names_in(env.variables));
+        for name in &known.structs {
+            let symbol = Symbol { name: name.as_str().into(), home: symbol.home };
+            if let Lookup::Found(global) = names.lookup(Namespace::Type, &symbol) {
+                let slots = slots(names.form(global.item)).iter().filter_map(Form::head);
+                known.slots.extend(slots.map(|slot| (slot.into(), format!("{name}-{slot}"))));
             }
-            Namespace::Variable => candidates
-                .extend(constant::given_names().into_iter().chain(self.names_in(env.variables))),
-            Namespace::Type => {}
         }
-        candidates
+        known
+    }
+
+    fn type_before_dot(&self, symbol: &Symbol, env: Env) -> Option<Type> {
+        let base = Symbol { name: symbol.name.split_once('.')?.0.into(), home: symbol.home };
+        match self.local_binding(env.variables, &base)? {
+            Binding::Variable(place, _) | Binding::Meaning(Meaning::Place(place)) => Some(place.ty),
+            _ => None,
+        }
     }
 }

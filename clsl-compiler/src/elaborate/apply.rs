@@ -1,8 +1,9 @@
 //! Calls of primitives: how many arguments a row takes, and the types that its slots ask for.
 
+use super::mismatch::PART_ADVICE;
 use super::scope::Env;
 use super::solve::Constraint;
-use super::value::PART_ADVICE;
+
 use super::{Argument, Elaborator, Meaning};
 use crate::builtins::{self, Call, Effect, Gives, Primitive, Slot};
 use crate::infer::{Class, Var};
@@ -165,6 +166,12 @@ impl Elaborator<'_, '_> {
             image: 0,
             operands: Vec::new(),
         };
+        // Before any operand can be refused, or a negated count would be refused too.
+        if let ([.., Slot::ShiftCount], Some(Meaning::Value(count))) =
+            (row.parameters, arguments.last().map(|count| &count.meaning))
+        {
+            self.allow_any_sign(*count);
+        }
         for (slot, argument) in row.parameters.iter().zip(arguments) {
             self.take_argument(&mut instance, *slot, argument)?;
         }
@@ -228,10 +235,9 @@ impl Elaborator<'_, '_> {
                 *value
             }
             _ => {
-                return self.wrong_type(
+                return self.not_a_number(
                     argument,
                     &format!("{name} takes {}", instance.row.class.describe()),
-                    "",
                 );
             }
         };
@@ -324,7 +330,7 @@ impl Elaborator<'_, '_> {
         argument: &'r Argument,
         value: Value,
     ) -> Option<()> {
-        let (own, shape) = self.body.number(value);
+        let (own, _) = self.body.number(value);
         let (class, is_shared) = match slot {
             Slot::BroadOf(class) | Slot::OneOf(class) => (class, false),
             Slot::ShiftCount | Slot::Coordinate => (Class::INTEGERS, false),
@@ -337,15 +343,14 @@ impl Elaborator<'_, '_> {
             _ => (instance.row.class, true),
         };
         if !self.body.types.restrict(own, class) {
-            let advice = self.class_advice(instance.name, own, class);
+            let advice = self.class_advice(instance.name, (argument, own), class);
             return self.wrong_type(
                 argument,
                 &format!("{} takes {} here", instance.name, class.describe()),
-                advice,
+                &advice,
             );
         }
         match slot {
-            Slot::ShiftCount => self.allow_any_sign(value),
             Slot::Exponent => self.constrain(
                 Constraint::Power { base: instance.scalar, power: own },
                 &argument.form,
@@ -356,41 +361,12 @@ impl Elaborator<'_, '_> {
         if is_shared {
             let first = *instance.model.get_or_insert(argument);
             if !self.body.types.unify(instance.scalar, own) {
-                // To make the float an integer would lose its fraction.
-                let advice = match [own, instance.scalar].map(|var| self.body.types.scalar(var)) {
-                    [float, other] if float.is_float() && !other.is_float() => format!(
-                        " Nothing converts by itself: write ({} {}).",
-                        float.name(),
-                        first.form.brief()
-                    ),
-                    _ => self.conversion_advice(
-                        &Type::Number(own, shape),
-                        &Type::Number(instance.scalar, shape),
-                    ),
-                };
+                let advice = self
+                    .operands_advice(instance.name, [(first, instance.scalar), (argument, own)]);
                 return self.mismatch(instance.name, "type", first, argument, &advice);
             }
         }
         Some(())
-    }
-
-    fn class_advice(&self, name: &str, given: Var, wanted: Class) -> &'static str {
-        let given = self.body.types.class(given);
-        match (given.is_within(Class::INTEGERS), wanted) {
-            (true, _) if name == "/" => {
-                " Divide integers with FLOOR or TRUNCATE, or convert them with (FLOAT ...)."
-            }
-            (true, Class::FLOATS | Class::SHORT_FLOATS | Class::FLOAT) => {
-                " Convert it with (FLOAT ...)."
-            }
-            (false, Class::SHORT_FLOATS) if given != Class::BOOL => {
-                " Vulkan has no such function of a :DOUBLE: convert it with (FLOAT ...)."
-            }
-            (false, Class::INTEGERS) if given != Class::BOOL => {
-                " Convert it with FLOOR or (INT ...)."
-            }
-            _ => "",
-        }
     }
 
     /// Gives the literals in a conversion's operand a type in which they keep what was meant.

@@ -5,7 +5,7 @@ use super::scope::{Binding, Callee, Env};
 use super::{Argument, Call, Elaborator, Meaning, Values};
 use crate::tree::{Literal, Modes, Place};
 use crate::types::Type;
-use crate::{ErrorKind, Form, macros};
+use crate::{ErrorKind, Form, advice, macros};
 use std::rc::Rc;
 
 const DECLARATIONS: &[&str] =
@@ -66,15 +66,18 @@ impl Elaborator<'_, '_> {
     ) -> Option<Vec<(&'f Form, &'f [Form])>> {
         let malformed = |form: &Form| {
             format!(
-                "{} should be a list of entries, each {shape}, and {} is not one.",
+                "{} should be a list of entries, each {shape}, and {} is not one.{}",
                 list.brief(),
-                form.brief()
+                form.brief(),
+                advice::forms::for_entry(form, shape)
             )
         };
         let entries =
             list.list().or_else(|| self.error(ErrorKind::Syntax, list, malformed(list)))?;
         let entry = |entry: &'f Form| match entry.list() {
-            Some([name, rest @ ..]) if (least..=most).contains(&rest.len()) => {
+            Some([name, rest @ ..])
+                if name.symbol().is_some() && (least..=most).contains(&rest.len()) =>
+            {
                 Some((self.binder(name)?, rest))
             }
             None if least == 0 && entry.symbol().is_some() => Some((self.binder(entry)?, &[][..])),
@@ -280,7 +283,7 @@ impl Elaborator<'_, '_> {
             (Some("OPTIMIZE"), [_, qualities @ ..]) => return qualities.iter().try_for_each(|quality| self.declare_safety(quality, env)),
             (Some("IGNORE" | "IGNORABLE"), _) => {}
             (head, _) => {
-                let nearest = did_you_mean(head.or(specifier.name()).unwrap_or(""), "", DECLARATIONS);
+                let nearest = advice::forms::for_declaration(specifier).unwrap_or_else(|| did_you_mean(head.or(specifier.name()).unwrap_or(""), "", DECLARATIONS));
                 let known = "(TYPE TYPE NAME ...), (UNROLL), (PRECISE), (ALLOW :NON-UNIFORM), (OPTIMIZE (SAFETY 0)) and (IGNORE NAME ...)";
                 return self.error(ErrorKind::Syntax, specifier, format!("{} is no declaration.{nearest} There are {known}.", specifier.brief()));
             }

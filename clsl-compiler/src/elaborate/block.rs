@@ -214,10 +214,11 @@ impl Elaborator<'_, '_> {
             let names: Vec<String> = self.names_in(call.env.blocks).collect();
             let message = match (name, names.last()) {
                 ("NIL", Some(outermost)) => format!(
-                    "RETURN leaves a loop, and this is in none. To leave {outermost}, write (RETURN-FROM {outermost})."
+                    "RETURN leaves a loop, and this is in none. To leave {outermost}, write (RETURN-FROM {outermost}{}).",
+                    value.map(|value| format!(" {}", value.brief())).unwrap_or_default()
                 ),
-                _ => format!(
-                    "this is in no shader, function or block named {name}.{}",
+                ("NIL", None) => "RETURN leaves a loop, and this is in none. To leave a LAMBDA early, put its body in (BLOCK NAME ...), and write (RETURN-FROM NAME VALUE).".into(),
+                _ => format!( "this is in no shader, function or block named {name}.{}",
                     super::advice::did_you_mean(name, "", &names)
                 ),
             };

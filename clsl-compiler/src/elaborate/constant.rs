@@ -5,11 +5,11 @@ use super::{Elaborator, Meaning};
 use crate::infer::Class;
 use crate::lower::{Evaluated, Marks, evaluate};
 use crate::machine::{float_bits, float_value};
-use crate::names::{ItemId, Lookup, Namespace};
+use crate::names::{Global, ItemId, Lookup, Namespace};
 use crate::output::{Constant, DataType};
 use crate::tree::{Literal, LocalId, Op, Value};
 use crate::types::{Length, Shape, Type, integer_range};
-use crate::{ErrorKind, Float, Form, FormKind, Symbol};
+use crate::{ErrorKind, Float, Form, FormKind, Symbol, advice, macros};
 use clsl_ir::Scalar;
 use std::rc::Rc;
 
@@ -23,6 +23,17 @@ pub fn given_names() -> Vec<String> {
 
 fn float(value: f64, is_double: bool) -> Float {
     Float { single: value as f32, double: value, is_double }
+}
+
+/// A value of `ty` as nested `#( ... )`s of its `scalars`, unless it holds a struct.
+fn as_literal(
+    ty: &Type,
+    scalars: &mut dyn Iterator<Item = Option<Form>>,
+    call: &Form,
+) -> Option<Form> {
+    let Some((element, length)) = ty.element() else { return ty.number().and(scalars.next()?) };
+    let elements = (0..length.least()).map(|_| as_literal(&element, scalars, call));
+    Some(call.with_kind(FormKind::Vector(elements.collect::<Option<_>>()?)))
 }
 
 impl Elaborator<'_, '_> {
@@ -211,8 +222,11 @@ impl Elaborator<'_, '_> {
             Some(evaluated) => Some((evaluated, result.ty, open.is_some())),
             None if self.is_sketch => None,
             None => {
+                let advice = advice::parameter_in_length(&self.definitions_around(form), form).unwrap_or(
+                    " Make it of literals, constants and, for a length, 32-bit &CONSTANT parameters, with no loop.".into(),
+                );
                 let message = format!(
-                    "{need}, and {} is not known until the shader runs. Make it of literals, constants and, for a length, 32-bit &CONSTANT parameters, with no loop.",
+                    "{need}, and {} is not known until the shader runs.{advice}",
                     form.brief()
                 );
                 self.error(ErrorKind::NotConstant, form, message)
@@ -256,11 +270,32 @@ impl Elaborator<'_, '_> {
         }
     }
 
-    /// The value of a `defconstant` that a macro's body names, if it is one number.
-    pub(super) fn constant_for_macro(&mut self, symbol: &Symbol, call: &Form) -> Option<Form> {
-        let Lookup::Found(_) = self.context.names.lookup(Namespace::Variable, symbol) else {
-            return None;
+    /// What `symbol` is to a macro's body that names it. None if it is a constant that was refused.
+    pub(super) fn constant_for_macro(
+        &mut self,
+        symbol: &Symbol,
+        call: &Form,
+    ) -> Option<macros::Constant> {
+        let Lookup::Found(Global { item, .. }) =
+            self.context.names.lookup(Namespace::Variable, symbol)
+        else {
+            let is_given = symbol.name.starts_with("MOST-")
+                && given_names().iter().any(|name| **name == *symbol.name);
+            return if is_given {
+                self.fold_for_macro(symbol, call)
+            } else {
+                Some(macros::Constant::Missing)
+            };
         };
+        // A table is read once for each of its elements, and is costly to fold.
+        if !self.context.macro_constants.contains_key(&item) {
+            let constant = self.fold_for_macro(symbol, call)?;
+            self.context.macro_constants.insert(item, constant);
+        }
+        self.context.macro_constants.get(&item).cloned()
+    }
+
+    fn fold_for_macro(&mut self, symbol: &Symbol, call: &Form) -> Option<macros::Constant> {
         let name = call.with_kind(FormKind::Symbol(symbol.clone()));
         let (Evaluated { scalars, builder }, ty, is_open) = self.fold_widening(
             &name,
@@ -268,21 +303,27 @@ impl Elaborator<'_, '_> {
             "a macro can use only a constant",
             true,
         )?;
-        let (number, _) = (scalars[0], ty.number().filter(|(_, shape)| *shape == Shape::SCALAR)?);
-        Some(call.with_kind(match (number.scalar, builder.known(number.id)?) {
-            (Scalar::Bool, truth) => FormKind::Symbol(Symbol {
-                name: ["NIL", "T"][truth as usize].into(),
-                home: symbol.home,
-            }),
-            (scalar, bits) if scalar.is_float() => FormKind::Float(float(
-                float_value(scalar.into(), bits),
-                scalar == Scalar::Double && !is_open,
-            )),
-            _ => FormKind::Integer(builder.integer(number)?),
-        }))
+        let mut literals = scalars.iter().map(|number| {
+            Some(call.with_kind(match (number.scalar, builder.known(number.id)?) {
+                (Scalar::Bool, truth) => FormKind::Symbol(Symbol {
+                    name: ["NIL", "T"][truth as usize].into(),
+                    home: symbol.home,
+                }),
+                (scalar, bits) if scalar.is_float() => FormKind::Float(float(
+                    float_value(scalar.into(), bits),
+                    scalar == Scalar::Double && !is_open,
+                )),
+                _ => FormKind::Integer(builder.integer(*number)?),
+            }))
+        });
+        Some(
+            as_literal(&ty, &mut literals, call)
+                .map_or(macros::Constant::Struct, macros::Constant::Literal),
+        )
     }
 
-    pub fn export_constant(mut self, item: ItemId) -> Constant {
+    /// None for a constant whose type Rust does not have.
+    pub fn export_constant(mut self, item: ItemId) -> Option<Constant> {
         let name = self.definition_name();
         let mut constant = Constant {
             name,
@@ -292,12 +333,14 @@ impl Elaborator<'_, '_> {
             offsets: Vec::new(),
         };
         let definition = self.context.names.form(item);
-        if self.context.refused.contains(&item)
-            || self.fill_constant(item, definition, &mut constant).is_none()
-        {
+        let is_refused = self.context.refused.contains(&item);
+        let Some(ty) =
+            (!is_refused).then(|| self.fill_constant(item, definition, &mut constant)).flatten()
+        else {
             self.context.refused.insert(item);
-        }
-        constant
+            return Some(constant);
+        };
+        (!ty.has_bool_slot()).then_some(constant)
     }
 
     fn fill_constant(
@@ -305,7 +348,7 @@ impl Elaborator<'_, '_> {
         item: ItemId,
         definition: &Form,
         constant: &mut Constant,
-    ) -> Option<()> {
+    ) -> Option<Type> {
         let (value, doc) = self.constant_form(definition)?;
         constant.doc = doc.map(String::from);
         let need = format!(
@@ -332,7 +375,7 @@ impl Elaborator<'_, '_> {
                 builder.known(number.id)? & crate::machine::Ty::from(scalar).mask(),
             ));
         }
-        Some(())
+        Some(ty)
     }
 
     /// The length of an array, as a value.

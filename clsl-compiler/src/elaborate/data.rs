@@ -1,14 +1,25 @@
 //! Vectors, matrices and arrays: making them, and naming their parts.
 
 use super::advice::did_you_mean;
+use super::mismatch::PART_ADVICE;
 use super::scope::Env;
-use super::type_syntax::{named_type, unquoted};
+use super::type_syntax::unquoted;
 use super::value::component;
 use super::{Argument, Call, Elaborator, Meaning, Values};
 use crate::infer::Class;
 use crate::tree::{Literal, Place, Step, Value};
-use crate::types::{Length, Shape, Type};
+use crate::types::{Length, Shape, Type, named_type};
 use crate::{ErrorKind, Form, FormKind};
+use clsl_ir::Scalar;
+use std::rc::Rc;
+
+/// `(aref (swizzle vector ...) index)`, where `vector` is a place and `index` is no literal.
+pub struct SwizzleElement {
+    pub vector: Place,
+    components: Vec<u32>,
+    index: Value,
+    env: Env,
+}
 
 impl Elaborator<'_, '_> {
     /// The constructor `name`, which is a type's or, for the type of its arguments, `VEC`.
@@ -24,11 +35,8 @@ impl Elaborator<'_, '_> {
         let mut components = Vec::new();
         for argument in arguments {
             let Meaning::Value(value) = argument.meaning else {
-                return self.wrong_type(
-                    argument,
-                    &format!("{name} is made of scalars and vectors"),
-                    "",
-                );
+                return self
+                    .not_a_number(argument, &format!("{name} is made of scalars and vectors"));
             };
             let shape = self.body.number(value).1;
             self.expect(argument, &Type::Number(scalar, shape), |ty| {
@@ -50,11 +58,14 @@ impl Elaborator<'_, '_> {
             } else {
                 "2, 3 or 4".into()
             };
+            let is_cut_short =
+                arguments.len() == 1 && first.is_vector() && first.rows > shape.count();
+            let advice = if is_cut_short { PART_ADVICE } else { "" };
             return self.error(
                 ErrorKind::Type,
                 form,
                 format!(
-                    "{} has {} components, and {name} takes {wanted}.",
+                    "{} has {} components, and {name} takes {wanted}.{advice}",
                     form.brief(),
                     components.len()
                 ),
@@ -90,11 +101,18 @@ impl Elaborator<'_, '_> {
         if !matches!(self.data_type(&vector.meaning), Some(Type::Number(_, shape)) if shape.is_vector() && shape.rows >= needed)
         {
             let size = if needed > 2 { format!(" of at least {needed}") } else { String::new() };
-            return self.wrong_type(
-                vector,
-                &format!("{} takes a vector{size}", form.head().unwrap_or("this")),
-                "",
-            );
+            let need = format!("{} takes a vector{size}", form.head().unwrap_or("this"));
+            return match self.data_type(&vector.meaning) {
+                Some(Type::Number(_, Shape::SCALAR)) if wanted.len() > 1 => {
+                    let advice =
+                        format!(" Repeat a scalar with (VEC{} ...) or its kin.", wanted.len());
+                    self.wrong_type(vector, &need, &advice)
+                }
+                Some(Type::Number(_, shape)) if shape.is_matrix() => {
+                    self.wrong_type(vector, &need, " Take a column with AREF.")
+                }
+                _ => self.not_a_number(vector, &need),
+            };
         }
         let (place, wanted) = match &vector.meaning {
             Meaning::Value(value) => {
@@ -156,13 +174,13 @@ impl Elaborator<'_, '_> {
 
     pub(super) fn aref(&mut self, form: &Form, arguments: &[Argument]) -> Option<Meaning> {
         let (whole, name) = (&arguments[0], form.head().unwrap_or("AREF"));
+        if let (Meaning::Swizzle(vector, components), [_, index]) = (&whole.meaning, arguments) {
+            return self.swizzle_element(vector, components, index);
+        }
         let mut place = match self.data_type(&whole.meaning).filter(|ty| ty.element().is_some()) {
             None => {
-                return self.wrong_type(
-                    whole,
-                    &format!("{name} takes an array, a vector or a matrix"),
-                    "",
-                );
+                return self
+                    .not_a_number(whole, &format!("{name} takes an array, a vector or a matrix"));
             }
             Some(ty) => match &whole.meaning {
                 Meaning::Place(place) => place.clone(),
@@ -190,6 +208,49 @@ impl Elaborator<'_, '_> {
             place = place.step(step, element);
         }
         Some(Meaning::Place(place))
+    }
+
+    fn swizzle_element(
+        &mut self,
+        vector: &Place,
+        components: &[u32],
+        index: &Argument,
+    ) -> Option<Meaning> {
+        let (env, index) =
+            (index.env, self.scalar(index, Class::INTEGERS, "an index is an integer")?);
+        if let Some(Literal::Integer(index)) = self.notes(index).literal
+            && let Some(named) = usize::try_from(index).ok().and_then(|index| components.get(index))
+        {
+            return Some(Meaning::Place(component(vector, *named)));
+        }
+        let (vector, components) = (vector.clone(), components.to_vec());
+        Some(Meaning::SwizzleElement(Rc::new(SwizzleElement { vector, components, index, env })))
+    }
+
+    /// Reads through a copy of the swizzle, so that the result is as uniform as the components named.
+    pub(super) fn load_element(&mut self, element: &SwizzleElement, form: &Form) -> Value {
+        let swizzle = self.load_swizzle(&element.vector, &element.components, false, form);
+        let copy = self.in_temporary(&Meaning::Value(swizzle), self.type_of(swizzle), form);
+        let length = Length::Fixed(element.components.len() as u32);
+        let step = self.index_step(&copy, element.index, &length, element.env);
+        self.load(&copy.step(step, component(&copy, 0).ty), false, form)
+    }
+
+    /// The place to write: the vector's own component, which is out of range if the index is.
+    pub(super) fn element_place(&mut self, element: &SwizzleElement, form: &Form) -> Option<Place> {
+        let SwizzleElement { vector, components, index, env } = element;
+        let (ty, length) = vector.ty.element()?;
+        let uint = |this: &mut Self, number: u64| {
+            this.typed_literal(Literal::Integer(number.into()), Type::scalar(Scalar::Uint), form)
+        };
+        let mut picked = uint(self, length.least());
+        for (position, named) in (0..).zip(components) {
+            let (position, named) =
+                (self.literal(Literal::Integer(position), form), uint(self, (*named).into()));
+            let is_here = self.primitive("=", &[*index, position], form)?;
+            picked = self.primitive("SELECT", &[is_here, named, picked], form)?;
+        }
+        Some(vector.step(self.index_step(vector, picked, &length, *env), ty))
     }
 
     pub(super) fn vref_form(&mut self, call: Call) -> Values {
@@ -232,6 +293,11 @@ impl Elaborator<'_, '_> {
                 array,
                 &format!("{name} counts an array's elements"),
                 " For a vector's Euclidean length, use NORM.",
+            ),
+            None if matches!(array.meaning, Meaning::Image(_)) => self.wrong_type(
+                array,
+                &format!("{name} counts an array's elements"),
+                " For a storage image, use IMAGE-SIZE.",
             ),
             _ => self.wrong_type(array, &format!("{name} counts an array's elements"), ""),
         }
@@ -307,6 +373,11 @@ impl Elaborator<'_, '_> {
         let lengths = match (lengths.head(), unquoted(lengths).list()) {
             (Some("LIST"), Some(parts)) => &parts[1..],
             (Some("QUOTE"), Some(parts)) => parts,
+            (None, Some([Form { kind: FormKind::Integer(_), .. }, ..])) => {
+                let message =
+                    format!("for several axes, MAKE-ARRAY takes (LIST {}.", &lengths.brief()[1..]);
+                return self.error(ErrorKind::Syntax, lengths, message);
+            }
             _ => std::slice::from_ref(lengths),
         };
         let axes = self.lengths(lengths, call.env);
@@ -316,7 +387,12 @@ impl Elaborator<'_, '_> {
                 "ELEMENT-TYPE" => stated = Some(self.sized_type(unquoted(value), call.env)?),
                 "INITIAL-ELEMENT" => first = Some(self.argument(value, call.env)),
                 _ => {
-                    let nearest = did_you_mean(key, ":", ["ELEMENT-TYPE", "INITIAL-ELEMENT"]);
+                    let nearest = match key {
+                        "INITIAL-CONTENTS" => {
+                            " An array of given elements is written #(1 2 3).".into()
+                        }
+                        _ => did_you_mean(key, ":", ["ELEMENT-TYPE", "INITIAL-ELEMENT"]),
+                    };
                     return self.error(ErrorKind::Syntax, keyword, format!("MAKE-ARRAY takes :ELEMENT-TYPE and :INITIAL-ELEMENT, and not :{key}.{nearest}"));
                 }
             }

@@ -90,7 +90,7 @@ impl Elaborator<'_, '_> {
                 Some(Some('F')) => (Style::Fixed, Class::FLOATS),
                 Some(other) => {
                     let directive = other.map(String::from).unwrap_or_default();
-                    return self.error(ErrorKind::Syntax, form, format!("~{directive} is no directive here. There are ~A, ~D, ~X, ~F, ~% and ~~."));
+                    return self.error(ErrorKind::Syntax, form, format!("~{directive} is no directive here. There are ~A, ~D, ~X, ~F, ~% and ~~, with no widths or counts of digits."));
                 }
             };
             let argument = arguments.next().or_else(|| {
@@ -113,7 +113,7 @@ impl Elaborator<'_, '_> {
                 ErrorKind::Syntax,
                 extra,
                 format!(
-                    "the text has no directive for {}. Write ~A where it is to stand.",
+                    "the text has no directive for {}. Write ~A where it is to stand, and ~% for a new line.",
                     extra.brief()
                 ),
             );
@@ -137,13 +137,12 @@ impl Elaborator<'_, '_> {
             Meaning::Value(value) if self.body.types.restrict(self.body.number(value).0, class) => {
                 Some(MessagePart::Value(value, style))
             }
-            _ => self.wrong_type(
+            _ => self.not_a_number(
                 &argument,
                 &format!(
                     "this directive prints {}, alone or in a vector or matrix",
                     class.describe()
                 ),
-                "",
             ),
         }
     }

@@ -6,7 +6,7 @@ use super::{Argument, Call, Elaborator, Meaning, Values, deep};
 use crate::names::Namespace;
 use crate::tree::{Literal, Op, Root};
 use crate::types::Type;
-use crate::{ErrorKind, Form, FormKind, Symbol, limits, macros};
+use crate::{ErrorKind, Form, FormKind, Symbol, advice, limits, macros};
 
 impl Elaborator<'_, '_> {
     /// Elaborates `form`, of which `want` values are used.
@@ -73,10 +73,14 @@ impl Elaborator<'_, '_> {
         } else {
             "a keyword only names a type or an option"
         };
+        let advice = match advice::types::translation(form) {
+            Some(ty) => format!(" Types are inferred. To state one, write (THE {ty} VALUE)."),
+            None => String::new(),
+        };
         self.error(
             ErrorKind::Syntax,
             form,
-            format!("{} is no value: in a shader, {why}.", form.brief()),
+            format!("{} is no value: in a shader, {why}.{advice}", form.brief()),
         )
     }
 
@@ -130,7 +134,7 @@ impl Elaborator<'_, '_> {
         let callee = if head.head() == Some("LAMBDA") {
             Some(self.closure(head, 1, call.env))
         } else {
-            self.callee(head, call.env)
+            self.callee(head, call.form, call.env)
         };
         match callee? {
             Callee::Macro(definition, skip) => {
@@ -187,6 +191,7 @@ impl Elaborator<'_, '_> {
                     .collect(),
             ),
             Callee::Closure(closure) => self.expand_call(closure, activation, call, arguments),
+            Callee::Supplied(supplied) => self.call_supplied(supplied, activation, call, arguments),
             Callee::Accessor(definition, field) => {
                 Some(vec![self.access_field(definition, *field, call.form, &arguments)?])
             }
@@ -210,7 +215,12 @@ impl Elaborator<'_, '_> {
         call: Call,
     ) -> Option<Form> {
         let (mut gensyms, mut steps_left) = (self.context.gensyms, self.macro_steps);
-        let mut constant = |symbol: &Symbol| self.constant_for_macro(symbol, call.form);
+        let mut has_met_refusal = false;
+        let mut constant = |symbol: &Symbol| {
+            let constant = self.constant_for_macro(symbol, call.form);
+            has_met_refusal |= constant.is_none();
+            constant.unwrap_or(macros::Constant::Missing)
+        };
         let mut context = macros::Context {
             gensyms: &mut gensyms,
             steps_left: &mut steps_left,
@@ -224,6 +234,7 @@ impl Elaborator<'_, '_> {
             Err(error) if error.kind == ErrorKind::Limit => {
                 self.give_up(error.kind, call.form, error.message)
             }
+            Err(_) if has_met_refusal => self.already_refused(),
             Err(error) => self.error(error.kind, call.form, error.message),
         }
     }
@@ -298,11 +309,13 @@ impl Elaborator<'_, '_> {
             _ => format!("{least} to {most} arguments"),
         };
         let usage = format!("{name} {}", usage.to_uppercase());
+        let advice =
+            if given > most { advice::forms::for_extra_arguments(name) } else { String::new() };
         self.error(
             ErrorKind::Syntax,
             form,
             format!(
-                "{name} takes {wanted}, and {} has {given}. It is written ({}).",
+                "{name} takes {wanted}, and {} has {given}. It is written ({}).{advice}",
                 form.brief(),
                 usage.trim_end()
             ),

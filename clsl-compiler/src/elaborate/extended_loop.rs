@@ -215,6 +215,12 @@ impl Elaborator<'_, '_> {
             (Type::Number(self.body.types.fresh(Class::INTEGERS), Shape::SCALAR), [None; 3], true);
         for (part, written) in &range.parts {
             let argument = self.argument(written, env);
+            if matches!(argument.meaning, Meaning::Value(value) if self.body.scalar(value).is_float())
+            {
+                let advice =
+                    " Count the steps, and work the float out from the counter; or use DO.";
+                return self.wrong_type(&argument, "FOR counts by integers", advice);
+            }
             values[*part as usize] = self
                 .scalar(&argument, Class::INTEGERS, "FOR counts by integers")
                 .filter(|_| self.expect(&argument, &ty, |ty| format!("{name} is {ty}")).is_some());

@@ -53,13 +53,16 @@ impl Elaborator<'_, '_> {
         if name.head() == Some("LAMBDA") {
             return self.eval(name, call.env, 1);
         }
-        let callee = self.callee(name, call.env)?;
+        let callee = self.callee(name, name, call.env)?;
         let is_function = match &callee {
             Callee::Special(row) => {
                 matches!(row.handler, Handler::Function(_) | Handler::Accessor(_))
             }
             Callee::Macro(..) | Callee::Constructor(_) => false,
-            Callee::Primitive(_) | Callee::Closure(_) | Callee::Accessor(..) => true,
+            Callee::Primitive(_)
+            | Callee::Closure(_)
+            | Callee::Supplied(_)
+            | Callee::Accessor(..) => true,
         };
         if !is_function {
             return self.error(ErrorKind::Syntax, name, format!("{name} does not take plain values, so it cannot be passed. Wrap it in a LAMBDA."));
@@ -107,7 +110,10 @@ impl Elaborator<'_, '_> {
         self.body_forms(&call.arguments[1..], env, call.want)
     }
 
-    fn parameters<'f>(&mut self, closure: &'f Closure) -> Option<Vec<(&'f Form, &'f [Form])>> {
+    pub(super) fn parameters<'f>(
+        &mut self,
+        closure: &'f Closure,
+    ) -> Option<Vec<(&'f Form, &'f [Form])>> {
         let Some(list) = closure.parts().get(closure.parameters_at) else {
             return self.error(
                 ErrorKind::Syntax,
@@ -146,16 +152,7 @@ impl Elaborator<'_, '_> {
         if self.is_sketch && closure.env.home != LibraryId::PRELUDE && (!is_new || is_trusted) {
             return None;
         }
-        let mut env = closure.env;
-        for ((parameter, ty), mut argument) in parameters.into_iter().zip(arguments) {
-            if ty.first().is_some_and(|ty| {
-                self.check_parameter(name, parameter, ty, &argument, closure.env).is_none()
-            }) {
-                argument.meaning = Meaning::Unknown;
-            }
-            let binding = self.new_variable(parameter, &argument, true);
-            env = self.with_variable(env, parameter, binding);
-        }
+        let env = self.bind_parameters(closure, parameters, arguments);
         let origin = self.origin(call.form);
         let outer = self.caller.replace(origin);
         let values = self.function_body(closure, parent, Call { env, ..call });
@@ -163,7 +160,32 @@ impl Elaborator<'_, '_> {
         values
     }
 
-    fn function_body(&mut self, closure: &Rc<Closure>, parent: u32, call: Call) -> Values {
+    pub(super) fn bind_parameters(
+        &mut self,
+        closure: &Closure,
+        parameters: Vec<(&Form, &[Form])>,
+        arguments: Vec<Argument>,
+    ) -> Env {
+        let mut env = closure.env;
+        for ((parameter, ty), mut argument) in parameters.into_iter().zip(arguments) {
+            if ty.first().is_some_and(|ty| {
+                self.check_parameter(closure.name(), parameter, ty, &argument, closure.env)
+                    .is_none()
+            }) {
+                argument.meaning = Meaning::Unknown;
+            }
+            let binding = self.new_variable(parameter, &argument, true);
+            env = self.with_variable(env, parameter, binding);
+        }
+        env
+    }
+
+    pub(super) fn function_body(
+        &mut self,
+        closure: &Rc<Closure>,
+        parent: u32,
+        call: Call,
+    ) -> Values {
         self.activations.push(Activation { closure: closure.clone(), parent });
         let call =
             Call { env: Env { activation: self.activations.len() as u32, ..call.env }, ..call };
@@ -206,7 +228,15 @@ impl Elaborator<'_, '_> {
         };
         match self.data_type(&argument.meaning).and_then(|ty| ty.number()) {
             Some((scalar, _)) if self.body.types.restrict(scalar, class) => Some(()),
-            _ => self.wrong_type(argument, &format!("{function} takes {}", class.describe()), ""),
+            Some((scalar, _)) => {
+                let advice = self.class_advice(function.name()?, (argument, scalar), class);
+                self.wrong_type(
+                    argument,
+                    &format!("{function} takes {}", class.describe()),
+                    &advice,
+                )
+            }
+            None => self.not_a_number(argument, &format!("{function} takes {}", class.describe())),
         }
     }
 

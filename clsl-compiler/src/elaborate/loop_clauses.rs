@@ -2,6 +2,7 @@
 
 use super::advice::did_you_mean;
 use crate::Form;
+use crate::advice::forms::for_loop_word;
 
 /// An extended loop's clauses, sorted by when they run.
 #[derive(Default)]
@@ -214,7 +215,10 @@ impl<'f> Parser<'f> {
         if range.parts.is_empty() {
             return Err((
                 self.forms.first().unwrap_or(name),
-                format!("FOR {name} must go on with FROM, DOWNFROM, BELOW, TO, = or ACROSS."),
+                format!(
+                    "FOR {name} must go on with FROM, DOWNFROM, BELOW, TO, = or ACROSS.{}",
+                    self.forms.first().and_then(word).and_then(for_loop_word).unwrap_or_default()
+                ),
             ));
         }
         if range.falls && range.parts.iter().all(|(part, _)| *part != Part::Start) {
@@ -254,7 +258,7 @@ impl<'f> Parser<'f> {
                     format!(
                         "{} starts no clause of LOOP here.{} There are {}.",
                         start.brief(),
-                        did_you_mean(word, "", WORDS),
+                        for_loop_word(word).unwrap_or_else(|| did_you_mean(word, "", WORDS)),
                         WORDS.join(", ")
                     ),
                 ));

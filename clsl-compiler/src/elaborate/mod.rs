@@ -19,6 +19,7 @@ mod extended_loop;
 mod function;
 mod iteration;
 mod loop_clauses;
+mod mismatch;
 mod parameters;
 mod place;
 mod report;
@@ -27,6 +28,7 @@ mod shader;
 mod solve;
 pub mod special;
 mod structure;
+mod supplied;
 mod type_syntax;
 mod value;
 
@@ -49,6 +51,8 @@ pub struct Context<'a> {
     reported: BTreeSet<(Span, ErrorKind)>,
     structs: BTreeMap<ItemId, Rc<Struct>>,
     prelude: BTreeMap<Rc<str>, Form>,
+    /// The constants that macros have read.
+    macro_constants: BTreeMap<ItemId, macros::Constant>,
     /// The functions whose bodies have been looked at.
     expanded: BTreeSet<*const Form>,
     /// One function of each cycle that has been reported.
@@ -122,6 +126,8 @@ enum Meaning {
     Place(Place),
     /// These components of a vector place.
     Swizzle(Place, Vec<u32>),
+    /// The component that an index picks out of a swizzle of a place.
+    SwizzleElement(Rc<data::SwizzleElement>),
     /// A function, and the activation that it was named in.
     Function(Callee, u32),
     /// A size and a position.
@@ -162,6 +168,7 @@ impl<'a> Context<'a> {
             reported: BTreeSet::new(),
             structs: BTreeMap::new(),
             prelude: BTreeMap::new(),
+            macro_constants: BTreeMap::new(),
             expanded: BTreeSet::new(),
             recursive: BTreeSet::new(),
             gensyms: 0,

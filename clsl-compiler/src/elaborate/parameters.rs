@@ -4,6 +4,7 @@ use super::advice::did_you_mean;
 use super::scope::{Binding, Env};
 use super::structure::name_of;
 use super::{Elaborator, Meaning};
+use crate::advice::forms::{for_entry, for_parameter_word};
 use crate::infer::Class;
 use crate::output::{Parameter, ParameterKind};
 use crate::signature::{self, Variable};
@@ -99,9 +100,19 @@ impl Elaborator<'_, '_> {
                     });
                     section = nearest.map_or(section, |(_, section)| *section);
                     if nearest.is_none_or(|(known, _)| *known != word) {
-                        let nearest = did_you_mean(word, "", SECTIONS.map(|(known, _)| known));
+                        let nearest = for_parameter_word(word).unwrap_or_else(|| {
+                            did_you_mean(word, "", SECTIONS.map(|(known, _)| known))
+                        });
                         self.error::<()>(ErrorKind::Syntax, whole, format!("a shader's parameters follow &UNIFORM, &CONSTANT or &SHARED, and not {word}.{nearest}"));
                     }
+                }
+                (_, Some([name, ..])) if name.keyword().is_some() => {
+                    let advice = for_entry(whole, "(NAME TYPE)");
+                    self.error::<()>(
+                        ErrorKind::Syntax,
+                        name,
+                        format!("{name} stands where a name should.{advice}"),
+                    );
                 }
                 (_, Some([name, rest @ ..])) => entries
                     .extend(self.binder(name).map(|name| Entry { section, whole, name, rest })),
@@ -153,7 +164,12 @@ impl Elaborator<'_, '_> {
                     Section::Input if is_vertex => ("(NAME TYPE) or (NAME TYPE :PER :INSTANCE)", &["PER", "VERTEX", "INSTANCE"]),
                     _ => ("(NAME TYPE)", &[]),
                 };
-                let nearest: String = keywords.iter().flatten().filter(|word| !words.contains(word)).take(1).map(|word| did_you_mean(word, ":", words)).collect();
+                let nearest: String = keywords.iter().flatten().filter(|word| !words.contains(word)).take(1).map(|word| for_parameter_word(word).unwrap_or_else(|| did_you_mean(word, ":", words))).collect();
+                let nearest = match (section, &keywords[..]) {
+                    (Section::Constant, [None]) => " It has no default: Rust gives its value, in a field.".into(),
+                    (Section::Shared, [None]) => " It has no first value but zero: store another, and wait at a BARRIER.".into(),
+                    _ => nearest,
+                };
                 self.error(ErrorKind::Syntax, entry.whole, format!("{} should be written {shape}.{nearest}", entry.whole.brief()))
             }
         }
@@ -193,6 +209,9 @@ impl Elaborator<'_, '_> {
             return self.error(ErrorKind::Type, entry.whole, format!("{} is no plain value, so it needs :STORAGE :READ or :STORAGE :READ-WRITE after it.", written.brief()));
         };
         self.check_fixed(&ty, written, "a plain uniform")?;
+        if ty.has_bool_slot() {
+            self.check_storable(&ty, written, "a struct that Rust passes")?;
+        }
         let offset = u64::from(self.body.signature.uniform_bytes).next_multiple_of(ty.alignment());
         if offset + ty.size() > limits::UNIFORM_BYTES {
             return self.error(ErrorKind::Limit, entry.whole, format!("plain uniforms take at most {} bytes together. Make this one a storage buffer.", limits::UNIFORM_BYTES));
@@ -245,6 +264,7 @@ impl Elaborator<'_, '_> {
             );
         }
         let ty = self.parse_type(written, env)?;
+        self.check_fixed(&ty, written, "a buffer")?;
         self.check_storable(&ty, written, "a buffer")?;
         let (ty, element) = self.add_buffer(entry, ty, access, None);
         let kind = ParameterKind::Buffer { element: self.rust_type(&element, None), access };

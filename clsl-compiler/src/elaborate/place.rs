@@ -3,10 +3,11 @@
 use super::scope::{Binding, Callee, Env};
 use super::value::component;
 use super::{Argument, Call, Elaborator, Meaning, Values};
+use crate::infer::Class;
 use crate::tree::{Literal, Place, Root};
 use crate::types::{Shape, Type};
 use crate::{ErrorKind, Form};
-use clsl_ir::Access;
+use clsl_ir::{Access, Scalar};
 
 /// A place whose subforms have run.
 pub struct Target {
@@ -43,7 +44,7 @@ impl Elaborator<'_, '_> {
                 }
                 _ => true,
             },
-            (_, Some([head, arguments @ ..])) => match (self.callee(head, env)?, arguments) {
+            (_, Some([head, arguments @ ..])) => match (self.callee(head, form, env)?, arguments) {
                 (Callee::Macro(definition, skip), _) => {
                     let expansion = self.expand_macro(
                         &definition,
@@ -65,7 +66,8 @@ impl Elaborator<'_, '_> {
         match if is_place { self.single(form, env)? } else { Meaning::Unknown } {
             Meaning::Place(place) if !self.is_temporary(&place) => Some(TargetKind::Place(place)),
             Meaning::Swizzle(place, components) if !self.is_temporary(&place) => Some(TargetKind::Swizzle(place, components)),
-            Meaning::Place(_) | Meaning::Swizzle(..) => {
+            Meaning::SwizzleElement(element) if !self.is_temporary(&element.vector) => self.element_place(&element, form).map(TargetKind::Place),
+            Meaning::Place(_) | Meaning::Swizzle(..) | Meaning::SwizzleElement(_) => {
                 let message = format!("{} is part of a value that no variable holds, so a write to it would be lost. Write to the place that it came from.", form.brief());
                 self.error(ErrorKind::LostWrite, form, message)
             }
@@ -74,7 +76,8 @@ impl Elaborator<'_, '_> {
             }
             _ => {
                 let places = "a variable, or an element, slot, component, swizzle or byte of one";
-                self.error(ErrorKind::Syntax, form, format!("{} is not a place that holds data. A place is {places}.", form.brief()))
+                let advice = if form.head() == Some("VALUES") { " Take several values with MULTIPLE-VALUE-BIND." } else { "" };
+                self.error(ErrorKind::Syntax, form, format!("{} is not a place that holds data. A place is {places}.{advice}", form.brief()))
             }
         }
     }
@@ -133,6 +136,18 @@ impl Elaborator<'_, '_> {
                     target.form.brief()
                 ),
             ),
+            TargetKind::Place(Place { ty: Type::Number(var, _), .. })
+                if var.stated() == Some(Scalar::Bool)
+                    && self.lacks_first_value(&target.form, value) =>
+            {
+                let need =
+                    format!("{0} is bound with no value, so it is the :BOOL NIL", target.form);
+                let advice = format!(
+                    " Give it a first value of the type that it will hold, as in ({} 0).",
+                    target.form
+                );
+                self.wrong_type(value, &need, &advice)
+            }
             TargetKind::Place(place) => {
                 self.check_writable(place, &target.form)
                     .and(self.expect(value, &place.ty, need))?;
@@ -168,6 +183,17 @@ impl Elaborator<'_, '_> {
                 self.store(integer, &Argument { meaning, ..value.clone() }, form)
             }
         }
+    }
+
+    /// Whether `name` was bound as in `(let (name) ...)`, and `value` is no `:bool`.
+    fn lacks_first_value(&self, name: &Form, value: &Argument) -> bool {
+        let is_bool = |ty: &Type| {
+            ty.number().is_some_and(|(var, _)| self.body.types.class(var) == Class::BOOL)
+        };
+        let Some(symbol) = name.symbol() else { return false };
+        self.data_type(&value.meaning).is_some_and(|ty| !is_bool(&ty))
+            && matches!(self.local_binding(value.env.variables, symbol),
+                Some(Binding::Variable(_, first)) if first.0.symbol() == Some(symbol))
     }
 
     fn pairs<'f>(&mut self, call: Call<'f>) -> Option<&'f [[Form; 2]]> {

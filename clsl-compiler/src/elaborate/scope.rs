@@ -6,7 +6,7 @@ use crate::builtins::{self, Primitive};
 use crate::names::{Global, Lookup, Namespace, Role};
 use crate::tree::Place;
 use crate::types::Struct;
-use crate::{ErrorKind, Form, ItemKind, LibraryId, Symbol, limits, prelude};
+use crate::{ErrorKind, Form, ItemKind, LibraryId, Symbol, advice, limits, prelude};
 use std::rc::Rc;
 
 /// The names in scope at a form. Each chain is an index into the scopes, from 1, or 0 if it is empty.
@@ -54,6 +54,7 @@ pub enum Callee {
     Primitive(&'static Primitive),
     Special(&'static Special),
     Closure(Rc<Closure>),
+    Supplied(Rc<super::supplied::Supplied>),
     /// A definition, and how many of its elements come before the macro's name.
     Macro(Form, usize),
     Constructor(Rc<Struct>),
@@ -171,10 +172,18 @@ impl Elaborator<'_, '_> {
         }
     }
 
-    /// What the symbol `form` means at the head of a list.
-    pub(super) fn callee(&mut self, form: &Form, env: Env) -> Option<Callee> {
+    /// What the symbol `form` means at the head of `call`.
+    pub(super) fn callee(&mut self, form: &Form, call: &Form, env: Env) -> Option<Callee> {
         let Some(symbol) = form.symbol() else {
-            return self.error(ErrorKind::Syntax, form, format!("{} stands where a function's name should. An array is written #(1 2 3), and a vector (VEC3 1 2 3).", form.brief()));
+            return self.error(
+                ErrorKind::Syntax,
+                form,
+                format!(
+                    "{} stands where a function's name should.{}",
+                    form.brief(),
+                    advice::forms::for_head(call)
+                ),
+            );
         };
         self.find_callee(form, symbol, env)?
             .or_else(|| self.unknown_name(Namespace::Function, form, symbol, env))

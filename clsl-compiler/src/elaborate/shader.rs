@@ -46,7 +46,7 @@ impl Elaborator<'_, '_> {
         let (stage, options) = self.stage(options);
         self.body.signature.stage = Some(stage);
         let env;
-        (env, shader.parameters) = self.shader_parameters(parameters, Env::global(item.0));
+        (env, shader.parameters) = self.parameters_under(options, parameters, Env::global(item.0));
         self.options(options, Call { form: definition, arguments: &[], env, want: 0 });
         let want = [0, usize::MAX, 1][stage as usize];
         let call = Call { form: name, arguments: &[], env, want };
@@ -121,7 +121,7 @@ impl Elaborator<'_, '_> {
                 ("WORKGROUP-SIZE", ..) => self.error(ErrorKind::Syntax, value, ":WORKGROUP-SIZE takes a list of one to three lengths, like (64) or (16 16)."),
                 ("ENABLE", features, _) => features.unwrap_or(std::slice::from_ref(value)).iter().try_for_each(|feature| self.enable(feature)),
                 ("UNSAFE", _, Some("T")) => self.mark_unsafe(keyword),
-                ("UNSAFE", _, Some("NIL")) => Some(()),
+                ("UNSAFE", _, Some("NIL")) | (super::supplied::OPTION, ..) => Some(()),
                 ("UNSAFE", ..) => self.error(ErrorKind::Syntax, value, ":UNSAFE takes T or NIL."),
                 ("USE", ..) => self.error(ErrorKind::Syntax, keyword, "a shader in a library uses what its library does: put (:USE ...) at the library's start."),
                 _ => {
@@ -162,7 +162,7 @@ impl Elaborator<'_, '_> {
                     ErrorKind::UnknownName,
                     feature,
                     format!(
-                        ":ENABLE takes :FLOAT-ATOMICS and :INT64-ATOMICS, and not {}.{nearest}",
+                        ":ENABLE takes :FLOAT-ATOMICS and :INT64-ATOMICS, and not {}.{nearest} Types and subgroup operations need no enabling.",
                         feature.brief()
                     ),
                 );

@@ -8,7 +8,7 @@ use crate::names::{ItemId, slots};
 use crate::output::{self, DataType, Name};
 use crate::tree::{OriginId, Place, Step};
 use crate::types::{Field, Struct, Type};
-use crate::{ErrorKind, Form, limits};
+use crate::{ErrorKind, Form, advice, limits};
 use std::rc::Rc;
 
 pub fn name_of(form: &Form) -> Name {
@@ -71,23 +71,33 @@ impl Elaborator<'_, '_> {
     }
 
     fn slot(&mut self, slot: &Form, env: Env) -> Option<(Rc<str>, Type)> {
-        let Some([name, written]) = slot.list() else {
+        let Some([name, written]) =
+            slot.list().filter(|parts| parts.first().is_some_and(|name| name.symbol().is_some()))
+        else {
             return self.error(
                 ErrorKind::Syntax,
                 slot,
-                format!("a slot is written (NAME TYPE), and {} is not.", slot.brief()),
+                format!(
+                    "a slot is written (NAME TYPE), and {} is not.{}",
+                    slot.brief(),
+                    advice::forms::for_slot(slot)
+                ),
             );
         };
         let (name, ty) =
             (self.binder(name)?.symbol()?.name.clone(), self.sized_type(written, env)?);
-        self.check_storable(&ty, written, "a struct")?;
+
         Some((name, ty))
     }
 
-    pub fn export_struct(mut self, item: ItemId) -> output::Struct {
+    /// None for a struct that Rust cannot have.
+    pub fn export_struct(mut self, item: ItemId) -> Option<output::Struct> {
         let form = self.context.names.form(item);
         let definition =
             if self.context.refused.contains(&item) { None } else { self.structure(item, form) };
+        if definition.clone().is_some_and(|definition| Type::Struct(definition).has_bool_slot()) {
+            return None;
+        }
         let field = |(index, slot): (usize, &Form)| {
             let name = name_of(slot.list().and_then(<[Form]>::first).unwrap_or(slot));
             match definition.as_ref().map(|definition| &definition.fields[index]) {
@@ -100,7 +110,7 @@ impl Elaborator<'_, '_> {
                 None => output::Field { name, ty: DataType::Unknown, offset: 0, size: 0 },
             }
         };
-        output::Struct {
+        Some(output::Struct {
             name: self.definition_name(),
             doc: split_doc(form.list().and_then(|parts| parts.get(2..)).unwrap_or_default())
                 .0
@@ -112,7 +122,7 @@ impl Elaborator<'_, '_> {
                 .filter(|field| !field.name.text.is_empty())
                 .collect(),
             size: definition.map_or(0, |definition| definition.size as u32),
-        }
+        })
     }
 
     fn field_named(
@@ -167,6 +177,15 @@ impl Elaborator<'_, '_> {
     }
 
     pub(super) fn make_struct(&mut self, definition: &Rc<Struct>, call: Call) -> Option<Meaning> {
+        if let Some(first) = call.arguments.first().filter(|first| first.keyword().is_none()) {
+            let message = format!(
+                "{0} takes each value after its slot's keyword, as in ({0} :{1} {2}).",
+                call.name(),
+                definition.fields[0].name,
+                first.brief()
+            );
+            return self.error(ErrorKind::Syntax, first, message);
+        }
         let (pairs, ty) =
             (self.keyword_pairs(call.arguments, call)?, Type::Struct(definition.clone()));
         self.check_variable_size(&ty, call.form)?;

@@ -1,51 +1,18 @@
 //! Types as they are written, and as Rust sees them.
 
-use super::advice::nearest_type;
 use super::scope::Env;
 use super::{Call, Elaborator, Meaning, Values};
+use crate::advice;
 use crate::infer::Class;
 use crate::names::Namespace;
 use crate::output::DataType;
 use crate::tree::Literal;
-use crate::types::{Length, Shape, Type};
+use crate::types::{Length, Shape, Type, named_type};
 use crate::{ErrorKind, Form, FormKind, limits};
 use clsl_ir::Scalar;
 
-const VECTORS: [(&str, Scalar); 4] =
-    [("VEC", Scalar::Float), ("IVEC", Scalar::Int), ("UVEC", Scalar::Uint), ("BVEC", Scalar::Bool)];
 /// More axes than any array has use for.
 const MOST_AXES: usize = 16;
-
-/// Every keyword that is a type.
-pub fn keywords() -> Vec<String> {
-    let mut keywords: Vec<String> = Scalar::ALL.iter().map(|scalar| scalar.name().into()).collect();
-    for size in 2..=4 {
-        keywords.extend(VECTORS.map(|(prefix, _)| format!("{prefix}{size}")));
-        keywords
-            .extend((2..=4).map(|rows| format!("MAT{size}X{rows}")).chain([format!("MAT{size}")]));
-    }
-    keywords
-}
-
-/// The type that a keyword, or the constructor of the same name, stands for.
-pub fn named_type(name: &str) -> Option<(Scalar, Shape)> {
-    let size = |digit: &str| {
-        ["2", "3", "4"].iter().position(|size| *size == digit).map(|index| index as u32 + 2)
-    };
-    if let Some(sizes) = name.strip_prefix("MAT") {
-        let (columns, rows) = sizes.split_once('X').unwrap_or((sizes, sizes));
-        return Some((Scalar::Float, Shape { columns: size(columns)?, rows: size(rows)? }));
-    }
-    let scalar = Scalar::ALL
-        .into_iter()
-        .find(|scalar| scalar.name() == name)
-        .map(|scalar| (scalar, Shape::SCALAR));
-    scalar.or_else(|| {
-        VECTORS.iter().find_map(|(prefix, scalar)| {
-            Some((*scalar, Shape::vector(size(name.strip_prefix(prefix)?)?)))
-        })
-    })
-}
 
 /// `form` without the quote that Lisp would want before a type or a list of lengths.
 pub fn unquoted(form: &Form) -> &Form {
@@ -55,9 +22,20 @@ pub fn unquoted(form: &Form) -> &Form {
     }
 }
 
+/// The type of an array's innermost elements, as it is written.
+fn element_form(ty: &Form) -> &Form {
+    match ty.list() {
+        Some([head, element, ..]) if head.keyword() == Some("ARRAY") => element_form(element),
+        _ => ty,
+    }
+}
+
 impl Elaborator<'_, '_> {
     /// An array with no length has [`Length::Any`], which only some uses allow.
     pub(super) fn parse_type(&mut self, form: &Form, env: Env) -> Option<Type> {
+        if let Some(message) = advice::types::misplaced_image(form) {
+            return self.error(ErrorKind::Type, form, message);
+        }
         let ty = match (&form.kind, form.list().unwrap_or_default()) {
             (FormKind::Keyword(name), _) => match named_type(name) {
                 Some((scalar, shape)) => Type::Number(scalar.into(), shape),
@@ -65,7 +43,7 @@ impl Elaborator<'_, '_> {
                     return self.error(
                         ErrorKind::UnknownName,
                         form,
-                        format!("there is no type {form}.{}", nearest_type(name)),
+                        format!("there is no type {form}.{}", advice::types::for_type(form).unwrap_or_default()),
                     );
                 }
             },
@@ -73,7 +51,7 @@ impl Elaborator<'_, '_> {
                 Some(global) => Type::Struct(self.structure(global.item, form)?),
                 None => return self.unknown_name(Namespace::Type, form, symbol, env),
             },
-            (_, [head, element, size]) if head.keyword() == Some("VEC") => match (
+            (_, [head, element, size]) if head.keyword() == Some("VEC") && size.keyword().is_none() => match (
                 self.parse_type(element, env)?,
                 self.length(size, env)?,
             ) {
@@ -87,7 +65,7 @@ impl Elaborator<'_, '_> {
                 ),
             },
             (_, [head, element, lengths @ ..])
-                if head.keyword() == Some("ARRAY") && lengths.len() < 2 =>
+                if head.keyword() == Some("ARRAY") && lengths.len() < 2 && lengths.iter().all(|length| length.keyword().is_none()) =>
             {
                 let element = self.sized_type(element, env);
                 let axes = lengths
@@ -96,13 +74,10 @@ impl Elaborator<'_, '_> {
                 self.array_type(element?, axes?, form)?
             }
             _ => {
-                let kinds = "a keyword like :FLOAT or :VEC3, a struct's name, (:VEC TYPE N), (:ARRAY TYPE N) or (:ARRAY TYPE (N M ...))";
-                return self.error(
-                    ErrorKind::Syntax,
-                    form,
-                    format!("{} is no type. A type is {kinds}.", form.brief()),
-                );
-            }
+                let kinds = " A type is a keyword like :FLOAT or :VEC3, a struct's name, (:VEC TYPE N), (:ARRAY TYPE N) or (:ARRAY TYPE (N M ...)).";
+                let advice = advice::types::for_type(form).unwrap_or(kinds.into());
+                return self.error(ErrorKind::Syntax, form, format!("{} is no type.{advice}", form.brief()));
+}
         };
         Some(ty)
     }
@@ -172,18 +147,20 @@ impl Elaborator<'_, '_> {
         Some(())
     }
 
-    /// A type whose bytes Rust shares, so that its lengths are fixed and it holds no `:bool`.
+    /// A type whose bytes Rust shares, so that it holds no `:bool`.
     pub(super) fn check_storable(&mut self, ty: &Type, form: &Form, holder: &str) -> Option<()> {
-        self.check_fixed(ty, form, holder)?;
-        if ty.leaves().iter().any(|leaf| leaf.scalar.stated() == Some(Scalar::Bool)) {
-            return self.error(ErrorKind::Type, form, format!("{holder} cannot hold a :BOOL, which has no fixed bytes on a GPU. Use a :UINT of 0 or 1."));
-        }
-        Some(())
+        let Some(leaf) = ty.bool_leaf() else { return Some(()) };
+        let form = element_form(form);
+        let slot = match leaf.path.rsplit_once('.') {
+            Some((_, slot)) => format!(", and the slot {slot} of {form} is one"),
+            None => String::new(),
+        };
+        self.error(ErrorKind::Type, form, format!("{holder} cannot hold a :BOOL, which has no fixed bytes on a GPU{slot}. Use a :UINT of 0 or 1."))
     }
 
     pub(super) fn check_fixed(&mut self, ty: &Type, form: &Form, holder: &str) -> Option<()> {
         if ty.has_axis(|length| matches!(length, Length::Specialized(_))) {
-            return self.error(ErrorKind::NotConstant, form, format!("the lengths in {holder} are part of a Rust type, so they cannot depend on a &CONSTANT."));
+            return self.error(ErrorKind::NotConstant, form, format!("the lengths in {holder} are part of a Rust type, so they cannot depend on a &CONSTANT. Use a DEFCONSTANT, or a storage buffer with no length, like (:ARRAY :FLOAT)."));
         }
         Some(())
     }

@@ -1,17 +1,15 @@
 //! Making instructions, values and locals, and reading what a form stands for.
 
+use super::mismatch::PART_ADVICE;
 use super::scope::Env;
 use super::{Argument, Elaborator, Meaning, Notes};
+use crate::Form;
 use crate::infer::Class;
 use crate::tree::{
     Instruction, Literal, Local, LocalId, Op, Place, Root, Source, Statement, Step, Value,
 };
 use crate::types::{Shape, Type};
-use crate::{ErrorKind, Form};
 use clsl_ir::Scalar;
-
-/// For a vector that stands where fewer components should.
-pub const PART_ADVICE: &str = " Take a part of it, with (X ...) or SWIZZLE.";
 
 impl Elaborator<'_, '_> {
     pub(super) fn push(&mut self, statement: Statement) {
@@ -236,6 +234,7 @@ impl Elaborator<'_, '_> {
             Meaning::Swizzle(place, components) => {
                 Meaning::Value(self.load_swizzle(place, components, false, form))
             }
+            Meaning::SwizzleElement(element) => Meaning::Value(self.load_element(element, form)),
             _ => meaning,
         }
     }
@@ -261,6 +260,7 @@ impl Elaborator<'_, '_> {
             Meaning::Swizzle(place, components) => {
                 Some(Type::Number(place.ty.number()?.0, Shape::vector(components.len() as u32)))
             }
+            Meaning::SwizzleElement(element) => Some(element.vector.ty.element()?.0),
             Meaning::Function(..) | Meaning::Byte(..) | Meaning::Image(_) | Meaning::Unknown => {
                 None
             }
@@ -282,72 +282,6 @@ impl Elaborator<'_, '_> {
         self.body.signature.bindings[binding as usize].resource == clsl_ir::Resource::Texture
     }
 
-    /// Refuses `argument`: "`need`, and FORM is TYPE.`advice`".
-    pub(super) fn wrong_type<T>(
-        &mut self,
-        argument: &Argument,
-        need: &str,
-        advice: &str,
-    ) -> Option<T> {
-        if matches!(argument.meaning, Meaning::Unknown) {
-            return None;
-        }
-        let message = format!(
-            "{need}, and {} is {}.{advice}",
-            argument.form.brief(),
-            self.describe(&argument.meaning)
-        );
-        self.error(ErrorKind::Type, &argument.form, message)
-    }
-
-    /// Gives `argument` the type `ty`, or refuses it.
-    pub(super) fn expect(
-        &mut self,
-        argument: &Argument,
-        ty: &Type,
-        need: impl FnOnce(String) -> String,
-    ) -> Option<()> {
-        let given = self.data_type(&argument.meaning);
-        if given.as_ref().is_some_and(|given| self.body.types.unify_types(given, ty)) {
-            return Some(());
-        }
-        let advice = self
-            .rounding_advice(&argument.form, given.as_ref(), ty)
-            .or_else(|| Some(self.conversion_advice(given.as_ref()?, ty)))
-            .unwrap_or_default();
-        self.wrong_type(argument, &need(self.body.types.describe(ty)), &advice)
-    }
-
-    /// For a rounding to an integer where its float twin, such as `ffloor`, may serve better.
-    fn rounding_advice(&self, form: &Form, from: Option<&Type>, to: &Type) -> Option<String> {
-        let name =
-            form.head().filter(|name| ["FLOOR", "CEILING", "TRUNCATE", "ROUND"].contains(name))?;
-        let scalar = |ty: &Type| Some(self.body.types.scalar(ty.number()?.0));
-        match (from.and_then(scalar), scalar(to)?) {
-            (_, to) if to.is_float() => Some(format!(
-                " To round a float to a float, use F{name}; or convert an integer with (FLOAT ...)."
-            )),
-            (Some(Scalar::Int), to @ (Scalar::Uint | Scalar::Int64 | Scalar::Uint64)) => {
-                Some(format!(
-                    " Nothing converts by itself: write ({0} ...), or for a float past :INT's range ({0} (F{name} ...)).",
-                    to.name()
-                ))
-            }
-            _ => None,
-        }
-    }
-
-    pub(super) fn conversion_advice(&self, from: &Type, to: &Type) -> String {
-        let (Some((from, from_shape)), Some((to, to_shape))) = (from.number(), to.number()) else {
-            return String::new();
-        };
-        match (self.body.types.scalar(from), self.body.types.scalar(to)) {
-            _ if from_shape != to_shape => String::new(),
-            (_, Scalar::Bool) => " Compare it, as in (/= X 0).".into(),
-            (_, to) => format!(" Nothing converts by itself: write ({} ...).", to.name()),
-        }
-    }
-
     /// The value of an argument that must be a scalar of `class`.
     pub(super) fn scalar(
         &mut self,
@@ -365,7 +299,10 @@ impl Elaborator<'_, '_> {
             Meaning::Value(value) if self.body.number(value).1.is_vector() => {
                 self.wrong_type(argument, need, PART_ADVICE)
             }
-            _ => self.wrong_type(argument, need, ""),
+            Meaning::Value(value) if self.body.scalar(value).is_float() => {
+                self.wrong_type(argument, need, " Convert it with FLOOR or (INT ...).")
+            }
+            _ => self.not_a_number(argument, need),
         }
     }
 
@@ -380,7 +317,9 @@ impl Elaborator<'_, '_> {
             Some((scalar, shape)) if self.body.types.class(scalar) == Class::BOOL => {
                 match argument.meaning {
                     Meaning::Value(value) if shape == Shape::SCALAR => return Some(value),
-                    _ => " Reduce it with ALL or ANY, or choose by components with SELECT.",
+                    _ => {
+                        " Compare one component, as with (X ...); reduce it with ALL or ANY; or choose by components with SELECT."
+                    }
                 }
             }
             Some(_) => " Compare it, as in (/= X 0).",

@@ -2,9 +2,10 @@
 
 use super::operators::{self, Operator};
 use super::value::{Closure, Datum, Value};
-use super::{Context, MAX_STEPS};
+use super::{Constant, Context, MAX_STEPS};
 use crate::{Form, FormKind, LibraryId, Symbol};
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 /// How deep evaluation may nest. Unoptimised, this much takes about a megabyte of stack.
 const MAX_DEPTH: usize = 400;
@@ -62,6 +63,8 @@ pub(super) struct Machine<'a> {
     bindings: Vec<Binding<'a>>,
     /// The operators met so far, by the address of the name that calls them.
     operators: BTreeMap<*const u8, Option<Operator>>,
+    /// The constants read so far, so that a table is made once however often it is indexed.
+    constants: BTreeMap<(LibraryId, Rc<str>), Value<'a>>,
     depth: usize,
 }
 
@@ -75,6 +78,7 @@ impl<'a> Machine<'a> {
             more_values: Vec::new(),
             bindings: Vec::new(),
             operators: BTreeMap::new(),
+            constants: BTreeMap::new(),
             depth: 0,
         }
     }
@@ -195,16 +199,37 @@ impl<'a> Machine<'a> {
         match &*symbol.name {
             "NIL" => return Ok(Value::NIL),
             "T" => return Ok(Value::truth(true)),
-            _ => self.spend(20)?,
+            _ => {}
         }
-        match (self.context.constant)(symbol) {
-            Some(form) => self.quoted(&form),
+        match self.constant(symbol)? {
+            Some(value) => Ok(value),
             None if &*symbol.name == "PI" => super::numbers::float(std::f64::consts::PI, false),
             None => fail(format!(
-                "{} is neither a variable of the macro nor a constant. \
-                 The shader's own variables have no value yet when a macro runs",
+                "{} is neither a variable of the macro nor a DEFCONSTANT. \
+                 The shader's variables and &CONSTANT parameters have no value yet when a macro runs",
                 symbol.name
             )),
+        }
+    }
+
+    /// The value of the `defconstant` that `symbol` names.
+    pub fn constant(&mut self, symbol: &Symbol) -> Outcome<'a, Option<Value<'a>>> {
+        self.spend(20)?;
+        let key = (symbol.home, symbol.name.clone());
+        if let Some(value) = self.constants.get(&key) {
+            return Ok(Some(value.clone()));
+        }
+        match (self.context.constant)(symbol) {
+            Constant::Literal(form) => {
+                let value = self.quoted(&form)?;
+                Ok(Some(self.constants.entry(key).or_insert(value).clone()))
+            }
+            Constant::Struct => fail(format!(
+                "the constant {} holds a struct, and a macro reads only numbers and arrays of them. \
+                 Use it in the template, or give the slot that is needed a DEFCONSTANT of its own",
+                symbol.name
+            )),
+            Constant::Missing => Ok(None),
         }
     }
 

@@ -33,8 +33,17 @@ pub(crate) struct Context<'a> {
     pub gensyms: &'a mut u32,
     /// What remains of [`MAX_STEPS`].
     pub steps_left: &'a mut u64,
-    /// The value of a `defconstant`, as a literal form.
-    pub constant: &'a mut dyn FnMut(&Symbol) -> Option<Form>,
+    pub constant: &'a mut dyn FnMut(&Symbol) -> Constant,
+}
+
+/// What a name that a macro does not bind is to it.
+#[derive(Clone)]
+pub(crate) enum Constant {
+    /// The value of a `defconstant`. An array, vector or matrix is a `#( ... )`.
+    Literal(Form),
+    /// A `defconstant` that holds a struct, for which macros have no value.
+    Struct,
+    Missing,
 }
 
 /// Refuses a `definition`, `name lambda-list body...`, of the wrong shape. It must not be empty.

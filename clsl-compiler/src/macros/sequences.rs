@@ -9,7 +9,9 @@ use Search::{Failing, Item, ItemInCar, Passing};
 pub(super) const BUILTINS: &[Builtin] = &[
     builtin("LENGTH", 1, 1, length),
     builtin("ELT", 2, 2, element),
-    builtin("AREF", 2, 2, element),
+    builtin("AREF", 2, MANY, |m, a| {
+        a[1..].iter().try_fold(a[0].clone(), |array, index| element(m, &[array, index.clone()]))
+    }),
     builtin("SVREF", 2, 2, element),
     builtin("SUBSEQ", 2, 3, subseq),
     builtin("REVERSE", 1, 1, reverse),

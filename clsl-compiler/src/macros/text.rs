@@ -18,7 +18,11 @@ pub(super) const BUILTINS: &[Builtin] = &[
         Some(value) => Ok(value),
         None => m.wrong(&a[0], "a constant"),
     }),
-    builtin("BOUNDP", 1, 1, |m, a| Ok(Value::truth(constant(m, &a[0])?.is_some()))),
+    builtin("BOUNDP", 1, 1, |m, a| match constant(m, &a[0]) {
+        // It is a constant, though none that a macro can read.
+        Err(Exit::Failed(..)) => Ok(Value::truth(true)),
+        found => Ok(Value::truth(found?.is_some())),
+    }),
     builtin("SYMBOL-NAME", 1, 1, |m, a| m.text(&a[0]).and_then(|text| m.string(&text))),
     builtin("STRING", 1, 1, |m, a| m.text(&a[0]).and_then(|text| m.string(&text))),
     builtin("STRING-UPCASE", 1, 1, |m, a| m.text(&a[0]).and_then(|t| m.string(&t.to_uppercase()))),
@@ -69,8 +73,7 @@ fn intern<'a>(m: &mut Machine<'a>, a: &[Value<'a>]) -> Outcome<'a> {
 /// The value of the `defconstant` that `value` names.
 fn constant<'a>(m: &mut Machine<'a>, value: &Value<'a>) -> Outcome<'a, Option<Value<'a>>> {
     let Datum::Symbol(symbol) = &value.datum else { return Ok(None) };
-    m.spend(20)?;
-    (m.context.constant)(symbol).map(|form| m.quoted(&form)).transpose()
+    m.constant(symbol)
 }
 
 impl<'a> Machine<'a> {

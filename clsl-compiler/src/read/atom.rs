@@ -65,7 +65,8 @@ fn is_plain(mut bytes: &[u8]) -> bool {
 /// Why `character` cannot be part of a name.
 fn objection(character: char) -> Option<String> {
     Some(match character {
-        '|' | '\\' => format!("names cannot be escaped with `{character}`: they ignore case."),
+        '|' => "`|` means nothing in clsl. Use OR on tests and LOGIOR on bits. Names ignore case, and cannot be escaped.".into(),
+        '\\' => "names cannot be escaped with `\\`: they ignore case.".into(),
         '[' | ']' | '{' | '}' => format!(
             "`{character}` means nothing in clsl. Lists are written ( ... ), \
              arrays #( ... ) and elements (AREF array index)."

@@ -4,6 +4,7 @@
 
 mod built_ins;
 mod code;
+mod habits;
 mod limits;
 mod refusals;
 mod support;

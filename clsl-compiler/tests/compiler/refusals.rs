@@ -7,6 +7,7 @@ use clsl_compiler::ErrorKind::{self, *};
 fn mistakes_in_a_body() {
     let cases: &[(&str, ErrorKind, &str, &str)] = &[
         ("(incf totl)", UnknownName, "totl", "Did you mean TOTAL?"),
+        ("(ash totl (- i))", UnknownName, "totl", "Did you mean TOTAL?"),
         ("(barier)", UnknownName, "barier", "Did you mean BARRIER?"),
         ("(clampp i 0 1)", UnknownName, "clampp", "Did you mean CLAMP?"),
         ("(input 0)", UnknownName, "input", "(AREF INPUT ...)"),
@@ -17,7 +18,7 @@ fn mistakes_in_a_body() {
         ("(the :f32 1)", UnknownName, ":f32", "Did you mean :FLOAT?"),
         ("(when true)", UnknownName, "true", "T and NIL"),
         ("(let ((first 1) (second first)))", UnknownName, "first", "LET*"),
-        ("(1+ position.x)", UnknownName, "position.x", "(X VECTOR)"),
+        ("(1+ position.x)", UnknownName, "position.x", "(X POSITION)"),
         ("(* i 2.0)", Type, "2.0", "(FLOAT I)"),
         ("(setf (aref floats 0) (floor (aref floats 0)))", Type, "(floor", "FFLOOR"),
         ("(the :int64 (floor 1d12))", Type, "(floor", "(INT64 (FFLOOR ...))"),
@@ -153,7 +154,6 @@ fn mistakes_in_definitions() {
             "+table+",
             "constant",
         ),
-        ("(defstruct flag (on :bool))", "(flag-on (make-flag))", Type, ":bool", ":UINT"),
         ("(defun f ()) (defun f ())", "(f)", Clash, "f", "twice"),
         ("(defvar v 1)", "", Syntax, "(defvar", "A library holds"),
     ];
@@ -177,12 +177,7 @@ fn mistakes_in_options_and_parameters() {
         ("(:compute) (&unifrom (a :int)) (1+ a)", Syntax, "&unifrom", "Did you mean &UNIFORM?"),
         ("(:compute) (&uniform (a (:array :int))) (aref a 0)", Type, "(a (:array", ":STORAGE"),
         ("(:compute) (&uniform (a :int :storage :reed))", Syntax, "(a :int", "Did you mean :READ?"),
-        (
-            "(:compute) (&uniform (a (:array :bool) :storage :read))",
-            Type,
-            "(:array :bool)",
-            ":UINT",
-        ),
+        ("(:compute) (&uniform (a (:array :bool) :storage :read))", Type, ":bool", ":UINT"),
         (
             "(:compute) (&uniform (a (:array :int k) :storage :read) &constant (k :uint))",
             NotConstant,

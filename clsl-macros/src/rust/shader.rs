@@ -3,7 +3,9 @@
 use super::names::Case;
 use super::types::innermost;
 use super::{Generator, Namespace, doc};
-use clsl_compiler::output::{DataType, Parameter, ParameterKind, Shader};
+use crate::call::Kind;
+use clsl_compiler::output::{DataType, Name, Parameter, ParameterKind, Shader};
+use clsl_compiler::{Diagnostic, ErrorKind, LibraryId};
 use clsl_ir::{Access, Scalar};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
@@ -15,6 +17,7 @@ impl Generator<'_> {
         let (mut fields, mut bindings, mut inputs) = (Vec::new(), Vec::new(), Vec::new());
         for Parameter { name, kind } in &shader.parameters {
             let Some(field) = self.claim(&mut namespace, name, Case::Snake) else { continue };
+            self.refuse_own_struct(name, kind);
             let (doc, ty) = (doc(&None, description(kind), name), self.field_type(kind));
             fields.push(quote!(#doc pub #field: #ty));
             let is_input = matches!(kind, ParameterKind::VertexInput { .. });
@@ -64,6 +67,25 @@ impl Generator<'_> {
                 }
             }
             #independent
+        }
+    }
+
+    /// A `define_shader!` makes no Rust items of its definitions, so no field can have their types.
+    fn refuse_own_struct(&mut self, parameter: &Name, kind: &ParameterKind) {
+        if let ParameterKind::Plain { ty, .. } | ParameterKind::Buffer { element: ty, .. } = kind
+            && let DataType::Struct(LibraryId::ROOT, name) = innermost(ty)
+            && self.call.kind == Kind::Shader
+        {
+            let message = format!(
+                "Rust has no type for {}, since a DEFSTRUCT inside define_shader! is for the shader's \
+                 own variables. Move {name} into a define_library!, and import that with :USE.",
+                parameter.text
+            );
+            self.errors.push(self.source.error(&Diagnostic::new(
+                ErrorKind::Type,
+                parameter.span,
+                message,
+            )));
         }
     }
 

@@ -102,7 +102,6 @@ fn bad_sizes_are_refused_and_change_nothing() {
     });
 }
 
-#[cfg(feature = "image")]
 #[test]
 fn images_cross_to_and_from_the_image_crate() {
     use image::{ImageBuffer, Luma, Rgba, RgbaImage};
@@ -117,4 +116,14 @@ fn images_cross_to_and_from_the_image_crate() {
         assert_refused!(device.upload_image(&RgbaImage::new(0, 0)), Invalid);
         Ok(())
     });
+}
+
+#[test]
+fn the_feature_image_can_save_a_png() -> anyhow::Result<()> {
+    let picture = image::RgbaImage::from_fn(3, 2, |x, y| image::Rgba([x as u8, y as u8, 7, 255]));
+    let path = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("saved.png");
+    clsl::Device::host()?.upload_image(&picture)?.to_image()?.save(&path)?;
+    assert!(std::fs::read(&path)?.starts_with(b"\x89PNG"));
+    assert_eq!(image::open(&path)?.into_rgba8(), picture);
+    Ok(())
 }

@@ -80,3 +80,18 @@
              (ivec2 (span-start (aref (track-spans tr) 0)) (span-start (aref (track-spans tr) 1)))))
 (is 0 (let ((spans (make-array 2 :element-type 'span :initial-element (make-span :start 3))))
         (span-start (aref spans $2))))
+
+;; A struct that Rust never sees may hold a :bool.
+(defstruct hit (found :bool) (at :int) (sides :bvec2))
+(defconstant +far-hit+ (make-hit :found t :at 99))
+
+(defun hit-above (n limit)
+  (if (> n limit) (make-hit :found t :at n) (make-hit)))
+
+(is t (hit-found (hit-above $5 3)))
+(is nil (hit-found (hit-above $2 3)))
+(is 99 (hit-at (select (hit-found (hit-above $2 3)) (make-hit) +far-hit+)))
+(is #(nil t) (let ((h (make-hit))) (setf (aref (hit-sides h) $1) t) (hit-sides h)))
+(is #(nil t nil) (let ((hits (make-array 3 :element-type hit)))
+                   (setf (aref hits $1) (hit-above $5 3))
+                   (bvec3 (hit-found (aref hits 0)) (hit-found (aref hits $1)) (hit-found (aref hits $3)))))

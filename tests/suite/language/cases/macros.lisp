@@ -57,3 +57,22 @@
 (is #(1 9) (let ((a #(1 2))) (symbol-macrolet ((last (aref a 1))) (setf last $9)) a))
 (is 3 (let ((a $0)) (symbol-macrolet ((next (incf a))) (+ next next))))
 (is 5 (symbol-macrolet ((n 1)) (let ((n $5)) n)))
+
+;; A macro reads a constant array, vector or matrix as a Lisp vector.
+(defconstant +weights+ #(1 4 6))
+(defconstant +grid+ #(#(1 2 3) #(4 5 6)))
+(defconstant +up+ (vec3 0 0.5 0))
+
+(defmacro weighted-sum (array)
+  `(+ ,@(loop for k below (length +weights+)
+              collect `(* ,(aref +weights+ k) (aref ,array ,k)))))
+
+(defmacro reversed (name)
+  (reverse (symbol-value name)))
+
+(is 321 (weighted-sum (ivec3 $1 $20 $40)))
+(is #(6 4 1) (reversed +weights+))
+(is #(4 5 6) (aref (reversed +grid+) $0))
+(is 6 (macrolet ((corner () (aref +grid+ 1 2))) (corner)))
+(is 1.0 (macrolet ((twice-up () (* 2 (aref +up+ 1) 1.0))) (twice-up)))
+(is 128 (macrolet ((past () (1+ most-positive-int8))) (past)))

@@ -72,3 +72,23 @@
         (aref grid 1 0)))
 (is 0 (let ((grid (make-array (list 2 4) :element-type :int :initial-element 7)))
         (aref grid $1073741824u $0)))
+
+;; An element of a swizzle is a component of the vector itself.
+(is #(1 2 10) (let ((v (ivec3 1 2 3))) (setf (aref (swizzle v :yz) 1) $10) v))
+(is #(1 2 10) (let ((v (ivec3 1 2 3))) (setf (aref (swizzle v :yz) $1) 10) v))
+(is #(1 2 3 10) (let ((v (ivec4 1 2 3 4))) (setf (aref (swizzle v :wxy) $0u8) 10) v))
+(is #(11 2 3) (let ((v (ivec3 1 2 3)) (k $0)) (incf (aref (swizzle v :zx) (incf k)) 10) v))
+(is #(1 3 2) (let ((v (ivec3 1 2 3))) (rotatef (aref (swizzle v :yz) $0) (aref (swizzle v :yz) $1)) v))
+(is #(10 2 3) (let ((v (ivec3 1 2 3))) (setf (aref (swizzle (swizzle v :zyx) :yz) $1i64) 10) v))
+(is #(0.0 0.0 5.0) (let ((b (make-body)))
+                     (setf (the :float (aref (swizzle (body-position b) :xz) $1)) 5)
+                     (body-position b)))
+(is #(1 9 3 4) (let ((a #(1 2 3 4))) (setf (aref (swizzle (vref a $0 4) :wy) $1) 9) a))
+(is #(3 2 0) (let ((v (ivec3 1 2 3)))
+               (ivec3 (aref (swizzle v :zy) $0) (aref (swizzle v :zy) $1) (aref (swizzle v :zy) $2))))
+(is #(1 2 3) (let ((v (ivec3 1 2 3)))
+               (setf (aref (swizzle v :xy) $2) 9
+                     (aref (swizzle v :yz) $-1) 9
+                     (aref (swizzle v :yz) $4294967296i64) 9
+                     (aref (swizzle v :xy) 2) 9)
+               v))
