@@ -2,8 +2,9 @@
 
 use super::arithmetic::{is_negative, negate_where};
 use super::conversion::convert;
+use super::long_division::FULL_COUNT;
 use super::real::{below_one, has_sign, widen};
-use super::remainder::{FULL_COUNT, Truncated, truncate_floats};
+use super::remainder::{Truncated, truncate_floats};
 use crate::machine::{Builder, Num};
 use crate::types::integer_range;
 use clsl_ir::Scalar;
@@ -91,7 +92,8 @@ fn round_float(b: &mut Builder, x: Num, direction: Glsl) -> Num {
 fn divide_floats(b: &mut Builder, operands: [Num; 2], to: Scalar, direction: Glsl) -> (Num, Num) {
     let [x, divisor] = operands.map(|operand| widen(b, operand));
     let (size, unit) = (b.abs(x), b.abs(divisor));
-    let Truncated { quotient, remainder, count } = truncate_floats(b, size, unit, !to.is_float());
+    let Truncated { quotient, remainder, count } = truncate_floats(b, size, unit);
+    let count = count.filter(|_| !to.is_float());
     let (x_is_negative, divisor_is_negative) = (has_sign(b, x), has_sign(b, divisor));
     let is_negative = b.xor(x_is_negative, divisor_is_negative);
     let goes_outward = match direction {

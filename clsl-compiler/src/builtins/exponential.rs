@@ -147,8 +147,7 @@ fn float_power(b: &mut Builder, base: Num, power: Num) -> Num {
     let tests =
         [b.with(Builder::greater, size, 0), b.less(size, infinity), b.less(power_size, infinity)];
     let is_ordinary = combine(b, &tests, Builder::and);
-    let safe = b.select(is_ordinary, usable, one);
-    let (ordinary, limit) = (b.glsl(Glsl::Pow, &[safe, power]), limit_of_power(b, size, power));
+    let (ordinary, limit) = (b.glsl(Glsl::Pow, &[usable, power]), limit_of_power(b, size, power));
     let magnitude = b.select(is_ordinary, ordinary, limit);
     let (is_of_one, is_empty) = (b.equal(usable, one), b.with(Builder::equal, power, 0));
     let is_one = b.or(is_of_one, is_empty);
@@ -161,6 +160,9 @@ fn float_power(b: &mut Builder, base: Num, power: Num) -> Num {
 
 /// Infinity, 0 or NaN: the power where `size` is 0, or either operand is not finite.
 fn limit_of_power(b: &mut Builder, size: Num, power: Num) -> Num {
+    if known_float(b, power).is_some_and(|power| power > 0.0 && power.is_finite()) {
+        return size;
+    }
     let growth = b.precisely(|b| {
         let excess = b.with(Builder::subtract, size, 1);
         b.multiply(excess, power)

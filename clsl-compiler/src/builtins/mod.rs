@@ -36,6 +36,7 @@ mod float;
 mod geometry;
 mod graphics;
 mod invocation;
+mod long_division;
 mod real;
 mod remainder;
 mod subgroup;

@@ -49,7 +49,9 @@ fn quotient(rounding: &str, bound: &Bound, x: &[f64], is_int: bool) -> Expected 
         _ if value.abs() < 2.0 / bound.format.unit => Expected::exactly(value),
         _ => bound.units_of(value, value),
     };
-    Expected { meets_subnormal: bound.format.is_subnormal(remainder), ..expected }
+    // An infinite quotient comes from the device's division, which may multiply by the reciprocal.
+    let is_unsure = x[0].is_infinite() && bound.format.is_subnormal(x[1].recip());
+    Expected { meets_subnormal: is_unsure || bound.format.is_subnormal(remainder), ..expected }
 }
 
 fn remainder(rounding: &str, bound: &Bound, a: f64, b: f64) -> Expected {
