@@ -37,4 +37,5 @@ manual! {
     numbers "../docs/numbers.md"
     testing "../docs/testing.md"
     tutorial "../docs/tutorial.md"
+    warnings "../docs/warnings.md"
 }

@@ -2,7 +2,7 @@
 
 use crate::elaborate::{Context, Elaborator};
 use crate::output::Output;
-use crate::{Diagnostic, ErrorKind, ItemKind, Library, LibraryId, Location, Span, macros};
+use crate::{Diagnostic, ErrorKind, ItemKind, Library, LibraryId, Location, Span, Warning, macros};
 
 /// Compiles `libraries[0]`, which may use the others.
 ///
@@ -15,6 +15,17 @@ pub fn compile(libraries: &[Library], locate: &dyn Fn(Span) -> Location) -> Outp
     let mut items = Vec::new();
     for (index, item) in root.items.iter().enumerate() {
         let form = item.form();
+        if let Some([head, names @ ..]) = form.list()
+            && head.keyword() == Some("DENY")
+        {
+            for name in names {
+                match Warning::named(name, ":DENY") {
+                    Ok(warning) => context.denied.insert(warning),
+                    Err(error) => context.report(error),
+                }
+            }
+            continue;
+        }
         let repeat = repeats.iter().find(|(repeated, _)| *repeated == index).map(|(_, name)| name);
         let (kind, message) = match (item.kind, repeat) {
             (None, _) => (

@@ -1,15 +1,37 @@
-//! Refusals.
+//! Errors and warnings.
 
-use crate::Span;
+use crate::{Span, Warning};
 
 /// One mistake in the source.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
-    /// Which entry of the manual's index of errors explains it.
+    /// Whether it stops the build.
+    pub severity: Severity,
+    /// Which entry of the manual's index of errors, or of warnings, explains it.
     pub kind: ErrorKind,
     /// The form to underline. From [`compile`](crate::compile), it is in the root library.
     pub span: Span,
     /// What is wrong, why, and how to mend it. It may have several lines.
+    pub message: String,
+    /// What else to look at.
+    pub notes: Vec<Note>,
+}
+
+/// How grave a [`Diagnostic`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    /// Code is made all the same.
+    Warning,
+    /// The definition is refused.
+    Error,
+}
+
+/// A remark on a [`Diagnostic`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Note {
+    /// The form that it speaks of, if any, which may be in an imported library.
+    pub span: Option<Span>,
+    /// One sentence or two.
     pub message: String,
 }
 
@@ -50,11 +72,19 @@ pub enum ErrorKind {
     Macro,
     /// Source past one of the compiler's limits.
     Limit,
+    /// What this warning finds, which is an error only where it is denied.
+    Warning(Warning),
 }
 
 impl Diagnostic {
-    /// A mistake at `span`.
+    /// An error at `span`.
     pub fn new(kind: ErrorKind, span: Span, message: impl Into<String>) -> Diagnostic {
-        Diagnostic { kind, span, message: message.into() }
+        let (severity, message) = (Severity::Error, message.into());
+        Diagnostic { severity, kind, span, message, notes: Vec::new() }
+    }
+
+    /// Whether it stops the build.
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
     }
 }

@@ -22,9 +22,11 @@ pub mod read;
 mod signature;
 mod tree;
 mod types;
+mod warning;
 
 pub use compile::compile;
-pub use diagnostic::{Diagnostic, ErrorKind};
+pub use diagnostic::{Diagnostic, ErrorKind, Note, Severity};
 pub use form::{Float, Form, FormKind, Location, Span, Symbol};
 pub use library::{Item, ItemKind, Library, LibraryId};
 pub use manual::built_ins_page;
+pub use warning::Warning;

@@ -14,8 +14,15 @@ pub struct Output {
     pub structs: Vec<Struct>,
     /// Its shaders.
     pub shaders: Vec<Shader>,
-    /// Its mistakes.
+    /// Its errors and warnings.
     pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Output {
+    /// The diagnostics that stop the build.
+    pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.diagnostics.iter().filter(|diagnostic| diagnostic.is_error())
+    }
 }
 
 /// The name of a definition or of a part of one.

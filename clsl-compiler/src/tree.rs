@@ -7,15 +7,17 @@ use crate::builtins::Primitive;
 use crate::infer::{Inference, Var};
 use crate::signature::Signature;
 use crate::types::{Length, Shape, Type};
-use crate::{Float, Form};
+use crate::warning::Warnings;
+use crate::{Float, Form, LibraryId, Span};
 use clsl_ir::{Scalar, Style};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 /// An index into [`Body::values`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Value(pub u32);
 /// An index into [`Body::locals`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct LocalId(pub u32);
 /// An index into [`Body::origins`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,6 +36,35 @@ pub struct Body {
     pub origins: Vec<Origin>,
     pub messages: Vec<Message>,
     pub labels: u32,
+    /// The calls that copy an argument, each after those inside it.
+    pub expansions: Vec<Expansion>,
+    /// The values whose type `the` states.
+    pub stated_values: Vec<Value>,
+    /// Where other libraries' macros are called, which is the span of all that they make.
+    pub imported_macro_calls: BTreeSet<Span>,
+}
+
+/// A call of a function, expanded in place.
+pub struct Expansion {
+    pub definition: Form,
+    /// The call. The origins of its body follow, up to `end`.
+    pub origin: OriginId,
+    pub end: OriginId,
+    /// The first local that its body makes.
+    pub first_local: LocalId,
+    pub arguments: Vec<Passed>,
+    /// The numbers that it gives to its caller.
+    pub results: Vec<Value>,
+}
+
+/// How an argument reaches its parameter.
+pub enum Passed {
+    /// The parameter is this local, which starts as a copy of that form's value.
+    Copy(LocalId, Form),
+    /// The parameter is another name for a whole array.
+    Reference(Root),
+    /// A function, an image, or a part of an array.
+    Other,
 }
 
 /// A form, in one expansion of the function that holds it.
@@ -43,6 +74,8 @@ pub struct Origin {
     pub caller: Option<OriginId>,
     /// The innermost macro whose expansion holds the form.
     pub within: Option<Rc<str>>,
+    /// The warnings that a declaration around it, or around a call that leads to it, allows.
+    pub allowed: Warnings,
 }
 
 pub struct Local {
@@ -57,6 +90,18 @@ pub struct Local {
     pub is_assigned: bool,
     /// Why it may not be written, as the end of a sentence that starts with its name.
     pub frozen: Option<&'static str>,
+    pub typing: Typing,
+}
+
+/// Where a local's scalar type comes from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Typing {
+    /// From its first value.
+    Given,
+    /// From its uses, since it starts as a literal.
+    Inferred,
+    /// From a declaration, or from `the`.
+    Stated,
 }
 
 pub enum Statement {
@@ -189,7 +234,7 @@ pub struct Place {
 }
 
 /// The variable that a place is in. All but `Local` index lists in the [`Signature`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Root {
     Local(LocalId),
     Shared(u32),
@@ -265,6 +310,12 @@ impl Body {
         &self.origins[id.0 as usize]
     }
 
+    /// Whether `form` is the root library's own code, and not what an import's macro made for it.
+    pub fn is_own(&self, form: &Form) -> bool {
+        form.span.library == LibraryId::ROOT
+            && !(form.made_by.is_some() && self.imported_macro_calls.contains(&form.span))
+    }
+
     /// `id`, then the calls that lead to it, innermost first.
     pub fn chain(&self, id: OriginId) -> impl Iterator<Item = OriginId> {
         std::iter::successors(Some(id), |id| self.origin(*id).caller)
@@ -291,6 +342,25 @@ impl Place {
 }
 
 impl Op {
+    /// The values that it uses, with the indices of its places.
+    pub fn operands(&self) -> Vec<Value> {
+        let mut values = match self {
+            Op::Output(values) => values.clone(),
+            Op::Primitive { operands, .. } | Op::Atomic { operands, .. } => operands.clone(),
+            Op::Gather(parts) => parts.iter().map(|(value, _)| *value).collect(),
+            Op::Write { source: Source::Value(value) | Source::Fill(Some(value)), .. } => {
+                vec![*value]
+            }
+            _ => Vec::new(),
+        };
+        for step in self.read().into_iter().chain(self.written()).flat_map(|place| &place.path) {
+            if let Step::Index { index, .. } | Step::Window { index, .. } = step {
+                values.push(*index);
+            }
+        }
+        values
+    }
+
     /// The place that it may change.
     pub fn written(&self) -> Option<&Place> {
         match self {

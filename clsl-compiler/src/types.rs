@@ -116,6 +116,14 @@ impl Type {
         }
     }
 
+    /// The scalar of a number, or of the numbers in an array.
+    pub fn innermost_number(&self) -> Option<Var> {
+        match self {
+            Type::Array(array) => array.element.innermost_number(),
+            _ => Some(self.number()?.0),
+        }
+    }
+
     /// What one index into an array, matrix or vector gives, and how many there are.
     pub fn element(&self) -> Option<(Type, Length)> {
         match self {

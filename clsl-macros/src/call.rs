@@ -130,22 +130,26 @@ impl Call {
         tokens::pieces(group.stream(), self.positions, true)
     }
 
-    /// The pieces of the list after the name, which holds any `:use`.
-    fn first_list(&self) -> Vec<Piece> {
-        self.rest.first().and_then(Piece::list).map_or(Vec::new(), |group| self.elements(group))
+    /// The pieces of the list at `index` after the name.
+    fn list(&self, index: usize) -> Vec<Piece> {
+        self.rest.get(index).and_then(Piece::list).map_or(Vec::new(), |group| self.elements(group))
     }
 
-    fn starts_with_use(&self) -> bool {
-        self.first_list().first().is_some_and(|head| head.is_atom(":use"))
+    /// Where a library's `(:use ...)` is. Only `(:deny ...)` may come before it.
+    fn use_index(&self) -> Option<usize> {
+        let starts_with =
+            |index, keyword| self.list(index).first().is_some_and(|head| head.is_atom(keyword));
+        (0..)
+            .find(|index| !starts_with(*index, ":deny"))
+            .filter(|index| starts_with(*index, ":use"))
     }
 
     /// The libraries that the tokens name in `:use`.
     pub fn imports(&self, errors: &mut Vec<Error>) -> Vec<Import> {
-        let mut list = self.first_list();
         let paths = match self.kind {
-            Kind::Shader => self.take_use(&mut list, errors),
-            Kind::Library if self.starts_with_use() => list.split_off(1),
-            _ => Vec::new(),
+            Kind::Shader => self.take_use(&mut self.list(0), errors),
+            Kind::Library => self.use_index().map_or(Vec::new(), |at| self.list(at).split_off(1)),
+            Kind::File => Vec::new(),
         };
         Import::of_pieces(&paths, errors)
     }
@@ -173,7 +177,13 @@ impl Call {
     pub fn feed(&self, reader: &mut Reader) {
         match self.kind {
             Kind::Shader => self.feed_shader(reader),
-            Kind::Library => reader.pieces(&self.rest[usize::from(self.starts_with_use())..]),
+            Kind::Library => match self.use_index() {
+                Some(at) => {
+                    reader.pieces(&self.rest[..at]);
+                    reader.pieces(&self.rest[at + 1..]);
+                }
+                None => reader.pieces(&self.rest),
+            },
             Kind::File => {}
         }
     }
@@ -185,7 +195,7 @@ impl Call {
         reader.pieces(std::slice::from_ref(&self.name));
         let options = self.rest.first().and_then(Piece::list);
         if let Some(group) = options {
-            let mut options = self.first_list();
+            let mut options = self.list(0);
             self.take_use(&mut options, &mut Vec::new());
             reader.push(Lexeme::Open, group.span());
             reader.pieces(&options);

@@ -1,7 +1,7 @@
-//! Errors as rustc shows them.
+//! Errors and warnings as rustc shows them.
 
-use proc_macro2::{Delimiter, Group, Literal, Span, TokenStream, TokenTree};
-use quote::quote_spanned;
+use proc_macro2::{Delimiter, Group, Ident, Literal, Span, TokenStream, TokenTree};
+use quote::{quote, quote_spanned};
 
 /// A message that underlines the tokens from `first` to `last`.
 #[derive(Clone, Debug)]
@@ -22,5 +22,28 @@ impl Error {
         let mut body = Group::new(Delimiter::Brace, message.into());
         body.set_span(self.last);
         quote_spanned!(self.first=> ::core::compile_error! #body)
+    }
+
+    /// An item that shows the message as a warning.
+    ///
+    /// Stable Rust lets a macro warn only through one of rustc's lints, and `deprecated` alone puts
+    /// our text in its first line. A macro is what is deprecated, since rustc then underlines the
+    /// whole path, from `first` to `last`. The levels are set here because the crate's own are meant
+    /// for Rust code: `deny(warnings)` would refuse a shader, and `allow(deprecated)` hide its fault.
+    pub fn to_warning(&self) -> TokenStream {
+        let message = &self.message;
+        let (module, name) = (Ident::new("clsl", self.first), Ident::new("warning", self.last));
+        quote! {
+            #[warn(warnings, deprecated)]
+            const _: () = {
+                mod #module {
+                    #[deprecated(note = #message)]
+                    macro_rules! finding { () => {} }
+                    #[allow(deprecated)]
+                    pub(super) use finding as #name;
+                }
+                #module::#name! {}
+            };
+        }
     }
 }

@@ -8,7 +8,7 @@ use crate::rust::{self, Generator};
 use crate::source::Source;
 use crate::tokens::{self, Positions};
 use clsl_compiler::read::Reading;
-use clsl_compiler::{Item, Library, LibraryId};
+use clsl_compiler::{Item, Library, LibraryId, Location, Note};
 use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
 
@@ -84,8 +84,13 @@ fn compile(
         output.shaders.iter_mut().for_each(|shader| shader.code = None);
     }
     // What the compiler makes of misread source, or of a missing import, would only mislead.
+    let mut warnings = Vec::new();
     if errors.is_empty() {
-        errors.extend(output.diagnostics.iter().map(|diagnostic| source.error(diagnostic)));
+        for diagnostic in &output.diagnostics {
+            let mut shown = source.error(diagnostic);
+            shown.message.extend(diagnostic.notes.iter().map(|note| note_text(note, &locate)));
+            if diagnostic.is_error() { &mut errors } else { &mut warnings }.push(shown);
+        }
     }
     libraries[0].is_broken = !errors.is_empty() || imported.broken().is_some();
     let mut generator = Generator::new(call, source, imported, errors);
@@ -96,9 +101,20 @@ fn compile(
         None => generator.lone_shader(&output),
     };
     if !is_guessed {
-        let (conditions, errors) =
-            (&call.header.conditions, generator.errors.iter().map(Error::to_tokens));
-        tokens.extend(quote!(#(#conditions #errors)*));
+        let errors = generator.errors.iter().map(Error::to_tokens);
+        let (conditions, reports) =
+            (&call.header.conditions, errors.chain(warnings.iter().map(Error::to_warning)));
+        tokens.extend(quote!(#(#conditions #reports)*));
     }
     tokens
+}
+
+/// Stable Rust gives a macro's message one span, so a note says in words where its form is.
+fn note_text(note: &Note, locate: &dyn Fn(clsl_compiler::Span) -> Location) -> String {
+    match note.span.map(locate) {
+        Some(Location { file, line, column }) => {
+            format!("\nnote: {file}:{line}:{column}: {}", note.message)
+        }
+        None => format!("\nnote: {}", note.message),
+    }
 }

@@ -56,7 +56,10 @@ impl File {
             ranges.len() as u32 - 1
         });
         let mut imports = Vec::new();
-        if let Some([head, paths @ ..]) = reading.forms.first().and_then(Form::list)
+        let is_deny =
+            |form: &&Form| form.list().and_then(|parts| parts.first()?.keyword()) == Some("DENY");
+        let at = reading.forms.iter().take_while(is_deny).count();
+        if let Some([head, paths @ ..]) = reading.forms.get(at).and_then(Form::list)
             && head.keyword() == Some("USE")
         {
             for path in paths {
@@ -73,7 +76,7 @@ impl File {
                     }
                 }
             }
-            reading.forms.remove(0);
+            reading.forms.remove(at);
         }
         (reading, imports, Source::of_file(self, ranges))
     }

@@ -30,7 +30,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
                 .iter()
                 .chain([&code.standalone])
                 .for_each(|variant| validate(&variant.spirv)),
-            None => assert!(!output.diagnostics.is_empty(), "refused without a word"),
+            None => assert!(output.errors().next().is_some(), "refused without a word"),
         }
     }
 });

@@ -4,7 +4,7 @@ use super::loop_clauses::{Accumulation, Action, Clauses};
 use super::scope::Env;
 use super::{Argument, Elaborator, Meaning};
 use crate::infer::Class;
-use crate::tree::{Literal, Op, Place, Source};
+use crate::tree::{Literal, Op, Place, Source, Typing};
 use crate::types::{Shape, Type};
 use crate::{ErrorKind, Form};
 
@@ -18,8 +18,11 @@ impl Elaborator<'_, '_> {
             Type::Number(self.body.types.fresh(Class::NUMBERS), shape.unwrap_or(Shape::SCALAR));
         let place = self.temporary(ty);
         self.claim(&place);
-        if let (Some(local), Some(symbol), None) = (self.local_of(&place), name.symbol(), shape) {
-            local.name = symbol.name.clone();
+        if let Some(local) = self.local_of(&place) {
+            local.typing = Typing::Inferred;
+            if let (Some(symbol), None) = (name.symbol(), shape) {
+                local.name = symbol.name.clone();
+            }
         }
         self.accumulators[index].insert(place).clone()
     }
@@ -49,6 +52,9 @@ impl Elaborator<'_, '_> {
         };
         let place = self.accumulator(index, form, Some(shape));
         self.expect(&value, &place.ty, |ty| format!("this clause accumulates into {ty}"))?;
+        if form.head() == Some("THE") {
+            self.note_stated_type(&Meaning::Place(place.clone()));
+        }
         let old =
             Argument { meaning: Meaning::Value(self.load(&place, false, whole)), ..value.clone() };
         let operation = match kind {

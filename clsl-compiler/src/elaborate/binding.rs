@@ -3,7 +3,7 @@
 use super::advice::did_you_mean;
 use super::scope::{Binding, Callee, Env};
 use super::{Argument, Call, Elaborator, Meaning, Values};
-use crate::tree::{Literal, Modes, Place};
+use crate::tree::{Literal, Modes, Place, Typing};
 use crate::types::Type;
 use crate::{ErrorKind, Form, advice, macros};
 use std::rc::Rc;
@@ -116,12 +116,30 @@ impl Elaborator<'_, '_> {
     }
 
     pub(super) fn named_local(&mut self, name: &Form, first: &Meaning, ty: Type) -> Place {
+        let is_open =
+            ty.innermost_number().is_some_and(|var| !self.body.types.class(var).is_single());
         let place = self.in_temporary(first, ty, name);
         self.claim(&place);
         if let (Some(local), Some(symbol)) = (self.local_of(&place), name.symbol()) {
             local.name = symbol.name.clone();
+            if is_open {
+                local.typing = Typing::Inferred;
+            }
         }
         place
+    }
+
+    /// For what `the` or a declaration gives a type, which is then no accident.
+    pub(super) fn note_stated_type(&mut self, meaning: &Meaning) {
+        match meaning {
+            Meaning::Value(value) => self.body.stated_values.push(*value),
+            Meaning::Place(place) | Meaning::Swizzle(place, _) => {
+                if let Some(local) = self.local_of(place) {
+                    local.typing = Typing::Stated;
+                }
+            }
+            _ => {}
+        }
     }
 
     /// The first value of a variable; with no form for it, `NIL`.
@@ -162,6 +180,7 @@ impl Elaborator<'_, '_> {
     pub(super) fn values_form(&mut self, call: Call) -> Values {
         let arguments: Vec<Argument> =
             call.arguments.iter().map(|form| self.argument(form, call.env)).collect();
+        self.note_values(&arguments, call.want);
         arguments
             .into_iter()
             .map(|argument| {
@@ -175,7 +194,7 @@ impl Elaborator<'_, '_> {
         let first = first.map(|values| {
             values.into_iter().map(|value| self.snapshot(value, call.form)).collect()
         });
-        self.progn(&call.arguments[1..], call.env, 0);
+        self.run(&call.arguments[1..], call.env);
         first
     }
 
@@ -273,18 +292,20 @@ impl Elaborator<'_, '_> {
                 let ty = self.parse_type(ty, *env)?;
                 for name in names {
                     let variable = self.binder(name).map(|name| self.argument_as(name, *env, true));
-                    variable.and_then(|variable| self.expect(&variable, &ty, |ty| format!("{name} is declared to be {ty}")));
+                    let Some(variable) = variable else { continue };
+                    self.expect(&variable, &ty, |ty| format!("{name} is declared to be {ty}"));
+                    self.note_stated_type(&variable.meaning);
                 }
             }
             (Some("UNROLL"), [_]) if heads_loop => {}
             (Some("UNROLL"), [_]) => return self.error(ErrorKind::Syntax, specifier, "(DECLARE (UNROLL)) heads the body of DOTIMES or DO, or comes before the clauses of LOOP."),
             (Some("PRECISE"), [_]) => self.modes.precise = true,
-            (Some("ALLOW"), [_, what]) if what.keyword() == Some("NON-UNIFORM") => self.modes.allows_non_uniform = true,
+            (Some("ALLOW"), [_, names @ ..]) if !names.is_empty() => names.iter().for_each(|name| self.allow(name)),
             (Some("OPTIMIZE"), [_, qualities @ ..]) => return qualities.iter().try_for_each(|quality| self.declare_safety(quality, env)),
             (Some("IGNORE" | "IGNORABLE"), _) => {}
             (head, _) => {
                 let nearest = advice::forms::for_declaration(specifier).unwrap_or_else(|| did_you_mean(head.or(specifier.name()).unwrap_or(""), "", DECLARATIONS));
-                let known = "(TYPE TYPE NAME ...), (UNROLL), (PRECISE), (ALLOW :NON-UNIFORM), (OPTIMIZE (SAFETY 0)) and (IGNORE NAME ...)";
+                let known = "(TYPE TYPE NAME ...), (UNROLL), (PRECISE), (ALLOW NAME ...), (OPTIMIZE (SAFETY 0)) and (IGNORE NAME ...)";
                 return self.error(ErrorKind::Syntax, specifier, format!("{} is no declaration.{nearest} There are {known}.", specifier.brief()));
             }
         }

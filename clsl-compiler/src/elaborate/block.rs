@@ -236,7 +236,7 @@ impl Elaborator<'_, '_> {
                 format!("the block {name} is not running when {} is reached.", call.form.brief()),
             );
         };
-        let values = value.map_or(Some(Vec::new()), |value| self.eval(value, call.env, want));
+        let values = value.map_or(Some(Vec::new()), |value| self.returned(value, call.env, want));
         let mut join = self.blocks[index].join.take()?;
         self.join_arm(&mut join, values, call.form);
         self.blocks[index].join = Some(join);

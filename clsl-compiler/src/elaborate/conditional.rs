@@ -24,7 +24,7 @@ impl Elaborator<'_, '_> {
         let test = self.test(&call.arguments[0], call.env);
         self.branch(test, call.form, |this, truth| {
             if truth == runs_if {
-                this.progn(&call.arguments[1..], call.env, 0);
+                this.run(&call.arguments[1..], call.env);
             }
         });
         Some(Vec::new())

@@ -108,7 +108,7 @@ impl Elaborator<'_, '_> {
     pub(super) fn use_constant(&mut self, item: ItemId, form: &Form) -> Option<Meaning> {
         let (value, _) = self.constant_form(self.context.names.form(item))?;
         let is_hoisted = self.defining.is_empty() && self.constant_start.is_none();
-        let origin = self.origin(form);
+        let (origin, literals) = (self.origin(form), self.findings.tiny_literals.count());
         let outer =
             (self.caller.replace(origin), std::mem::take(&mut self.modes), self.is_reachable);
         self.is_reachable |= is_hoisted;
@@ -119,6 +119,7 @@ impl Elaborator<'_, '_> {
             })
         });
         (self.caller, self.modes, self.is_reachable) = outer;
+        self.leave_literals_to_use(literals, origin);
         if is_hoisted { &mut self.prologue } else { &mut self.statements }.append(&mut statements);
         if let Some(Meaning::Place(place)) = &meaning {
             self.claim(place);
@@ -340,6 +341,7 @@ impl Elaborator<'_, '_> {
             self.context.refused.insert(item);
             return Some(constant);
         };
+        self.tell_warnings();
         (!ty.has_bool_slot()).then_some(constant)
     }
 

@@ -11,7 +11,13 @@ use crate::{ErrorKind, Form, FormKind, Symbol, advice, limits, macros};
 impl Elaborator<'_, '_> {
     /// Elaborates `form`, of which `want` values are used.
     pub(super) fn eval(&mut self, form: &Form, env: Env, want: usize) -> Values {
-        let mut values = self.deeper(form, |this| this.eval_form(form, env, want))?;
+        let (scope, watch) = (self.open_allow_scope(), (want == 0).then(|| self.watch(form)));
+        let values = self.deeper(form, |this| this.eval_form(form, env, want));
+        if let Some(watch) = watch {
+            self.judge(watch, form, &values);
+        }
+        self.close_allow_scope(scope);
+        let mut values = values?;
         values.truncate(want);
         self.is_reachable.then_some(values)
     }
@@ -135,8 +141,11 @@ impl Elaborator<'_, '_> {
             Some(self.closure(head, 1, call.env))
         } else {
             self.callee(head, call.form, call.env)
-        };
-        match callee? {
+        }?;
+        if call.want == 0 {
+            self.watch_callee(&callee, call);
+        }
+        match callee {
             Callee::Macro(definition, skip) => {
                 let expansion = self.expand_macro(&definition, skip, call)?;
                 let name = call.form.made_by.clone().or_else(|| head.name().map(Into::into));
@@ -214,6 +223,7 @@ impl Elaborator<'_, '_> {
         skip: usize,
         call: Call,
     ) -> Option<Form> {
+        self.note_macro_call(definition, call.form);
         let (mut gensyms, mut steps_left) = (self.context.gensyms, self.macro_steps);
         let mut has_met_refusal = false;
         let mut constant = |symbol: &Symbol| {
@@ -242,9 +252,7 @@ impl Elaborator<'_, '_> {
     /// Each form in turn, giving the values of the last.
     pub(super) fn progn(&mut self, forms: &[Form], env: Env, want: usize) -> Values {
         let Some((last, others)) = forms.split_last() else { return Some(Vec::new()) };
-        for form in others {
-            self.eval(form, env, 0);
-        }
+        self.run(others, env);
         self.eval(last, env, want)
     }
 

@@ -95,7 +95,7 @@ impl Elaborator<'_, '_> {
                 this.run_turns(&clauses, &steppers, declarations, env, turn);
             });
             for form in &clauses.finally {
-                this.eval(form, final_env, 0);
+                this.run(std::slice::from_ref(form), final_env);
             }
             this.start_accumulators(&clauses, first_accumulator, (start, was_reachable), call.form);
             let result = clauses
@@ -107,7 +107,7 @@ impl Elaborator<'_, '_> {
             if result.is_none() && clauses.is_endless() {
                 return this.zeros_for_block(block, call.form);
             }
-            result.into_iter().take(call.want).map(|place| place.map(Meaning::Place)).collect()
+            result.into_iter().map(|place| place.map(Meaning::Place)).collect()
         })
     }
 
@@ -390,7 +390,7 @@ impl Elaborator<'_, '_> {
     fn act(&mut self, actions: &[Action], mut env: Env, turn: Turn) -> Env {
         for action in actions {
             match action {
-                Action::Do(forms) => drop(self.progn(forms, env, 0)),
+                Action::Do(forms) => self.run(forms, env),
                 Action::End { test, ends_if } => {
                     let test = self.test(test, env);
                     self.end_loop_if(test, *ends_if, turn.end, turn.form);

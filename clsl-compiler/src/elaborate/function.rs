@@ -4,8 +4,10 @@ use super::binding::split_doc;
 use super::scope::{Binding, Callee, Closure, Env};
 use super::special::Handler;
 use super::{Argument, Call, Elaborator, Meaning, Values};
+use crate::check::narrow_accumulators;
 use crate::infer::Class;
 use crate::names::{Global, ItemId, Role};
+use crate::tree::{Expansion, LocalId, OriginId, Passed, Place, Root};
 use crate::types::Type;
 use crate::{ErrorKind, Form, ItemKind, LibraryId};
 use std::rc::Rc;
@@ -152,11 +154,26 @@ impl Elaborator<'_, '_> {
         if self.is_sketch && closure.env.home != LibraryId::PRELUDE && (!is_new || is_trusted) {
             return None;
         }
-        let env = self.bind_parameters(closure, parameters, arguments);
-        let origin = self.origin(call.form);
-        let outer = self.caller.replace(origin);
+        let (env, passed) = self.bind_parameters(closure, parameters, arguments);
+        let (origin, first_local) =
+            (self.origin(call.form), LocalId(self.body.locals.len() as u32));
+        let (outer, scope) = (self.caller.replace(origin), self.open_allow_scope());
         let values = self.function_body(closure, parent, Call { env, ..call });
+        self.close_allow_scope(scope);
         self.caller = outer;
+        if passed.iter().any(|passed| matches!(passed, Passed::Copy(..))) {
+            let number = |meaning: &Meaning| {
+                if let Meaning::Value(value) = meaning { Some(*value) } else { None }
+            };
+            self.body.expansions.push(Expansion {
+                definition: closure.definition.clone(),
+                origin,
+                end: OriginId(self.body.origins.len() as u32),
+                first_local,
+                arguments: passed,
+                results: values.iter().flatten().filter_map(number).collect(),
+            });
+        }
         values
     }
 
@@ -165,8 +182,8 @@ impl Elaborator<'_, '_> {
         closure: &Closure,
         parameters: Vec<(&Form, &[Form])>,
         arguments: Vec<Argument>,
-    ) -> Env {
-        let mut env = closure.env;
+    ) -> (Env, Vec<Passed>) {
+        let (mut env, mut passed) = (closure.env, Vec::new());
         for ((parameter, ty), mut argument) in parameters.into_iter().zip(arguments) {
             if ty.first().is_some_and(|ty| {
                 self.check_parameter(closure.name(), parameter, ty, &argument, closure.env)
@@ -175,9 +192,10 @@ impl Elaborator<'_, '_> {
                 argument.meaning = Meaning::Unknown;
             }
             let binding = self.new_variable(parameter, &argument, true);
+            passed.push(how_passed(&binding, argument.form));
             env = self.with_variable(env, parameter, binding);
         }
-        env
+        (env, passed)
     }
 
     pub(super) fn function_body(
@@ -294,5 +312,20 @@ impl Elaborator<'_, '_> {
             env = self.with_variable(env, name, binding);
         }
         self.function_body(&closure, 0, Call { form: definition, arguments: &[], env, want: 0 });
+        let faults = narrow_accumulators(&self.body, &self.statements);
+        faults.into_iter().for_each(|fault| self.report(fault));
+        self.tell_warnings();
+    }
+}
+
+fn how_passed(parameter: &Binding, argument: Form) -> Passed {
+    match parameter {
+        Binding::Variable(Place { root: Root::Local(local), .. }, _) => {
+            Passed::Copy(*local, argument)
+        }
+        Binding::Meaning(Meaning::Place(array)) if array.path.is_empty() => {
+            Passed::Reference(array.root)
+        }
+        _ => Passed::Other,
     }
 }

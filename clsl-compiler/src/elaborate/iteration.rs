@@ -104,7 +104,10 @@ impl Elaborator<'_, '_> {
                 call.form,
                 |this, counter| {
                     let env = bind(this, counter);
-                    this.declared(declarations, env, true, |this, env| this.progn(body, env, 0));
+                    this.declared(declarations, env, true, |this, env| {
+                        this.run(body, env);
+                        None
+                    });
                 },
             )?;
             let env = bind(this, &counter);
@@ -134,7 +137,7 @@ impl Elaborator<'_, '_> {
                     this.forever(unroll, call.form, |this| {
                         let ends = this.test(test, env);
                         this.end_loop_if(ends, true, done, call.form);
-                        this.progn(body, env, 0);
+                        this.run(body, env);
                         this.step_variables(&entries, env, in_turn, call.form);
                     });
                 });
@@ -168,7 +171,7 @@ impl Elaborator<'_, '_> {
         let unroll = declares_unroll(declarations).then(Unroll::default);
         self.named_block(None, call, |this, env| {
             this.declared(declarations, env, true, |this, env| {
-                this.forever(unroll, call.form, |this| drop(this.progn(body, env, 0)));
+                this.forever(unroll, call.form, |this| this.run(body, env));
                 None
             })
         })

@@ -30,12 +30,16 @@ pub mod special;
 mod structure;
 mod supplied;
 mod type_syntax;
+mod underflow;
+mod unused;
 mod value;
+mod warn;
 
 use crate::lower::Marks;
 use crate::names::{ItemId, Names};
 use crate::tree::{Body, Literal, Modes, OriginId, Place, Statement, Value};
 use crate::types::Struct;
+use crate::warning::Warnings;
 use crate::{Diagnostic, ErrorKind, Form, Library, Location, Span, macros};
 use scope::{Callee, Env, Scope};
 use std::collections::{BTreeMap, BTreeSet};
@@ -47,8 +51,11 @@ pub struct Context<'a> {
     pub diagnostics: Vec<Diagnostic>,
     /// The definitions that have been refused, whose uses say nothing more.
     pub refused: BTreeSet<ItemId>,
+    /// What the library's `(:deny ...)` names.
+    pub denied: Warnings,
     locate: &'a dyn Fn(Span) -> Location,
-    reported: BTreeSet<(Span, ErrorKind)>,
+    /// Where in `diagnostics` each mistake is.
+    reported: BTreeMap<(Span, ErrorKind), usize>,
     structs: BTreeMap<ItemId, Rc<Struct>>,
     prelude: BTreeMap<Rc<str>, Form>,
     /// The constants that macros have read.
@@ -88,6 +95,7 @@ pub struct Elaborator<'a, 'c> {
     /// For each local, whether it is a temporary that nothing else refers to.
     is_unclaimed: Vec<bool>,
     pending: solve::Pending,
+    findings: warn::Findings,
     /// Where the constant expression in hand began.
     constant_start: Option<Marks>,
     /// The constants and structs whose definitions are being read, outermost first.
@@ -164,8 +172,9 @@ impl<'a> Context<'a> {
             names: Names::new(libraries),
             diagnostics: Vec::new(),
             refused: BTreeSet::new(),
+            denied: Warnings::default(),
             locate,
-            reported: BTreeSet::new(),
+            reported: BTreeMap::new(),
             structs: BTreeMap::new(),
             prelude: BTreeMap::new(),
             macro_constants: BTreeMap::new(),
@@ -177,9 +186,14 @@ impl<'a> Context<'a> {
     }
 
     /// Keeps the first mistake of each kind at each form, however often the form is expanded.
+    /// A warning gives way to the same one from a shader that denies it.
     pub fn report(&mut self, diagnostic: Diagnostic) {
-        if self.reported.insert((diagnostic.span, diagnostic.kind)) {
-            self.diagnostics.push(diagnostic);
+        let key = (diagnostic.span, diagnostic.kind);
+        let index = *self.reported.entry(key).or_insert(self.diagnostics.len());
+        match self.diagnostics.get_mut(index) {
+            None => self.diagnostics.push(diagnostic),
+            Some(first) if diagnostic.severity > first.severity => *first = diagnostic,
+            Some(_) => {}
         }
     }
 }
@@ -205,6 +219,7 @@ impl<'a, 'c> Elaborator<'a, 'c> {
             notes: Vec::new(),
             is_unclaimed: Vec::new(),
             pending: solve::Pending::default(),
+            findings: warn::Findings::default(),
             constant_start: None,
             defining: Vec::new(),
             is_sketch: false,

@@ -3,6 +3,7 @@
 use super::Elaborator;
 use crate::check::Fault;
 use crate::tree::{Origin, OriginId};
+use crate::warning::Warnings;
 use crate::{Diagnostic, ErrorKind, Form, LibraryId, limits};
 
 /// How many of the calls that lead to a mistake its message lists.
@@ -14,6 +15,7 @@ impl Elaborator<'_, '_> {
             form: form.clone(),
             caller: self.caller,
             within: self.within.clone(),
+            allowed: Warnings::default(),
         });
         OriginId(self.body.origins.len() as u32 - 1)
     }
@@ -49,7 +51,12 @@ impl Elaborator<'_, '_> {
         None
     }
 
-    pub(super) fn report(&mut self, Fault { kind, origin, blamed, message }: Fault) {
+    /// Reports an error now, or keeps a warning until its definition is done.
+    pub(super) fn report(&mut self, fault: Fault) {
+        if let ErrorKind::Warning(_) = fault.kind {
+            return self.findings.found.push(fault);
+        }
+        let Fault { kind, origin, blamed, message, .. } = fault;
         if self.has_given_up {
             return;
         }
@@ -72,6 +79,13 @@ impl Elaborator<'_, '_> {
         };
         let blamed =
             self.body.chain(blamed.unwrap_or(origin)).find(is_users).unwrap_or(OriginId(0));
+        let (span, text) = (form(blamed).span, self.explain(&message, origin, blamed));
+        self.context.report(Diagnostic::new(kind, span, text));
+    }
+
+    /// `message`, with the definition, the macro and the calls that `origin` is in.
+    pub(super) fn explain(&self, message: &str, origin: OriginId, blamed: OriginId) -> String {
+        let form = |id: OriginId| &self.body.origin(id).form;
         let mut text = format!("in {}: {message}", self.subject);
         if let Some(name) = self
             .body
@@ -84,9 +98,7 @@ impl Elaborator<'_, '_> {
         } else if let Some(name) = &self.body.origin(blamed).within {
             text += &format!("\nThis is inside a call of the macro {name}.");
         }
-        text += &self.trail(origin, blamed);
-        let span = form(blamed).span;
-        self.context.report(Diagnostic::new(kind, span, text));
+        text + &self.trail(origin, blamed)
     }
 
     /// The lines that lead from the form at fault out through the calls.

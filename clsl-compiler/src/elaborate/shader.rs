@@ -4,7 +4,7 @@ use super::advice::did_you_mean;
 use super::binding::split_doc;
 use super::scope::Env;
 use super::{Argument, Call, Elaborator, Meaning};
-use crate::check::{Usage, check_uniformity, lost_writes};
+use crate::check::{Usage, check_uniformity, lost_assignments, lost_writes, narrow_accumulators};
 use crate::lower::lower_shader;
 use crate::names::ItemId;
 use crate::output::{Code, Shader};
@@ -50,6 +50,9 @@ impl Elaborator<'_, '_> {
         self.options(options, Call { form: definition, arguments: &[], env, want: 0 });
         let want = [0, usize::MAX, 1][stage as usize];
         let call = Call { form: name, arguments: &[], env, want };
+        if stage == Stage::Compute {
+            self.end_in_statement();
+        }
         let results =
             self.named_block(Some(name), call, |this, env| this.body_forms(body, env, want));
         let outputs = results
@@ -87,7 +90,7 @@ impl Elaborator<'_, '_> {
         }
         (shader.doc, shader.stage, shader.is_unsafe) =
             (doc.map(String::from), stage, self.body.signature.is_unsafe);
-        shader.code = self.code(&shader.name.text);
+        shader.code = self.code(&shader.name.text).filter(|_| !self.tell_warnings());
         shader
     }
 
@@ -120,13 +123,14 @@ impl Elaborator<'_, '_> {
                 ("WORKGROUP-SIZE", Some(lengths @ ([_] | [_, _] | [_, _, _])), _) => self.workgroup_size(lengths, value, call.env),
                 ("WORKGROUP-SIZE", ..) => self.error(ErrorKind::Syntax, value, ":WORKGROUP-SIZE takes a list of one to three lengths, like (64) or (16 16)."),
                 ("ENABLE", features, _) => features.unwrap_or(std::slice::from_ref(value)).iter().try_for_each(|feature| self.enable(feature)),
+                ("DENY", ..) => self.deny(value),
                 ("UNSAFE", _, Some("T")) => self.mark_unsafe(keyword),
                 ("UNSAFE", _, Some("NIL")) | (super::supplied::OPTION, ..) => Some(()),
                 ("UNSAFE", ..) => self.error(ErrorKind::Syntax, value, ":UNSAFE takes T or NIL."),
                 ("USE", ..) => self.error(ErrorKind::Syntax, keyword, "a shader in a library uses what its library does: put (:USE ...) at the library's start."),
                 _ => {
-                    let nearest = did_you_mean(key, ":", ["WORKGROUP-SIZE", "ENABLE", "USE", "UNSAFE"]);
-                    self.error(ErrorKind::Syntax, keyword, format!("there is no option :{key}.{nearest} There are :WORKGROUP-SIZE, :ENABLE and :USE."))
+                    let nearest = did_you_mean(key, ":", ["WORKGROUP-SIZE", "ENABLE", "DENY", "USE", "UNSAFE"]);
+                    self.error(ErrorKind::Syntax, keyword, format!("there is no option :{key}.{nearest} There are :WORKGROUP-SIZE, :ENABLE, :DENY and :USE."))
                 }
             };
         }
@@ -220,6 +224,9 @@ impl Elaborator<'_, '_> {
             }
         };
         let values = results.into_iter().enumerate().map(output).collect::<Option<Vec<Value>>>()?;
+        if stage == Stage::Fragment {
+            self.find_second_colours(values[0]);
+        }
         self.emit(Op::Output(values.clone()), Vec::new(), form);
         Some(values)
     }
@@ -238,6 +245,9 @@ impl Elaborator<'_, '_> {
             faults.extend(lost_writes(&self.body, &statements));
         }
         if self.errors == 0 && faults.is_empty() {
+            let mut warnings = lost_assignments(&self.body, &statements, &usage);
+            warnings.extend(narrow_accumulators(&self.body, &statements));
+            warnings.into_iter().for_each(|warning| self.report(warning));
             match lower_shader(name, &self.body, &statements, &usage, self.context.locate) {
                 Ok(code) => return Some(code),
                 Err(late) => faults = late,

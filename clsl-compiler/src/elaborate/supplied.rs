@@ -144,7 +144,7 @@ impl Elaborator<'_, '_> {
         }
         let start = self.statements.len();
         let parameters = self.parameters(function)?;
-        let env = self.bind_parameters(function, parameters, arguments);
+        let (env, _) = self.bind_parameters(function, parameters, arguments);
         let values =
             self.function_body(function, activation, Call { form: last, env, want: 1, ..call });
         self.check_independent(role, start);

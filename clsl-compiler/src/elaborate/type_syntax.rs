@@ -187,6 +187,7 @@ impl Elaborator<'_, '_> {
             self.argument_as(&call.arguments[1], call.env, true),
         );
         self.expect(&value, &ty?, |ty| format!("THE says that this is {ty}"))?;
+        self.note_stated_type(&value.meaning);
         Some(vec![value.meaning])
     }
 

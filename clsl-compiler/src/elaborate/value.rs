@@ -6,7 +6,7 @@ use super::{Argument, Elaborator, Meaning, Notes};
 use crate::Form;
 use crate::infer::Class;
 use crate::tree::{
-    Instruction, Literal, Local, LocalId, Op, Place, Root, Source, Statement, Step, Value,
+    Instruction, Literal, Local, LocalId, Op, Place, Root, Source, Statement, Step, Typing, Value,
 };
 use crate::types::{Shape, Type};
 use clsl_ir::Scalar;
@@ -65,6 +65,7 @@ impl Elaborator<'_, '_> {
             ..Notes::default()
         };
         self.check_fit_later(value);
+        self.check_underflow_later(literal, value);
         value
     }
 
@@ -119,6 +120,7 @@ impl Elaborator<'_, '_> {
             is_indexed: false,
             is_assigned: false,
             frozen: None,
+            typing: Typing::Given,
         };
         self.body.locals.push(local);
         self.is_unclaimed.push(true);

@@ -9,3 +9,4 @@ mod limits;
 mod refusals;
 mod support;
 mod uniformity;
+mod warnings;

@@ -49,7 +49,7 @@ pub fn compile_text(text: &str) -> (Output, Vec<Refusal>) {
         underlined: text[ranges[diagnostic.span.index as usize].clone()].to_owned(),
         message: diagnostic.message.clone(),
     };
-    let refusals = output.diagnostics.iter().map(refusal).collect();
+    let refusals = output.errors().map(refusal).collect();
     (output, refusals)
 }
 

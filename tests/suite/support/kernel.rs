@@ -43,9 +43,9 @@ impl Kernel {
         let items = source.forms.iter().cloned().map(Item::new).collect();
         let library = Library { name: "test".into(), items, ..Library::default() };
         let mut output = clsl_compiler::compile(&[library], &|span| source.locate(span));
-        if !output.diagnostics.is_empty() {
-            let kinds = output.diagnostics.iter().map(|error| error.kind).collect();
-            let text = output.diagnostics.iter().map(|error| source.describe(error)).collect();
+        if output.errors().next().is_some() {
+            let kinds = output.errors().map(|error| error.kind).collect();
+            let text = output.errors().map(|error| source.describe(error)).collect();
             return Err(Refusal { kinds, text });
         }
         let code = output.shaders.remove(0).code.expect("a shader with no errors has code");

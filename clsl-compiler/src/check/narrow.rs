@@ -1,0 +1,182 @@
+//! The warning `:narrow-accumulator`: a sum that is kept in 8 or 16 bits, though nothing asked for that.
+
+use super::Fault;
+use super::listing::{Line, listing};
+use crate::Warning;
+use crate::builtins::Slot;
+use crate::tree::{Body, LocalId, Op, OriginId, Place, Root, Source, Statement, Typing, Value};
+use crate::types::{Type, integer_range};
+use clsl_ir::Scalar;
+use std::collections::{BTreeMap, BTreeSet};
+
+const SUMS: &[&str] = &["+", "-", "1+", "1-"];
+const PRODUCTS: &[&str] = &["*", "FMA"];
+const COMPARISONS: &[&str] = &["<", "<=", "=", "/=", ">=", ">"];
+/// What gives one of its operands as it is.
+const CHOICES: &[&str] = &["SELECT", "%NUMBER"];
+
+pub fn narrow_accumulators(body: &Body, statements: &[Statement]) -> Vec<Fault> {
+    if !body.values.iter().any(|ty| narrow_scalar(body, ty).is_some()) {
+        return Vec::new();
+    }
+    let lines = listing(statements);
+    let mut faults = narrow_variables(body, &lines);
+    faults.extend(narrow_dots(body, &lines));
+    faults
+}
+
+fn narrow_scalar(body: &Body, ty: &Type) -> Option<Scalar> {
+    let scalar = body.types.scalar(ty.innermost_number()?);
+    (scalar != Scalar::Bool && scalar.size() < 4).then_some(scalar)
+}
+
+/// How a sum in `scalar` goes wrong, and the conversion that mends it.
+fn limit(scalar: Scalar) -> (String, &'static str) {
+    if scalar.is_float() {
+        return ("which stops growing at about 2048 times what is added".into(), "FLOAT");
+    }
+    let wider = if scalar.is_signed() { "INT" } else { "UINT" };
+    (format!("which wraps past {}", integer_range(scalar).1), wider)
+}
+
+fn narrow_variables(body: &Body, lines: &[Line]) -> Vec<Fault> {
+    let (mut lives, mut literals) = (BTreeMap::new(), BTreeSet::new());
+    for (index, line) in lines.iter().enumerate() {
+        if let Op::Literal(_) = line.op {
+            literals.extend(line.results);
+        }
+        if let Some(Root::Local(id)) = line.op.written().or(line.op.read()).map(|place| place.root)
+            && let local = body.local(id)
+            && local.typing == Typing::Inferred
+            && local.is_assigned
+            && local.frozen.is_none()
+        {
+            lives.entry(id).or_insert((index, index)).1 = index;
+        }
+    }
+    let fault = |(id, (first, last)): (LocalId, (usize, usize))| {
+        let local = body.local(id);
+        let scalar = narrow_scalar(body, &local.ty)?;
+        let addition = accumulation(id, &lines[first..=last], &literals)?;
+        let ((failure, wider), ty) = (limit(scalar), scalar.name());
+        let name = if local.name.is_empty() { "this loop's total" } else { &local.name };
+        let message = format!(
+            "{name} takes the type :{ty} from its uses, {failure}. \
+             Convert what it is used with by ({wider} ...), or state :{ty} with THE or a declaration."
+        );
+        let (start, form) = (lines[first].origin, &body.origin(addition).form);
+        let fault = Fault::new(Warning::NarrowAccumulator, start, message);
+        Some(match form.span == body.origin(start).form.span {
+            true => fault,
+            false => fault.with_note(addition, format!("{} accumulates in it.", form.brief())),
+        })
+    };
+    lives.into_iter().filter_map(fault).collect()
+}
+
+/// How a value comes from a variable's own.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Growth {
+    None,
+    /// A literal was added, as to a counter.
+    ByLiteral,
+    ByData,
+}
+
+/// The write by which `variable`, over its `life`, grows from one turn of a loop to the next.
+fn accumulation(variable: LocalId, life: &[Line], literals: &BTreeSet<Value>) -> Option<OriginId> {
+    let variable = Root::Local(variable);
+    let mut values: BTreeMap<Value, Growth> = BTreeMap::new();
+    let mut holders = BTreeMap::from([(variable, Growth::None)]);
+    let (mut found, mut is_compared) = ((Growth::None, None), false);
+    for line in life {
+        let of = |value: &Value| values.get(value).copied();
+        let growth = match line.op {
+            Op::Load { place, .. } => holders.get(&place.root).copied(),
+            Op::Gather(parts) => parts.iter().filter_map(|(value, _)| of(value)).max(),
+            Op::Primitive { row, operands, .. } => {
+                let Some(growth) = operands.iter().filter_map(of).max() else { continue };
+                is_compared |= COMPARISONS.contains(&row.name);
+                let has_data = operands.iter().any(|x| of(x).is_none() && !literals.contains(x));
+                let is_subtracted = row.name == "-" && of(&operands[0]).is_none();
+                match (SUMS.contains(&row.name), PRODUCTS.contains(&row.name)) {
+                    (true, _) | (_, true) if has_data => Some(Growth::ByData),
+                    (true, _) if !is_subtracted => Some(growth.max(Growth::ByLiteral)),
+                    (true, _) | (_, true) => Some(growth),
+                    _ => CHOICES.contains(&row.name).then_some(growth),
+                }
+            }
+            Op::Write { place, source: Source::Value(value), .. } => {
+                let Some(growth) = of(value) else { continue };
+                if place.root == variable {
+                    if line.loops > life[0].loops && growth > found.0 {
+                        found = (growth, Some(line.origin));
+                    }
+                } else if let Root::Local(_) = place.root {
+                    let held = holders.entry(place.root).or_insert(growth);
+                    *held = growth.max(*held);
+                }
+                None
+            }
+            _ => None,
+        };
+        values.extend(growth.and_then(|growth| Some((*line.results.first()?, growth))));
+    }
+    // A counter that is compared with something is kept in range by that test.
+    found.1.filter(|_| found.0 == Growth::ByData || !is_compared)
+}
+
+/// Each `dot` of narrow integers, unless its sum goes straight to where that type is stated.
+fn narrow_dots(body: &Body, lines: &[Line]) -> Vec<Fault> {
+    let mut stated: BTreeSet<Value> = body.stated_values.iter().copied().collect();
+    let mut stated_roots = BTreeSet::new();
+    for line in lines {
+        match line.op {
+            Op::Primitive { row, operands, .. } => {
+                if let [Slot::Converted(to)] = row.parameters {
+                    stated.extend(line.results);
+                    stated.extend(operands.iter().filter(|from| body.scalar(**from) == *to));
+                }
+            }
+            Op::Write { place: Place { root: root @ Root::Local(id), .. }, source, initial } => {
+                let starts_stated =
+                    matches!(source, Source::Value(x) if *initial && stated.contains(x));
+                if starts_stated || body.local(*id).typing == Typing::Stated {
+                    stated_roots.insert(*root);
+                }
+            }
+            _ => {}
+        }
+    }
+    let mut faults = Vec::new();
+    for line in lines.iter().rev() {
+        let is_stated = line.results.iter().any(|result| stated.contains(result));
+        match line.op {
+            Op::Write { place, source: Source::Value(x), .. }
+                if stated_roots.contains(&place.root) =>
+            {
+                stated.insert(*x);
+            }
+            Op::Primitive { row, operands, .. } if is_stated && SUMS.contains(&row.name) => {
+                stated.extend(operands);
+            }
+            Op::Primitive { row, .. } if row.name == "DOT" && !is_stated => {
+                faults.extend(narrow_dot(body, line));
+            }
+            _ => {}
+        }
+    }
+    faults
+}
+
+fn narrow_dot(body: &Body, line: &Line) -> Option<Fault> {
+    let ty = &body.values[line.results.first()?.0 as usize];
+    let scalar = narrow_scalar(body, ty).filter(|scalar| !scalar.is_float())?;
+    let ((failure, wider), ty) = (limit(scalar), scalar.name());
+    let message = format!(
+        "{} multiplies and sums in :{ty}, {failure}. Convert the vectors first, as in \
+         (DOT ({wider} A) ({wider} B)), or state :{ty} with THE.",
+        body.origin(line.origin).form.brief()
+    );
+    Some(Fault::new(Warning::NarrowAccumulator, line.origin, message))
+}

@@ -1,0 +1,84 @@
+//! The warning `:underflow`: a literal that its type turns into 0.
+
+use super::Elaborator;
+use crate::Warning;
+use crate::check::Fault;
+use crate::tree::{Literal, OriginId, Value};
+use clsl_ir::Scalar;
+
+/// The literals that some float type cannot tell from 0.
+#[derive(Default)]
+pub struct TinyLiterals(Vec<Tiny>);
+
+struct Tiny {
+    value: Value,
+    origin: OriginId,
+    /// The use of the `defconstant` that holds it, which gives it its type.
+    used_at: Option<OriginId>,
+}
+
+fn vanishes(literal: Literal, scalar: Scalar) -> bool {
+    let Literal::Float(number) = literal else { return false };
+    number.double != 0.0
+        && match scalar {
+            // Half of the least `:half`, which is a tie that rounds to 0.
+            Scalar::Half => number.double.abs() <= 1.0 / f64::from(1 << 25),
+            Scalar::Float => number.single == 0.0,
+            _ => false,
+        }
+}
+
+impl TinyLiterals {
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+}
+
+impl Elaborator<'_, '_> {
+    /// For the literal just made.
+    pub(super) fn check_underflow_later(&mut self, literal: Literal, value: Value) {
+        if vanishes(literal, Scalar::Half) {
+            let origin = OriginId(self.body.origins.len() as u32 - 1);
+            self.findings.tiny_literals.0.push(Tiny { value, origin, used_at: None });
+        }
+    }
+
+    /// After a use of a constant, whose literals are those from `first` on. Where its own
+    /// definition has settled their type, the warning is given there.
+    pub(super) fn leave_literals_to_use(&mut self, first: usize, used_at: OriginId) {
+        for tiny in self.findings.tiny_literals.0.split_off(first) {
+            if !self.has_settled_type(tiny.value) {
+                self.findings.tiny_literals.0.push(Tiny { used_at: Some(used_at), ..tiny });
+            }
+        }
+    }
+
+    fn has_settled_type(&self, value: Value) -> bool {
+        self.body.types.class(self.body.number(value).0).is_single()
+    }
+
+    pub(super) fn find_underflows(&mut self) {
+        // Outside a shader, a type that is still open is left to each use.
+        let takes_defaults = self.body.signature.stage.is_some();
+        for Tiny { value, origin, used_at } in std::mem::take(&mut self.findings.tiny_literals.0) {
+            let (scalar, literal) = (self.body.scalar(value), self.notes(value).literal);
+            if !(takes_defaults || self.has_settled_type(value))
+                || !literal.is_some_and(|literal| vanishes(literal, scalar))
+            {
+                continue;
+            }
+            let (least, wider) =
+                if scalar == Scalar::Half { ("6e-8", "FLOAT") } else { ("1.4e-45", "DOUBLE") };
+            let message = format!(
+                "{} becomes 0 as a :{}, which holds nothing between 0 and {least}. \
+                 Use a larger number, or compute in :{wider} and convert the result.",
+                self.body.origin(origin).form.brief(),
+                scalar.name()
+            );
+            self.report(Fault {
+                blamed: used_at,
+                ..Fault::new(Warning::Underflow, origin, message)
+            });
+        }
+    }
+}
