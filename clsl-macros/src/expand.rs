@@ -102,8 +102,8 @@ fn compile(
     };
     if !is_guessed {
         let errors = generator.errors.iter().map(Error::to_tokens);
-        let (conditions, reports) =
-            (&call.header.conditions, errors.chain(warnings.iter().map(Error::to_warning)));
+        let warnings = warnings.iter().map(|warning| warning.to_warning(call.name.first()));
+        let (conditions, reports) = (&call.header.conditions, errors.chain(warnings));
         tokens.extend(quote!(#(#conditions #reports)*));
     }
     tokens

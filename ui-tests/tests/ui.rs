@@ -1,4 +1,4 @@
-//! Each file of `refused` must give just the errors in the `.stderr` beside it.
+//! Each file of `refused` must give just the errors and warnings in the `.stderr` beside it.
 //!
 //! `TRYBUILD=overwrite cargo test -p clsl-ui-tests` writes those files anew; read what changed.
 

@@ -47,7 +47,7 @@ enum Role {
     Call,
     /// A `funcall`, which is right for other functions than this one.
     Funcall,
-    /// `and` or `or`, whose last form is judged in its place.
+    /// `and` or `or`, whose last form may be a test only to fit in.
     ShortCircuit,
     /// A form that has effects, or that passes on what its last form gives.
     Other,
@@ -158,7 +158,7 @@ impl Elaborator<'_, '_> {
             (Callee::Macro(..), _, Position::Statement | Position::Expansion) => {
                 Position::Expansion
             }
-            (_, Role::Call | Role::Funcall, _) => Position::Result,
+            (_, Role::Call | Role::Funcall | Role::ShortCircuit, _) => Position::Result,
             (.., position) => position,
         };
     }
@@ -182,7 +182,8 @@ impl Elaborator<'_, '_> {
         };
         let is_told = culprit.is_some();
         if let Some(culprit) = culprit.filter(|_| self.is_reachable) {
-            let role = if role == Role::Funcall { Role::Computation } else { role };
+            let role =
+                if matches!(role, Role::Call | Role::Data) { role } else { Role::Computation };
             let message = format!(
                 "{} only gives a value, and nothing uses it. {}",
                 culprit.brief(),
@@ -203,7 +204,9 @@ impl Elaborator<'_, '_> {
             Role::Data => Some(form),
             // A sketch leaves calls out, and their effects with them.
             Role::Call if !self.is_sketch && !is_stub => Some(form),
-            Role::Funcall if !self.is_sketch && dropped.list().is_some() => Some(dropped),
+            Role::Funcall | Role::ShortCircuit if !self.is_sketch && dropped.list().is_some() => {
+                Some(dropped)
+            }
             _ => None,
         }
     }

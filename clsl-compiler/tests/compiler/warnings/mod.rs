@@ -102,10 +102,18 @@ fn compiled(definitions: &str, body: &str) -> Compiled {
     Compiled::new(&[&shader(definitions, body)])
 }
 
+/// As doctests, these examples show only that something refuses them.
 #[test]
-fn the_manual_has_a_section_for_each() {
+fn the_manual_has_an_example_of_each_that_gets_it() {
     let page = include_str!("../../../../docs/warnings.md");
     for warning in Warning::ALL {
-        assert!(page.contains(&format!("\n## `{}`\n", warning.name())), "{warning:?}");
+        let (_, section) = page.split_once(&format!("\n## `{}`\n", warning.name())).unwrap();
+        let (call, rest) = section.split_once("! {\n").unwrap();
+        let source = rest.split_once("\n}\n").unwrap().0.replace("//", ";");
+        let text = match call.ends_with("define_shader") {
+            true => format!("(define-shader {source}\n)"),
+            false => source.split_once('\n').unwrap().1.into(),
+        };
+        assert_eq!(Compiled::new(&[&text]).only().kind, ErrorKind::Warning(*warning));
     }
 }

@@ -3,7 +3,7 @@ use clsl_compiler::Warning::UnusedValue;
 
 const DEFINITIONS: &str = "
     (defun square (x) (* x x))
-    (defun advanced (rng) (incf (rng-state rng)) rng)
+    (defun advanced (rng) (make-rng :state (1+ (rng-state rng))))
     (defun take (array) (1+ (atomic-incf (aref array 0))))
     (defun store (array x) (when (zerop x) (return-from store x)) (setf (aref array 0) x) (+ x 1))
     (defun nothing () nil)
@@ -61,7 +61,7 @@ fn a_statement_with_an_effect_or_no_value_is_fine() {
         "(take out) (store out i)",
         "(nothing) (stub) nil t (values) (progn)",
         "(if (> n 0) (incf i) nil)",
-        "(and (> n 0) (incf i)) (or (> n 0) (return-from s))",
+        "(and (> n 0) (plusp (incf i))) (or (> n 0) (return-from s))",
         "(put (aref out 0) (+ i 1))",
         "(with-one (incf i one))",
         "(let ((k 0)) (the :uint k) (setf (aref floats 0) (float k)))",
