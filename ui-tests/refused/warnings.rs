@@ -1,6 +1,6 @@
 // Only the last shader is an error, whatever the crate says of rustc's own lints.
 #![deny(warnings, deprecated)]
-#![forbid(unused, unsafe_code)]
+#![forbid(unused_macros, unsafe_code)]
 
 clsl::define_library! {
     pub dice
