@@ -31,11 +31,13 @@ manual! {
     readme "../README.md"
     algorithms_page "../docs/algorithms.md"
     api "../docs/api.md"
+    cooperation "../docs/cooperation.md"
     graphics "../docs/graphics.md"
     language "../docs/language.md"
     libraries "../docs/libraries.md"
     numbers "../docs/numbers.md"
     testing "../docs/testing.md"
     tutorial "../docs/tutorial.md"
+    types "../docs/types.md"
     warnings "../docs/warnings.md"
 }
