@@ -36,15 +36,14 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     let Some(folder) = arguments.get(1).map(Path::new) else { return Ok(()) };
     for code in output.shaders.iter().filter_map(|shader| shader.code.as_ref()) {
-        let variants = code
-            .program
-            .variants
-            .iter()
-            .enumerate()
-            .map(|(index, variant)| (format!(".{index}"), variant));
-        for (suffix, variant) in variants.chain([(String::new(), &code.standalone)]) {
-            let bytes: Vec<u8> = variant.spirv.iter().flat_map(|word| word.to_le_bytes()).collect();
-            std::fs::write(folder.join(format!("{}{suffix}.spv", code.program.name)), bytes)?;
+        let (name, function) = (&code.program.name, code.program.function.iter());
+        std::fs::write(
+            folder.join(format!("{name}.ir")),
+            String::from_iter(function.map(ToString::to_string)),
+        )?;
+        for (suffix, module) in [("", &code.standalone), (".plain", &code.program.module)] {
+            let bytes: Vec<u8> = module.spirv.iter().flat_map(|word| word.to_le_bytes()).collect();
+            std::fs::write(folder.join(format!("{name}{suffix}.spv")), bytes)?;
         }
     }
     Ok(())

@@ -3,7 +3,7 @@
 //! Names are Lisp's, in upper case. After an error an item is still listed, as far as it is known.
 
 use crate::{Diagnostic, LibraryId, Span};
-use clsl_ir::{Access, Format, Program, Rate, Scalar, Stage, Variant};
+use clsl_ir::{Access, Format, Module, Program, Rate, Scalar, Stage};
 
 /// What the root library defines.
 #[derive(Debug, Default)]
@@ -113,7 +113,7 @@ pub struct Shader {
 #[derive(Debug)]
 pub struct Code {
     /// The module for an application's own pipeline, with no hidden inputs.
-    pub standalone: Variant,
+    pub standalone: Module,
     /// What clsl's devices run.
     pub program: Program,
 }

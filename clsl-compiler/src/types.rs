@@ -2,7 +2,7 @@
 
 use crate::LibraryId;
 use crate::infer::Var;
-use crate::machine::Formula;
+use clsl_ir::Formula;
 use clsl_ir::Scalar;
 use std::rc::Rc;
 

@@ -1,15 +1,23 @@
-//! All that crosses from clsl's compiler to its runtime: SPIR-V, and a description of it.
+//! clsl's intermediate representation: all that crosses from the compiler to a device.
 //!
-//! A macro embeds [`Program::encode`]'s bytes and the runtime of the same release decodes them, so
-//! the encoding is never stored. `docs/spirv.md` states what the modules contain.
+//! The compiler lowers a shader once, to a [`Function`]. A list of [`passes`] then fits it to one
+//! use, and a writer such as [`spirv`] puts it in a driver's language and decides nothing.
+//! `docs/ir.md` describes the operations, and `docs/architecture.md` follows a shader through.
 
-mod features;
-pub mod hidden;
-mod message;
+pub mod analysis;
+#[allow(missing_docs, reason = "most methods are named after their operation")]
+mod build;
+#[allow(missing_docs, reason = "the table of operations is their manual")]
+mod code;
+mod interface;
+pub mod passes;
+mod print;
 mod program;
-mod scalar;
+pub mod spirv;
+mod verify;
 
-pub use features::Features;
-pub use message::{Message, Piece, Site, Style};
-pub use program::{Access, Binding, Constant, Format, Program, Rate, Resource, Stage, Variant};
-pub use scalar::Scalar;
+pub use build::{Build, Builder, Counter, Edit, Formula, Num, by_type};
+pub use code::*;
+pub use interface::*;
+pub use program::{Module, Program};
+pub use verify::verify;

@@ -1,4 +1,7 @@
-use crate::{Features, Message, Scalar, Site, hidden};
+//! A compiled shader.
+
+use crate::code::Function;
+use crate::interface::{Binding, Constant, Features, Message, Site, Stage, hidden};
 use nanoserde::{DeBin, SerBin};
 
 /// A compiled shader, as clsl's own devices run it.
@@ -24,118 +27,27 @@ pub struct Program {
     pub failure_binding: Option<u32>,
     /// The texts of its `format`s and `assert`s.
     pub messages: Vec<Message>,
-    /// The forms that its instructions came from. An `OpLine`'s line is an index into this.
+    /// The forms that its instructions came from.
     pub sites: Vec<Site>,
-    /// Its modules, best first. A device runs the first one whose features it has.
-    pub variants: Vec<Variant>,
+    /// Its code as written, before any pass that depends on a device. A
+    /// [foreign](Program::foreign) program has none.
+    pub function: Option<Function>,
+    /// Its code after the [plain](crate::passes::plain) passes, which most devices run as it is.
+    pub module: Module,
 }
 
-/// One module of a [`Program`].
-#[derive(Clone, Debug, PartialEq, SerBin, DeBin)]
-pub struct Variant {
+/// Finished SPIR-V.
+#[derive(Clone, Debug, Default, PartialEq, SerBin, DeBin)]
+pub struct Module {
     /// What it needs of a device.
     pub features: Features,
-    /// The module, with the [`hidden`] inputs.
+    /// Its words.
     pub spirv: Vec<u32>,
-}
-
-/// Where in a pipeline a shader runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
-pub enum Stage {
-    /// In a dispatch.
-    Compute,
-    /// For each vertex of a draw.
-    Vertex,
-    /// For each pixel that a draw covers.
-    Fragment,
-}
-
-/// A buffer or image that a shader names.
-#[derive(Clone, Debug, PartialEq, SerBin, DeBin)]
-pub struct Binding {
-    /// The parameter's name, in lower case.
-    pub name: String,
-    /// What is bound.
-    pub resource: Resource,
-    /// What the parameter allows.
-    pub access: Access,
-}
-
-/// What a [`Binding`] holds.
-#[derive(Clone, Copy, Debug, PartialEq, SerBin, DeBin)]
-pub enum Resource {
-    /// A storage buffer.
-    Buffer {
-        /// The size of the Rust buffer's element.
-        element_size: u32,
-        /// The count of elements that the shader needs, if its type states one.
-        length: Option<u32>,
-        /// For a vertex input, what indexes it. A variant reads it as a storage buffer, so that an
-        /// index out of range gives zero.
-        rate: Option<Rate>,
-    },
-    /// A storage image.
-    Image {
-        /// 2 or 3.
-        dimensions: u32,
-        /// The format of its texels.
-        format: Format,
-    },
-    /// A 2-D image of floats with a sampler, as one combined descriptor.
-    Texture,
-}
-
-/// What a shader may do with a buffer or image.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, SerBin, DeBin)]
-pub enum Access {
-    /// `:read`.
-    Read,
-    /// `:write`, for images alone.
-    Write,
-    /// `:read-write`.
-    ReadWrite,
-}
-
-/// How often a vertex input advances.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, SerBin, DeBin)]
-pub enum Rate {
-    /// With each vertex.
-    Vertex,
-    /// With each instance.
-    Instance,
-}
-
-/// The format of a storage image.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
-#[allow(missing_docs, reason = "each is the clsl format of the same name")]
-pub enum Format {
-    Rgba8,
-    Rgba16f,
-    Rgba32f,
-    R32f,
-    R32ui,
-    R32i,
-}
-
-/// A specialization constant.
-#[derive(Clone, Debug, PartialEq, SerBin, DeBin)]
-pub struct Constant {
-    /// The parameter's name, in lower case.
-    pub name: String,
-    /// Its type. The value given to Vulkan has that type's size.
-    pub scalar: Scalar,
-}
-
-impl Stage {
-    /// The descriptor set that holds this stage's bindings.
-    pub fn set(self) -> u32 {
-        if self == Stage::Fragment { 2 } else { 1 }
-    }
 }
 
 impl Program {
     /// A compute shader that clsl's compiler did not make, with a pushed block and no parameters.
-    pub fn foreign(name: &str, variant: Variant) -> Program {
+    pub fn foreign(name: &str, module: Module) -> Program {
         Program {
             name: name.into(),
             stage: Stage::Compute,
@@ -148,11 +60,13 @@ impl Program {
             failure_binding: None,
             messages: Vec::new(),
             sites: Vec::new(),
-            variants: vec![variant],
+            function: None,
+            module,
         }
     }
 
-    /// The bytes that a macro embeds.
+    /// The bytes that a macro embeds. The runtime of the same release decodes them, so they are
+    /// never stored.
     pub fn encode(&self) -> Vec<u8> {
         self.serialize_bin()
     }
@@ -162,10 +76,25 @@ impl Program {
         Program::deserialize_bin(bytes).ok()
     }
 
+    /// The binding with this number, unless it is the block or a hidden buffer.
+    pub fn binding(&self, number: u32) -> Option<&Binding> {
+        self.bindings.get((number as usize).checked_sub(1)?)
+    }
+
+    /// The first of the [block](hidden)'s two words for the buffer with this binding number.
+    pub fn buffer_word(&self, number: u32) -> u32 {
+        let before = self.bindings.iter().take(number as usize - 1);
+        let buffers = before.filter(|binding| binding.resource.is_buffer()).count();
+        hidden::HEADER_WORDS + 2 * buffers as u32
+    }
+
+    /// The word of the [block](hidden) at which the plain uniforms start.
+    pub fn first_uniform_word(&self) -> u32 {
+        self.buffer_word(self.bindings.len() as u32 + 1)
+    }
+
     /// The size of the [block](hidden) in bytes.
     pub fn block_bytes(&self) -> u32 {
-        let is_buffer = |binding: &&Binding| matches!(binding.resource, Resource::Buffer { .. });
-        let buffers = self.bindings.iter().filter(is_buffer).count() as u32;
-        4 * (hidden::HEADER_WORDS + 2 * buffers) + self.uniform_bytes
+        4 * self.first_uniform_word() + self.uniform_bytes
     }
 }

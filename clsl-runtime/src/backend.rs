@@ -5,8 +5,8 @@
 //! before it began. Calls come from many threads.
 
 use crate::draw::Pass;
-use crate::{Error, Filter, Result, Wrap};
-use clsl_ir::{Format, Program};
+use crate::{DeviceInfo, Error, Filter, Result, Wrap};
+use clsl_ir::{Format, Function, Program, passes};
 use std::{any::Any, sync::Arc, time::Duration};
 
 /// A backend's own buffer, image or kernel.
@@ -45,7 +45,10 @@ pub(crate) trait Backend: Any + Send + Sync {
     /// Waits for a whole image, as tightly packed rows.
     fn read_image(&self, image: &Handle, bytes: &mut [u8]) -> Result<()>;
 
-    /// Makes a module ready to run. The result is cached for as long as the program lives,
+    /// What must be done to a shader for this device.
+    fn target(&self, info: &DeviceInfo) -> passes::Target;
+
+    /// Makes a shader ready to run. The result is cached for as long as the program lives,
     /// so it must not hold the program's `Arc`.
     fn build(&self, source: &KernelSource) -> Result<Handle>;
 
@@ -94,11 +97,12 @@ pub(crate) struct ImageShape {
     pub size: [u32; 3],
 }
 
-/// A module, with a value for each of its specialization constants.
+/// A shader, with its passes and a value for each of its specialization constants.
 pub(crate) struct KernelSource<'a> {
     pub program: &'a Program,
-    /// An index into the program's variants.
-    pub variant: usize,
+    pub passes: &'a [passes::Pass],
+    /// Whether the verifier runs after each pass.
+    pub is_verified: bool,
     /// Ids and zero-extended bits: the shader's constants, then the three hidden ones.
     pub constants: &'a [(u32, u64)],
     pub workgroup_size: [u32; 3],
@@ -139,6 +143,20 @@ pub(crate) enum Target<'a> {
     Buffer(Span<'a>),
     Image(&'a Handle),
     Texture(&'a Handle, Filter, Wrap),
+}
+
+impl KernelSource<'_> {
+    /// The shader's code after its passes.
+    pub fn function(&self) -> Result<Function> {
+        let (program, list) = (self.program, self.passes);
+        let refuse = |why| Error::invalid(format!("shader `{}` cannot run: {why}", program.name));
+        let function =
+            program.function.clone().ok_or_else(|| refuse("it has only SPIR-V".into()))?;
+        if self.is_verified {
+            return passes::run_verified(list, function, program).map_err(refuse);
+        }
+        Ok(passes::run(list, function, program))
+    }
 }
 
 impl ImageShape {

@@ -34,7 +34,7 @@ pub(crate) struct Allocation {
 
 impl Device {
     pub(crate) fn from_backend(backend: impl Backend, info: DeviceInfo) -> Device {
-        let (kernels, reports) = Default::default();
+        let (kernels, reports) = (Kernels::new(backend.target(&info)), Reports::default());
         Device { shared: Arc::new(Shared { info, kernels, reports, backend: Box::new(backend) }) }
     }
 

@@ -1,18 +1,22 @@
-//! Chooses a program's variant, checks it against the device's limits, and keeps what is built.
+//! Checks a program against the device's limits, chooses its passes, and keeps what is built.
 
 use crate::backend::{Backend, Handle, KernelSource};
 use crate::device::lock;
 use crate::dispatch::AXES;
 use crate::error::check_limit;
-use crate::specialize::{self, specialize};
 use crate::{DeviceInfo, Error, Limits, Result};
+use clsl_ir::analysis::{Constants, Sizes, sizes};
+use clsl_ir::passes::{Pipeline, Target};
 use clsl_ir::{Program, Resource, Stage, hidden};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
-/// The programs that a device has met, by their addresses.
-#[derive(Default)]
-pub(crate) struct Kernels(Mutex<HashMap<usize, Known>>);
+/// What a device does to programs, and those that it has met.
+pub(crate) struct Kernels {
+    target: Mutex<Target>,
+    /// By their addresses.
+    programs: Mutex<HashMap<usize, Known>>,
+}
 
 struct Known {
     /// Keeps the address from being used again, and says when a program made at run time is gone.
@@ -22,7 +26,7 @@ struct Known {
 
 /// A program with values for its constants, which fits the device.
 pub(crate) struct Specialized {
-    pub variant: usize,
+    target: Target,
     pub workgroup_size: [u32; 3],
     constants: Vec<(u32, u64)>,
     /// One for each [`Mode`].
@@ -39,11 +43,28 @@ pub(crate) struct Mode {
 }
 
 impl Kernels {
+    pub fn new(target: Target) -> Kernels {
+        Kernels { target: target.into(), programs: Mutex::default() }
+    }
+
+    /// Changes the target, forgets what was built for the old one, and gives that.
+    pub fn retarget(&self, change: impl FnOnce(&mut Target)) -> Target {
+        let mut target = self.target();
+        change(&mut target);
+        lock(&self.programs).clear();
+        std::mem::replace(&mut lock(&self.target), target)
+    }
+
+    fn target(&self) -> Target {
+        lock(&self.target).clone()
+    }
+
     pub fn supports(&self, info: &DeviceInfo, program: &Arc<Program>) -> bool {
         if program.constants.is_empty() {
             self.specialize(info, program, &[]).is_ok()
         } else {
-            choose_variant(info, program).is_ok() && check_bindings(&info.limits, program).is_ok()
+            check_features(info, &self.target(), program).is_ok()
+                && check_bindings(&info.limits, program).is_ok()
         }
     }
 
@@ -55,11 +76,11 @@ impl Kernels {
     ) -> Result<Arc<Specialized>> {
         let address = Arc::as_ptr(program).addr();
         let find = |known: &Known| known.by_constants.get(constants).cloned();
-        if let Some(specialized) = lock(&self.0).get(&address).and_then(find) {
+        if let Some(specialized) = lock(&self.programs).get(&address).and_then(find) {
             return Ok(specialized);
         }
-        let specialized = Arc::new(Specialized::new(info, program, constants)?);
-        let mut programs = lock(&self.0);
+        let specialized = Arc::new(Specialized::new(info, self.target(), program, constants)?);
+        let mut programs = lock(&self.programs);
         programs.retain(|_, known| known.program.strong_count() > 0);
         let new = || Known { program: Arc::downgrade(program), by_constants: HashMap::new() };
         let known = programs.entry(address).or_insert_with(new);
@@ -68,21 +89,24 @@ impl Kernels {
 }
 
 impl Specialized {
-    fn new(info: &DeviceInfo, program: &Program, values: &[u64]) -> Result<Specialized> {
-        let variant = choose_variant(info, program)?;
+    fn new(
+        info: &DeviceInfo,
+        target: Target,
+        program: &Program,
+        values: &[u64],
+    ) -> Result<Specialized> {
+        check_features(info, &target, program)?;
         check_bindings(&info.limits, program)?;
         let constants: Vec<_> = (0..).zip(values.iter().copied()).collect();
-        let sizes = specialize(&program.variants[variant].spirv, &constants)
-            .map_err(|reason| Error::Constants { shader: program.name.clone(), reason })?;
-        check_sizes(&info.limits, &program.name, &sizes)?;
+        let mut workgroup_size = [1; 3];
+        if let Some(function) = &program.function {
+            let sizes = sizes(function, &Constants::new(function, &constants))
+                .map_err(|reason| Error::Constants { shader: program.name.clone(), reason })?;
+            check_sizes(&info.limits, &program.name, &sizes)?;
+            workgroup_size = sizes.workgroup_size;
+        }
         let (kernels, building) = Default::default();
-        Ok(Specialized {
-            variant,
-            workgroup_size: sizes.workgroup_size,
-            constants,
-            kernels,
-            building,
-        })
+        Ok(Specialized { target, workgroup_size, constants, kernels, building })
     }
 
     /// The value of each specialization constant, by id.
@@ -103,21 +127,26 @@ impl Specialized {
         if let Some(kernel) = cell.get() {
             return Ok(kernel);
         }
-        let (variant, workgroup_size) = (self.variant, self.workgroup_size);
-        let constants = &self.constants(mode);
-        let kernel =
-            backend.build(&KernelSource { program, variant, constants, workgroup_size })?;
+        let (constants, workgroup_size) = (&self.constants(mode), self.workgroup_size);
+        let passes = &self.target.passes(program, Pipeline { constants });
+        let is_verified = self.target.is_verified;
+        let kernel = backend.build(&KernelSource {
+            program,
+            passes,
+            is_verified,
+            constants,
+            workgroup_size,
+        })?;
         Ok(cell.get_or_init(|| kernel))
     }
 }
 
-fn choose_variant(info: &DeviceInfo, program: &Program) -> Result<usize> {
-    let mut variants = program.variants.iter();
-    variants.position(|variant| info.features.contains(variant.features)).ok_or_else(|| {
-        let least = program.variants.last().map(|variant| variant.features).unwrap_or_default();
-        let (shader, device) = (program.name.clone(), info.name.clone());
-        Error::MissingFeature { shader, device, missing: least - info.features }
-    })
+fn check_features(info: &DeviceInfo, target: &Target, program: &Program) -> Result<()> {
+    let missing = target.missing(program);
+    if missing.is_empty() {
+        return Ok(());
+    }
+    Err(Error::MissingFeature { shader: program.name.clone(), device: info.name.clone(), missing })
 }
 
 fn check_bindings(limits: &Limits, program: &Program) -> Result<()> {
@@ -143,7 +172,7 @@ fn check_bindings(limits: &Limits, program: &Program) -> Result<()> {
     check_limit(bytes, limits.max_uniform_bytes, "max_uniform_bytes", subject)
 }
 
-fn check_sizes(limits: &Limits, name: &str, sizes: &specialize::Specialized) -> Result<()> {
+fn check_sizes(limits: &Limits, name: &str, sizes: &Sizes) -> Result<()> {
     let size @ [x, y, z] = sizes.workgroup_size;
     let invocations = size.iter().fold(1u64, |total, &axis| total.saturating_mul(axis.into()));
     check_limit(
@@ -169,12 +198,16 @@ fn check_sizes(limits: &Limits, name: &str, sizes: &specialize::Specialized) -> 
 mod tests {
     use super::*;
     use crate::Device;
-    use clsl_ir::{Access, Binding, Features, Format, Variant};
+    use clsl_ir::{Access, Binding, Format, Module};
 
     fn program(stage: Stage, resources: &[Resource]) -> Program {
-        let binding = |&resource| Binding { name: "b".into(), resource, access: Access::Read };
-        let empty =
-            Program::foreign("many", Variant { features: Features::empty(), spirv: vec![] });
+        let binding = |&resource| Binding {
+            name: "b".into(),
+            resource,
+            access: Access::Read,
+            is_coherent: false,
+        };
+        let empty = Program::foreign("many", Module::default());
         let bindings = resources.iter().map(binding).collect();
         Program { stage, bindings, push_constants: stage == Stage::Compute, ..empty }
     }

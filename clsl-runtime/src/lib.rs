@@ -20,7 +20,6 @@ mod private;
 mod reports;
 mod shader;
 mod size;
-mod specialize;
 mod texture;
 #[cfg(feature = "vulkan")]
 mod vulkan;
@@ -50,8 +49,7 @@ pub mod __private {
     pub use crate::private::*;
     #[cfg(feature = "vulkan")]
     pub use crate::vulkan::{
-        copy_as_a_gpu_does, limit_vulkan_memory, use_nvidias_workarounds, validated_vulkan,
-        vulkan_memory_in_use,
+        copy_as_a_gpu_does, limit_vulkan_memory, validated_vulkan, vulkan_memory_in_use,
     };
     #[cfg(feature = "vulkan")]
     pub use vulkano;

@@ -1,6 +1,6 @@
 use crate::size::{Request, Sealed};
 use crate::{BindingKind, Device, LayoutEntry, Result, Stages};
-use clsl_ir::Program;
+use clsl_ir::{Program, passes::Target};
 use std::sync::{Arc, OnceLock};
 
 pub use crate::arguments::{Arguments, Constant, Flags};
@@ -64,6 +64,11 @@ pub const fn entry(
     visibility: Stages,
 ) -> LayoutEntry {
     LayoutEntry { binding, name, kind, visibility }
+}
+
+/// Changes what `device` does to the shaders that it builds from now on, and gives what it did before.
+pub fn retarget(device: &Device, change: impl FnOnce(&mut Target)) -> Target {
+    device.kernels().retarget(change)
 }
 
 /// Dispatches a program that was compiled at run time. Its pipelines last as long as its `Arc`.

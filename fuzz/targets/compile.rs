@@ -24,12 +24,9 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     assert!(output.diagnostics.iter().all(|diagnostic| diagnostic.span.library == LibraryId::ROOT));
     for shader in &output.shaders {
         match &shader.code {
-            Some(code) => code
-                .program
-                .variants
+            Some(code) => [&code.program.module, &code.standalone]
                 .iter()
-                .chain([&code.standalone])
-                .for_each(|variant| validate(&variant.spirv)),
+                .for_each(|module| validate(&module.spirv)),
             None => assert!(output.errors().next().is_some(), "refused without a word"),
         }
     }

@@ -1,7 +1,7 @@
 use super::{Bench, Outcome, cuda::output_of};
 use clsl::__private::{Arguments, dispatch_program};
 use clsl::{Device, Extent, Features, Slice, Workgroups};
-use clsl_ir::{Access, Binding, Format, Program, Resource, Variant};
+use clsl_ir::{Access, Binding, Format, Module, Program, Resource};
 use std::{process::Command, sync::Arc};
 
 const GLSLANG: &str = "glslangValidator";
@@ -32,7 +32,7 @@ impl Bench {
             return Ok(None);
         }
         let spirv = bytemuck::pod_collect_to_vec(&std::fs::read(module)?);
-        let program = Program::foreign(name, Variant { features, spirv });
+        let program = Program::foreign(name, Module { features, spirv });
         Ok(Some(Glsl { device: self.device.clone(), program, bound: None }))
     }
 }
@@ -82,7 +82,7 @@ impl Glsl {
     ) -> clsl::Result<()> {
         let program = self.bound.get_or_insert_with(|| {
             let several = |access, (resource, count)| {
-                vec![Binding { name: "any".into(), resource, access }; count]
+                vec![Binding { name: "any".into(), resource, access, is_coherent: false }; count]
             };
             let bindings =
                 [several(Access::Read, inputs), several(Access::ReadWrite, outputs)].concat();

@@ -1,7 +1,7 @@
 //! Sums, products and comparisons.
 
 use super::real::{ratio, widened};
-use crate::machine::{Builder, Num};
+use clsl_ir::{Builder, Num};
 
 primitives! {
     "+" "number ..." "The sum. Integers wrap."
@@ -105,7 +105,7 @@ fn is_last_turn(b: &mut Builder, operands: &[Num], falls: bool) -> Num {
     let [counter, start, last, step] = [0, 1, 2, 3].map(|index| operands[index].unsigned());
     let distance =
         |b: &mut Builder, from| if falls { b.subtract(from, last) } else { b.subtract(last, from) };
-    let is_static = [start, last, step].iter().all(|value| b.definition(value.id).is_static);
+    let is_static = [start, last, step].iter().all(|value| b.is_static(value.id));
     if is_static || b.known(step.id) == Some(1) {
         // Drivers can count the turns of a loop that ends on one value.
         let whole = distance(b, start);

@@ -2,9 +2,9 @@
 
 use super::arithmetic::is_negative;
 use super::division::is_odd;
-use crate::machine::{Builder, Num, Opcode, Ty};
+use clsl_ir::Op;
 use clsl_ir::Scalar;
-use rspirv::spirv::{GlslStd450Op as Glsl, Op};
+use clsl_ir::{Builder, Num};
 
 primitives! {
     "ASH" "integer count" "The integer shifted left, or right by a negative count. The count is read as signed."
@@ -122,7 +122,7 @@ fn without_sign(b: &mut Builder, x: Num) -> Num {
 fn logcount(b: &mut Builder, x: Num) -> Num {
     let bits = without_sign(b, x);
     b.words_of(bits).into_iter().fold(b.uint(0), |sum, word| {
-        let count = b.core(Op::BitCount, Scalar::Uint, &[word.id]);
+        let count = b.compute(Op::BitCount, Scalar::Uint, &[word.id]);
         b.add(sum, count)
     })
 }
@@ -131,7 +131,7 @@ fn logcount(b: &mut Builder, x: Num) -> Num {
 fn bit_length(b: &mut Builder, x: Num) -> Num {
     let mut length = b.uint(0);
     for (below, word) in [0, 32].into_iter().zip(b.words_of(x)) {
-        let highest = b.glsl(Glsl::FindUMsb, &[word]);
+        let highest = b.apply(Op::HighestBit, &[word]);
         let (through, is_set) =
             (b.with(Builder::add, highest, below + 1), b.with(Builder::unequal, word, 0));
         length = if below == 0 { through } else { b.select(is_set, through, length) };
@@ -150,10 +150,10 @@ fn leading_zeros(b: &mut Builder, x: Num) -> Num {
     b.subtract(width, length)
 }
 
-/// `FindILsb` gives all ones for an empty word, which any other candidate is less than.
+/// `lowest-bit` gives all ones for an empty word, which any other candidate is less than.
 fn trailing_zeros(b: &mut Builder, x: Num) -> Num {
     [0, 32].into_iter().zip(b.words_of(x)).fold(b.uint(x.bits()), |least, (below, word)| {
-        let lowest = b.glsl(Glsl::FindILsb, &[word]);
+        let lowest = b.apply(Op::LowestBit, &[word]);
         let index = b.with(Builder::or, lowest, below);
         b.min(index, least)
     })
@@ -161,8 +161,11 @@ fn trailing_zeros(b: &mut Builder, x: Num) -> Num {
 
 fn reverse_bits(b: &mut Builder, x: Num) -> Num {
     let words = b.words_of(x);
-    let mut reversed: Vec<Num> =
-        words.iter().rev().map(|word| b.core(Op::BitReverse, Scalar::Uint, &[word.id])).collect();
+    let mut reversed: Vec<Num> = words
+        .iter()
+        .rev()
+        .map(|word| b.compute(Op::BitReverse, Scalar::Uint, &[word.id]))
+        .collect();
     reversed[0] = b.with(Builder::shift_right, reversed[0], 32u32.saturating_sub(x.bits()).into());
     b.join_words(&reversed, x.scalar)
 }
@@ -183,7 +186,7 @@ fn mul_high(b: &mut Builder, x: Num, y: Num) -> Num {
         return b.resize(high, x.scalar);
     }
     let high = if x.bits() == 32 {
-        Num { id: b.pure(Opcode::MulHigh, Ty::WORD, &[x.id, y.id]), ..x }
+        b.binary(Op::UMulHigh, x, y)
     } else {
         long_mul_high(b, x.unsigned(), y.unsigned())
     };

@@ -5,9 +5,9 @@
 
 use super::arithmetic::{is_negative, negate_where};
 use super::real::{has_sign, odd_series, replacing, usually, with_float};
-use crate::machine::{Builder, Num, Opcode, Ty};
+use clsl_ir::Op;
 use clsl_ir::Scalar;
-use rspirv::spirv::{GlslStd450Op as Glsl, Op};
+use clsl_ir::{Builder, Num, Ty};
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
 /// From 0 to 1.
@@ -31,10 +31,10 @@ const TURNS_IN_A_RADIAN: [u32; 7] =
     [0, 0x28BE60DB, 0x9391054A, 0x7F09D5F4, 0x7D4D3770, 0x36D8A566, 0x4F10E410];
 
 /// The device's `function`, of the same angle within ±π.
-pub fn periodic(b: &mut Builder, function: Glsl, operands: &[Num]) -> Num {
+pub fn periodic(b: &mut Builder, function: Op, operands: &[Num]) -> Num {
     replacing(b, function, operands, |b, x| {
         let angle = b.precisely(|b| within_one_turn(b, x[0]));
-        b.glsl(function, &[angle])
+        b.apply(function, &[angle])
     })
 }
 
@@ -44,10 +44,10 @@ fn within_one_turn(b: &mut Builder, x: Num) -> Num {
     // It has so few bits that its multiples are exact.
     const HEAD: f64 = 6.28125;
     let turns = with_float(b, Builder::multiply, x, 1.0 / TAU);
-    let whole = b.glsl(Glsl::RoundEven, &[turns]);
+    let whole = b.apply(Op::RoundEven, &[turns]);
     let rest = [HEAD, TAU - HEAD].iter().fold(x, |rest, part| {
         let part = b.float(x.scalar, -part);
-        b.glsl(Glsl::Fma, &[whole, part, rest])
+        b.apply(Op::Fma, &[whole, part, rest])
     });
     let (size, rest_size) = (b.abs(x), b.abs(rest));
     let is_modest = with_float(b, Builder::less, size, LIMIT);
@@ -87,10 +87,10 @@ fn far_angle(b: &mut Builder, x: Num) -> Num {
         b.or(own, next)
     });
 
-    let carried = Num { id: b.pure(Opcode::MulHigh, Ty::WORD, &[significand.id, low.id]), ..low };
+    let carried = Num { id: b.pure(Op::UMulHigh, Ty::WORD, &[significand.id, low.id]), ..low };
     let product = b.multiply(significand, high);
     let part = b.add(product, carried);
-    let part = b.core(Op::ConvertSToF, Scalar::Float, &[part.id]);
+    let part = b.compute(Op::SToFloat, Scalar::Float, &[part.id]);
     let angle = with_float(b, Builder::multiply, part, libm::scalbn(TAU, -32));
     let is_negative = is_negative(b, x);
     let angle = negate_where(b, is_negative, angle);
@@ -112,7 +112,7 @@ fn nearer_arc(b: &mut Builder, x: Num) -> (Num, Num) {
     let is_steep = with_float(b, Builder::greater, size, 0.5);
     let gap = b.subtract(one, size);
     let half_gap = with_float(b, Builder::multiply, gap, 0.5);
-    let half_chord = b.glsl(Glsl::Sqrt, &[half_gap]);
+    let half_chord = b.apply(Op::Sqrt, &[half_gap]);
     let sine = b.select(is_steep, half_chord, x);
     let arc = odd_series(b, sine, &ARC_SINE);
     let doubled = b.add(arc, arc);

@@ -1,11 +1,11 @@
 //! Conversions between scalar types, which follow Rust's `as`, and packing.
 
 use super::real::known_float;
-use crate::lower::{Lowerer, Operand};
-use crate::machine::{Builder, Num, Opcode, Ty};
+use super::{Context, Operand};
 use crate::types::integer_range;
+use clsl_ir::Op;
 use clsl_ir::Scalar::{self, *};
-use rspirv::spirv::{GlslStd450Op as Glsl, Op};
+use clsl_ir::{Builder, Num, Packing, Ty};
 
 primitives! {
     "INT" "x" "As an `:int`. An integer wraps; a float goes toward 0 and saturates, and NaN gives 0; `t` gives 1."
@@ -21,17 +21,17 @@ primitives! {
     "INT16" "x" "As an `:int16`." Fixed, ANY [Converted(Int16)] -> [BroadOf(Class::of(&[Int16]))], PURE, Each(converted);
     "UINT16" "x" "As a `:uint16`." Fixed, ANY [Converted(Uint16)] -> [BroadOf(Class::of(&[Uint16]))], PURE, Each(converted);
     "PACK-UNORM4X8" "vec4" "Four floats from 0 to 1 as the bytes of a `:uint`, the first lowest."
-        Fixed, FLOAT [Wide(4)] -> [Exactly(Uint, 1)], PURE, Whole(|l, x| pack(l, x, Glsl::PackUnorm4x8));
-    "PACK-SNORM4X8" "vec4" "The same, from -1 to 1." Fixed, FLOAT [Wide(4)] -> [Exactly(Uint, 1)], PURE, Whole(|l, x| pack(l, x, Glsl::PackSnorm4x8));
+        Fixed, FLOAT [Wide(4)] -> [Exactly(Uint, 1)], PURE, Whole(|l, x| pack(l, x, Packing::Unorm4x8));
+    "PACK-SNORM4X8" "vec4" "The same, from -1 to 1." Fixed, FLOAT [Wide(4)] -> [Exactly(Uint, 1)], PURE, Whole(|l, x| pack(l, x, Packing::Snorm4x8));
     "PACK-UNORM2X16" "vec2" "Two floats from 0 to 1 as the halves of a `:uint`."
-        Fixed, FLOAT [Wide(2)] -> [Exactly(Uint, 1)], PURE, Whole(|l, x| pack(l, x, Glsl::PackUnorm2x16));
-    "PACK-SNORM2X16" "vec2" "The same, from -1 to 1." Fixed, FLOAT [Wide(2)] -> [Exactly(Uint, 1)], PURE, Whole(|l, x| pack(l, x, Glsl::PackSnorm2x16));
-    "PACK-HALF2X16" "vec2" "Two floats as 16-bit floats in a `:uint`." Fixed, FLOAT [Wide(2)] -> [Exactly(Uint, 1)], PURE, Whole(|l, x| pack(l, x, Glsl::PackHalf2x16));
-    "UNPACK-UNORM4X8" "uint" "Undoes `pack-unorm4x8`." Fixed, UINT [One] -> [Exactly(Float, 4)], PURE, Whole(|l, x| unpack(l, x, Glsl::UnpackUnorm4x8, 4));
-    "UNPACK-SNORM4X8" "uint" "Undoes `pack-snorm4x8`." Fixed, UINT [One] -> [Exactly(Float, 4)], PURE, Whole(|l, x| unpack(l, x, Glsl::UnpackSnorm4x8, 4));
-    "UNPACK-UNORM2X16" "uint" "Undoes `pack-unorm2x16`." Fixed, UINT [One] -> [Exactly(Float, 2)], PURE, Whole(|l, x| unpack(l, x, Glsl::UnpackUnorm2x16, 2));
-    "UNPACK-SNORM2X16" "uint" "Undoes `pack-snorm2x16`." Fixed, UINT [One] -> [Exactly(Float, 2)], PURE, Whole(|l, x| unpack(l, x, Glsl::UnpackSnorm2x16, 2));
-    "UNPACK-HALF2X16" "uint" "Undoes `pack-half2x16`." Fixed, UINT [One] -> [Exactly(Float, 2)], PURE, Whole(|l, x| unpack(l, x, Glsl::UnpackHalf2x16, 2));
+        Fixed, FLOAT [Wide(2)] -> [Exactly(Uint, 1)], PURE, Whole(|l, x| pack(l, x, Packing::Unorm2x16));
+    "PACK-SNORM2X16" "vec2" "The same, from -1 to 1." Fixed, FLOAT [Wide(2)] -> [Exactly(Uint, 1)], PURE, Whole(|l, x| pack(l, x, Packing::Snorm2x16));
+    "PACK-HALF2X16" "vec2" "Two floats as 16-bit floats in a `:uint`." Fixed, FLOAT [Wide(2)] -> [Exactly(Uint, 1)], PURE, Whole(|l, x| pack(l, x, Packing::Half2x16));
+    "UNPACK-UNORM4X8" "uint" "Undoes `pack-unorm4x8`." Fixed, UINT [One] -> [Exactly(Float, 4)], PURE, Whole(|l, x| unpack(l, x, Packing::Unorm4x8));
+    "UNPACK-SNORM4X8" "uint" "Undoes `pack-snorm4x8`." Fixed, UINT [One] -> [Exactly(Float, 4)], PURE, Whole(|l, x| unpack(l, x, Packing::Snorm4x8));
+    "UNPACK-UNORM2X16" "uint" "Undoes `pack-unorm2x16`." Fixed, UINT [One] -> [Exactly(Float, 2)], PURE, Whole(|l, x| unpack(l, x, Packing::Unorm2x16));
+    "UNPACK-SNORM2X16" "uint" "Undoes `pack-snorm2x16`." Fixed, UINT [One] -> [Exactly(Float, 2)], PURE, Whole(|l, x| unpack(l, x, Packing::Snorm2x16));
+    "UNPACK-HALF2X16" "uint" "Undoes `pack-half2x16`." Fixed, UINT [One] -> [Exactly(Float, 2)], PURE, Whole(|l, x| unpack(l, x, Packing::Half2x16));
     "%BITCAST" "number" "The same bits, as a type of the same width that the caller states."
         Fixed, NUMBERS [Broad] -> [BroadOf(Class::NUMBERS)], PURE, Each(|b, x, to| b.bitcast(x[0].id, to));
 }
@@ -47,12 +47,10 @@ pub fn convert(b: &mut Builder, x: Num, to: Scalar) -> Num {
             b.or_zero(x, one)
         }
         (false, false) => b.resize(x, to),
-        (false, true) => b.core(
-            if x.scalar.is_signed() { Op::ConvertSToF } else { Op::ConvertUToF },
-            to,
-            &[x.id],
-        ),
-        (true, true) => b.core(Op::FConvert, to, &[x.id]),
+        (false, true) => {
+            b.compute(if x.scalar.is_signed() { Op::SToFloat } else { Op::UToFloat }, to, &[x.id])
+        }
+        (true, true) => b.compute(Op::FResize, to, &[x.id]),
         // A `:half` cannot hold the wider types' bounds.
         (true, false) if x.scalar == Half => {
             let wide = convert(b, x, Float);
@@ -69,8 +67,8 @@ fn saturate(b: &mut Builder, x: Num, to: Scalar) -> Num {
         (b.with(Builder::greater, x, least), b.with(Builder::less, x, greatest + 1));
     let fits = b.and(is_above_least, is_below_end);
     let safe = b.or_zero(fits, x);
-    let (op, word) = if to.is_signed() { (Op::ConvertFToS, Int) } else { (Op::ConvertFToU, Uint) };
-    let whole = b.core(op, if to.size() < 4 { word } else { to }, &[safe.id]);
+    let (op, word) = if to.is_signed() { (Op::FloatToS, Int) } else { (Op::FloatToU, Uint) };
+    let whole = b.compute(op, if to.size() < 4 { word } else { to }, &[safe.id]);
     let mut result = b.resize(whole, to);
     for (compare, limit, bound) in [
         (Builder::at_most as fn(&mut Builder, Num, Num) -> Num, least, least),
@@ -84,23 +82,23 @@ fn saturate(b: &mut Builder, x: Num, to: Scalar) -> Num {
     result
 }
 
-fn pack(l: &mut Lowerer, operands: &[Operand], function: Glsl) -> Vec<Num> {
+fn pack(l: &mut Context, operands: &[Operand], packing: Packing) -> Vec<Num> {
     // Mesa 22 folds this one wrongly, so it is not shown constants.
-    if function == Glsl::PackSnorm4x8
-        && let Some(word) = known_snorm4x8(&l.b, &operands[0].parts)
+    if packing == Packing::Snorm4x8
+        && let Some(word) = known_snorm4x8(l.b, &operands[0].parts)
     {
         return vec![l.b.uint(word)];
     }
     // Folded here, its word can be unpacked here too.
-    if function == Glsl::PackHalf2x16
+    if packing == Packing::Half2x16
         && let [Some(low), Some(high)] =
-            [0, 1].map(|lane| known_float(&l.b, operands[0].parts[lane]))
+            [0, 1].map(|lane| known_float(l.b, operands[0].parts[lane]))
     {
         let [low, high] = [low, high].map(|lane| u32::from(half::f16::from_f64(lane).to_bits()));
         return vec![l.b.uint(high << 16 | low)];
     }
     let vector = l.b.pack(&operands[0].parts, Float.into());
-    vec![Num { id: l.b.pure(Opcode::Glsl(function), Ty::WORD, &[vector]), scalar: Uint }]
+    vec![Num { id: l.b.pure(Op::Pack(packing), Ty::WORD, &[vector]), scalar: Uint }]
 }
 
 fn known_snorm4x8(b: &Builder, parts: &[Num]) -> Option<u32> {
@@ -110,17 +108,17 @@ fn known_snorm4x8(b: &Builder, parts: &[Num]) -> Option<u32> {
     })
 }
 
-fn unpack(l: &mut Lowerer, operands: &[Operand], function: Glsl, width: u32) -> Vec<Num> {
+fn unpack(l: &mut Context, operands: &[Operand], packing: Packing) -> Vec<Num> {
     // Mesa 22 folds this one wrongly too.
-    if function == Glsl::UnpackHalf2x16
+    if packing == Packing::Half2x16
         && let Some(word) = l.b.known(operands[0].parts[0].id)
     {
         let value = |bits: u64| half::f16::from_bits(bits as u16).into();
         return [word, word >> 16].map(|bits| l.b.float(Float, value(bits))).into();
     }
     let vector = l.b.pure(
-        Opcode::Glsl(function),
-        Ty::from(Float).with_width(width),
+        Op::Unpack(packing),
+        Ty::from(Float).with_width(packing.width()),
         &[operands[0].parts[0].id],
     );
     l.b.unpack(vector, Float)

@@ -5,44 +5,44 @@ use super::conversion::convert;
 use super::long_division::FULL_COUNT;
 use super::real::{below_one, has_sign, widen};
 use super::remainder::{Truncated, truncate_floats};
-use crate::machine::{Builder, Num};
 use crate::types::integer_range;
+use clsl_ir::Op;
 use clsl_ir::Scalar;
-use rspirv::spirv::{GlslStd450Op as Glsl, Op};
+use clsl_ir::{Builder, Num};
 
 primitives! {
     "FLOOR" "number [divisor]" "The quotient rounded down, and the remainder. Floats give an `:int`; an integer over 0 gives 0 and itself."
-        Or("%FLOOR"), NUMBERS [Broad, Broad] -> [Rounded, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Glsl::Floor));
+        Or("%FLOOR"), NUMBERS [Broad, Broad] -> [Rounded, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::Floor));
     "CEILING" "number [divisor]" "As `floor`, rounded up."
-        Or("%CEILING"), NUMBERS [Broad, Broad] -> [Rounded, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Glsl::Ceil));
+        Or("%CEILING"), NUMBERS [Broad, Broad] -> [Rounded, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::Ceil));
     "TRUNCATE" "number [divisor]" "As `floor`, rounded toward 0."
-        Or("%TRUNCATE"), NUMBERS [Broad, Broad] -> [Rounded, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Glsl::Trunc));
+        Or("%TRUNCATE"), NUMBERS [Broad, Broad] -> [Rounded, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::Trunc));
     "ROUND" "number [divisor]" "As `floor`, rounded to the nearest, and a tie to the even one."
-        Or("%ROUND"), NUMBERS [Broad, Broad] -> [Rounded, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Glsl::RoundEven));
+        Or("%ROUND"), NUMBERS [Broad, Broad] -> [Rounded, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::RoundEven));
     "MOD" "number divisor" "The remainder of `floor`, which has the divisor's sign."
-        Fixed, NUMBERS [Broad, Broad] -> [Broad], PURE, Each(|b, x, to| rounded(b, x, to, Glsl::Floor).1);
+        Fixed, NUMBERS [Broad, Broad] -> [Broad], PURE, Each(|b, x, to| rounded(b, x, to, Op::Floor).1);
     "REM" "number divisor" "The remainder of `truncate`, which has the number's sign."
-        Fixed, NUMBERS [Broad, Broad] -> [Broad], PURE, Each(|b, x, to| rounded(b, x, to, Glsl::Trunc).1);
+        Fixed, NUMBERS [Broad, Broad] -> [Broad], PURE, Each(|b, x, to| rounded(b, x, to, Op::Trunc).1);
     "FFLOOR" "float [divisor]" "As `floor`, giving a float."
-        Or("%FFLOOR"), FLOATS [Broad, Broad] -> [Broad, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Glsl::Floor));
+        Or("%FFLOOR"), FLOATS [Broad, Broad] -> [Broad, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::Floor));
     "FCEILING" "float [divisor]" "As `ceiling`, giving a float."
-        Or("%FCEILING"), FLOATS [Broad, Broad] -> [Broad, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Glsl::Ceil));
+        Or("%FCEILING"), FLOATS [Broad, Broad] -> [Broad, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::Ceil));
     "FTRUNCATE" "float [divisor]" "As `truncate`, giving a float."
-        Or("%FTRUNCATE"), FLOATS [Broad, Broad] -> [Broad, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Glsl::Trunc));
+        Or("%FTRUNCATE"), FLOATS [Broad, Broad] -> [Broad, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::Trunc));
     "FROUND" "float [divisor]" "As `round`, giving a float."
-        Or("%FROUND"), FLOATS [Broad, Broad] -> [Broad, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Glsl::RoundEven));
-    "%FLOOR" "number" "Of one number." Fixed, NUMBERS [Broad] -> [Rounded, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Glsl::Floor));
-    "%CEILING" "number" "Of one number." Fixed, NUMBERS [Broad] -> [Rounded, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Glsl::Ceil));
-    "%TRUNCATE" "number" "Of one number." Fixed, NUMBERS [Broad] -> [Rounded, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Glsl::Trunc));
-    "%ROUND" "number" "Of one number." Fixed, NUMBERS [Broad] -> [Rounded, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Glsl::RoundEven));
-    "%FFLOOR" "float" "Of one float." Fixed, FLOATS [Broad] -> [Broad, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Glsl::Floor));
-    "%FCEILING" "float" "Of one float." Fixed, FLOATS [Broad] -> [Broad, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Glsl::Ceil));
-    "%FTRUNCATE" "float" "Of one float." Fixed, FLOATS [Broad] -> [Broad, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Glsl::Trunc));
-    "%FROUND" "float" "Of one float." Fixed, FLOATS [Broad] -> [Broad, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Glsl::RoundEven));
+        Or("%FROUND"), FLOATS [Broad, Broad] -> [Broad, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::RoundEven));
+    "%FLOOR" "number" "Of one number." Fixed, NUMBERS [Broad] -> [Rounded, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::Floor));
+    "%CEILING" "number" "Of one number." Fixed, NUMBERS [Broad] -> [Rounded, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::Ceil));
+    "%TRUNCATE" "number" "Of one number." Fixed, NUMBERS [Broad] -> [Rounded, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::Trunc));
+    "%ROUND" "number" "Of one number." Fixed, NUMBERS [Broad] -> [Rounded, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::RoundEven));
+    "%FFLOOR" "float" "Of one float." Fixed, FLOATS [Broad] -> [Broad, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::Floor));
+    "%FCEILING" "float" "Of one float." Fixed, FLOATS [Broad] -> [Broad, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::Ceil));
+    "%FTRUNCATE" "float" "Of one float." Fixed, FLOATS [Broad] -> [Broad, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::Trunc));
+    "%FROUND" "float" "Of one float." Fixed, FLOATS [Broad] -> [Broad, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::RoundEven));
 }
 
 /// The quotient of one or two operands, as type `to`, and the remainder.
-fn rounded(b: &mut Builder, operands: &[Num], to: Scalar, direction: Glsl) -> (Num, Num) {
+fn rounded(b: &mut Builder, operands: &[Num], to: Scalar, direction: Op) -> (Num, Num) {
     match *operands {
         [x] if x.scalar.is_float() => {
             let whole = round_float(b, x, direction);
@@ -55,11 +55,11 @@ fn rounded(b: &mut Builder, operands: &[Num], to: Scalar, direction: Glsl) -> (N
 }
 
 /// What is left of `x` beside `whole`. It stays short of ±1, to which that of a tiny `x` would round.
-fn fraction(b: &mut Builder, x: Num, whole: Num, direction: Glsl) -> Num {
+fn fraction(b: &mut Builder, x: Num, whole: Num, direction: Op) -> Num {
     let (part, most) = (b.subtract(x, whole), below_one(b, x.scalar));
     let (is_full, nearest) = match direction {
-        Glsl::Floor => (b.greater(part, most), most),
-        Glsl::Ceil => {
+        Op::Floor => (b.greater(part, most), most),
+        Op::Ceil => {
             let least = b.negate(most);
             (b.less(part, least), least)
         }
@@ -70,14 +70,14 @@ fn fraction(b: &mut Builder, x: Num, whole: Num, direction: Glsl) -> Num {
 
 /// A float rounded to a whole number. On a processor without AVX-512, lavapipe's own `Trunc` and
 /// `RoundEven` treat a double as a float, so a double's are chosen from its floor and its ceiling.
-fn round_float(b: &mut Builder, x: Num, direction: Glsl) -> Num {
-    if x.scalar != Scalar::Double || matches!(direction, Glsl::Floor | Glsl::Ceil) {
-        return b.glsl(direction, &[x]);
+fn round_float(b: &mut Builder, x: Num, direction: Op) -> Num {
+    if x.scalar != Scalar::Double || matches!(direction, Op::Floor | Op::Ceil) {
+        return b.apply(direction, &[x]);
     }
-    let (down, up) = (b.glsl(Glsl::Floor, &[x]), b.glsl(Glsl::Ceil, &[x]));
+    let (down, up) = (b.apply(Op::Floor, &[x]), b.apply(Op::Ceil, &[x]));
     let is_negative = is_negative(b, x);
     let inward = b.select(is_negative, up, down);
-    if direction == Glsl::Trunc {
+    if direction == Op::Trunc {
         return inward;
     }
     let goes_outward = b.precisely(|b| {
@@ -89,7 +89,7 @@ fn round_float(b: &mut Builder, x: Num, direction: Glsl) -> Num {
 }
 
 /// The magnitudes are divided, and then the quotient may go one further from 0.
-fn divide_floats(b: &mut Builder, operands: [Num; 2], to: Scalar, direction: Glsl) -> (Num, Num) {
+fn divide_floats(b: &mut Builder, operands: [Num; 2], to: Scalar, direction: Op) -> (Num, Num) {
     let [x, divisor] = operands.map(|operand| widen(b, operand));
     let (size, unit) = (b.abs(x), b.abs(divisor));
     let Truncated { quotient, remainder, count } = truncate_floats(b, size, unit);
@@ -97,9 +97,9 @@ fn divide_floats(b: &mut Builder, operands: [Num; 2], to: Scalar, direction: Gls
     let (x_is_negative, divisor_is_negative) = (has_sign(b, x), has_sign(b, divisor));
     let is_negative = b.xor(x_is_negative, divisor_is_negative);
     let goes_outward = match direction {
-        Glsl::Floor => is_negative,
-        Glsl::Ceil => b.not(is_negative),
-        Glsl::RoundEven => b.precisely(|b| is_past_half(b, quotient, remainder, unit)),
+        Op::Floor => is_negative,
+        Op::Ceil => b.not(is_negative),
+        Op::RoundEven => b.precisely(|b| is_past_half(b, quotient, remainder, unit)),
         _ => b.truth(false),
     };
     let is_inexact = b.with(Builder::greater, remainder, 0);
@@ -119,7 +119,7 @@ fn divide_floats(b: &mut Builder, operands: [Num; 2], to: Scalar, direction: Gls
     let outer = rest_of(b, unit, remainder);
     let remainder = b.select(moves, outer, remainder);
     let remainder_is_negative =
-        if direction == Glsl::Floor { divisor_is_negative } else { b.xor(x_is_negative, moves) };
+        if direction == Op::Floor { divisor_is_negative } else { b.xor(x_is_negative, moves) };
     (convert(b, whole, to), negate_where(b, remainder_is_negative, remainder))
 }
 
@@ -132,9 +132,9 @@ fn rest_of(b: &mut Builder, unit: Num, part: Num) -> Num {
     })
 }
 
-fn divide(b: &mut Builder, x: Num, divisor: Num, direction: Glsl) -> (Num, Num) {
+fn divide(b: &mut Builder, x: Num, divisor: Num, direction: Op) -> (Num, Num) {
     let power = b.integer(divisor).filter(|value| *value > 0 && value.count_ones() == 1);
-    if let (Some(power), Glsl::Floor) = (power, direction) {
+    if let (Some(power), Op::Floor) = (power, direction) {
         return (
             b.with(Builder::shift_right, x, power.ilog2().into()),
             b.with(Builder::and, x, power - 1),
@@ -144,9 +144,9 @@ fn divide(b: &mut Builder, x: Num, divisor: Num, direction: Glsl) -> (Num, Num) 
     let (x_is_negative, divisor_is_negative) = (is_negative(b, x), is_negative(b, divisor));
     let is_negative = b.xor(x_is_negative, divisor_is_negative);
     let goes_outward = match direction {
-        Glsl::Floor => is_negative,
-        Glsl::Ceil => b.not(is_negative),
-        Glsl::RoundEven => is_past_half(b, quotient, remainder, divisor),
+        Op::Floor => is_negative,
+        Op::Ceil => b.not(is_negative),
+        Op::RoundEven => is_past_half(b, quotient, remainder, divisor),
         _ => return (quotient, remainder),
     };
     let (is_inexact, divides) =
@@ -181,7 +181,7 @@ pub fn is_odd(b: &mut Builder, x: Num) -> Num {
     }
     let factor = b.float(x.scalar, 0.5);
     let half = b.multiply(x, factor);
-    let whole = b.glsl(Glsl::Floor, &[half]);
+    let whole = b.apply(Op::Floor, &[half]);
     b.unequal(half, whole)
 }
 
@@ -204,7 +204,7 @@ pub fn truncate(b: &mut Builder, x: Num, divisor: Num) -> (Num, Num) {
     let quotient = b.divide(x, safe);
     let quotient = b.select(is_zero, zero, quotient);
     if is_plain {
-        let remainder = b.binary(Op::UMod, x, safe);
+        let remainder = b.binary(Op::URem, x, safe);
         return (quotient, b.select(is_zero, x, remainder));
     }
     let product = b.multiply(quotient, divisor);

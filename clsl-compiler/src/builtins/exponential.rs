@@ -7,8 +7,8 @@ use super::arithmetic::{is_negative, negate_where, reciprocal};
 use super::division::is_odd;
 use super::geometry::combine;
 use super::real::{even_series, has_sign, known_float, odd_series, with_float};
-use crate::machine::{Build, Builder, Num};
-use rspirv::spirv::GlslStd450Op as Glsl;
+use clsl_ir::Op;
+use clsl_ir::{Build, Builder, Num};
 use std::f64::consts::{E, LOG2_E};
 
 /// Taylor's series, from 0 to 1.
@@ -24,7 +24,7 @@ const ARC_TANH: [f64; 4] = [0.333333194, 0.200037807, 0.141183093, 0.134257495];
 fn half_exponentials(b: &mut Builder, size: Num) -> (Num, Num) {
     let lowered = b.precisely(|b| b.with(Builder::subtract, size, 1));
     let negated = b.negate(size);
-    let (rising, falling) = (b.glsl(Glsl::Exp, &[lowered]), b.glsl(Glsl::Exp, &[negated]));
+    let (rising, falling) = (b.apply(Op::Exp, &[lowered]), b.apply(Op::Exp, &[negated]));
     (
         with_float(b, Builder::multiply, rising, E / 2.0),
         with_float(b, Builder::multiply, falling, 0.5),
@@ -53,7 +53,7 @@ pub fn tanh(b: &mut Builder, x: &[Num]) -> Num {
     // From here on the result rounds to 1.
     let held = b.with(Builder::min, size, 10);
     let doubled = b.add(held, held);
-    let grown = b.glsl(Glsl::Exp, &[doubled]);
+    let grown = b.apply(Op::Exp, &[doubled]);
     let [one, two] = [1, 2].map(|value| b.number(size.scalar, value));
     let divisor = b.add(grown, one);
     let shortfall = b.divide(two, divisor);
@@ -70,7 +70,7 @@ pub fn log_to_base(b: &mut Builder, x: &[Num]) -> Num {
 
 /// Between 1/2 and 2 a device's logarithm has an absolute error, which a division would magnify.
 fn close_log2(b: &mut Builder, x: Num) -> Num {
-    let far = b.glsl(Glsl::Log2, &[x]);
+    let far = b.apply(Op::Log2, &[x]);
     if b.known(x.id).is_some() {
         return far;
     }
@@ -138,7 +138,7 @@ fn float_power(b: &mut Builder, base: Num, power: Num) -> Num {
         let whole = b.uint(whole as u32);
         return whole_power(b, base, whole);
     }
-    let (one, size, whole) = (b.number(base.scalar, 1), b.abs(base), b.glsl(Glsl::Trunc, &[power]));
+    let (one, size, whole) = (b.number(base.scalar, 1), b.abs(base), b.apply(Op::Trunc, &[power]));
     let is_whole = b.equal(whole, power);
     // A negative base to any other power has no real value. It stays for the checked device to find.
     let usable = b.select(is_whole, size, base);
@@ -147,7 +147,7 @@ fn float_power(b: &mut Builder, base: Num, power: Num) -> Num {
     let tests =
         [b.with(Builder::greater, size, 0), b.less(size, infinity), b.less(power_size, infinity)];
     let is_ordinary = combine(b, &tests, Builder::and);
-    let (ordinary, limit) = (b.glsl(Glsl::Pow, &[usable, power]), limit_of_power(b, size, power));
+    let (ordinary, limit) = (b.apply(Op::Pow, &[usable, power]), limit_of_power(b, size, power));
     let magnitude = b.select(is_ordinary, ordinary, limit);
     let (is_of_one, is_empty) = (b.equal(usable, one), b.with(Builder::equal, power, 0));
     let is_one = b.or(is_of_one, is_empty);

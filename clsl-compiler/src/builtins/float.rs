@@ -3,36 +3,36 @@
 use super::circular::{arc_cosine, arc_sine, arc_tangent, periodic};
 use super::exponential::{cosh, expt, log_to_base, sinh, tanh};
 use super::real::{native, ratio, replacing, widened};
-use crate::machine::{Builder, Num};
-use rspirv::spirv::{GlslStd450Op as Glsl, Op};
+use clsl_ir::Op;
+use clsl_ir::{Builder, Num};
 
 primitives! {
-    "SQRT" "float" "The square root." Fixed, FLOATS [Broad] -> [Broad], PURE, Partial(|b, x, _| native(b, Glsl::Sqrt, x));
-    "INVERSE-SQRT" "float" "1 over the square root." Fixed, FLOATS [Broad] -> [Broad], PURE, Partial(|b, x, _| native(b, Glsl::InverseSqrt, x));
-    "FMA" "a b c" "`a` times `b` plus `c`." Fixed, FLOATS [Broad, Broad, Broad] -> [Broad], PURE, Each(|b, x, _| b.glsl(Glsl::Fma, x));
+    "SQRT" "float" "The square root." Fixed, FLOATS [Broad] -> [Broad], PURE, Partial(|b, x, _| native(b, Op::Sqrt, x));
+    "INVERSE-SQRT" "float" "1 over the square root." Fixed, FLOATS [Broad] -> [Broad], PURE, Partial(|b, x, _| native(b, Op::InverseSqrt, x));
+    "FMA" "a b c" "`a` times `b` plus `c`." Fixed, FLOATS [Broad, Broad, Broad] -> [Broad], PURE, Each(|b, x, _| b.apply(Op::Fma, x));
     "EXPT" "base power" "The power. Integers wrap, and to a negative power give the reciprocal truncated. A `:double` takes only an integer power."
         Fixed, NUMBERS [Broad, Exponent] -> [Broad], PURE, Partial(|b, x, _| widened(b, x, expt));
-    "EXP" "float" "e to that power." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| native(b, Glsl::Exp, x));
-    "EXP2" "float" "2 to that power." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| native(b, Glsl::Exp2, x));
+    "EXP" "float" "e to that power." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| native(b, Op::Exp, x));
+    "EXP2" "float" "2 to that power." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| native(b, Op::Exp2, x));
     "LOG" "float [base]" "The logarithm; with no base, the natural one."
         Or("%LOG"), SHORT_FLOATS [Broad, Broad] -> [Broad], PURE, Partial(|b, x, _| widened(b, x, log_to_base));
-    "LOG2" "float" "The logarithm to base 2." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Partial(|b, x, _| native(b, Glsl::Log2, x));
-    "SIN" "radians" "The sine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| periodic(b, Glsl::Sin, x));
-    "COS" "radians" "The cosine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| periodic(b, Glsl::Cos, x));
-    "TAN" "radians" "The tangent." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| periodic(b, Glsl::Tan, x));
-    "ASIN" "float" "The arc sine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Partial(|b, x, _| replacing(b, Glsl::Asin, x, arc_sine));
-    "ACOS" "float" "The arc cosine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Partial(|b, x, _| replacing(b, Glsl::Acos, x, arc_cosine));
+    "LOG2" "float" "The logarithm to base 2." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Partial(|b, x, _| native(b, Op::Log2, x));
+    "SIN" "radians" "The sine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| periodic(b, Op::Sin, x));
+    "COS" "radians" "The cosine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| periodic(b, Op::Cos, x));
+    "TAN" "radians" "The tangent." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| periodic(b, Op::Tan, x));
+    "ASIN" "float" "The arc sine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Partial(|b, x, _| replacing(b, Op::Asin, x, arc_sine));
+    "ACOS" "float" "The arc cosine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Partial(|b, x, _| replacing(b, Op::Acos, x, arc_cosine));
     "ATAN" "y [x]" "The arc tangent; with `x`, the angle of the point."
-        Or("%ATAN"), SHORT_FLOATS [Broad, Broad] -> [Broad], PURE, Each(|b, x, _| replacing(b, Glsl::Atan2, x, arc_tangent));
-    "SINH" "float" "The hyperbolic sine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| replacing(b, Glsl::Sinh, x, sinh));
-    "COSH" "float" "The hyperbolic cosine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| replacing(b, Glsl::Cosh, x, cosh));
-    "TANH" "float" "The hyperbolic tangent." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| replacing(b, Glsl::Tanh, x, tanh));
+        Or("%ATAN"), SHORT_FLOATS [Broad, Broad] -> [Broad], PURE, Each(|b, x, _| replacing(b, Op::Atan2, x, arc_tangent));
+    "SINH" "float" "The hyperbolic sine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| replacing(b, Op::Sinh, x, sinh));
+    "COSH" "float" "The hyperbolic cosine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| replacing(b, Op::Cosh, x, cosh));
+    "TANH" "float" "The hyperbolic tangent." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| replacing(b, Op::Tanh, x, tanh));
     "SMOOTHSTEP" "low high x" "A smooth rise from 0 at `low` to 1 at `high`."
         Fixed, FLOATS [Broad, Broad, Broad] -> [Broad], PURE, Each(|b, x, _| widened(b, x, smoothstep));
-    "NANP" "float" "Whether it is a NaN." Fixed, FLOATS [Broad] -> [BroadOf(Class::BOOL)], PURE, Each(|b, x, to| b.core(Op::IsNan, to, &[x[0].id]));
-    "INFINITEP" "float" "Whether it is infinite." Fixed, FLOATS [Broad] -> [BroadOf(Class::BOOL)], PURE, Each(|b, x, to| b.core(Op::IsInf, to, &[x[0].id]));
-    "%LOG" "float" "Of one float." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Partial(|b, x, _| native(b, Glsl::Log, x));
-    "%ATAN" "float" "Of one float." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| replacing(b, Glsl::Atan, x, arc_tangent));
+    "NANP" "float" "Whether it is a NaN." Fixed, FLOATS [Broad] -> [BroadOf(Class::BOOL)], PURE, Each(|b, x, to| b.compute(Op::IsNan, to, &[x[0].id]));
+    "INFINITEP" "float" "Whether it is infinite." Fixed, FLOATS [Broad] -> [BroadOf(Class::BOOL)], PURE, Each(|b, x, to| b.compute(Op::IsInf, to, &[x[0].id]));
+    "%LOG" "float" "Of one float." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Partial(|b, x, _| native(b, Op::Log, x));
+    "%ATAN" "float" "Of one float." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| replacing(b, Op::Atan, x, arc_tangent));
 }
 
 fn smoothstep(b: &mut Builder, operands: &[Num]) -> Num {

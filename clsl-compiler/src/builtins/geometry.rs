@@ -1,36 +1,36 @@
 //! Operations on whole vectors and matrices, written out in scalars.
 
+use super::Operand;
 use super::arithmetic::reciprocal;
 use super::conversion::convert;
 use super::real::{is_moderate, moderate_exponent, power_of_two, usually, widen_all};
-use crate::lower::Operand;
-use crate::machine::{Builder, Num};
+use clsl_ir::Op;
 use clsl_ir::Scalar;
-use rspirv::spirv::GlslStd450Op as Glsl;
+use clsl_ir::{Builder, Num};
 
 primitives! {
     "DOT" "a b" "The sum of the products of their components."
-        Fixed, NUMBERS [Alike, Alike] -> [One], PURE, Whole(|l, x| of_two(&mut l.b, x, |b, x, y| vec![dot(b, x, y)]));
+        Fixed, NUMBERS [Alike, Alike] -> [One], PURE, Whole(|l, x| of_two(l.b, x, |b, x, y| vec![dot(b, x, y)]));
     "CROSS" "a b" "The cross product of two 3-vectors."
-        Fixed, FLOATS [Wide(3), Wide(3)] -> [Wide(3)], PURE, Whole(|l, x| of_two(&mut l.b, x, cross));
+        Fixed, FLOATS [Wide(3), Wide(3)] -> [Wide(3)], PURE, Whole(|l, x| of_two(l.b, x, cross));
     "NORM" "vector" "The vector's Euclidean length."
-        Fixed, FLOATS [Alike] -> [One], PURE, Whole(|l, x| by_square(&mut l.b, &x[0].parts, norm));
+        Fixed, FLOATS [Alike] -> [One], PURE, Whole(|l, x| by_square(l.b, &x[0].parts, norm));
     "NORMALIZE" "vector" "The vector of norm 1 in the same direction."
-        Fixed, FLOATS [Alike] -> [Direction], PURE, Whole(|l, x| by_square(&mut l.b, &x[0].parts, normalize));
+        Fixed, FLOATS [Alike] -> [Direction], PURE, Whole(|l, x| by_square(l.b, &x[0].parts, normalize));
     "REFLECT" "incident normal" "The direction of `incident` after it bounces off a surface with that unit normal."
-        Fixed, FLOATS [Alike, Alike] -> [Alike], PURE, Whole(|l, x| of_two(&mut l.b, x, reflect));
+        Fixed, FLOATS [Alike, Alike] -> [Alike], PURE, Whole(|l, x| of_two(l.b, x, reflect));
     "ALL" "bvec" "Whether every component holds."
-        Fixed, BOOL [Alike] -> [One], PURE, Whole(|l, x| vec![combine(&mut l.b, &x[0].parts, Builder::and)]);
+        Fixed, BOOL [Alike] -> [One], PURE, Whole(|l, x| vec![combine(l.b, &x[0].parts, Builder::and)]);
     "ANY" "bvec" "Whether some component holds."
-        Fixed, BOOL [Alike] -> [One], PURE, Whole(|l, x| vec![combine(&mut l.b, &x[0].parts, Builder::or)]);
+        Fixed, BOOL [Alike] -> [One], PURE, Whole(|l, x| vec![combine(l.b, &x[0].parts, Builder::or)]);
     "TRANSPOSE" "matrix" "The matrix with its rows as columns."
         Fixed, FLOAT [Matrix] -> [Transposed], PURE, Whole(|_, x| rows(&x[0]).concat());
     "DETERMINANT" "matrix" "The determinant of a square matrix."
-        Fixed, FLOAT [Square] -> [One], PURE, Whole(|l, x| vec![determinant(&mut l.b, &rows(&x[0]))]);
+        Fixed, FLOAT [Square] -> [One], PURE, Whole(|l, x| vec![determinant(l.b, &rows(&x[0]))]);
     "INVERSE" "matrix" "The inverse of a square matrix; unspecified if it has none."
-        Fixed, FLOAT [Square] -> [First], PURE, Whole(|l, x| inverse(&mut l.b, &rows(&x[0])));
+        Fixed, FLOAT [Square] -> [First], PURE, Whole(|l, x| inverse(l.b, &rows(&x[0])));
     "%MATRIX-PRODUCT" "a b" "The product of two matrices, or of a matrix and a vector on either side."
-        Fixed, FLOAT [Product, Product] -> [Product], PURE, Whole(|l, x| product(&mut l.b, &x[0], &x[1]));
+        Fixed, FLOAT [Product, Product] -> [Product], PURE, Whole(|l, x| product(l.b, &x[0], &x[1]));
 }
 
 pub fn combine(
@@ -92,12 +92,12 @@ fn by_square(
 }
 
 fn norm(b: &mut Builder, Scaled { square, factor, .. }: Scaled) -> Vec<Num> {
-    let root = b.glsl(Glsl::Sqrt, &[square]);
+    let root = b.apply(Op::Sqrt, &[square]);
     vec![factor.map_or(root, |factor| b.multiply(root, factor))]
 }
 
 fn normalize(b: &mut Builder, Scaled { parts, square, .. }: Scaled) -> Vec<Num> {
-    let scale = b.glsl(Glsl::InverseSqrt, &[square]);
+    let scale = b.apply(Op::InverseSqrt, &[square]);
     parts.iter().map(|part| b.multiply(*part, scale)).collect()
 }
 

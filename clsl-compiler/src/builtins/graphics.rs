@@ -1,12 +1,10 @@
 //! Storage images, textures, and what vertex and fragment shaders add.
 
 use super::geometry::combine;
-use super::{ANY_STAGE, Behaviour, Effect, Gives, Needs, behaviour};
-use crate::lower::{Input, Lowerer, Operand};
-use crate::machine::{self, Build, Builder, Num, Pointer, Storage, Ty};
-use clsl_ir::Scalar::{self, Bool, Float, Uint};
+use super::{ANY_STAGE, Behaviour, Context, Effect, Gives, Needs, Operand, behaviour};
+use clsl_ir::Scalar::{Float, Uint};
 use clsl_ir::Stage::{Fragment, Vertex};
-use rspirv::spirv::{BuiltIn, ImageOperands, Op};
+use clsl_ir::{Build, Builder, Id, Num, Op, Ty};
 
 const OF_VERTEX: Behaviour = behaviour(&[Vertex], Effect::None, Needs::Nothing, Gives::Varying);
 const OF_PIXEL: Behaviour = behaviour(&[Fragment], Effect::None, Needs::Nothing, Gives::Varying);
@@ -20,103 +18,78 @@ primitives! {
     "IMAGE-STORE" "image coordinate texel" "Writes the texel, if it is in range."
         Fixed, ANY [Image { reads: false, writes: true }, Coordinate, Texel] -> [], Behaviour { effect: Effect::WritesImage, ..READS }, Whole(store);
     "IMAGE-SIZE" "image" "Its size, an unsigned vector."
-        Fixed, ANY [Image { reads: false, writes: false }] -> [Coordinate], PURE, Whole(|l, x| l.input(Input::ImageSize(x[0].image)));
+        Fixed, ANY [Image { reads: false, writes: false }] -> [Coordinate], PURE, Whole(|l, x| l.image_size(x[0].image));
     "SAMPLE" "texture vec2" "The texture's colour at a point from 0 to 1, filtered."
         Fixed, FLOAT [Texture, Wide(2)] -> [Wide(4)], DIFFERENTIATES, Whole(sample);
     "SAMPLE-LEVEL" "texture vec2 level" "As `sample`, at a level of detail, and so with no derivatives."
         Fixed, FLOAT [Texture, Wide(2), One] -> [Wide(4)], Behaviour { stages: &[Vertex, Fragment], ..READS }, Whole(sample);
     "VERTEX-INDEX" "" "The index of this vertex."
-        Fixed, UINT [] -> [One], OF_VERTEX, Whole(|l, _| l.input(Input::BuiltIn(BuiltIn::VertexIndex, Uint, 1)));
+        Fixed, UINT [] -> [One], OF_VERTEX, Whole(|l, _| vec![l.b.input(Op::VertexIndex)]);
     "INSTANCE-INDEX" "" "The index of this instance."
-        Fixed, UINT [] -> [One], OF_VERTEX, Whole(|l, _| l.input(Input::BuiltIn(BuiltIn::InstanceIndex, Uint, 1)));
+        Fixed, UINT [] -> [One], OF_VERTEX, Whole(|l, _| vec![l.b.input(Op::InstanceIndex)]);
     "FRAG-COORD" "" "The pixel's centre, its depth, and 1 over w."
-        Fixed, FLOAT [] -> [Wide(4)], OF_PIXEL, Whole(|l, _| l.input(Input::BuiltIn(BuiltIn::FragCoord, Float, 4)));
+        Fixed, FLOAT [] -> [Wide(4)], OF_PIXEL, Whole(|l, _| (0..4).map(|part| l.b.input(Op::FragCoord(part))).collect());
     "FRONT-FACING-P" "" "Whether the triangle faces the viewer."
-        Fixed, BOOL [] -> [One], OF_PIXEL, Whole(|l, _| l.input(Input::BuiltIn(BuiltIn::FrontFacing, Bool, 1)));
+        Fixed, BOOL [] -> [One], OF_PIXEL, Whole(|l, _| vec![l.b.input(Op::FrontFacing)]);
     "DISCARD" "" "Leaves the pixel as it was. The invocation goes on, as a helper whose writes do nothing."
-        Fixed, ANY [] -> [], Behaviour { effect: Effect::Discards, ..OF_PIXEL }, Whole(|l, _| discard(&mut l.b));
+        Fixed, ANY [] -> [], Behaviour { effect: Effect::Discards, ..OF_PIXEL }, Whole(|l, _| discard(l.b));
     "DFDX" "float" "How it changes from one pixel to the next across."
-        Fixed, FLOAT [Broad] -> [Broad], DIFFERENTIATES, Each(|b, x, _| derivative(b, Op::DPdx, x[0]));
+        Fixed, FLOAT [Broad] -> [Broad], DIFFERENTIATES, Each(|b, x, _| derivative(b, Op::Dfdx, x[0]));
     "DFDY" "float" "How it changes from one pixel to the next down."
-        Fixed, FLOAT [Broad] -> [Broad], DIFFERENTIATES, Each(|b, x, _| derivative(b, Op::DPdy, x[0]));
+        Fixed, FLOAT [Broad] -> [Broad], DIFFERENTIATES, Each(|b, x, _| derivative(b, Op::Dfdy, x[0]));
     "FWIDTH" "float" "The sum of the magnitudes of those two."
         Fixed, FLOAT [Broad] -> [Broad], DIFFERENTIATES, Each(|b, x, _| derivative(b, Op::Fwidth, x[0]));
 }
 
-impl Lowerer<'_> {
-    /// The variable of the image at index `image`, with its texel's scalar and width.
-    pub fn image(&mut self, image: u32) -> (Pointer, Scalar, usize) {
-        let binding = &self.body.signature.bindings[image as usize];
-        let (_, scalar, width) = binding.image();
-        (
-            self.outside(Storage::Image(image + 1), Ty::with_sign(scalar), &binding.variable.name)
-                .into(),
-            scalar,
-            width as usize,
-        )
-    }
-}
-
-/// Whether a texel is in range, and its coordinate as Vulkan takes it.
-fn locate(l: &mut Lowerer, operands: &[Operand]) -> (Num, machine::Operand) {
-    let (mut tests, mut words) = (Vec::new(), Vec::new());
-    for (coordinate, size) in
-        operands[1].parts.iter().zip(l.input(Input::ImageSize(operands[0].image)))
-    {
+/// Whether a texel is in range, and its coordinate as a vector of words.
+fn locate(l: &mut Context, operands: &[Operand]) -> (Num, Id) {
+    let (mut tests, mut words, image) = (Vec::new(), Vec::new(), operands[0].image);
+    let name = &l.signature.bindings[image as usize].variable.name;
+    for (coordinate, size) in operands[1].parts.iter().zip(l.image_size(image)) {
         let coordinate = l.widened(*coordinate);
-        tests.push(l.is_below(coordinate, size));
+        tests.push(l.is_below(coordinate, size, Some(name)));
         words.push(l.b.resize(coordinate, Uint));
     }
-    (combine(&mut l.b, &tests, Builder::and), machine::Operand::Id(l.b.pack(&words, Ty::WORD)))
+    (combine(l.b, &tests, Builder::and), l.b.pack(&words, Ty::WORD))
 }
 
-fn load(l: &mut Lowerer, operands: &[Operand]) -> Vec<Num> {
+fn load(l: &mut Context, operands: &[Operand]) -> Vec<Num> {
     let ((image, scalar, width), (is_in_range, coordinate)) =
         (l.image(operands[0].image), locate(l, operands));
     l.b.choose(is_in_range.id, |b, is_in_range| {
         if !is_in_range {
             return vec![b.number(scalar, 0); width];
         }
-        let texel = b.query(
-            Op::ImageRead,
-            Ty::with_sign(scalar).with_width(4),
-            Some(image),
-            vec![coordinate],
-        );
+        let texel =
+            b.query(Op::ImageLoad, Ty::with_sign(scalar).with_width(4), Some(image), &[coordinate]);
         b.unpack(texel, scalar)[..width].to_vec()
     })
 }
 
-fn store(l: &mut Lowerer, operands: &[Operand]) -> Vec<Num> {
+fn store(l: &mut Context, operands: &[Operand]) -> Vec<Num> {
     let ((image, scalar, _), (is_in_range, coordinate)) =
         (l.image(operands[0].image), locate(l, operands));
     let mut parts = operands[2].parts.clone();
     parts.resize(4, l.b.number(scalar, 0));
-    let texel = machine::Operand::Id(l.b.pack(&parts, Ty::with_sign(scalar)));
-    l.b.when(is_in_range.id, |b| b.effect(Op::ImageWrite, Some(image), vec![coordinate, texel]));
+    let texel = l.b.pack(&parts, Ty::with_sign(scalar));
+    l.b.when(is_in_range.id, |b| b.effect(Op::ImageStore, Some(image), &[coordinate, texel]));
     Vec::new()
 }
 
-fn sample(l: &mut Lowerer, operands: &[Operand]) -> Vec<Num> {
+fn sample(l: &mut Context, operands: &[Operand]) -> Vec<Num> {
     let (texture, ..) = l.image(operands[0].image);
-    let mut arguments = vec![machine::Operand::Id(l.b.pack(&operands[1].parts, Float.into()))];
-    let mut op = Op::ImageSampleImplicitLod;
-    if let Some(level) = operands.get(2) {
-        op = Op::ImageSampleExplicitLod;
-        arguments.extend([
-            machine::Operand::Literal(ImageOperands::LOD.bits()),
-            machine::Operand::Id(level.parts[0].id),
-        ]);
-    }
-    let color = l.b.query(op, Ty::from(Float).with_width(4), Some(texture), arguments);
+    let mut arguments = vec![l.b.pack(&operands[1].parts, Float.into())];
+    arguments.extend(operands.get(2).map(|level| level.parts[0].id));
+    let op = if arguments.len() == 2 { Op::SampleLevel } else { Op::Sample };
+    let color = l.b.query(op, Ty::from(Float).with_width(4), Some(texture), &arguments);
     l.b.unpack(color, Float)
 }
 
 fn discard(b: &mut Builder) -> Vec<Num> {
-    b.effect(Op::DemoteToHelperInvocation, None, Vec::new());
+    b.effect(Op::Discard, None, &[]);
     Vec::new()
 }
 
 fn derivative(b: &mut Builder, op: Op, x: Num) -> Num {
-    Num { id: b.query(op, x.scalar.into(), None, vec![machine::Operand::Id(x.id)]), ..x }
+    Num { id: b.query(op, x.scalar.into(), None, &[x.id]), ..x }
 }

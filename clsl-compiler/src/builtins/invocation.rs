@@ -1,31 +1,28 @@
 //! Ids, sizes and barriers.
 
-use super::{Behaviour, COMPUTE, Effect, Gives, Needs, behaviour};
-use crate::lower::{Input, Lowerer};
-use crate::machine::Num;
-use clsl_ir::{Scalar::Uint, Stage};
-use rspirv::spirv::{MemorySemantics as Memory, Scope};
+use super::{Behaviour, COMPUTE, Context, Effect, Gives, Needs, behaviour};
+use clsl_ir::{Memory, Num, Op, Order, Scalar::Uint, Scope, Stage};
 
-const BUFFERS: Memory = Memory::UNIFORM_MEMORY;
-const IMAGES: Memory = Memory::IMAGE_MEMORY;
-const SHARED: Memory = Memory::WORKGROUP_MEMORY;
-const EVERYTHING: Memory = BUFFERS.union(IMAGES).union(SHARED);
+const BUFFERS: Memory = Memory::BUFFERS;
+const IMAGES: Memory = Memory::IMAGES;
+const SHARED: Memory = Memory::SHARED;
+const EVERYTHING: Memory = Memory::all();
 
 primitives! {
     "GLOBAL-INVOCATION-ID" "" "This invocation's place in the dispatch, a `:uvec3`."
-        Fixed, UINT [] -> [Exactly(Uint, 3)], id(Gives::VaryingByAxis), Whole(|l, _| l.input(Input::GlobalId));
+        Fixed, UINT [] -> [Exactly(Uint, 3)], id(Gives::VaryingByAxis), Whole(|l, _| l.each_axis(Op::GlobalId));
     "LOCAL-INVOCATION-ID" "" "Its place in its workgroup, a `:uvec3`."
-        Fixed, UINT [] -> [Exactly(Uint, 3)], id(Gives::VaryingByAxis), Whole(|l, _| l.input(Input::LocalId));
+        Fixed, UINT [] -> [Exactly(Uint, 3)], id(Gives::VaryingByAxis), Whole(|l, _| l.local_id());
     "LOCAL-INVOCATION-INDEX" "" "That place as one `:uint`, with x running fastest."
-        Fixed, UINT [] -> [Exactly(Uint, 1)], id(Gives::Varying), Whole(|l, _| l.input(Input::LocalIndex));
+        Fixed, UINT [] -> [Exactly(Uint, 1)], id(Gives::Varying), Whole(|l, _| vec![l.local_index()]);
     "WORKGROUP-ID" "" "Its workgroup's place in the dispatch, a `:uvec3`."
-        Fixed, UINT [] -> [Exactly(Uint, 3)], id(Gives::Operands), Whole(|l, _| l.input(Input::WorkgroupId));
+        Fixed, UINT [] -> [Exactly(Uint, 3)], id(Gives::Operands), Whole(|l, _| l.each_axis(Op::WorkgroupId));
     "NUM-WORKGROUPS" "" "The dispatch's counts of workgroups, a `:uvec3`."
-        Fixed, UINT [] -> [Exactly(Uint, 3)], id(Gives::Operands), Whole(|l, _| l.input(Input::WorkgroupCount));
+        Fixed, UINT [] -> [Exactly(Uint, 3)], id(Gives::Operands), Whole(|l, _| l.each_axis(Op::WorkgroupCount));
     "WORKGROUP-SIZE" "" "A workgroup's size, a `:uvec3`."
-        Fixed, UINT [] -> [Exactly(Uint, 3)], id(Gives::Operands), Whole(|l, _| l.input(Input::WorkgroupSize));
+        Fixed, UINT [] -> [Exactly(Uint, 3)], id(Gives::Operands), Whole(|l, _| l.workgroup_size().map(Num::word).into());
     "INVOCATION-COUNT" "" "The invocations that the dispatch asked for, before rounding up to whole workgroups, a `:uvec3`."
-        Fixed, UINT [] -> [Exactly(Uint, 3)], id(Gives::Operands), Whole(|l, _| l.input(Input::InvocationCount));
+        Fixed, UINT [] -> [Exactly(Uint, 3)], id(Gives::Operands), Whole(|l, _| l.each_axis(Op::InvocationCount));
     "BARRIER" "" "Waits for the whole workgroup, and shows each invocation what the others wrote to shared variables."
         Fixed, ANY [] -> [], behaviour(COMPUTE, Effect::Cooperates, Needs::Workgroup, Gives::Operands), Whole(|l, _| wait(l, Scope::Workgroup));
     "MEMORY-BARRIER" "" "Orders this invocation's accesses to buffers, images and shared variables, as the whole device sees them. It waits for nobody."
@@ -45,15 +42,15 @@ pub const fn id(gives: Gives) -> Behaviour {
 }
 
 const fn fences(stages: &'static [Stage], memory: Memory) -> Behaviour {
-    behaviour(stages, Effect::Fences(memory.bits()), Needs::Nothing, Gives::Operands)
+    behaviour(stages, Effect::Fences(memory), Needs::Nothing, Gives::Operands)
 }
 
-pub fn wait(l: &mut Lowerer, scope: Scope) -> Vec<Num> {
+pub fn wait(l: &mut Context, scope: Scope) -> Vec<Num> {
     l.barrier(scope);
     Vec::new()
 }
 
-fn fence(l: &mut Lowerer, scope: Scope, memory: Memory) -> Vec<Num> {
-    l.memory_barrier(scope, memory, true);
+fn fence(l: &mut Context, scope: Scope, memory: Memory) -> Vec<Num> {
+    l.b.effect(Op::Fence(scope, memory, Order::AcqRel), None, &[]);
     Vec::new()
 }

@@ -3,9 +3,9 @@
 
 use super::arithmetic::is_negative;
 use super::real::{digits, moderate_exponent, power_of_two, ratio, with_float};
-use crate::machine::{Build, Builder, Num, Opcode, Ty};
+use clsl_ir::Op;
 use clsl_ir::Scalar;
-use rspirv::spirv::{GlslStd450Op as Glsl, Op};
+use clsl_ir::{Build, Builder, Num, Ty};
 
 /// Where a quotient that is counted in a `:uint` stops: the magnitude of the least `:int`.
 pub const FULL_COUNT: i128 = 1 << 31;
@@ -30,11 +30,11 @@ pub fn step_bits(scalar: Scalar) -> i32 {
 }
 
 pub fn to_word(b: &mut Builder, whole: Num) -> Num {
-    b.core(Op::ConvertFToU, Scalar::Uint, &[whole.id])
+    b.compute(Op::FloatToU, Scalar::Uint, &[whole.id])
 }
 
 fn to_float(b: &mut Builder, word: Num) -> Num {
-    b.core(Op::ConvertUToF, Scalar::Float, &[word.id])
+    b.compute(Op::UToFloat, Scalar::Float, &[word.id])
 }
 
 /// For a moderate `unit` and a small quotient. The guess is right or 1 too large. It is taken away by
@@ -43,7 +43,7 @@ pub fn short_division(b: &mut Builder, size: Num, unit: Num) -> (Num, Num) {
     let over_one = b.float(size.scalar, 1.0 + libm::scalbn(1.0, -21));
     let inverse = b.divide(over_one, unit);
     let ratio = b.multiply(size, inverse);
-    let guess = b.glsl(Glsl::Floor, &[ratio]);
+    let guess = b.apply(Op::Floor, &[ratio]);
     let high = high_half(b, unit);
     let mut left = size;
     for half in [high, b.subtract(unit, high)] {
@@ -128,10 +128,10 @@ fn remainder_of_words(b: &mut Builder, [top, bottom]: [Num; 2], zeros: Num) -> N
             (reduced_product(b, power, power), b.with(Builder::shift_right, zeros, place));
         let bit = b.and(bits, one);
         let raised = b.shift_left(square, bit);
-        power = b.binary(Op::UMod, raised, bottom);
+        power = b.binary(Op::URem, raised, bottom);
     }
     let left = reduced_product(b, top, power);
-    b.binary(Op::UMod, left, bottom)
+    b.binary(Op::URem, left, bottom)
 }
 
 /// For under 32 `zeros`. Floats guess it in 256s, and what that leaves over tells how far off they were.
@@ -143,19 +143,18 @@ fn quotient_of_words(b: &mut Builder, [top, bottom]: [Num; 2], zeros: Num, remai
     let ratio = b.divide(size, coarse_unit);
     let guess = to_word(b, ratio);
 
-    let (low, high) =
-        (b.multiply(top, power), b.pure(Opcode::MulHigh, Ty::WORD, &[top.id, power.id]));
+    let (low, high) = (b.multiply(top, power), b.pure(Op::UMulHigh, Ty::WORD, &[top.id, power.id]));
     let high = b.with(Builder::shift_left, Num { id: high, ..low }, 24);
     let [low, remainder] = [low, remainder].map(|word| b.with(Builder::shift_right, word, 8));
     let (dividend, taken) = (b.or(high, low), b.multiply(guess, bottom));
     let left = b.subtract(dividend, taken);
     let left = b.subtract(left, remainder);
 
-    let left = b.core(Op::ConvertSToF, Scalar::Float, &[left.id]);
+    let left = b.compute(Op::SToFloat, Scalar::Float, &[left.id]);
     let left = b.with(Builder::multiply, left, 256);
     let shortfall = b.divide(left, unit);
-    let shortfall = b.glsl(Glsl::RoundEven, &[shortfall]);
-    let shortfall = b.core(Op::ConvertFToS, Scalar::Int, &[shortfall.id]);
+    let shortfall = b.apply(Op::RoundEven, &[shortfall]);
+    let shortfall = b.compute(Op::FloatToS, Scalar::Int, &[shortfall.id]);
     let guess = b.with(Builder::shift_left, guess, 8);
     b.add(guess, shortfall.unsigned())
 }
@@ -165,7 +164,7 @@ fn by_turns(b: &mut Builder, [top, bottom]: [Num; 2], zeros: Num) -> (Num, Num) 
     let turn = |b: &mut Builder, state: &[Num]| {
         let (one, step) = (b.uint(1), b.with(Builder::min, state[2], MOST_BITS.into()));
         let power = b.shift_left(one, step);
-        let scale = b.core(Op::ConvertUToF, top.scalar, &[power.id]);
+        let scale = b.compute(Op::UToFloat, top.scalar, &[power.id]);
         let (quotient, raised) = (b.multiply(state[0], scale), b.multiply(state[1], scale));
         let (digit, remainder) = short_division(b, raised, bottom);
         vec![b.add(quotient, digit), remainder, b.subtract(state[2], step)]

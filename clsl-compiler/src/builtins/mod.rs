@@ -1,7 +1,7 @@
 //! The primitives: one row each, holding all that the compiler and the manual know of it.
 //!
 //! What can be composed of them is in `prelude.lisp`. The device features that a row needs are not
-//! listed, since the emitter reads them off the instructions. A name that starts with `%` is not
+//! listed, since they are read off the instructions. A name that starts with `%` is not
 //! for users.
 
 /// A table of rows, each `"NAME" "arguments" "doc" call class [parameters] -> [results], behaviour, lowering;`.
@@ -29,6 +29,7 @@ macro_rules! primitives {
 mod arithmetic;
 mod bits;
 mod circular;
+mod context;
 mod conversion;
 mod division;
 mod exponential;
@@ -41,10 +42,11 @@ mod real;
 mod remainder;
 mod subgroup;
 
+pub use context::{Context, Operand};
+
 use crate::infer::Class;
-use crate::lower::{Lowerer, Operand};
-use crate::machine::{Builder, Num};
-use clsl_ir::{Scalar, Stage};
+use clsl_ir::{Builder, Num};
+use clsl_ir::{Memory, Scalar, Stage};
 
 /// Each table, under its heading in the manual.
 pub const TABLES: &[(&str, &[Primitive])] = &[
@@ -173,8 +175,8 @@ pub enum Effect {
     None,
     /// It works with other invocations, so all of a workgroup's must run.
     Cooperates,
-    /// It orders these kinds of memory, as SPIR-V's semantics bits.
-    Fences(u32),
+    /// It orders these kinds of memory.
+    Fences(Memory),
     WritesImage,
     Discards,
 }
@@ -218,7 +220,7 @@ pub enum Lowering {
     /// As `Each`, with two results.
     Pair(fn(&mut Builder, &[Num], Scalar) -> (Num, Num)),
     /// From whole operands.
-    Whole(fn(&mut Lowerer, &[Operand]) -> Vec<Num>),
+    Whole(fn(&mut Context, &[Operand]) -> Vec<Num>),
 }
 
 const ANY_STAGE: &[Stage] = &[Stage::Compute, Stage::Vertex, Stage::Fragment];

@@ -4,9 +4,9 @@
 //! be 2.5 units off, `Fma` may round twice, and a subnormal may become 0.
 
 use super::conversion::convert;
-use crate::machine::{Build, Builder, Num};
+use clsl_ir::Op;
 use clsl_ir::Scalar;
-use rspirv::spirv::GlslStd450Op as Glsl;
+use clsl_ir::{Build, Builder, Num};
 
 /// The bits in a float type's significand.
 pub fn digits(scalar: Scalar) -> i32 {
@@ -93,20 +93,20 @@ pub fn widened(
 }
 
 /// The device's own `function`.
-pub fn native(b: &mut Builder, function: Glsl, operands: &[Num]) -> Num {
-    widened(b, operands, |b, x| b.glsl(function, x))
+pub fn native(b: &mut Builder, function: Op, operands: &[Num]) -> Num {
+    widened(b, operands, |b, x| b.apply(function, x))
 }
 
 /// `own`, which stands in for a `function` that devices do badly. Constants are folded by the
 /// function itself, to the last bit.
 pub fn replacing(
     b: &mut Builder,
-    function: Glsl,
+    function: Op,
     operands: &[Num],
     own: impl FnOnce(&mut Builder, &[Num]) -> Num,
 ) -> Num {
     if operands.iter().all(|x| b.known(x.id).is_some()) {
-        let folded = b.glsl(function, operands);
+        let folded = b.apply(function, operands);
         if b.known(folded.id).is_some() {
             return folded;
         }
@@ -122,7 +122,7 @@ pub fn usually(
     arm: impl FnMut(&mut Builder, bool) -> Vec<Num>,
 ) -> Vec<Num> {
     let results = b.choose(is_usual.id, arm);
-    if !operands.iter().all(|x| b.definition(x.id).is_static) {
+    if !operands.iter().all(|x| b.is_static(x.id)) {
         return results;
     }
     // What is made of `&constant`s can count the turns of an unrolled loop.

@@ -4,9 +4,9 @@
 
 use super::long_division::{MOST_BITS, long_division, short_division, step_bits, to_word};
 use super::real::{digits, is_moderate, known_float, power_of_two, usually};
-use crate::machine::{Builder, Num};
+use clsl_ir::Op;
 use clsl_ir::Scalar;
-use rspirv::spirv::GlslStd450Op as Glsl;
+use clsl_ir::{Builder, Num};
 
 pub struct Truncated {
     /// Exact while its type holds every whole number.
@@ -50,7 +50,7 @@ fn by_power_of_two(b: &mut Builder, size: Num, unit: Num) -> Truncated {
     let one = b.number(size.scalar, 1);
     let inverse = b.divide(one, unit);
     let ratio = b.multiply(size, inverse);
-    let quotient = b.glsl(Glsl::Floor, &[ratio]);
+    let quotient = b.apply(Op::Floor, &[ratio]);
     let mut taken = b.multiply(quotient, unit);
     if known_float(b, unit) < Some(1.0) {
         // The ratio may have overflowed. If it is this large, it is whole.

@@ -3,64 +3,62 @@
 use super::geometry::combine;
 use super::invocation::{id, wait};
 use super::{Behaviour, COMPUTE, Effect, Gives, Needs, behaviour};
-use crate::lower::{Input, Lowerer};
-use crate::machine::{Builder, Num, Operand, by_type};
+use clsl_ir::Op::{self, ExclusiveScan, InclusiveScan, Reduce};
 use clsl_ir::Scalar::{self, Bool, Uint};
-use rspirv::spirv::GroupOperation::{self, ExclusiveScan, InclusiveScan, Reduce};
-use rspirv::spirv::{BuiltIn, Op, Op::*, Scope};
+use clsl_ir::{Builder, Combiner, Num, Scope, Ty, by_type};
 
 const SHARES: Behaviour =
     behaviour(COMPUTE, Effect::Cooperates, Needs::Subgroup, Gives::Collective);
 const MOVES: Behaviour = behaviour(COMPUTE, Effect::Cooperates, Needs::Subgroup, Gives::Varying);
 const COUNTS: Behaviour = behaviour(COMPUTE, Effect::Cooperates, Needs::Nothing, Gives::Operands);
 
-/// The instruction for floats, signed and unsigned integers.
-type Family = [Op; 3];
-const ADD: Family = [GroupNonUniformFAdd, GroupNonUniformIAdd, GroupNonUniformIAdd];
-const MUL: Family = [GroupNonUniformFMul, GroupNonUniformIMul, GroupNonUniformIMul];
-const MIN: Family = [GroupNonUniformFMin, GroupNonUniformSMin, GroupNonUniformUMin];
-const MAX: Family = [GroupNonUniformFMax, GroupNonUniformSMax, GroupNonUniformUMax];
-const AND: Family = [GroupNonUniformBitwiseAnd; 3];
-const OR: Family = [GroupNonUniformBitwiseOr; 3];
-const XOR: Family = [GroupNonUniformBitwiseXor; 3];
+/// The combiner for floats, signed and unsigned integers.
+type Family = [Combiner; 3];
+const ADD: Family = [Combiner::FAdd, Combiner::IAdd, Combiner::IAdd];
+const MUL: Family = [Combiner::FMul, Combiner::IMul, Combiner::IMul];
+const MIN: Family = [Combiner::FMin, Combiner::SMin, Combiner::UMin];
+const MAX: Family = [Combiner::FMax, Combiner::SMax, Combiner::UMax];
+const AND: Family = [Combiner::And; 3];
+const OR: Family = [Combiner::Or; 3];
+const XOR: Family = [Combiner::Xor; 3];
 
 primitives! {
     "SUBGROUP-SIZE" "" "The device's subgroup size."
-        Fixed, UINT [] -> [One], id(Gives::Operands), Whole(|l, _| given(l, BuiltIn::SubgroupSize));
+        Fixed, UINT [] -> [One], id(Gives::Operands), Whole(|l, _| vec![l.b.input(Op::SubgroupSize)]);
     "NUM-SUBGROUPS" "" "How many subgroups a workgroup has."
-        Fixed, UINT [] -> [One], id(Gives::Operands), Whole(|l, _| given(l, BuiltIn::NumSubgroups));
+        Fixed, UINT [] -> [One], id(Gives::Operands), Whole(|l, _| vec![l.b.input(Op::SubgroupCount)]);
     "SUBGROUP-ID" "" "This subgroup's place in its workgroup."
-        Fixed, UINT [] -> [One], id(Gives::PerSubgroup), Whole(|l, _| given(l, BuiltIn::SubgroupId));
+        Fixed, UINT [] -> [One], id(Gives::PerSubgroup), Whole(|l, _| vec![l.b.input(Op::SubgroupId)]);
     "SUBGROUP-INVOCATION-ID" "" "This invocation's lane in its subgroup."
-        Fixed, UINT [] -> [One], id(Gives::Varying), Whole(|l, _| given(l, BuiltIn::SubgroupLocalInvocationId));
+        Fixed, UINT [] -> [One], id(Gives::Varying), Whole(|l, _| vec![l.b.input(Op::Lane)]);
     "SUBGROUP-BARRIER" "" "`barrier` for one subgroup."
         Fixed, ANY [] -> [], MOVES, Whole(|l, _| wait(l, Scope::Subgroup));
     "SUBGROUP-ELECT" "" "True in the lowest active lane alone."
-        Fixed, BOOL [] -> [One], MOVES, Each(|b, x, to| across(b, GroupNonUniformElect, to, x));
+        Fixed, BOOL [] -> [One], MOVES, Each(|b, x, to| across(b, Op::Elect, to, x));
     "SUBGROUP-ALL" "test" "Whether it holds in every lane."
-        Fixed, BOOL [One] -> [One], SHARES, Each(|b, x, to| across(b, GroupNonUniformAll, to, x));
+        Fixed, BOOL [One] -> [One], SHARES, Each(|b, x, to| across(b, Op::All, to, x));
     "SUBGROUP-ANY" "test" "Whether it holds in some lane."
-        Fixed, BOOL [One] -> [One], SHARES, Each(|b, x, to| across(b, GroupNonUniformAny, to, x));
+        Fixed, BOOL [One] -> [One], SHARES, Each(|b, x, to| across(b, Op::Any, to, x));
     "SUBGROUP-ALL-EQUAL" "x" "Whether every lane has the same value."
-        Fixed, ANY [Alike] -> [Exactly(Bool, 1)], SHARES, Whole(|l, x| all_equal(&mut l.b, &x[0].parts));
+        Fixed, ANY [Alike] -> [Exactly(Bool, 1)], SHARES, Whole(|l, x| all_equal(l.b, &x[0].parts));
     "SUBGROUP-BALLOT" "test" "A `:uvec4` with a bit set for each lane where it holds."
-        Fixed, BOOL [One] -> [Exactly(Uint, 4)], SHARES, Whole(|l, x| ballot(&mut l.b, x[0].parts[0]));
+        Fixed, BOOL [One] -> [Exactly(Uint, 4)], SHARES, Whole(|l, x| ballot(l.b, x[0].parts[0]));
     "SUBGROUP-BALLOT-COUNT" "ballot" "How many lanes' bits are set."
-        Fixed, UINT [Wide(4)] -> [One], COUNTS, Whole(|l, x| count(&mut l.b, &x[0].parts, Reduce));
+        Fixed, UINT [Wide(4)] -> [One], COUNTS, Whole(|l, x| count(l.b, &x[0].parts, Op::BallotCount));
     "SUBGROUP-BALLOT-EXCLUSIVE-COUNT" "ballot" "How many lower lanes' bits are set."
-        Fixed, UINT [Wide(4)] -> [One], Behaviour { gives: Gives::Varying, ..COUNTS }, Whole(|l, x| count(&mut l.b, &x[0].parts, ExclusiveScan));
+        Fixed, UINT [Wide(4)] -> [One], Behaviour { gives: Gives::Varying, ..COUNTS }, Whole(|l, x| count(l.b, &x[0].parts, Op::BallotCountBelow));
     "SUBGROUP-BROADCAST" "x lane" "The value in that lane, which every lane must name alike."
-        Deep, ANY [Broad, OneOf(Class::INTEGERS)] -> [Broad], Behaviour { needs: Needs::SubgroupAndLane, ..SHARES }, Each(|b, x, _| fetch(b, GroupNonUniformBroadcast, x));
+        Deep, ANY [Broad, OneOf(Class::INTEGERS)] -> [Broad], Behaviour { needs: Needs::SubgroupAndLane, ..SHARES }, Each(|b, x, _| fetch(b, Op::Broadcast, x));
     "SUBGROUP-BROADCAST-FIRST" "x" "The value in the lowest active lane."
-        Deep, ANY [Broad] -> [Broad], SHARES, Each(|b, x, to| across(b, GroupNonUniformBroadcastFirst, to, x));
+        Deep, ANY [Broad] -> [Broad], SHARES, Each(|b, x, to| across(b, Op::BroadcastFirst, to, x));
     "SUBGROUP-SHUFFLE" "x lane" "The value in that lane; unspecified if the lane is absent. Shuffles, broadcasts and swaps move structs too."
-        Deep, ANY [Broad, OneOf(Class::INTEGERS)] -> [Broad], MOVES, Each(|b, x, _| fetch(b, GroupNonUniformShuffle, x));
+        Deep, ANY [Broad, OneOf(Class::INTEGERS)] -> [Broad], MOVES, Each(|b, x, _| fetch(b, Op::Shuffle, x));
     "SUBGROUP-SHUFFLE-XOR" "x mask" "The value in the lane whose id is this one's with the mask's bits flipped."
-        Deep, ANY [Broad, OneOf(Class::INTEGERS)] -> [Broad], MOVES, Each(|b, x, _| fetch(b, GroupNonUniformShuffleXor, x));
+        Deep, ANY [Broad, OneOf(Class::INTEGERS)] -> [Broad], MOVES, Each(|b, x, _| fetch(b, Op::ShuffleXor, x));
     "SUBGROUP-SHUFFLE-UP" "x distance" "The value that many lanes below."
-        Deep, ANY [Broad, OneOf(Class::INTEGERS)] -> [Broad], MOVES, Each(|b, x, _| fetch(b, GroupNonUniformShuffleUp, x));
+        Deep, ANY [Broad, OneOf(Class::INTEGERS)] -> [Broad], MOVES, Each(|b, x, _| fetch(b, Op::ShuffleUp, x));
     "SUBGROUP-SHUFFLE-DOWN" "x distance" "The value that many lanes above."
-        Deep, ANY [Broad, OneOf(Class::INTEGERS)] -> [Broad], MOVES, Each(|b, x, _| fetch(b, GroupNonUniformShuffleDown, x));
+        Deep, ANY [Broad, OneOf(Class::INTEGERS)] -> [Broad], MOVES, Each(|b, x, _| fetch(b, Op::ShuffleDown, x));
     "SUBGROUP-ADD" "number" "The sum over the lanes." Fixed, NUMBERS [Broad] -> [Broad], SHARES, Each(|b, x, _| gather(b, ADD, Reduce, x));
     "SUBGROUP-MUL" "number" "The product over the lanes." Fixed, NUMBERS [Broad] -> [Broad], SHARES, Each(|b, x, _| gather(b, MUL, Reduce, x));
     "SUBGROUP-MIN" "number" "The least over the lanes." Fixed, NUMBERS [Broad] -> [Broad], SHARES, Each(|b, x, _| gather(b, MIN, Reduce, x));
@@ -89,18 +87,9 @@ primitives! {
     "QUAD-SWAP-DIAGONAL" "x" "0 with 3, 1 with 2." Deep, ANY [Broad] -> [Broad], MOVES, Each(|b, x, _| quad_swap(b, x[0], 2));
 }
 
-fn given(l: &mut Lowerer, built_in: BuiltIn) -> Vec<Num> {
-    l.input(Input::BuiltIn(built_in, Uint, 1))
-}
-
-fn scope(b: &mut Builder) -> Operand {
-    Operand::Id(b.uint(Scope::Subgroup as u32).id)
-}
-
 fn across(b: &mut Builder, op: Op, scalar: Scalar, values: &[Num]) -> Num {
-    let operands =
-        [scope(b)].into_iter().chain(values.iter().map(|value| Operand::Id(value.id))).collect();
-    Num { id: b.query(op, scalar.into(), None, operands), scalar }
+    let operands = Vec::from_iter(values.iter().map(|value| value.id));
+    Num { id: b.query(op, scalar.into(), None, &operands), scalar }
 }
 
 fn fetch(b: &mut Builder, op: Op, operands: &[Num]) -> Num {
@@ -116,34 +105,30 @@ fn fetch(b: &mut Builder, op: Op, operands: &[Num]) -> Num {
 
 fn quad_broadcast(b: &mut Builder, operands: &[Num]) -> Num {
     let lane = b.with(Builder::and, operands[1], 3);
-    fetch(b, GroupNonUniformQuadBroadcast, &[operands[0], lane])
+    fetch(b, Op::QuadBroadcast, &[operands[0], lane])
 }
 
 fn quad_swap(b: &mut Builder, x: Num, direction: u32) -> Num {
     let direction = b.uint(direction);
-    fetch(b, GroupNonUniformQuadSwap, &[x, direction])
+    fetch(b, Op::QuadSwap, &[x, direction])
 }
 
-fn gather(b: &mut Builder, family: Family, operation: GroupOperation, operands: &[Num]) -> Num {
-    let (x, scope) = (operands[0], scope(b));
-    let operands = vec![scope, Operand::Literal(operation as u32), Operand::Id(x.id)];
-    Num { id: b.query(by_type(x.scalar, family), x.scalar.into(), None, operands), ..x }
+fn gather(b: &mut Builder, family: Family, op: fn(Combiner) -> Op, operands: &[Num]) -> Num {
+    let scalar = operands[0].scalar;
+    across(b, op(by_type(scalar, family)), scalar, operands)
 }
 
 fn all_equal(b: &mut Builder, parts: &[Num]) -> Vec<Num> {
-    let each: Vec<Num> =
-        parts.iter().map(|part| across(b, GroupNonUniformAllEqual, Bool, &[*part])).collect();
+    let each: Vec<Num> = parts.iter().map(|part| across(b, Op::AllEqual, Bool, &[*part])).collect();
     vec![combine(b, &each, Builder::and)]
 }
 
 fn ballot(b: &mut Builder, test: Num) -> Vec<Num> {
-    let operands = vec![scope(b), Operand::Id(test.id)];
-    let ballot =
-        b.query(GroupNonUniformBallot, crate::machine::Ty::WORD.with_width(4), None, operands);
+    let ballot = b.query(Op::Ballot, Ty::WORD.with_width(4), None, &[test.id]);
     b.unpack(ballot, Uint)
 }
 
-fn count(b: &mut Builder, parts: &[Num], operation: GroupOperation) -> Vec<Num> {
-    let ballot = Num { id: b.pack(parts, Uint.into()), scalar: Uint };
-    vec![gather(b, [GroupNonUniformBallotBitCount; 3], operation, &[ballot])]
+fn count(b: &mut Builder, parts: &[Num], op: Op) -> Vec<Num> {
+    let ballot = b.pack(parts, Ty::WORD);
+    vec![Num::word(b.query(op, Ty::WORD, None, &[ballot]))]
 }

@@ -1,17 +1,16 @@
 //! What a shader does anywhere in it, which decides how any one part is checked and lowered.
 
 use crate::builtins::{Effect, Needs};
-use crate::tree::{AtomicKind, Body, Op, Order, Place, Root, Statement, Step, each_instruction};
+use crate::tree::{Body, Op, Order, Place, Root, Statement, Step, each_instruction};
 use crate::types::Type;
-use clsl_ir::Scalar;
-use rspirv::spirv::MemorySemantics;
+use clsl_ir::Memory;
 
 #[derive(Default)]
 pub struct Usage {
     /// For each binding, whether the shader may change it.
     pub written: Vec<bool>,
-    /// The kinds of memory that its memory barriers order, as SPIR-V's semantics bits.
-    pub fenced: u32,
+    /// The kinds of memory that its memory barriers order.
+    pub fenced: Memory,
     /// Whether a memory barrier or an atomic orders buffers or images.
     pub orders_storage: bool,
     /// Whether it has a barrier, a shared variable or a subgroup operation.
@@ -19,10 +18,6 @@ pub struct Usage {
     pub needs_uniformity: bool,
     pub discards: bool,
     pub indexes_uniforms: bool,
-    pub adds_floats: bool,
-    pub takes_float_extremes: bool,
-    /// The atomics made on floats in each shared variable.
-    pub shared_float_atomics: Vec<(u32, Scalar, AtomicKind)>,
 }
 
 impl Usage {
@@ -34,7 +29,7 @@ impl Usage {
             ..Usage::default()
         };
         each_instruction(statements, &mut |instruction| usage.note(body, &instruction.op));
-        usage.orders_storage |= usage.fenced & !MemorySemantics::WORKGROUP_MEMORY.bits() != 0;
+        usage.orders_storage |= !(usage.fenced - Memory::SHARED).is_empty();
         usage
     }
 
@@ -63,29 +58,8 @@ impl Usage {
                 }
             }
             Op::UniformCopy { .. } => self.needs_uniformity = true,
-            Op::Atomic { kind, place, order, .. } => {
-                self.orders_storage |= *order != Order::default();
-                self.note_float_atomic(body, *kind, place);
-            }
+            Op::Atomic { order, .. } => self.orders_storage |= *order != Order::default(),
             _ => {}
-        }
-    }
-
-    fn note_float_atomic(&mut self, body: &Body, kind: AtomicKind, place: &Place) {
-        let Some(scalar) = place
-            .ty
-            .number()
-            .map(|(var, _)| body.types.scalar(var))
-            .filter(|scalar| scalar.is_float())
-        else {
-            return;
-        };
-        self.adds_floats |= matches!(kind, AtomicKind::Add | AtomicKind::Subtract);
-        self.takes_float_extremes |= matches!(kind, AtomicKind::Min | AtomicKind::Max);
-        if let Root::Shared(index) = place.root
-            && !self.shared_float_atomics.contains(&(index, scalar, kind))
-        {
-            self.shared_float_atomics.push((index, scalar, kind));
         }
     }
 }

@@ -4,13 +4,13 @@ use super::scope::{Binding, Env};
 use super::{Elaborator, Meaning};
 use crate::infer::Class;
 use crate::lower::{Evaluated, Marks, evaluate};
-use crate::machine::{float_bits, float_value};
 use crate::names::{Global, ItemId, Lookup, Namespace};
 use crate::output::{Constant, DataType};
 use crate::tree::{Literal, LocalId, Op, Value};
 use crate::types::{Length, Shape, Type, integer_range};
 use crate::{ErrorKind, Float, Form, FormKind, Symbol, advice, macros};
 use clsl_ir::Scalar;
+use clsl_ir::{float_bits, float_value};
 use std::rc::Rc;
 
 /// The names of the constants that every shader has.
@@ -55,7 +55,7 @@ impl Elaborator<'_, '_> {
             (false, false) => Literal::Least,
             (true, is_positive) => {
                 let greatest =
-                    float_value(scalar.into(), float_bits(scalar.into(), f64::INFINITY) - 1);
+                    float_value(float_bits(f64::INFINITY, scalar.bits()) - 1, scalar.bits());
                 Literal::Float(float(if is_positive { greatest } else { -greatest }, false))
             }
         };
@@ -311,7 +311,7 @@ impl Elaborator<'_, '_> {
                     home: symbol.home,
                 }),
                 (scalar, bits) if scalar.is_float() => FormKind::Float(float(
-                    float_value(scalar.into(), bits),
+                    float_value(bits, scalar.bits()),
                     scalar == Scalar::Double && !is_open,
                 )),
                 _ => FormKind::Integer(builder.integer(*number)?),
@@ -372,10 +372,9 @@ impl Elaborator<'_, '_> {
         constant.offsets = ty.scalar_offsets();
         for number in &scalars {
             let scalar = narrowest.unwrap_or(number.scalar);
-            constant.scalars.push((
-                scalar,
-                builder.known(number.id)? & crate::machine::Ty::from(scalar).mask(),
-            ));
+            constant
+                .scalars
+                .push((scalar, builder.known(number.id)? & clsl_ir::Ty::from(scalar).mask()));
         }
         Some(ty)
     }

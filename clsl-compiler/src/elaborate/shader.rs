@@ -249,7 +249,7 @@ impl Elaborator<'_, '_> {
             warnings.extend(narrow_accumulators(&self.body, &statements));
             warnings.into_iter().for_each(|warning| self.report(warning));
             match lower_shader(name, &self.body, &statements, &usage, self.context.locate) {
-                Ok(code) => return Some(code),
+                Ok((program, function)) => return Some(crate::write::write(program, function)),
                 Err(late) => faults = late,
             }
         }

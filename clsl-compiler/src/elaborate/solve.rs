@@ -3,11 +3,11 @@
 use super::Elaborator;
 use crate::check::Fault;
 use crate::infer::{Class, Var};
-use crate::machine::{float_bits, float_value};
 use crate::tree::{Literal, OriginId, Value};
 use crate::types::integer_range;
 use crate::{ErrorKind, Form};
 use clsl_ir::Scalar;
+use clsl_ir::{float_bits, float_value};
 
 #[derive(Clone, Copy)]
 pub enum Constraint {
@@ -154,7 +154,7 @@ impl Elaborator<'_, '_> {
     fn check_fit(&mut self, value: Value, origin: OriginId) {
         let scalar = self.body.scalar(value);
         let is_finite =
-            |number: f64| float_value(scalar.into(), float_bits(scalar.into(), number)).is_finite();
+            |number: f64| float_value(float_bits(number, scalar.bits()), scalar.bits()).is_finite();
         let (fits, range) = match self.notes(value).literal {
             Some(Literal::Integer(number)) if !scalar.is_float() => {
                 let (least, greatest) = integer_range(scalar);

@@ -231,7 +231,7 @@ impl Elaborator<'_, '_> {
         if let Some(Literal::Integer(0..)) = self.notes(value).literal {
             self.body
                 .types
-                .unify(self.body.number(value).0, crate::machine::Num::unsigned_type(to).into());
+                .unify(self.body.number(value).0, clsl_ir::Num::unsigned_type(to).into());
         }
         let result = self.apply_named("%BITCAST", call.form, &[argument])?;
         self.body.types.unify(self.body.number(result).0, to.into());

@@ -1,9 +1,9 @@
 //! Where a place is: its path as offsets, with the test that every index on it is in range.
 
 use super::Lowerer;
-use crate::machine::Num;
 use crate::tree::{Place, Root, Step};
 use crate::types::{Length, Shape, Type};
+use clsl_ir::Num;
 use clsl_ir::Scalar;
 
 #[derive(Clone)]
@@ -45,7 +45,8 @@ impl Lowerer<'_> {
                     let Some((Type::Number(scalar, _), _)) = address.ty.element() else {
                         unreachable!("a window is on an array of scalars")
                     };
-                    let start = self.widened(self.scalar(index));
+                    let start = self.scalar(index);
+                    let start = self.context().widened(start);
                     let window = Some(Window { array: address.ty.clone(), start, checked });
                     Address { ty: Type::Number(scalar, Shape::vector(width)), window, ..address }
                 }
@@ -91,24 +92,10 @@ impl Lowerer<'_> {
         self.element(address, index, false)
     }
 
-    /// An index in at least 32 bits.
-    pub fn widened(&mut self, index: Num) -> Num {
-        if index.bits() >= 32 {
-            index
-        } else {
-            self.b.resize(index, if index.scalar.is_signed() { Scalar::Int } else { Scalar::Uint })
-        }
-    }
-
-    /// Whether `index`, of 32 or 64 bits, is below `length`. A negative one reads as too large.
-    pub fn is_below(&mut self, index: Num, length: Num) -> Num {
-        let length = self.b.resize(length, index.unsigned().scalar);
-        self.b.less(index.unsigned(), length)
-    }
-
     fn require_below(&mut self, address: &mut Address, index: Num, length: &Length) {
         let length = self.length(length);
-        let is_below = self.is_below(index, length);
+        let name = self.body.root(address.root).0;
+        let is_below = self.context().is_below(index, length, Some(name));
         address.is_in_range = self.b.and(address.is_in_range, is_below);
     }
 
@@ -116,7 +103,7 @@ impl Lowerer<'_> {
         let Some((element, length)) = address.ty.element() else {
             unreachable!("only what has elements is indexed")
         };
-        let index = self.widened(index);
+        let index = self.context().widened(index);
         if checked {
             self.require_below(&mut address, index, &length);
         }

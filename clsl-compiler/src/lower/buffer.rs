@@ -1,8 +1,8 @@
 //! Buffers and plain uniforms, which are addressed by bytes and so have just Rust's layout.
 
+use super::Lowerer;
 use super::address::{Address, Position};
-use super::{Input, Lowerer};
-use crate::machine::{Builder, Num, Pointer, Storage, Ty, VariableId};
+use clsl_ir::{Build, Builder, Num, Op, Pointer, Storage, Ty, VariableId};
 use clsl_ir::{Resource, Scalar, hidden};
 
 /// A `vref` into a buffer, as whole vectors.
@@ -57,8 +57,11 @@ impl Lowerer<'_> {
 
     /// The index of what is `skip` bytes past `address`, among the `unit`s of its buffer's bound range.
     fn buffer_index(&mut self, binding: u32, address: &Address, skip: u32, unit: u32) -> Num {
-        let (inside, start) =
-            (self.units(address, skip, unit), self.input(Input::BufferStart { binding, unit })[0]);
+        let inside = self.units(address, skip, unit);
+        let start = self.b.at_entry(|b| {
+            let bytes = b.input(Op::BufferStart(binding + 1));
+            b.with(Builder::divide, bytes, unit.into())
+        });
         self.b.add(inside, start)
     }
 
@@ -69,8 +72,7 @@ impl Lowerer<'_> {
         skip: u32,
         element: Ty,
     ) -> Pointer {
-        let index =
-            self.buffer_index(binding, address, skip, u32::from(element.bits / 8 * element.width));
+        let index = self.buffer_index(binding, address, skip, element.bytes());
         self.view(binding, element).at(index.id)
     }
 
@@ -147,12 +149,13 @@ impl Lowerer<'_> {
     }
 
     fn uniform_word(&mut self, word: Num, next: u32) -> Num {
-        let index = self.b.with(Builder::add, word, (self.first_uniform_word() + next).into());
-        let end = self.first_uniform_word() + self.body.signature.uniform_bytes / 4;
-        match self.b.known(index.id) {
-            Some(index) if index < end.into() => self.block_word(index as u32),
-            _ => self.load_block_word(index),
-        }
+        let index = self.b.with(Builder::add, word, next.into());
+        let pointer = self.outside(Storage::Uniforms, Ty::WORD, "uniforms").at(index.id);
+        let end = u64::from(self.body.signature.uniform_bytes / 4);
+        Num::word(match self.b.known(index.id) {
+            Some(index) if index < end => self.b.once(Op::Load, Ty::WORD, Some(pointer)),
+            _ => self.b.load(pointer),
+        })
     }
 }
 

@@ -1,11 +1,11 @@
 //! Constant expressions: lowered as any code is, and constant if all of it folds away.
 
-use super::{Lowerer, Marks, Target};
+use super::{Lowerer, Marks};
 use crate::check::Usage;
-use crate::machine::{Builder, Num};
 use crate::tree::{Body, Op, Place, Root, Statement, Value, each_instruction};
 use crate::types::Length;
 use crate::{builtins, limits};
+use clsl_ir::{Builder, Num};
 
 /// The scalars of a value, in the order of its bytes, with the builder that knows what they are.
 pub struct Evaluated {
@@ -48,7 +48,7 @@ pub fn evaluate(
         return None;
     }
     let usage = Usage::default();
-    let mut lowerer = Lowerer::new(body, &usage, Target::default(), first);
+    let mut lowerer = Lowerer::new(body, &usage, first);
     lowerer.split_limit = limits::CONSTANT_SCALARS;
     lowerer.statements(statements);
     if lowerer.b.has_left() {

@@ -1,12 +1,12 @@
 //! Reads, writes, copies and fills of any place, with their range checks.
 
+use super::Lowerer;
 use super::address::{Address, Position, Window};
 use super::unroll::Turns;
-use super::{Lowerer, Reach};
-use crate::machine::{Build, Builder, Num};
 use crate::tree::{Place, Root, Source};
 use crate::types::{Length, Shape, Type};
 use clsl_ir::Scalar;
+use clsl_ir::{Build, Builder, Num};
 
 /// About as many scalars as one invocation has registers for.
 const REGISTERS: u64 = 256;
@@ -30,12 +30,7 @@ impl Lowerer<'_> {
 
     /// Stores `parts` at `address`, if it is in range.
     fn write(&mut self, address: &Address, parts: &[Num]) {
-        let reach = self.reach;
-        if self.b.known(address.is_in_range.id).is_none() {
-            self.reach = Reach::Unknown;
-        }
         self.when(address.is_in_range.id, |this| drop(this.access(address, Some(parts))));
-        self.reach = reach;
     }
 
     /// Stores `parts` if there are any, and else gives what it loads. The address is in range.
@@ -87,7 +82,7 @@ impl Lowerer<'_> {
             let length = self.length(&length);
             let spare = self.b.with(Builder::min, length, i128::from(width) - 1);
             let starts = self.b.subtract(length, spare);
-            is_whole = self.is_below(window.start, starts);
+            is_whole = self.context().is_below(window.start, starts, None);
         }
         let array = Address { ty: window.array.clone(), window: None, ..address.clone() };
         let first = self.element(array, window.start, false);
@@ -160,7 +155,6 @@ impl Lowerer<'_> {
                 }
                 _ => {
                     let range = [self.b.uint(0), self.length(&array.length), self.b.uint(1)];
-                    let reach = std::mem::replace(&mut self.reach, Reach::Unknown);
                     // A driver keeps a local array in registers only if every loop over it is unrolled.
                     let is_local =
                         addresses.iter().any(|address| matches!(address.root, Root::Local(_)));
@@ -176,7 +170,6 @@ impl Lowerer<'_> {
                             this.multiply_copies(turns);
                         }
                     });
-                    self.reach = reach;
                 }
             },
             Type::Number(..) | Type::Image(_) => visit(self, addresses),

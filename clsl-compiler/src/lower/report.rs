@@ -1,12 +1,12 @@
 //! `format` and `assert`: records written to the hidden buffers that `clsl_ir::hidden` lays out.
 
-use super::atomic::Cell;
-use super::{Input, Lowerer};
-use crate::machine::{Build, Builder, Num, Operand, Storage, Ty, VariableId};
-use crate::tree::{AtomicKind, Body, Message, MessagePart, Order};
+use super::Lowerer;
+use crate::tree::{Body, Message, MessagePart};
 use crate::types::Shape;
-use clsl_ir::{Piece, Scalar, Stage, Style, hidden};
-use rspirv::spirv::{BuiltIn, Op, Scope};
+use clsl_ir::{
+    Build, Builder, Combiner, Num, Op, Order, Piece, Scalar, Stage, Storage, Style, Ty, VariableId,
+    hidden,
+};
 
 /// The binding of the failure or of the log, if the shader has one. They follow its own.
 pub fn binding(body: &Body, is_failure: bool) -> Option<u32> {
@@ -49,10 +49,7 @@ fn describe_number(scalar: Scalar, shape: Shape, style: Style, pieces: &mut Vec<
 impl Lowerer<'_> {
     pub(super) fn report(&mut self, index: u32) {
         let message = &self.body.messages[index as usize];
-        let Some(number) = binding(self.body, message.is_failure).filter(|_| self.target.is_hosted)
-        else {
-            return;
-        };
+        let Some(number) = binding(self.body, message.is_failure) else { return };
         let buffer = self.outside(
             Storage::Buffer(number),
             Ty::WORD,
@@ -62,7 +59,7 @@ impl Lowerer<'_> {
         if message.is_failure {
             record.extend(self.invocation_name());
         } else {
-            record.insert(0, self.block_word(hidden::LOG_TAG));
+            record.insert(0, self.b.input(Op::HeaderWord(hidden::LOG_TAG)));
         }
         for part in &message.parts {
             if let MessagePart::Value(value, _) = part {
@@ -71,25 +68,25 @@ impl Lowerer<'_> {
                 }
             }
         }
-        let is_real = self.is_no_helper();
-        self.when(is_real.id, |this| {
+        let (has_reader, is_real) = (self.b.input(Op::HasReader), self.is_no_helper());
+        let is_written = self.b.and(is_real, has_reader);
+        self.when(is_written.id, |this| {
             if message.is_failure { this.fail(buffer, &record) } else { this.log(buffer, &record) }
         });
     }
 
     fn invocation_name(&mut self) -> Vec<Num> {
         let mut name = match self.body.signature.stage {
-            Some(Stage::Vertex) => [BuiltIn::VertexIndex, BuiltIn::InstanceIndex]
-                .map(|index| self.input(Input::BuiltIn(index, Scalar::Uint, 1))[0])
-                .to_vec(),
-            Some(Stage::Fragment) => {
-                let pixel = self.input(Input::BuiltIn(BuiltIn::FragCoord, Scalar::Float, 4));
-                pixel[..2]
-                    .iter()
-                    .map(|coordinate| self.b.core(Op::ConvertFToU, Scalar::Uint, &[coordinate.id]))
-                    .collect()
+            Some(Stage::Vertex) => {
+                [Op::VertexIndex, Op::InstanceIndex].map(|op| self.b.input(op)).into()
             }
-            _ => self.input(Input::GlobalId),
+            Some(Stage::Fragment) => [0, 1]
+                .map(|axis| {
+                    let centre = self.b.input(Op::FragCoord(axis));
+                    self.b.compute(Op::FloatToU, Scalar::Uint, &[centre.id])
+                })
+                .into(),
+            _ => self.context().each_axis(Op::GlobalId),
         };
         name.resize(3, self.b.uint(0));
         name
@@ -97,13 +94,13 @@ impl Lowerer<'_> {
 
     /// Adds `amount` to a word of a hidden buffer, or with none just loads it.
     fn tally(&mut self, buffer: VariableId, word: u32, amount: Option<u32>) -> Num {
-        let cell = Cell { pointer: buffer.at(self.b.uint(word).id), scope: Scope::Device };
-        let (kind, amount) = (
-            if amount.is_some() { AtomicKind::Add } else { AtomicKind::Load },
-            amount.map(|amount| self.b.uint(amount)),
-        );
-        self.atomic_instruction(kind, cell, Scalar::Uint, amount.as_slice(), Order::default())
-            .unwrap_or_else(|| self.b.uint(0))
+        let (pointer, amount) =
+            (buffer.at(self.b.uint(word).id), amount.map(|amount| self.b.uint(amount).id));
+        let op = match amount {
+            Some(_) => Op::Atomic(Combiner::IAdd, Order::Relaxed),
+            None => Op::AtomicLoad(Order::Relaxed),
+        };
+        Num::word(self.b.query(op, Ty::WORD, Some(pointer), amount.as_slice()))
     }
 
     fn write_record(&mut self, buffer: VariableId, start: Num, record: &[Num]) {
@@ -120,15 +117,7 @@ impl Lowerer<'_> {
     }
 
     fn log(&mut self, buffer: VariableId, record: &[Num]) {
-        let length = Num {
-            id: self.b.query(
-                Op::ArrayLength,
-                Ty::WORD,
-                Some(buffer.into()),
-                vec![Operand::Literal(0)],
-            ),
-            scalar: Scalar::Uint,
-        };
+        let length = Num::word(self.b.query(Op::BoundLength, Ty::WORD, Some(buffer.into()), &[]));
         let capacity = self.b.with(
             Builder::subtract,
             length,

@@ -1,9 +1,8 @@
 //! Control flow, and what each kind of instruction becomes.
 
-use super::{Input, Lowerer, Operand, Reach, unroll::Turns};
-use crate::builtins::{Lowering, Primitive};
+use super::{Lowerer, unroll::Turns};
+use crate::builtins::{Lowering, Operand, Primitive};
 use crate::check::Fault;
-use crate::machine::{Build, Counter, Num, Opcode};
 use crate::tree::{
     ExitKind, Instruction, Literal, Op, OriginId, Root, Source, Statement, Unroll, Value,
     each_instruction,
@@ -11,7 +10,7 @@ use crate::tree::{
 use crate::types::{Shape, Type, integer_range};
 use crate::{ErrorKind, limits};
 use clsl_ir::Scalar;
-use rspirv::spirv;
+use clsl_ir::{Build, Counter, Num, Scope};
 
 impl Lowerer<'_> {
     pub(super) fn statements(&mut self, statements: &[Statement]) {
@@ -50,22 +49,11 @@ impl Lowerer<'_> {
             )
         };
         self.has_static_exit |=
-            self.b.definition(test.id).is_static && (ends_loop(then) || ends_loop(otherwise));
+            self.b.is_static(test.id) && (ends_loop(then) || ends_loop(otherwise));
         if let Some(truth) = self.b.known(test.id) {
             return self.statements(if truth != 0 { then } else { otherwise });
         }
-        let (before, exits) = (self.reach, self.b.exit_count());
-        let picks_first = before == Reach::All && self.is_first_invocation_test(test);
-        self.branch(test.id, |this, truth| {
-            this.reach = if truth && picks_first { Reach::First } else { Reach::Unknown };
-            this.statements(if truth { then } else { otherwise });
-        });
-        self.reach = if self.b.exit_count() == exits { before } else { Reach::Unknown };
-    }
-
-    fn is_first_invocation_test(&self, test: Num) -> bool {
-        let index = self.inputs.get(&Input::LocalIndex).map(|index| index[0].id);
-        matches!(self.b.operation(test.id), Some((Opcode::Core(spirv::Op::IEqual), &[a, b])) if Some(a) == index && self.b.known(b) == Some(0))
+        self.branch(test.id, |this, truth| this.statements(if truth { then } else { otherwise }));
     }
 
     fn repetition(&mut self, body: &[Statement], unroll: Option<&Unroll>, origin: OriginId) {
@@ -74,7 +62,7 @@ impl Lowerer<'_> {
             .flat_map(|unroll| &unroll.counters)
             .flat_map(|local| self.scalar_variables(*local));
         let with_static_start = |variable| {
-            let first = self.b.contents(variable).filter(|id| self.b.definition(*id).is_static);
+            let first = self.b.contents(variable).filter(|id| self.b.is_static(*id));
             Some((variable, first?))
         };
         let counters: Vec<_> = counters.filter_map(with_static_start).collect();
@@ -89,7 +77,6 @@ impl Lowerer<'_> {
         let ranges: Vec<_> = ranges.map(|range| range.map(|value| self.scalar(value))).collect();
         let turns = Turns::of(&mut self.b, &ranges);
         let outer_has_static_exit = std::mem::take(&mut self.has_static_exit);
-        self.reach = Reach::Unknown;
         self.set_site(origin);
         let turn = |this: &mut Self| {
             let load = |(variable, first)| Counter {
@@ -166,9 +153,9 @@ impl Lowerer<'_> {
             }
             Op::Write { place, source, .. } => return self.assign(place, source),
             Op::UniformCopy { to, from } => {
-                self.barrier(spirv::Scope::Workgroup);
+                self.context().barrier(Scope::Workgroup);
                 self.assign(to, &Source::Place(from.clone()));
-                return self.barrier(spirv::Scope::Workgroup);
+                return self.context().barrier(Scope::Workgroup);
             }
             Op::Atomic { kind, place, operands, order } => {
                 self.atomic(*kind, place, operands, *order)
@@ -242,7 +229,7 @@ impl Lowerer<'_> {
                     },
                 };
                 let operands: Vec<Operand> = operands.iter().map(operand).collect();
-                lower(self, &operands)
+                lower(&mut self.context(), &operands)
             }
         };
         if let Some(result) = results.first() {

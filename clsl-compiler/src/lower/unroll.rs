@@ -5,9 +5,9 @@
 
 use super::Lowerer;
 use crate::check::Fault;
-use crate::machine::{Builder, Counter, Num};
 use crate::tree::OriginId;
 use crate::{ErrorKind, limits};
+use clsl_ir::{Builder, Counter, Num};
 
 /// The most turns that are found by a bound or a rehearsal.
 const SHORT: u64 = 1024;

@@ -1,12 +1,11 @@
-//! Locals and shared variables, kept apart by field so that SPIR-V needs no struct or nested array.
+//! Locals and shared variables, kept apart by field so that the IR needs no struct or nested array.
 
+use super::Lowerer;
 use super::address::{Address, Position};
-use super::{Input, Lowerer, Reach};
-use crate::machine::{Build, Builder, Num, Pointer, Storage, Ty, Variable, VariableId};
 use crate::tree::{LocalId, Root};
 use crate::types::Leaf;
 use clsl_ir::Scalar;
-use rspirv::spirv::Scope;
+use clsl_ir::{Builder, Num, Pointer, Storage, Ty, Variable, VariableId};
 use std::rc::Rc;
 
 /// Where each leaf of a variable is kept.
@@ -60,14 +59,9 @@ impl Lowerer<'_> {
                     variables: (0..count).map(|_| self.b.local(scalar.into())).collect(),
                 };
             }
-            Root::Shared(index) => {
-                let kept_as = if self.keeps_as_integers(index, scalar) {
-                    Num::unsigned_type(scalar)
-                } else {
-                    scalar
-                };
-                // A driver may pad a 3-vector, and then the runtime could not tell the size.
-                (Storage::Shared, Ty::from(kept_as).with_width(if rows == 3 { 1 } else { rows }))
+            // A driver may pad a 3-vector, and then the runtime could not tell the size.
+            Root::Shared(_) => {
+                (Storage::Shared, Ty::from(scalar).with_width(if rows == 3 { 1 } else { rows }))
             }
             _ => (Storage::Local, scalar.into()),
         };
@@ -77,15 +71,8 @@ impl Lowerer<'_> {
             length = self.saturating_product(length, axis);
         }
         let name = format!("{name}{}", leaf.path).to_lowercase();
-        Store {
-            rows,
-            variables: vec![self.b.add_variable(Variable {
-                storage,
-                element,
-                length: Some(length.id),
-                name,
-            })],
-        }
+        let variable = Variable::new(storage, element, Some(length.id), &name);
+        Store { rows, variables: vec![self.b.add_variable(variable)] }
     }
 
     /// A product of lengths that cannot wrap to one that the runtime would accept.
@@ -131,7 +118,6 @@ impl Lowerer<'_> {
             if shape.rows > 1 {
                 pointer.component = None;
             }
-            self.touch(pointer, parts.is_some());
             let ty = self.b.pointee(pointer);
             loaded.extend(self.transfer(
                 pointer,
@@ -157,64 +143,5 @@ impl Lowerer<'_> {
         let value = self.b.pack(parts, self.b.pointee(pointer));
         self.b.store(pointer, value);
         Vec::new()
-    }
-
-    /// Settles, at a shared array's first use, whether that use overwrites all of it.
-    ///
-    /// If so it needs no zeros: another invocation's read comes after a barrier, or is a race.
-    pub(super) fn touch(&mut self, pointer: Pointer, is_store: bool) {
-        let Variable { storage, length, .. } = *self.b.variable(pointer.variable);
-        if storage != Storage::Shared
-            || self.touched.iter().any(|(variable, _)| *variable == pointer.variable)
-        {
-            return;
-        }
-        let is_alone = length.and_then(|length| self.b.known(length)) == Some(1);
-        let is_one_each = pointer.element == Some(self.input(Input::LocalIndex)[0].id)
-            && length == Some(self.workgroup_volume().id);
-        let covers = match self.reach {
-            Reach::All => is_alone || is_one_each,
-            Reach::First => is_alone,
-            Reach::Unknown => false,
-        };
-        self.touched.push((pointer.variable, !(is_store && pointer.component.is_none() && covers)));
-    }
-
-    /// Zeroes shared arrays in parallel before all else. Drivers' own zeroing is not to be trusted.
-    pub(super) fn zero_shared(&mut self) {
-        let arrays: Vec<VariableId> = self
-            .touched
-            .iter()
-            .filter(|(_, needs_zeros)| *needs_zeros)
-            .map(|(id, _)| *id)
-            .collect();
-        if arrays.is_empty() {
-            return;
-        }
-        let (own, stride) = (self.input(Input::LocalIndex)[0], self.workgroup_volume());
-        self.at_entry(|this| {
-            arrays.into_iter().for_each(|array| zero_array(&mut this.b, array, own, stride));
-            this.control_barrier(Scope::Workgroup);
-        });
-    }
-}
-
-fn zero_array(b: &mut Builder, array: VariableId, own: Num, stride: Num) {
-    let Variable { element, length: Some(length), .. } = *b.variable(array) else { return };
-    let length = Num { id: length, scalar: Scalar::Uint };
-    let zero_round = |b: &mut Builder, first: Num| {
-        let index = b.add(first, own);
-        let is_inside = b.less(index, length);
-        b.when(is_inside.id, |b| {
-            let zero = b.constant(element.with_width(1), 0);
-            let zeros = b.construct(&vec![zero; element.width.into()]);
-            b.store(array.at(index.id), zeros);
-        });
-    };
-    let (start, one_round) = (b.uint(0), b.at_most(length, stride));
-    if b.known(one_round.id) == Some(1) {
-        zero_round(b, start)
-    } else {
-        b.count([start, length, stride], false, zero_round)
     }
 }

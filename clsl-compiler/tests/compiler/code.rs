@@ -1,7 +1,7 @@
 //! What the modules do and do not hold, where speed or the contract depends on it.
 
 use crate::support::accepted;
-use clsl_ir::Features;
+use clsl_ir::{Features, passes::Target};
 use rspirv::dr::{Module, Operand};
 use rspirv::spirv::{Decoration, LoopControl, Op};
 
@@ -180,15 +180,14 @@ fn float_functions_of_pipeline_constants_can_count_an_unrolled_loop() {
 }
 
 #[test]
-fn float_atomics_have_a_variant_for_each_kind_of_device() {
+fn float_atomics_need_nothing_of_a_device() {
     let code = accepted(
         "(define-shader s (:compute :enable (:float-atomics)) (&uniform (sum :float :storage :read-write))
            (atomic-incf sum 1.0) (atomic-max sum 2.0))",
     );
     let (add, extremes) =
         (Features::BUFFER_FLOAT32_ATOMIC_ADD, Features::BUFFER_FLOAT32_ATOMIC_MIN_MAX);
-    let features: Vec<Features> =
-        code.program.variants.iter().map(|variant| variant.features).collect();
-    assert_eq!(features, [add | extremes, add, Features::empty()]);
+    assert_eq!(code.program.module.features, add | extremes);
+    assert_eq!(Target::new(add).missing(&code.program), Features::empty());
     assert_eq!(code.standalone.features, Features::empty());
 }

@@ -3,6 +3,7 @@
 use clsl_compiler::output::{Code, Output};
 use clsl_compiler::read::read_text;
 use clsl_compiler::{ErrorKind, Item, Library, LibraryId, Location, compile};
+use clsl_ir::passes;
 use std::io::Write;
 use std::process::{Command, Stdio};
 
@@ -60,8 +61,14 @@ pub fn accepted(text: &str) -> Code {
     assert!(refusals.is_empty(), "{text}\nwas refused: {refusals:#?}");
     let code =
         output.shaders.into_iter().next_back().and_then(|shader| shader.code).expect("a shader");
-    for variant in code.program.variants.iter().chain([&code.standalone]) {
-        validate(&variant.spirv, text);
+    for module in [&code.program.module, &code.standalone] {
+        validate(&module.spirv, text);
+    }
+    for list in [passes::standalone(), passes::plain()] {
+        let function = code.program.function.clone().expect("a function");
+        if let Err(fault) = passes::run_verified(&list, function, &code.program) {
+            panic!("{text}\nfails the verifier: {fault}");
+        }
     }
     code
 }

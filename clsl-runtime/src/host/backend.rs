@@ -9,9 +9,8 @@ use super::dispatch::{Dispatch, Failure};
 use super::memory::{Memory, Sharing};
 use super::{HostOptions, check, lower::lower, parallel};
 use crate::backend::*;
-use crate::specialize::module::Module;
-use crate::{Error, Result};
-use clsl_ir::{Resource, hidden};
+use crate::{DeviceInfo, Error, Result};
+use clsl_ir::{Resource, hidden, passes};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -89,13 +88,13 @@ impl Backend for Host {
         read(&downcast::<HostImage>(image).texels, 0, bytes)
     }
 
+    fn target(&self, info: &DeviceInfo) -> passes::Target {
+        passes::Target { specializes: false, ..passes::Target::new(info.features) }
+    }
+
     fn build(&self, source: &KernelSource) -> Result<Handle> {
-        let (program, options) = (source.program, &self.options);
-        let code = Module::parse(&program.variants[source.variant].spirv, source.constants)
-            .and_then(|module| lower(&module, program, options.subgroup_size, options.is_checked))
-            .map_err(|why| {
-                Error::invalid(format!("shader `{}` cannot run: {why}", program.name))
-            })?;
+        let (function, options) = (source.function()?, &self.options);
+        let code = lower(&function, source.program, options.subgroup_size, options.is_checked);
         Ok(Arc::new(Arc::new(code)))
     }
 
@@ -151,6 +150,11 @@ impl Host {
             Storage::Block => unsafe {
                 Memory::new(block.as_ptr().cast_mut().cast(), 4 * block.len(), 0, Sharing::ReadOnly)
             },
+            Storage::Table { index } => {
+                let table: &[u8] = bytemuck::cast_slice(&code.tables[index as usize]);
+                // SAFETY: the dispatch keeps the code, whose tables never change.
+                unsafe { Memory::new(table.as_ptr().cast_mut(), table.len(), 0, Sharing::ReadOnly) }
+            }
             Storage::Buffer { binding }
             | Storage::Hidden { binding }
             | Storage::Image { binding, .. } => {

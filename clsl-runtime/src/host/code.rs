@@ -1,12 +1,13 @@
-//! What a module is compiled to: a list of steps, each run over many lanes at once.
+//! What a shader is compiled to: a list of steps, each run over many lanes at once.
 //!
 //! A lane is one invocation, and a register holds 32 bits for each lane. Narrower values are
 //! zero-extended, a bool is 0 or 1, and a 64-bit value takes two registers.
 
 use super::kernels::{Kernel, WideKernel};
-use crate::specialize::operation::{Function, Operation};
-use clsl_ir::Format;
-use rspirv::spirv::MemorySemantics;
+use clsl_ir::{Format, Memory, Order};
+use clsl_ir::{Op, Operation};
+
+pub(super) use clsl_ir::Scope;
 
 pub(super) type Register = u32;
 
@@ -28,6 +29,8 @@ pub(super) struct Code {
     pub inputs: Vec<(Register, Input)>,
     pub regions: Vec<Region>,
     pub arrays: Vec<LocalArray>,
+    /// The bytes of each constant table.
+    pub tables: Vec<Vec<u64>>,
     pub workgroup_size: [u32; 3],
     pub subgroup_size: u32,
     /// The lanes from one workgroup to the next in a batch, which keeps subgroups aligned.
@@ -77,7 +80,6 @@ pub(super) enum Kind {
     Branch(u32, u32),
     Repeat(Loop),
     Return,
-    Unreachable,
 }
 
 /// The way back to the start of a loop.
@@ -92,17 +94,11 @@ pub(super) struct Loop {
     pub together: Option<Scope>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Scope {
-    Subgroup,
-    Workgroup,
-    Device,
-}
-
 #[derive(Clone, Copy)]
 pub(super) struct Ordering {
     pub scope: Scope,
-    pub semantics: MemorySemantics,
+    pub memory: Memory,
+    pub order: Order,
 }
 
 /// The scalar of `size` bytes at byte `index * stride + offset` of a region.
@@ -118,8 +114,6 @@ pub(super) struct Place {
 pub(super) struct Atomic {
     pub action: Action,
     pub ordering: Ordering,
-    /// What holds in place of the ordering's semantics if a comparison fails.
-    pub on_failure: MemorySemantics,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -162,10 +156,9 @@ pub(super) enum Input {
     WorkgroupId(usize),
     LocalId(usize),
     LocalIndex,
-    /// One word of the ballot of the subgroup's lanes below this lane's id plus `beyond`.
+    /// One word of the ballot of the subgroup's lanes below this one.
     LanesBelow {
         word: u32,
-        beyond: u32,
     },
 }
 
@@ -191,6 +184,10 @@ pub(super) enum Storage {
     Image {
         binding: u32,
         format: Format,
+    },
+    /// One of [`Code::tables`].
+    Table {
+        index: u32,
     },
     Shared {
         bytes: u32,
@@ -247,7 +244,7 @@ impl Step {
             return None;
         };
         let is_plain = self.result == NOTHING && !ordering.acquires() && !ordering.releases();
-        (is_plain && operation.function != Function::FAdd).then_some(operation)
+        (is_plain && operation.op != Op::FAdd).then_some(operation)
     }
 
     pub fn reads(&self) -> impl Iterator<Item = Register> + use<> {
@@ -270,7 +267,7 @@ impl Kind {
     /// Whether control never falls through it.
     pub fn ends_block(&self) -> bool {
         use Kind::*;
-        matches!(self, Jump(_) | Branch(..) | Repeat(_) | Return | Unreachable)
+        matches!(self, Jump(_) | Branch(..) | Repeat(_) | Return)
     }
 
     pub fn targets(&mut self) -> impl Iterator<Item = &mut u32> {
@@ -285,11 +282,11 @@ impl Kind {
 
 impl Ordering {
     pub fn acquires(self) -> bool {
-        self.semantics.intersects(MemorySemantics::ACQUIRE | MemorySemantics::ACQUIRE_RELEASE)
+        self.order.acquires()
     }
 
     pub fn releases(self) -> bool {
-        self.semantics.intersects(MemorySemantics::RELEASE | MemorySemantics::ACQUIRE_RELEASE)
+        self.order.releases()
     }
 }
 

@@ -29,7 +29,6 @@ pub(super) struct Dispatch {
 pub(super) enum Failure {
     Stuck { step: u32, invocation: u64 },
     Deadlock { step: u32, invocation: u64 },
-    Unreachable { step: u32, invocation: u64 },
     OutOfMemory,
 }
 
@@ -95,9 +94,6 @@ impl Dispatch {
                     is_endless: matches!(failure, Failure::Deadlock { .. }),
                 }))
             }
-            Failure::Unreachable { step, invocation } => {
-                self.undefined(program, step, invocation, "reaches OpUnreachable".into())
-            }
             Failure::OutOfMemory => {
                 Error::OutOfMemory { subject: format!("running shader `{shader}`") }
             }
@@ -115,10 +111,5 @@ impl Machine<'_> {
     pub fn stuck(&self) -> Failure {
         let (step, lane) = self.flow.suspect;
         Failure::Stuck { step, invocation: self.invocation(lane) }
-    }
-
-    pub fn unreachable(&self) -> Failure {
-        let invocation = self.invocation(self.flow.active.mask.span().start);
-        Failure::Unreachable { step: self.flow.at, invocation }
     }
 }

@@ -4,7 +4,7 @@
 //! through atomics. So no shader, however racy, is undefined behaviour in Rust.
 
 use super::code::{Action, Place};
-use crate::specialize::operation::Function;
+use clsl_ir::Op;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
@@ -140,9 +140,7 @@ impl Cell {
             Action::Load => None,
             Action::Store | Action::Exchange => Some(value),
             Action::CompareExchange => (old == expected).then_some(value),
-            Action::Combine(operation) if operation.function == Function::IAdd => {
-                Some(old.wrapping_add(value))
-            }
+            Action::Combine(operation) if operation.op == Op::IAdd => Some(old.wrapping_add(value)),
             Action::Combine(operation) => Some(operation.apply([old, value, 0])),
         };
         if self.sharing != Sharing::Concurrent {
@@ -155,7 +153,7 @@ impl Cell {
                 atomic.store(value as _, Release);
                 0
             }
-            Action::Combine(operation) if operation.function == Function::IAdd => {
+            Action::Combine(operation) if operation.op == Op::IAdd => {
                 atomic.fetch_add(value as _, AcqRel).into()
             }
             _ => {

@@ -9,7 +9,7 @@ use super::dispatch::{Dispatch, Failure};
 use super::machine::{Event, Machine};
 use super::memory::{Memory, Sharing};
 use crate::device::lock;
-use crate::specialize::operation::{Function, Operation};
+use clsl_ir::{Op, Operation};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, OnceLock};
 
@@ -138,7 +138,6 @@ impl Job {
             match machine.run() {
                 Event::Finished => return Ok(()),
                 Event::Stuck => return Err(machine.stuck()),
-                Event::Unreachable => return Err(machine.unreachable()),
                 Event::Stepped | Event::Waiting => waits = waits.wrapping_add(1),
             }
             if let Some(&failure) = self.failure.get() {
@@ -153,17 +152,17 @@ impl Job {
     /// A copy of zeros for this thread, of a buffer that the shader only adds to or the like.
     /// Threads would otherwise take its cache lines from each other at every atomic.
     fn tally(&self, region: usize) -> Option<Tally> {
-        use Function::{BitwiseOr, BitwiseXor, IAdd, ISub, UMax};
+        use Op::{IAdd, ISub, Or, UMax, Xor};
         let (code, bytes) = (&self.dispatch.code, self.dispatch.memories[region].bytes());
         let mut operation = code.tallies[region]?;
         let invocations = self.dispatch.workgroups().saturating_mul(code.pitch.into());
         let is_worthwhile =
             bytes <= MAX_TALLY_BYTES && (bytes * self.threads) as u64 <= invocations;
         let is_buffer = matches!(code.regions[region].storage, Storage::Buffer { .. });
-        match operation.function {
+        match operation.op {
             _ if !(is_worthwhile && is_buffer) => return None,
-            IAdd | ISub => operation.function = IAdd,
-            BitwiseOr | BitwiseXor | UMax => {}
+            IAdd | ISub => operation.op = IAdd,
+            Or | Xor | UMax => {}
             _ => return None,
         }
         let allocation = Allocation::zeroed(bytes as u64)?;

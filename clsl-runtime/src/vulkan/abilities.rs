@@ -3,6 +3,7 @@
 use super::batch::SMALL_BYTES;
 use crate::{DeviceInfo, DeviceKind, Error, Features, Limits, Result};
 use clsl_ir::hidden::BINDING_ALIGNMENT;
+use clsl_ir::passes::{Quirks, Target};
 use vulkano::Version;
 use vulkano::device::physical::{PhysicalDevice, PhysicalDeviceType, SubgroupFeatures};
 use vulkano::device::{DeviceExtensions, DeviceFeatures, DeviceProperties, Queue, QueueFlags};
@@ -112,6 +113,17 @@ pub fn check_usable(name: &str, version: Version, features: &DeviceFeatures) -> 
 
 pub fn uses_subgroups(features: Features) -> bool {
     SUBGROUP_OPERATIONS.iter().any(|&(operation, _)| features.contains(operation))
+}
+
+/// What must be done to a shader for this driver.
+pub fn target(physical: &PhysicalDevice, info: &DeviceInfo) -> Target {
+    let nvidias = Quirks::SUBGROUP_REDUCTIONS | Quirks::NARROW_INTEGERS;
+    Target {
+        quirks: if is_nvidia(physical) { nvidias } else { Quirks::empty() },
+        // A processor gains little, and lavapipe takes many seconds over a thousand copies of one store.
+        most_unrolled_turns: if info.kind.is_gpu() { 1024 } else { 128 },
+        ..Target::new(info.features)
+    }
 }
 
 pub fn is_nvidia(physical: &PhysicalDevice) -> bool {

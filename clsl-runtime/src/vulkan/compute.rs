@@ -4,7 +4,7 @@ use super::abilities::uses_subgroups;
 use super::batch::{Recorder, raw_buffer};
 use super::descriptors::{Descriptor, SetLayout, Slot, handle_of};
 use super::gpu::{Gpu, Owned};
-use super::{Vulkan, hazards::Phase, patch::Module};
+use super::{Vulkan, hazards::Phase, module::Module};
 use crate::Result;
 use crate::backend::{Bound, Groups, Handle, KernelSource, Launch, Span, downcast};
 use ash::vk;
@@ -69,7 +69,7 @@ fn create_pipeline(
     let subgroup_size = gpu.info.subgroup_size;
     let mut required = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default()
         .required_subgroup_size(subgroup_size);
-    if uses_subgroups(source.program.variants[source.variant].features) {
+    if uses_subgroups(module.features) {
         if can_require_size(gpu, source.workgroup_size) {
             stage = stage.push_next(&mut required);
         }

@@ -5,9 +5,10 @@
 
 use super::Vulkan;
 use super::batch::{Recorder, SMALL_BYTES, raw_buffer};
-use super::helper::{Built, Code, Helper};
+use super::helper::{Helper, Parameters};
 use super::{hazards::Phase, transfer::Place};
 use crate::{DeviceInfo, Result, backend::Span};
+use clsl_ir::{Build, Builder, Op};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -97,13 +98,15 @@ impl Recorder<'_> {
     }
 }
 
-fn copy_element(code: &mut Code) -> Built {
-    let (from, to, count) = (code.parameter(0)?, code.parameter(1)?, code.parameter(2)?);
-    let index = code.invocation()?;
-    let is_inside = code.builder.u_less_than(code.boolean, None, index, count)?;
-    code.when(is_inside, |code| {
-        let (source, target) = (code.add(from, index)?, code.add(to, index)?);
-        let element = code.load(source)?;
-        code.store(target, element)
-    })
+fn copy_element(
+    b: &mut Builder,
+    Parameters { block: [from, to, count, _], input, output }: Parameters,
+) {
+    let index = b.given(Op::LaunchGlobalId(0));
+    let is_inside = b.less(index, count);
+    b.when(is_inside.id, |b| {
+        let (source, target) = (b.add(from, index), b.add(to, index));
+        let element = b.load(input.at(source.id));
+        b.store(output.at(target.id), element);
+    });
 }

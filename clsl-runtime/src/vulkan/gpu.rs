@@ -1,6 +1,5 @@
 //! The open Vulkan device, its raw objects and its errors.
 
-use super::abilities::is_nvidia;
 use crate::{DeviceInfo, Error, Result};
 use ash::vk;
 use std::sync::Arc;
@@ -20,8 +19,6 @@ pub(super) struct Gpu {
     pub info: DeviceInfo,
     pub allocator: Arc<StandardMemoryAllocator>,
     pub queue: Arc<Queue>,
-    /// Whether modules go through [`workarounds`](super::workarounds).
-    pub has_workarounds: AtomicBool,
     is_lost: AtomicBool,
 }
 
@@ -40,9 +37,8 @@ impl Gpu {
         let fns = device.fns();
         let (v0, v1, v2) = (fns.v1_0.clone(), fns.v1_1.clone(), fns.v1_2.clone());
         let raw = ash::Device::from_parts_1_3(device.handle(), v0, v1, v2, fns.v1_3.clone());
-        let (allocator, has_workarounds) =
-            (Arc::new(allocator(device)), is_nvidia(device.physical_device()).into());
-        Gpu { raw, info, allocator, queue, has_workarounds, is_lost: false.into() }
+        let allocator = Arc::new(allocator(device));
+        Gpu { raw, info, allocator, queue, is_lost: false.into() }
     }
 
     pub fn device(&self) -> &Arc<Device> {

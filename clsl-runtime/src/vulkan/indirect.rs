@@ -4,8 +4,9 @@
 //! to use: the same, or zeros.
 
 use super::Vulkan;
-use super::helper::{Built, Code, Helper};
+use super::helper::{Helper, Parameters};
 use crate::{Result, backend::Span};
+use clsl_ir::{Builder, Num};
 
 /// The word of the report at which the counts to use start.
 const SAFE_COUNTS: u32 = 4;
@@ -28,23 +29,22 @@ impl Vulkan {
     }
 }
 
-fn check_counts(code: &mut Code) -> Built {
-    let (zero, first) = (code.constant(0), code.parameter(3)?);
-    let mut all_fit = code.builder.constant_true(code.boolean);
-    let mut counts = Vec::new();
-    for axis in 0..3 {
-        let offset = code.constant(axis);
-        let index = code.add(first, offset)?;
-        let (count, limit) = (code.load(index)?, code.parameter(axis)?);
-        code.store(offset, count)?;
-        let fits = code.builder.u_less_than_equal(code.boolean, None, count, limit)?;
-        all_fit = code.builder.logical_and(code.boolean, None, all_fit, fits)?;
+fn check_counts(
+    b: &mut Builder,
+    Parameters { block: [x, y, z, first], input, output }: Parameters,
+) {
+    let (mut all_fit, mut counts) = (b.truth(true), Vec::new());
+    for (axis, limit) in (0..).zip([x, y, z]) {
+        let offset = b.uint(axis);
+        let index = b.add(first, offset);
+        let count = Num::word(b.load(input.at(index.id)));
+        b.store(output.at(offset.id), count.id);
+        let fits = b.at_most(count, limit);
+        all_fit = b.and(all_fit, fits);
         counts.push(count);
     }
     for (word, count) in (SAFE_COUNTS..).zip(counts) {
-        let index = code.constant(word);
-        let safe = code.builder.select(code.uint, None, all_fit, count, zero)?;
-        code.store(index, safe)?;
+        let (index, safe) = (b.uint(word), b.or_zero(all_fit, count));
+        b.store(output.at(index.id), safe.id);
     }
-    Ok(())
 }

@@ -16,13 +16,12 @@ mod image;
 mod indirect;
 mod interop;
 mod memory;
+mod module;
 mod open;
-mod patch;
 mod pipeline;
 mod stream;
 mod transfer;
 mod usage;
-mod workarounds;
 
 pub(crate) use open::candidates;
 pub use open::validated_vulkan;
@@ -31,7 +30,7 @@ pub use usage::vulkan_memory_in_use;
 use crate::backend::{Backend, Handle, ImageShape, KernelSource, Launch, Span};
 use crate::draw::Pass;
 use crate::{Device, DeviceInfo, Error, Result};
-use clsl_ir::Stage;
+use clsl_ir::{Stage, passes};
 use gpu::Gpu;
 use helper::Helper;
 use memory::Memory;
@@ -83,11 +82,6 @@ pub fn limit_vulkan_memory(device: &Device, bytes: u64) -> Result<()> {
 /// Has a software driver make large copies and small reads by a kernel, as a GPU does.
 pub fn copy_as_a_gpu_does(device: &Device) -> Result<()> {
     Vulkan::of(device).map(|vulkan| vulkan.copiers.are_used.store(true, Relaxed))
-}
-
-/// Gives any driver the modules that NVIDIA's gets, for the shaders that it has yet to build.
-pub fn use_nvidias_workarounds(device: &Device) -> Result<()> {
-    Vulkan::of(device).map(|vulkan| vulkan.gpu.has_workarounds.store(true, Relaxed))
 }
 
 impl Backend for Vulkan {
@@ -143,6 +137,10 @@ impl Backend for Vulkan {
 
     fn read_image(&self, image: &Handle, bytes: &mut [u8]) -> Result<()> {
         self.download(Place::Image(image), bytes)
+    }
+
+    fn target(&self, info: &DeviceInfo) -> passes::Target {
+        abilities::target(self.gpu.device().physical_device(), info)
     }
 
     fn build(&self, source: &KernelSource) -> Result<Handle> {

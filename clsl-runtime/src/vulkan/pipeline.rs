@@ -2,7 +2,7 @@
 
 use super::descriptors::SetLayout;
 use super::gpu::{Gpu, Owned};
-use super::{image::DeviceImage, patch::Module};
+use super::{image::DeviceImage, module::Module};
 use crate::backend::{Handle, KernelSource, downcast};
 use crate::device::lock;
 use crate::draw::Pass;
@@ -141,7 +141,7 @@ impl State {
                 .name(c"main")
                 .specialization_info(&constants[index])
         });
-        // A variant reads its vertex inputs from storage buffers.
+        // A pass has made the shader read its vertex inputs from storage buffers.
         let no_inputs = vk::PipelineVertexInputStateCreateInfo::default();
         let assembly =
             vk::PipelineInputAssemblyStateCreateInfo::default().topology(self.topology());

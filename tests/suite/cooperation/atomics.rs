@@ -3,7 +3,7 @@
 //! Each variant that a device can run is run, so both its own instructions and the loops are.
 
 use crate::support::number::{Number, edges, type_name};
-use crate::support::{Kernel, assert_no_failures, on_every_device};
+use crate::support::{Kernel, assert_no_failures, on_every_device, with_each_float_atomics};
 use clsl::{Device, Result};
 use clsl_ir::Scalar::{self, *};
 
@@ -164,13 +164,12 @@ fn check(ty: Scalar, memory: Memory) {
     };
     let kernel = Kernel::new(&shader(ty, memory, &operations));
     on_every_device(|device| {
-        for (variant, kernel) in kernel.variants_for(device).iter().enumerate() {
-            println!("variant {variant} of those that it can run");
+        with_each_float_atomics(device, || {
             for contest in &contests {
-                assert_no_failures(&contest.failures(&contest.run(device, kernel)?));
+                assert_no_failures(&contest.failures(&contest.run(device, &kernel)?));
             }
-        }
-        Ok(())
+            Ok(())
+        })
     });
 }
 

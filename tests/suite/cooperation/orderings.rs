@@ -1,6 +1,6 @@
 //! Data handed on by release and acquire. The checked device reports a race if one is lost.
 
-use crate::support::{Kernel, assert_same, on_devices, on_every_device};
+use crate::support::{Kernel, assert_same, on_devices, on_every_device, with_each_float_atomics};
 
 const WORKGROUPS: usize = 48;
 
@@ -101,9 +101,9 @@ fn a_float_atomic_orders_too() {
              (setf (aref output 1) (loop for k from 2 below 50 sum (aref output k)))))",
     );
     on_every_device(|device| {
-        for kernel in kernel.variants_for(device) {
+        with_each_float_atomics(device, || {
             assert_eq!(kernel.run(device, 48, &[0.5f32], 50)?[..2], [48.0, 24.0]);
-        }
-        Ok(())
+            Ok(())
+        })
     });
 }

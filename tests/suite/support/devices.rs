@@ -2,7 +2,9 @@
 
 use super::modules::{LAST_SHADER, watch_shaders};
 use super::tools::{announce, left_out, variable};
+use clsl::__private::retarget;
 use clsl::{Device, DeviceInfo, DeviceKind, Error, Features, HostOptions, Result};
+use clsl_ir::passes::{Quirks, Target};
 use std::sync::{Arc, Mutex};
 
 /// One of each device, which one test uses at a time, so that it hears only its own errors.
@@ -57,6 +59,7 @@ pub fn on_every_subgroup_size(mut test: impl FnMut(&Device) -> Result<()>) {
             let device = Device::host_with(options.subgroup_size(size)).unwrap();
             assert_eq!(device.info().subgroup_size, size);
             if is_chosen(device.info()) {
+                prepare(&device);
                 run(&device, &mut test);
             }
         }
@@ -75,6 +78,46 @@ pub fn on_new_devices(mut test: impl FnMut(Device) -> Result<()>) {
         }
         messages.assert_none();
     }
+}
+
+/// Has the verifier run after each pass.
+fn prepare(device: &Device) {
+    retarget(device, |target| {
+        target.is_verified = true;
+        if variable("CLSL_TEST_WORKAROUNDS").is_some() {
+            target.quirks = Quirks::all();
+        }
+    });
+}
+
+/// Runs `test` with `change` made to what the device does to its shaders.
+pub fn with_target<T>(
+    device: &Device,
+    change: impl FnOnce(&mut Target),
+    test: impl FnOnce() -> T,
+) -> T {
+    let usual = retarget(device, change);
+    let outcome = test();
+    retarget(device, |target| *target = usual);
+    outcome
+}
+
+/// Runs `test` with all the device's own float atomics, with only its sums, and with none.
+pub fn with_each_float_atomics(
+    device: &Device,
+    mut test: impl FnMut() -> Result<()>,
+) -> Result<()> {
+    let named = |part| Features::all().iter_names().filter(move |(name, _)| name.contains(part));
+    let [extremes, sums] = ["ATOMIC_MIN_MAX", "ATOMIC_ADD"]
+        .map(|part| Features::from_iter(named(part).map(|(_, feature)| feature)));
+    let mut lacks = [Features::empty(), extremes, extremes | sums]
+        .map(|lack| lack & device.info().features)
+        .to_vec();
+    lacks.dedup();
+    lacks.into_iter().try_for_each(|lack| {
+        println!("without {lack:?}");
+        with_target(device, |target| target.features -= lack, &mut test)
+    })
 }
 
 #[track_caller]
@@ -115,12 +158,9 @@ impl Bench {
         if !matches!(choice().as_deref(), Some("host" | "checked")) {
             devices = open_vulkan(&messages);
         }
-        #[cfg(feature = "vulkan")]
-        if variable("CLSL_TEST_WORKAROUNDS").is_some() {
-            devices.iter().try_for_each(clsl::__private::use_nvidias_workarounds).unwrap();
-        }
         devices.extend([Device::host().unwrap(), Device::checked().unwrap()]);
         devices.retain(|device| is_chosen(device.info()));
+        devices.iter().for_each(prepare);
         assert!(!devices.is_empty(), "CLSL_DEVICE names no device of this machine");
         Bench { devices, messages }
     }

@@ -5,7 +5,7 @@ use clsl::__private::{Arguments, dispatch_program};
 use clsl::{Device, Pod, Result, Workgroups};
 use clsl_compiler::read::read_text;
 use clsl_compiler::{Diagnostic, ErrorKind, Form, Item, Library, LibraryId, Location, Span};
-use clsl_ir::{Program, Variant};
+use clsl_ir::Program;
 use std::{fmt, ops::Range, sync::Arc};
 
 /// A compiled shader whose modules `spirv-val` accepts.
@@ -51,17 +51,6 @@ impl Kernel {
         let code = output.shaders.remove(0).code.expect("a shader with no errors has code");
         validate_all(&code.standalone.spirv, &code.program);
         Ok(Kernel(Arc::new(code.program)))
-    }
-
-    /// For each variant that the device can run, a kernel that has no other. If there is none, the
-    /// kernel itself, which gives the error.
-    pub fn variants_for(&self, device: &Device) -> Vec<Kernel> {
-        let runs = |variant: &&Variant| device.info().features.contains(variant.features);
-        let alone = |variant: &Variant| {
-            Kernel(Arc::new(Program { variants: vec![variant.clone()], ..(*self.0).clone() }))
-        };
-        let kernels: Vec<_> = self.0.variants.iter().filter(runs).map(alone).collect();
-        if kernels.is_empty() { vec![Kernel(self.0.clone())] } else { kernels }
     }
 
     /// Runs a shader of two buffers, `input` and then `outputs` zeros, and gives the second.

@@ -2,7 +2,9 @@
 
 use super::Tool;
 use clsl::{Device, Shader};
-use clsl_ir::Program;
+use clsl_ir::passes::{self, Pass, Pipeline, Quirks, Target};
+use clsl_ir::spirv::{self, Guarantees};
+use clsl_ir::{Features, Program};
 use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::sync::Mutex;
@@ -37,8 +39,25 @@ pub fn validate_shader<S: Shader>() {
 pub(super) fn validate_all(standalone: &[u32], program: &Program) {
     let name = &program.name;
     validate(&format!("the standalone module of `{name}`"), standalone);
-    for (index, variant) in program.variants.iter().enumerate() {
-        validate(&format!("variant {index} of `{name}`"), &variant.spirv);
+    validate(&format!("the plain module of `{name}`"), &program.module.spirv);
+    let function = program.function.as_ref().expect("the compiler made the program");
+    assert_eq!(
+        Program::decode(&program.encode())
+            .and_then(|decoded| decoded.function)
+            .map(|decoded| decoded.to_string()),
+        Some(function.to_string())
+    );
+    let after = |list: &[Pass]| {
+        passes::run_verified(list, function.clone(), program)
+            .unwrap_or_else(|fault| panic!("in `{name}`, {fault}"))
+    };
+    after(&passes::standalone());
+    after(&passes::plain());
+    let poor = Target { quirks: Quirks::all(), ..Target::new(Features::empty()) };
+    let list = poor.passes(program, Pipeline { constants: &[] });
+    if list != passes::plain() {
+        let module = spirv::write(&after(&list), program, Guarantees::PLAIN);
+        validate(&format!("the module of `{name}` after {list:?}"), &module.spirv);
     }
 }
 

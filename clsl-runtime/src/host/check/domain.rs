@@ -2,7 +2,7 @@
 
 use crate::host::code::Register;
 use crate::host::machine::Machine;
-use crate::specialize::operation::{Function, Operation};
+use clsl_ir::{Op, Operation};
 
 /// Whether a register is from `least` to `most` throughout the active chunks.
 pub(super) fn is_within(machine: &Machine, register: Register, least: u32, most: u32) -> bool {
@@ -11,16 +11,16 @@ pub(super) fn is_within(machine: &Machine, register: Register, least: u32, most:
 
 /// Whether the next step's operands are surely neither undefined nor outside its domain.
 pub(super) fn is_surely_inside(machine: &Machine, operation: Operation) -> bool {
-    use Function::*;
+    use Op::*;
     let [[a, _], [b, b_high], _] = machine.step().operands;
     let positive = i32::MAX as u32;
-    match (operation.function, operation.from) {
-        (ShiftLeftLogical | ShiftRightLogical | ShiftRightArithmetic, bits) => {
+    match (operation.op, operation.from) {
+        (ShiftLeft | UShiftRight | SShiftRight, bits) => {
             is_within(machine, b, 0, u32::from(bits) - 1) && is_within(machine, b_high, 0, 0)
         }
-        (UDiv | UMod, _) => is_within(machine, b, 1, u32::MAX),
+        (UDiv | URem, _) => is_within(machine, b, 1, u32::MAX),
         (SDiv, 32) => is_within(machine, b, 1, positive),
-        (ConvertFToS | ConvertFToU, 32) if operation.to >= 32 => {
+        (FloatToS | FloatToU, 32) if operation.to >= 32 => {
             is_within(machine, a, 0, (positive as f32).to_bits() - 1)
         }
         (Sqrt, 32) => is_within(machine, a, 0, positive),

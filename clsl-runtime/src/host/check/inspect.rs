@@ -9,8 +9,7 @@ use crate::host::code::{Action, Atomic, Kind, NOTHING, Ordering, Place, Scope, S
 use crate::host::machine::{Machine, subgroups};
 use crate::host::mask::{Mask, ones};
 use crate::host::report::AccessKind;
-use crate::specialize::operation::Operation;
-use rspirv::spirv::MemorySemantics;
+use clsl_ir::Operation;
 
 pub(super) fn access_kind(step: &Step) -> AccessKind {
     match step.kind {
@@ -207,9 +206,10 @@ impl Checker<'_> {
         atomic: Atomic,
         has_written: bool,
     ) -> Result<()> {
-        let semantics = if has_written { atomic.ordering.semantics } else { atomic.on_failure };
+        let order =
+            if has_written { atomic.ordering.order } else { atomic.ordering.order.on_failure() };
         let (ordering, has_read) =
-            (Ordering { semantics, ..atomic.ordering }, atomic.action != Action::Store);
+            (Ordering { order, ..atomic.ordering }, atomic.action != Action::Store);
         if has_read {
             resident.order.receive(&signal, ordering);
         }
@@ -237,7 +237,7 @@ impl Checker<'_> {
         let (code, active) = (resident.machine.code, resident.machine.flow.active.mask);
         let (pitch, size) = (code.pitch as usize, code.workgroup_invocations() as usize);
         let absent = resident.machine.present.without(&active);
-        if absent.is_empty() && ordering.semantics.contains(MemorySemantics::WORKGROUP_MEMORY) {
+        if absent.is_empty() && ordering.memory.contains(clsl_ir::Memory::SHARED) {
             resident.watches.iter_mut().flatten().for_each(|watch| watch.pass_barrier());
         }
         self.catch_up(resident)?;

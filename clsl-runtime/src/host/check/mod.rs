@@ -104,7 +104,6 @@ pub(super) unsafe fn run(
                 continue;
             }
             Event::Stuck => resident.machine.stuck(),
-            Event::Unreachable => resident.machine.unreachable(),
         };
         return Ok(checker.verdict().or_else(|| Some(dispatch.report(program, failure))));
     }

@@ -6,7 +6,7 @@
 
 use super::clock::{Clock, Joiner};
 use crate::host::code::{Code, Kind, Ordering, Place, Scope, Storage};
-use rspirv::spirv::MemorySemantics;
+use clsl_ir::Memory;
 use std::collections::HashMap;
 
 /// The kinds of memory that a fence can name apart.
@@ -81,19 +81,15 @@ impl Class {
             Storage::Buffer { .. } => Some(Class::Buffer),
             Storage::Image { .. } => Some(Class::Image),
             Storage::Shared { .. } => Some(Class::Shared),
-            Storage::Block | Storage::Hidden { .. } => None,
+            Storage::Block | Storage::Table { .. } | Storage::Hidden { .. } => None,
         }
     }
 }
 
 /// The indices of the classes that an ordering names.
 fn classes(ordering: Ordering) -> impl Iterator<Item = usize> {
-    const BITS: [MemorySemantics; 3] = [
-        MemorySemantics::UNIFORM_MEMORY,
-        MemorySemantics::IMAGE_MEMORY,
-        MemorySemantics::WORKGROUP_MEMORY,
-    ];
-    (0..3).filter(move |&class| ordering.semantics.contains(BITS[class]))
+    const CLASSES: [Memory; 3] = [Memory::BUFFERS, Memory::IMAGES, Memory::SHARED];
+    (0..3).filter(move |&class| ordering.memory.contains(CLASSES[class]))
 }
 
 pub(super) fn is_synchronizing(code: &Code) -> bool {
@@ -200,7 +196,7 @@ impl Order {
         if ordering.acquires() && ordering.releases() && ordering.scope >= Scope::Workgroup {
             classes(ordering).for_each(|class| self.workgroups[slot].floors[class] = self.now);
             // No other workgroup has these variables, so the floor says all that there is to say.
-            ordering.semantics -= MemorySemantics::WORKGROUP_MEMORY;
+            ordering.memory -= Memory::SHARED;
         }
         if self.is_synchronizing() {
             let first = slot * self.pitch as usize;

@@ -6,7 +6,7 @@ use crate::host::code::{
 };
 use crate::host::machine::{Machine, subgroups};
 use crate::host::mask::ones;
-use crate::specialize::operation::{Function, Operation, truncate};
+use clsl_ir::{Op, Operation, truncate};
 
 /// The step that gave an unspecified value, plus 1; or [`CLEAN`].
 type Origin = u32;
@@ -171,16 +171,16 @@ impl Taint {
             let values = step.operands.map(|operand| machine.registers.value(operand, lane));
             let origins = step.operands.map(|operand| taint.value(operand, lane));
             let is_surely = |bits| (0..2).any(|at| origins[at] == CLEAN && values[at] == bits);
-            match (operation.function, origins) {
-                (Function::Select, [CLEAN, then, otherwise]) => {
+            match (operation.op, origins) {
+                (Op::Select, [CLEAN, then, otherwise]) => {
                     if values[0] != 0 {
                         then
                     } else {
                         otherwise
                     }
                 }
-                (Function::BitwiseAnd | Function::IMul, _) if is_surely(0) => CLEAN,
-                (Function::BitwiseOr, _) if is_surely(truncate(u64::MAX, operation.to)) => CLEAN,
+                (Op::And | Op::IMul, _) if is_surely(0) => CLEAN,
+                (Op::Or, _) if is_surely(truncate(u64::MAX, operation.to)) => CLEAN,
                 (_, [CLEAN, CLEAN, CLEAN]) if operation.is_unspecified(values) => {
                     machine.flow.at + 1
                 }

@@ -2,7 +2,7 @@
 
 use super::elementary::{exp2, log2, sin};
 use super::{Isa, Kernel, Lanewise};
-use crate::specialize::operation::{Function, Operation};
+use clsl_ir::{Op, Operation};
 use std::f64::consts::{LN_2, LOG2_E};
 
 /// What a register's word can be read as, and written from.
@@ -34,13 +34,13 @@ words! {
     bool: |word| word != 0, u32::from;
 }
 
-/// Defines `$name`, which finds a function's kernel in a table of their bodies, grouped by the
+/// Defines `$name`, which finds an operation's kernel in a table of their bodies, grouped by the
 /// type of their operands.
 macro_rules! kernels {
-    ($name:ident($a:ident, $b:ident, $c:ident) $($type:ty { $($function:ident => $body:expr,)* })*) => {
-        fn $name(isa: Isa, function: Function) -> Option<Kernel> {
-            match function {
-                $($(Function::$function => {
+    ($name:ident($a:ident, $b:ident, $c:ident) $($type:ty { $($op:ident => $body:expr,)* })*) => {
+        fn $name(isa: Isa, op: Op) -> Option<Kernel> {
+            match op {
+                $($(Op::$op => {
                     struct Body;
                     impl Lanewise for Body {
                         #[inline(always)]
@@ -62,18 +62,18 @@ macro_rules! kernels {
 // Zero-extended operands of any width up to 32 bits give the right result here.
 kernels! { of_any_width(a, b, c)
     u32 {
-        BitwiseAnd => a & b,
-        BitwiseOr => a | b,
-        BitwiseXor => a ^ b,
-        ShiftRightLogical => a.wrapping_shr(b),
+        And => a & b,
+        Or => a | b,
+        Xor => a ^ b,
+        UShiftRight => a.wrapping_shr(b),
         UDiv => quotient(a, b),
-        UMod => a.wrapping_sub(quotient(a, b).wrapping_mul(b)),
+        URem => a.wrapping_sub(quotient(a, b).wrapping_mul(b)),
         UMin => if a < b { a } else { b },
         UMax => if a > b { a } else { b },
         IEqual => a == b,
-        INotEqual => a != b,
-        ULessThan => a < b,
-        ULessThanEqual => a <= b,
+        IUnequal => a != b,
+        ULess => a < b,
+        UAtMost => a <= b,
         Select => if a != 0 { b } else { c },
     }
 }
@@ -85,20 +85,19 @@ kernels! { of_words(a, b, c)
         IMul => a.wrapping_mul(b),
         IMulAdd => a.wrapping_mul(b).wrapping_add(c),
         UMulHigh => (u64::from(a).wrapping_mul(b.into()) >> 32) as u32,
-        ShiftLeftLogical => a.wrapping_shl(b),
+        ShiftLeft => a.wrapping_shl(b),
         BitCount => a.count_ones(),
-        FindUMsb => 31u32.wrapping_sub(a.leading_zeros()),
-        ConvertUToF => a as f32,
+        HighestBit => 31u32.wrapping_sub(a.leading_zeros()),
+        UToFloat => a as f32,
     }
     i32 {
         SDiv => quotient(a.unsigned_abs(), b.unsigned_abs()).wrapping_mul(((a ^ b) >> 31 | 1) as u32),
-        ShiftRightArithmetic => a.wrapping_shr(b as u32),
+        SShiftRight => a.wrapping_shr(b as u32),
         SMin => if a < b { a } else { b },
         SMax => if a > b { a } else { b },
-        SAbs => a.wrapping_abs(),
-        SLessThan => a < b,
-        SLessThanEqual => a <= b,
-        ConvertSToF => a as f32,
+        SLess => a < b,
+        SAtMost => a <= b,
+        SToFloat => a as f32,
     }
     f32 {
         FAdd => a + b,
@@ -107,10 +106,10 @@ kernels! { of_words(a, b, c)
         FMulAdd => a * b + c,
         FDiv => a / b,
         Fma => a.mul_add(b, c),
-        FNegate => -a,
+        FNeg => -a,
         FAbs => a.abs(),
-        NMin => if (b < a) | a.is_nan() { b } else { a },
-        NMax => if (b > a) | a.is_nan() { b } else { a },
+        FMin => if (b < a) | a.is_nan() { b } else { a },
+        FMax => if (b > a) | a.is_nan() { b } else { a },
         Floor => a.floor(),
         Ceil => a.ceil(),
         Trunc => a.trunc(),
@@ -125,12 +124,12 @@ kernels! { of_words(a, b, c)
         Sin => sin(a, 0.0),
         Cos => sin(a, 0.5),
         IsNan => a.is_nan(),
-        FOrdEqual => a == b,
-        FUnordNotEqual => a != b,
-        FOrdLessThan => a < b,
-        FOrdLessThanEqual => a <= b,
-        ConvertFToS => to_signed(a),
-        ConvertFToU => to_unsigned(a),
+        FEqual => a == b,
+        FUnequal => a != b,
+        FLess => a < b,
+        FAtMost => a <= b,
+        FloatToS => to_signed(a),
+        FloatToU => to_unsigned(a),
     }
 }
 
@@ -159,10 +158,10 @@ fn to_unsigned(a: f32) -> u32 {
 
 /// The loop for an operation on single registers, if there is one.
 pub(in crate::host) fn kernel(isa: Isa, operation: Operation) -> Option<Kernel> {
-    let Operation { function, from, to } = operation;
+    let Operation { op, from, to } = operation;
     if from > 32 || to > 32 {
         return None;
     }
     let is_of_words = from == 32 && (to == 32 || to == 1);
-    of_any_width(isa, function).or_else(|| of_words(isa, function).filter(|_| is_of_words))
+    of_any_width(isa, op).or_else(|| of_words(isa, op).filter(|_| is_of_words))
 }

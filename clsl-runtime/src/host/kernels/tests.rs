@@ -1,7 +1,7 @@
 //! Each loop against the scalar definition of its operation.
 
 use super::*;
-use crate::specialize::operation::{Function, Operation, float, truncate};
+use clsl_ir::{Op, Operation, float_value as float, truncate};
 
 /// Edges of the integers, and of the floats.
 #[rustfmt::skip]
@@ -12,13 +12,13 @@ const WORDS: [u32; CHUNK] = [
 
 /// Asserts that `run`, given three operands' low and high words, gives the result's.
 fn assert_agrees(operation: Operation, run: impl Fn(&[[Source; 2]; 3]) -> [Chunk; 2]) {
-    use Function::*;
-    let Operation { function, from, to } = operation;
+    use Op::*;
+    let Operation { op, from, to } = operation;
     let number =
         |at: usize| truncate(u64::from(WORDS[at % 16]) | u64::from(WORDS[at / 3 % 16]) << 32, from);
-    let is_rounded = matches!(function, Floor | Ceil | Trunc | RoundEven | NMin | NMax | FConvert);
-    let is_float = is_rounded
-        || matches!(function, FAdd | FSub | FMul | FMulAdd | FDiv | Fma | Sqrt | InverseSqrt);
+    let is_rounded = matches!(op, Floor | Ceil | Trunc | RoundEven | FMin | FMax | FResize);
+    let is_float =
+        is_rounded || matches!(op, FAdd | FSub | FMul | FMulAdd | FDiv | Fma | Sqrt | InverseSqrt);
     for round in 0..768 {
         let operands = |lane| [number(lane + round), number(round / 16), number(round / 48)];
         let words = |at: usize| {
@@ -34,7 +34,7 @@ fn assert_agrees(operation: Operation, run: impl Fn(&[[Source; 2]; 3]) -> [Chunk
             let actual = u64::from(low.0[lane]) | u64::from(high.0[lane]) << 32;
             let expected = operation.apply(values);
             let are_nans = [actual, expected].iter().all(|&bits| float(bits, to).is_nan());
-            let is_alike = match function {
+            let is_alike = match op {
                 Sin | Cos if float(values[0], from).abs() > 1e8 => true,
                 Exp | Exp2 | Log | Log2 | Pow | Sin | Cos => {
                     are_nans || actual.abs_diff(expected) <= 1
@@ -51,9 +51,10 @@ fn assert_agrees(operation: Operation, run: impl Fn(&[[Source; 2]; 3]) -> [Chunk
 }
 
 fn operations(widths: &[(u8, u8)]) -> impl Iterator<Item = Operation> {
-    Function::ALL.iter().flat_map(|&function| {
-        widths.iter().map(move |&(from, to)| Operation { function, from, to })
-    })
+    Op::NAMES
+        .iter()
+        .filter_map(|name| name.parse().ok())
+        .flat_map(|op| widths.iter().map(move |&(from, to)| Operation { op, from, to }))
 }
 
 #[test]
@@ -75,8 +76,7 @@ fn each_instruction_set_agrees() {
 
 #[test]
 fn the_wide_loops_agree() {
-    let converts =
-        [(32, 64), (64, 32)].map(|(from, to)| Operation { function: Function::FConvert, from, to });
+    let converts = [(32, 64), (64, 32)].map(|(from, to)| Operation { op: Op::FResize, from, to });
     let kernels = operations(&[(64, 64)])
         .chain(converts)
         .filter_map(|operation| Some((operation, wide_kernel(operation)?)));

@@ -2,7 +2,7 @@
 
 use super::{Chunk, Source};
 use crate::host::mask::CHUNK;
-use crate::specialize::operation::{Function, Operation};
+use clsl_ir::{Op, Operation};
 
 /// Fills so many chunks of a result's two words from those of three operands' two.
 pub(in crate::host) type WideKernel = unsafe fn([*mut Chunk; 2], usize, &[[Source; 2]; 3]);
@@ -34,7 +34,7 @@ unsafe fn map(
 pub(in crate::host) fn wide_kernel(operation: Operation) -> Option<WideKernel> {
     macro_rules! kernels {
         (|$a:ident, $b:ident, $c:ident| $($pattern:pat => $body:expr,)*) => {
-            match (operation.function, operation.from, operation.to) {
+            match (operation.op, operation.from, operation.to) {
                 $($pattern => Some(|to, count, from| {
                     #[allow(unused_variables, reason = "few take all three")]
                     let apply = |$a: u64, $b: u64, $c: u64| u64::from($body);
@@ -45,30 +45,30 @@ pub(in crate::host) fn wide_kernel(operation: Operation) -> Option<WideKernel> {
             }
         };
     }
-    use Function::*;
+    use Op::*;
     kernels! { |a, b, c|
         (IAdd, 64, _) => a.wrapping_add(b),
         (ISub, 64, _) => a.wrapping_sub(b),
         (IMul, 64, _) => a.wrapping_mul(b),
-        (ShiftLeftLogical, 64, _) => a.wrapping_shl(b as u32),
-        (ShiftRightLogical, 64, _) => a.wrapping_shr(b as u32),
-        (ShiftRightArithmetic, 64, _) => a.cast_signed().wrapping_shr(b as u32).cast_unsigned(),
+        (ShiftLeft, 64, _) => a.wrapping_shl(b as u32),
+        (UShiftRight, 64, _) => a.wrapping_shr(b as u32),
+        (SShiftRight, 64, _) => a.cast_signed().wrapping_shr(b as u32).cast_unsigned(),
         (IEqual, 64, _) => a == b,
-        (INotEqual, 64, _) => a != b,
-        (ULessThan, 64, _) => a < b,
-        (ULessThanEqual, 64, _) => a <= b,
-        (SLessThan, 64, _) => a.cast_signed() < b.cast_signed(),
-        (SLessThanEqual, 64, _) => a.cast_signed() <= b.cast_signed(),
+        (IUnequal, 64, _) => a != b,
+        (ULess, 64, _) => a < b,
+        (UAtMost, 64, _) => a <= b,
+        (SLess, 64, _) => a.cast_signed() < b.cast_signed(),
+        (SAtMost, 64, _) => a.cast_signed() <= b.cast_signed(),
         (FAdd, 64, _) => (real(a) + real(b)).to_bits(),
         (FSub, 64, _) => (real(a) - real(b)).to_bits(),
         (FMul, 64, _) => (real(a) * real(b)).to_bits(),
         (FDiv, 64, _) => (real(a) / real(b)).to_bits(),
         (Fma, 64, _) => real(a).mul_add(real(b), real(c)).to_bits(),
         (Sqrt, 64, _) => real(a).sqrt().to_bits(),
-        (FOrdLessThan, 64, _) => real(a) < real(b),
-        (FOrdLessThanEqual, 64, _) => real(a) <= real(b),
-        (FConvert, 32, 64) => f64::from(f32::from_bits(a as u32)).to_bits(),
-        (FConvert, 64, 32) => (real(a) as f32).to_bits(),
+        (FLess, 64, _) => real(a) < real(b),
+        (FAtMost, 64, _) => real(a) <= real(b),
+        (FResize, 32, 64) => f64::from(f32::from_bits(a as u32)).to_bits(),
+        (FResize, 64, 32) => (real(a) as f32).to_bits(),
     }
 }
 

@@ -1,91 +1,116 @@
-//! Blocks and branches. Blocks keep their order, so a lower step always comes earlier in the source.
+//! The tree as blocks and branches. Blocks keep their order, so a lower step always comes earlier in
+//! the source.
 
-use super::{Lowering, Result};
+use super::Lowering;
 use crate::host::code::{Kind, Loop, NOTHING};
-use crate::specialize::module::{Instruction, malformed};
-use rspirv::spirv::Op;
-use std::collections::{HashMap, HashSet};
+use clsl_ir::{Id, Label, Node};
 
 #[derive(Default)]
 pub(super) struct Flow {
-    /// The first step of each block so far.
-    starts: HashMap<u32, u32>,
-    /// The blocks that some branch leads to.
-    reached: HashSet<u32>,
-    /// The site of each loop, by its header.
-    loops: HashMap<u32, u32>,
-    /// The block being lowered, unless nothing reaches it.
-    block: Option<u32>,
+    /// The first step of each block. Until the end, a step names a block by its index here.
+    starts: Vec<u32>,
+    /// For each block, whether some step leads to it.
+    is_reached: Vec<bool>,
+    /// The block after each loop and block of the tree that is around this point.
+    ends: Vec<(Label, u32)>,
 }
 
 impl Lowering<'_> {
-    pub(super) fn body(&mut self) -> Result {
-        for &instruction in &self.module.body {
-            match (instruction.op, self.flow.block) {
-                (Op::Line, _) => self.site = instruction.first::<2>()?[1],
-                (Op::Label, None) => self.start_block(instruction.first::<1>()?[0]),
-                (_, None) | (Op::SelectionMerge | Op::NoLine, _) => {}
-                (Op::LoopMerge, Some(header)) => _ = self.flow.loops.insert(header, self.site),
-                (Op::Branch | Op::BranchConditional | Op::Return | Op::Unreachable, _) => {
-                    self.end_block(instruction)?;
-                }
-                _ => self.instruction(instruction)?,
-            }
-        }
-        if self.flow.block.is_some() || self.code.steps.is_empty() {
-            return Err(malformed("its function does not end"));
+    pub(super) fn body(&mut self) {
+        if self.sequence(&self.function.body) {
+            self.emit(Kind::Return, NOTHING, &[]);
         }
         for target in self.code.steps.iter_mut().flat_map(|step| step.kind.targets()) {
-            let start = self.flow.starts.get(target);
-            *target = *start.ok_or_else(|| malformed("its blocks are not in source order"))?;
-        }
-        Ok(())
-    }
-
-    fn start_block(&mut self, label: u32) {
-        if self.flow.starts.is_empty() || self.flow.reached.contains(&label) {
-            self.flow.starts.insert(label, self.code.steps.len() as u32);
-            self.flow.block = Some(label);
+            *target = self.flow.starts[*target as usize];
         }
     }
 
-    fn end_block(&mut self, instruction: Instruction) -> Result {
-        match (instruction.op, instruction.words) {
-            (Op::Return, _) => self.emit(Kind::Return, NOTHING, &[]),
-            (Op::Branch, &[target]) => self.jump(target)?,
-            (Op::BranchConditional, &[test, then, otherwise, ..]) => {
-                let test = self.scalar(test)?;
-                match self.known(test) {
-                    Some(test) => self.jump(if test != 0 { then } else { otherwise })?,
-                    None => {
-                        let kind = Kind::Branch(self.forward(then)?, self.forward(otherwise)?);
-                        self.emit(kind, NOTHING, &[test]);
-                    }
-                }
+    /// Lowers `nodes`, and gives whether control comes out at their end.
+    fn sequence(&mut self, nodes: &[Node]) -> bool {
+        nodes.iter().all(|node| self.node(node))
+    }
+
+    fn node(&mut self, node: &Node) -> bool {
+        match node {
+            Node::Do(instruction) => {
+                self.instruction(instruction);
+                true
             }
-            _ => self.emit(Kind::Unreachable, NOTHING, &[]),
+            Node::If { test, then, otherwise } => self.selection(*test, [then, otherwise]),
+            Node::Block { label, body } => self.labelled(*label, |this, end| {
+                if this.sequence(body) {
+                    this.jump(end);
+                }
+            }),
+            Node::Loop { label, body, site, .. } => {
+                self.labelled(*label, |this, _| this.repetition(body, *site))
+            }
+            Node::Exit(label) => {
+                let end = self.flow.ends.iter().rfind(|(around, _)| around == label);
+                self.jump(end.expect("an exit is inside its label").1);
+                false
+            }
+            Node::Return => {
+                self.emit(Kind::Return, NOTHING, &[]);
+                false
+            }
         }
-        self.flow.block = None;
-        Ok(())
     }
 
-    fn jump(&mut self, target: u32) -> Result {
-        if let Some(&site) = self.flow.loops.get(&target) {
-            let outer = std::mem::replace(&mut self.site, site);
-            self.emit(Kind::Repeat(Loop { start: target, ..Loop::default() }), NOTHING, &[]);
-            self.site = outer;
-        } else {
-            let kind = Kind::Jump(self.forward(target)?);
-            self.emit(kind, NOTHING, &[]);
+    fn selection(&mut self, test: Id, arms: [&[Node]; 2]) -> bool {
+        let test = self.scalar(test);
+        if let Some(truth) = self.known(test) {
+            return self.sequence(arms[usize::from(truth == 0)]);
         }
-        Ok(())
+        let merge = self.new_block();
+        let blocks = arms.map(|arm| if arm.is_empty() { merge } else { self.new_block() });
+        blocks.iter().for_each(|block| self.flow.is_reached[*block as usize] = true);
+        self.emit(Kind::Branch(blocks[0], blocks[1]), NOTHING, &[test]);
+        for (arm, block) in arms.into_iter().zip(blocks).filter(|(_, block)| *block != merge) {
+            if self.begin(block) && self.sequence(arm) {
+                self.jump(merge);
+            }
+        }
+        self.begin(merge)
     }
 
-    fn forward(&mut self, target: u32) -> Result<u32> {
-        if self.flow.starts.contains_key(&target) {
-            return Err(malformed("it branches back, and not from a loop's continue target"));
+    /// Lowers what an exit can leave. `body` is given the block after it.
+    fn labelled(&mut self, label: Label, body: impl FnOnce(&mut Self, u32)) -> bool {
+        let end = self.new_block();
+        self.flow.ends.push((label, end));
+        body(self, end);
+        self.flow.ends.pop();
+        self.begin(end)
+    }
+
+    fn repetition(&mut self, body: &[Node], site: Option<u32>) {
+        self.site = site.unwrap_or(self.site);
+        let (start, next, site) = (self.new_block(), self.new_block(), self.site);
+        self.jump(start);
+        if self.begin(start) && self.sequence(body) {
+            self.jump(next);
         }
-        self.flow.reached.insert(target);
-        Ok(target)
+        if self.begin(next) {
+            let inner = std::mem::replace(&mut self.site, site);
+            self.emit(Kind::Repeat(Loop { start, ..Loop::default() }), NOTHING, &[]);
+            self.site = inner;
+        }
+    }
+
+    fn new_block(&mut self) -> u32 {
+        self.flow.starts.push(0);
+        self.flow.is_reached.push(false);
+        self.flow.starts.len() as u32 - 1
+    }
+
+    /// Starts a block, and gives whether anything leads to it.
+    fn begin(&mut self, block: u32) -> bool {
+        self.flow.starts[block as usize] = self.code.steps.len() as u32;
+        self.flow.is_reached[block as usize]
+    }
+
+    fn jump(&mut self, block: u32) {
+        self.flow.is_reached[block as usize] = true;
+        self.emit(Kind::Jump(block), NOTHING, &[]);
     }
 }

@@ -1,14 +1,10 @@
 //! Storage images, as arithmetic and accesses to the words of their tightly packed rows.
 
-use super::arithmetic::Packing;
-use super::memory::Pointer;
-use super::{Lowering, Result};
+use super::Lowering;
+use super::memory::Home;
 use crate::host::code::{Input, Kind, NOTHING, Place, Storage, Value};
-use crate::specialize::module::{Instruction, malformed};
-use crate::specialize::operation::Function::{BitwiseAnd, IAdd, IMul, Select, ULessThan};
-use crate::specialize::operation::Operation;
-use clsl_ir::Format;
-use rspirv::spirv::Op;
+use clsl_ir::Op::{And, IAdd, IMul, Select, ULess};
+use clsl_ir::{Format, Id, Instruction, Operation, Packing, VariableId};
 
 pub(super) fn texel_words(format: Format) -> u32 {
     match format {
@@ -21,8 +17,8 @@ pub(super) fn texel_words(format: Format) -> u32 {
 /// How a word holds several of a texel's components, if it does.
 fn packing(format: Format) -> Option<Packing> {
     match format {
-        Format::Rgba8 => Some(Packing::Unorm(8)),
-        Format::Rgba16f => Some(Packing::Half),
+        Format::Rgba8 => Some(Packing::Unorm4x8),
+        Format::Rgba16f => Some(Packing::Half2x16),
         _ => None,
     }
 }
@@ -33,29 +29,20 @@ fn places(region: u32, format: Format) -> impl Iterator<Item = Place> {
 }
 
 impl Lowering<'_> {
-    pub(super) fn image(&mut self, instruction: Instruction) -> Result<bool> {
-        match (instruction.op, instruction.words) {
-            (Op::ImageQuerySize, &[ty, _, image]) => {
-                let (region, _) = self.image_region(image)?;
-                let axes = (0..3).take(self.module.shape(ty)?.components as usize);
-                let size = axes.map(|axis| self.input(Input::ImageSize { region, axis })).collect();
-                self.define(instruction, size)
+    pub(super) fn image(&mut self, instruction: &Instruction, image: VariableId) -> Vec<Value> {
+        let (region, format) = self.image_region(image);
+        match instruction.operands[..] {
+            [coordinates] => self.read_texel(region, format, coordinates),
+            [coordinates, texel] => {
+                self.write_texel(region, format, coordinates, texel);
+                Vec::new()
             }
-            (Op::ImageRead, &[ty, _, image, coordinates, ..]) => {
-                let mut texel = self.read_texel(image, coordinates)?;
-                texel.truncate(self.module.shape(ty)?.components as usize);
-                self.define(instruction, texel)
-            }
-            (Op::ImageWrite, &[image, coordinates, texel, ..]) => {
-                self.write_texel(image, coordinates, texel).map(|()| true)
-            }
-            _ => Ok(false),
+            _ => (0..3).map(|axis| self.input(Input::ImageSize { region, axis })).collect(),
         }
     }
 
-    fn read_texel(&mut self, image: u32, coordinates: u32) -> Result<Vec<Value>> {
-        let (region, format) = self.image_region(image)?;
-        let index = self.texel_index(region, coordinates)?;
+    fn read_texel(&mut self, region: u32, format: Format, coordinates: Id) -> Vec<Value> {
+        let index = self.texel_index(region, coordinates);
         let mut texel = Vec::new();
         for place in places(region, format) {
             let word = self.load_scalar(place, index);
@@ -65,42 +52,38 @@ impl Lowering<'_> {
             let opaque = if format == Format::R32f { 1f32.to_bits() } else { 1 };
             texel.extend([NOTHING, NOTHING, self.constant(opaque)]);
         }
-        Ok(texel)
+        texel
     }
 
-    fn write_texel(&mut self, image: u32, coordinates: u32, texel: u32) -> Result {
-        let (region, format) = self.image_region(image)?;
-        let (index, texel) = (self.texel_index(region, coordinates)?, self.operand(texel)?.parts);
+    fn write_texel(&mut self, region: u32, format: Format, coordinates: Id, texel: Id) {
+        let (index, texel) = (self.texel_index(region, coordinates), self.parts(texel));
         let per_word = if packing(format).is_some() { 4 / texel_words(format) } else { 1 };
         for (place, parts) in places(region, format).zip(texel.chunks(per_word as usize)) {
             let word = packing(format).map_or(parts[0], |packing| self.pack(packing, parts));
             self.emit(Kind::Store(place), NOTHING, &[index, word]);
         }
-        Ok(())
     }
 
-    fn image_region(&self, image: u32) -> Result<(u32, Format)> {
-        if let Pointer::Memory(Place { region, .. }, ..) = self.pointer(image)?
+    fn image_region(&mut self, image: VariableId) -> (u32, Format) {
+        if let Home::Region(region) = self.home(image)
             && let Storage::Image { format, .. } = self.code.regions[region as usize].storage
         {
-            return Ok((region, format));
+            return (region, format);
         }
-        Err(malformed(format_args!("%{image} is no storage image")))
+        unreachable!("an instruction on images names one")
     }
 
     /// The texel's index, which is out of range if any coordinate is.
-    fn texel_index(&mut self, region: u32, coordinates: u32) -> Result<Value> {
+    fn texel_index(&mut self, region: u32, coordinates: Id) -> Value {
         let (mut index, mut is_inside) = (NOTHING, self.constant(1u32));
-        for (axis, part) in (0..3).zip(self.operand(coordinates)?.parts).rev() {
+        for (axis, part) in (0..3).zip(self.parts(coordinates)).rev() {
             let size = self.input(Input::ImageSize { region, axis });
-            let fits =
-                self.compute(Operation { function: ULessThan, from: 32, to: 1 }, &[part, size]);
-            is_inside = self.at_width(1, BitwiseAnd, &[is_inside, fits]);
+            let fits = self.compute(Operation { op: ULess, from: 32, to: 1 }, &[part, size]);
+            is_inside = self.at_width(1, And, &[is_inside, fits]);
             let first = self.word(IMul, &[index, size]);
             index = self.word(IAdd, &[first, part]);
         }
         let outside = self.constant(u32::MAX);
-        Ok(self
-            .compute(Operation { function: Select, from: 1, to: 32 }, &[is_inside, index, outside]))
+        self.compute(Operation { op: Select, from: 1, to: 32 }, &[is_inside, index, outside])
     }
 }

@@ -1,8 +1,9 @@
-//! From a module to [`Code`], with constants folded and the branches that they rule out dropped.
+//! From the IR to [`Code`], with constants folded and the branches that they rule out dropped.
 
 mod arithmetic;
 mod control;
 mod image;
+mod inputs;
 mod liveness;
 mod memory;
 mod optimize;
@@ -10,69 +11,72 @@ mod subgroup;
 
 use super::code::{Code, Input, Kind, NOTHING, Register, Step, Value, ZERO};
 use super::kernels::Isa;
-use crate::specialize::module::{Instruction, Module, Shape, malformed};
-use clsl_ir::Program;
-use rspirv::spirv::Op;
+use clsl_ir::{Effect, Function, Id, Instruction, Op, Program};
 use std::collections::HashMap;
 
-type Result<T = ()> = std::result::Result<T, String>;
-
-/// Compiles a module that has passed the device's limits. With `is_checked`, every step whose
-/// behaviour might be a fault is kept, even if its result is not used.
+/// Compiles a compute shader that is specialized, and has passed the device's limits. With
+/// `is_checked`, every step whose behaviour might be a fault is kept, even if its result is not used.
 pub(super) fn lower(
-    module: &Module,
+    function: &Function,
     program: &Program,
     subgroup_size: u32,
     is_checked: bool,
-) -> Result<Code> {
-    let workgroup_size = module.workgroup_size;
+) -> Code {
+    let workgroup_size =
+        function.workgroup_size.map(|id| function.constant(id).unwrap_or(1) as u32);
     let code = Code { workgroup_size, subgroup_size, registers: ZERO + 1, ..Code::default() };
     let mut lowering = Lowering {
-        module,
+        function,
+        program,
         code,
         isa: Isa::best(),
         site: u32::MAX,
-        values: HashMap::new(),
-        pointers: HashMap::new(),
+        values: vec![Vec::new(); function.values.len()],
+        homes: vec![None; function.variables.len()],
         inputs: HashMap::new(),
         constants: HashMap::from([(ZERO, 0)]),
         flow: control::Flow::default(),
     };
-    lowering.declare_variables(program)?;
-    lowering.body()?;
+    lowering.body();
     let mut code = lowering.code;
     optimize::optimize(&mut code, is_checked);
-    Ok(code)
-}
-
-/// A scalar, or the components of a vector or of a pair.
-#[derive(Clone)]
-struct Operand {
-    shape: Shape,
-    parts: Vec<Value>,
+    code
 }
 
 struct Lowering<'a> {
-    module: &'a Module<'a>,
+    function: &'a Function,
+    program: &'a Program,
     code: Code,
     isa: Isa,
     site: u32,
-    values: HashMap<u32, Operand>,
-    pointers: HashMap<u32, memory::Pointer>,
+    /// The components of each instruction's result.
+    values: Vec<Vec<Value>>,
+    /// Where each variable that has been met is kept.
+    homes: Vec<Option<memory::Home>>,
     inputs: HashMap<Input, Register>,
     constants: HashMap<Register, u32>,
     flow: control::Flow,
 }
 
 impl Lowering<'_> {
-    /// Lowers an instruction that is not control flow.
-    fn instruction(&mut self, instruction: Instruction) -> Result {
-        let is_lowered = self.arithmetic(instruction)?
-            || self.memory(instruction)?
-            || self.atomic(instruction)?
-            || self.image(instruction)?
-            || self.subgroup(instruction)?;
-        if is_lowered { Ok(()) } else { Err(unsupported(instruction.op)) }
+    fn instruction(&mut self, instruction: &Instruction) {
+        self.site = instruction.site.unwrap_or(self.site);
+        let parts = match (instruction.op, instruction.op.effect(), instruction.target) {
+            (Op::ImageSize | Op::ImageLoad | Op::ImageStore, _, Some(image)) => {
+                self.image(instruction, image.variable)
+            }
+            (_, _, Some(pointer)) => self.access(instruction, pointer),
+            (_, Effect::Pure, _) => self.arithmetic(instruction),
+            (op, Effect::Given, _) => vec![self.given(op)],
+            (_, Effect::Meets, _) => self.subgroup(instruction),
+            (op, ..) => {
+                self.synchronize(op);
+                Vec::new()
+            }
+        };
+        if let Some(id) = instruction.result {
+            self.values[id.0 as usize] = parts;
+        }
     }
 
     fn emit(&mut self, kind: Kind, result: Value, given: &[Value]) {
@@ -122,40 +126,24 @@ impl Lowering<'_> {
         Some(u64::from(*self.constants.get(&low)?) | u64::from(*self.constants.get(&high)?) << 32)
     }
 
-    fn operand(&mut self, id: u32) -> Result<Operand> {
-        if let Some(operand) = self.values.get(&id) {
-            return Ok(operand.clone());
+    /// The components of a value.
+    fn parts(&mut self, id: Id) -> Vec<Value> {
+        match self.function.constant(id) {
+            Some(bits) => vec![self.constant(bits)],
+            None => self.values[id.0 as usize].clone(),
         }
-        let module = self.module;
-        let Some(components) = module.constants.get(&id) else {
-            return Err(malformed(format_args!("%{id} is used, and has no value")));
-        };
-        let shape = module.shape(module.constant_types[&id])?;
-        Ok(Operand { shape, parts: components.iter().map(|&bits| self.constant(bits)).collect() })
     }
 
-    /// The components of an operand that must have `N`.
-    fn parts<const N: usize>(&mut self, id: u32) -> Result<[Value; N]> {
-        let parts = self.operand(id)?.parts.try_into();
-        parts.map_err(|_| malformed(format_args!("%{id} is used as if of {N} components")))
+    fn scalar(&mut self, id: Id) -> Value {
+        self.parts(id)[0]
     }
 
-    fn scalar(&mut self, id: u32) -> Result<Value> {
-        Ok(self.parts::<1>(id)?[0])
+    fn scalars(&mut self, ids: &[Id]) -> Vec<Value> {
+        ids.iter().map(|id| self.scalar(*id)).collect()
     }
 
-    /// Gives an instruction's result its value.
-    fn define(&mut self, instruction: Instruction, parts: Vec<Value>) -> Result<bool> {
-        let [ty, id] = instruction.first()?;
-        let shape = self.module.shape(ty)?;
-        if parts.len() != shape.components as usize {
-            return Err(malformed(format_args!("Op{:?} is on a vector", instruction.op)));
-        }
-        self.values.insert(id, Operand { shape, parts });
-        Ok(true)
+    /// The width of each of a value's components.
+    fn bits(&self, id: Id) -> u8 {
+        self.function.ty(id).bits
     }
-}
-
-fn unsupported(op: Op) -> String {
-    malformed(format_args!("it has Op{op:?}"))
 }

@@ -5,7 +5,7 @@ use crate::host::code::{
     ATOMIC_IMPATIENCE, Action, Code, Kind, Loop, NOTHING, Register, Scope, Step, Storage, ZERO,
 };
 use crate::host::kernels::{Isa, kernel};
-use crate::specialize::operation::{Function, Operation};
+use clsl_ir::{Op, Operation};
 
 pub(super) fn optimize(code: &mut Code, is_checked: bool) {
     forward_copies(code);
@@ -86,20 +86,20 @@ fn fuse_products(code: &mut Code) {
     for at in 0..code.steps.len() as u32 {
         let sum = code.steps[at as usize];
         let Kind::Vector(operation, _) = sum.kind else { continue };
-        let (multiply, function) = match operation.function {
-            Function::IAdd => (Function::IMul, Function::IMulAdd),
-            Function::FAdd => (Function::FMul, Function::FMulAdd),
+        let (multiply, op) = match operation.op {
+            Op::IAdd => (Op::IMul, Op::IMulAdd),
+            Op::FAdd => (Op::FMul, Op::FMulAdd),
             _ => continue,
         };
         let product = |side: usize| {
             let writer = sole_writer(&uses, &starts, sum.operands[side][0], at)?;
             let step = code.steps[writer as usize];
-            let is_product = matches!(step.kind, Kind::Vector(own, _) if own.function == multiply);
+            let is_product = matches!(step.kind, Kind::Vector(own, _) if own.op == multiply);
             let changes = |register| any_within(&uses.writes[register as usize], writer, at);
             let operands = [step.operands[0], step.operands[1], sum.operands[1 - side]];
             (is_product && !step.reads().any(changes)).then_some((writer, operands))
         };
-        let fused = Operation { function, ..operation };
+        let fused = Operation { op, ..operation };
         if let (Some((writer, operands)), Some(kernel)) =
             (product(1).or_else(|| product(0)), kernel(Isa::best(), fused))
         {

@@ -1,57 +1,38 @@
 //! Subgroup and quad operations, as a few collectives and arithmetic around them.
 
-use super::{Lowering, Result};
-use crate::host::code::{Collective, Input, Kind, NOTHING, Scope, Value, ZERO};
+use super::Lowering;
+use crate::host::code::{Collective, Input, Kind, NOTHING, Value, ZERO};
 use crate::host::mask::below;
-use crate::specialize::module::{Instruction, malformed};
-use crate::specialize::operation::Function::{self, *};
-use crate::specialize::operation::{Operation, float_bits, truncate};
-use rspirv::spirv::{GroupOperation, Op};
+use clsl_ir::Op::{self, *};
+use clsl_ir::{Combiner, Id, Instruction, Operation, Scope};
 
 impl Lowering<'_> {
-    pub(super) fn subgroup(&mut self, instruction: Instruction) -> Result<bool> {
-        let value = match (instruction.op, instruction.after(3)) {
-            (Op::GroupNonUniformElect, []) => self.collective(Collective::Elect, 1, &[]),
-            (op @ (Op::GroupNonUniformAll | Op::GroupNonUniformAny), &[test]) => {
-                let function = if op == Op::GroupNonUniformAll { BitwiseAnd } else { BitwiseOr };
-                let test = self.scalar(test)?;
-                self.vote(function, test)
-            }
-            (Op::GroupNonUniformAllEqual, &[value]) => self.all_equal(value)?,
-            (Op::GroupNonUniformBallot, &[test]) => {
-                let test = self.scalar(test)?;
-                let [low, high] = self.collective(Collective::Ballot, 64, &[test]);
-                return self.define(instruction, vec![[low, ZERO], [high, ZERO], NOTHING, NOTHING]);
-            }
-            (Op::GroupNonUniformBallotBitCount, &[kind, ballot]) => {
-                self.ballot_count(kind, ballot)?
-            }
-            (Op::GroupNonUniformBroadcastFirst, &[value]) => {
-                let (bits, value) = (self.operand(value)?.shape.bits, self.scalar(value)?);
-                self.collective(Collective::First, bits, &[value])
-            }
-            (op, &[first, second]) => match (combiner(op), self.source_lane(op, second)?) {
-                (Some(function), _) => self.scan(function, first, second)?,
-                (_, Some(lane)) => {
-                    let (bits, value) = (self.operand(first)?.shape.bits, self.scalar(first)?);
-                    let uniform = match op {
-                        Op::GroupNonUniformBroadcast | Op::GroupNonUniformQuadBroadcast => {
-                            self.scalar(second)?
-                        }
-                        _ => NOTHING,
-                    };
-                    self.collective(Collective::Shuffle, bits, &[value, lane, uniform])
-                }
-                _ => return Ok(false),
-            },
-            _ => return Ok(false),
+    pub(super) fn subgroup(&mut self, instruction: &Instruction) -> Vec<Value> {
+        let Some(&first) = instruction.operands.first() else {
+            return vec![self.collective(Collective::Elect, 1, &[])];
         };
-        self.define(instruction, vec![value])
-    }
-
-    pub(super) fn subgroup_lane(&mut self) -> Value {
-        let index = self.input(Input::LocalIndex);
-        self.word_by(UMod, index, self.code.subgroup_size)
+        let (op, bits, value) = (instruction.op, self.bits(first), self.scalar(first));
+        vec![match op {
+            All => self.vote(And, value),
+            Any => self.vote(Or, value),
+            AllEqual => self.all_equal(first),
+            Ballot => {
+                let [low, high] = self.collective(Collective::Ballot, 64, &[value]);
+                return vec![[low, ZERO], [high, ZERO], NOTHING, NOTHING];
+            }
+            BallotCount | BallotCountBelow => self.ballot_count(first, op == BallotCountBelow),
+            BallotHighest => self.ballot_highest(first),
+            BroadcastFirst => self.collective(Collective::First, bits, &[value]),
+            Reduce(combiner) => self.scan(Collective::Reduce, combiner, first),
+            InclusiveScan(combiner) => self.scan(Collective::Inclusive, combiner, first),
+            ExclusiveScan(combiner) => self.scan(Collective::Exclusive, combiner, first),
+            _ => {
+                let named = self.scalar(instruction.operands[1]);
+                let lane = self.source_lane(op, named);
+                let uniform = if matches!(op, Broadcast | QuadBroadcast) { named } else { NOTHING };
+                self.collective(Collective::Shuffle, bits, &[value, lane, uniform])
+            }
+        }]
     }
 
     fn collective(&mut self, collective: Collective, bits: u8, operands: &[Value]) -> Value {
@@ -59,109 +40,64 @@ impl Lowering<'_> {
         self.produce(Kind::Subgroup(collective), bits, operands)
     }
 
-    fn vote(&mut self, function: Function, test: Value) -> Value {
-        self.collective(Collective::Reduce(Operation { function, from: 1, to: 1 }), 1, &[test])
+    fn vote(&mut self, op: Op, test: Value) -> Value {
+        self.collective(Collective::Reduce(Operation { op, from: 1, to: 1 }), 1, &[test])
     }
 
-    fn all_equal(&mut self, value: u32) -> Result<Value> {
-        let (shape, value) = (self.operand(value)?.shape, self.scalar(value)?);
-        let first = self.collective(Collective::First, shape.bits, &[value]);
-        let function = if shape.is_float { FOrdEqual } else { IEqual };
-        let is_equal =
-            self.compute(Operation { function, from: shape.bits, to: 1 }, &[value, first]);
-        Ok(self.vote(BitwiseAnd, is_equal))
+    fn all_equal(&mut self, id: Id) -> Value {
+        let (ty, value) = (self.function.ty(id), self.scalar(id));
+        let first = self.collective(Collective::First, ty.bits, &[value]);
+        let op = if ty.kind == clsl_ir::Kind::Float { FEqual } else { IEqual };
+        let is_equal = self.compute(Operation { op, from: ty.bits, to: 1 }, &[value, first]);
+        self.vote(And, is_equal)
     }
 
-    fn ballot_count(&mut self, kind: u32, ballot: u32) -> Result<Value> {
+    fn ballot_count(&mut self, ballot: Id, is_of_lower_lanes: bool) -> Value {
         let whole = self.constant(below(self.code.subgroup_size as usize));
         let mut count = NOTHING;
-        for (word, bits) in (0..2).zip(self.parts::<4>(ballot)?) {
-            let counted = match group_operation(kind)? {
-                GroupOperation::InclusiveScan => self.input(Input::LanesBelow { word, beyond: 1 }),
-                GroupOperation::ExclusiveScan => self.input(Input::LanesBelow { word, beyond: 0 }),
-                _ => [whole[word as usize], ZERO],
+        for (word, bits) in (0..self.code.subgroup_size.div_ceil(32)).zip(self.parts(ballot)) {
+            let counted = match is_of_lower_lanes {
+                true => self.input(Input::LanesBelow { word }),
+                false => [whole[word as usize], ZERO],
             };
-            if 32 * word < self.code.subgroup_size {
-                let bits = self.word(BitwiseAnd, &[bits, counted]);
-                let ones = self.word(BitCount, &[bits]);
-                count = self.word(IAdd, &[count, ones]);
-            }
+            let bits = self.word(And, &[bits, counted]);
+            let ones = self.word(BitCount, &[bits]);
+            count = self.word(IAdd, &[count, ones]);
         }
-        Ok(count)
+        count
     }
 
-    /// The lane that each lane reads, if `op` is one that moves values.
-    fn source_lane(&mut self, op: Op, operand: u32) -> Result<Option<Value>> {
-        let function = match op {
-            Op::GroupNonUniformBroadcast | Op::GroupNonUniformShuffle => {
-                return self.scalar(operand).map(Some);
-            }
-            Op::GroupNonUniformShuffleXor | Op::GroupNonUniformQuadSwap => BitwiseXor,
-            Op::GroupNonUniformShuffleUp => ISub,
-            Op::GroupNonUniformShuffleDown | Op::GroupNonUniformQuadBroadcast => IAdd,
-            _ => return Ok(None),
+    fn ballot_highest(&mut self, ballot: Id) -> Value {
+        let words = self.parts(ballot);
+        let [low, high] = [words[0], words[1]].map(|word| self.word(HighestBit, &[word]));
+        // An empty word gives all ones, which stay so, and are the least when read as signed.
+        let high = self.word_by(Or, high, 32);
+        self.word(SMax, &[low, high])
+    }
+
+    /// The lane that each lane reads, for an operation that moves values.
+    fn source_lane(&mut self, op: Op, named: Value) -> Value {
+        let step = match op {
+            Broadcast | Shuffle => return named,
+            ShuffleXor | QuadSwap => Xor,
+            ShuffleUp => ISub,
+            _ => IAdd,
         };
-        let (mut lane, operand) = (self.subgroup_lane(), self.scalar(operand)?);
+        let mut lane = self.given(Lane);
         // A distance is held to the subgroup's size so that it cannot wrap round to a real lane.
-        let mut distance = self.word_by(UMin, operand, self.code.subgroup_size);
-        if op == Op::GroupNonUniformQuadSwap {
+        let mut distance = self.word_by(UMin, named, self.code.subgroup_size);
+        if op == QuadSwap {
             distance = self.word_by(IAdd, distance, 1);
-        } else if op == Op::GroupNonUniformQuadBroadcast {
-            lane = self.word_by(BitwiseAnd, lane, !3);
+        } else if op == QuadBroadcast {
+            lane = self.word_by(And, lane, !3);
         }
-        Ok(Some(self.word(function, &[lane, distance])))
+        self.word(step, &[lane, distance])
     }
 
-    fn scan(&mut self, function: Function, kind: u32, value: u32) -> Result<Value> {
-        let (bits, value) = (self.operand(value)?.shape.bits, self.scalar(value)?);
-        let operation = Operation { function, from: bits, to: bits };
-        let collective = match group_operation(kind)? {
-            GroupOperation::InclusiveScan => Collective::Inclusive(operation),
-            GroupOperation::ExclusiveScan => Collective::Exclusive(operation),
-            _ => Collective::Reduce(operation),
-        };
-        let identity = self.constant(identity(function, bits));
-        Ok(self.collective(collective, bits, &[value, identity]))
-    }
-}
-
-fn group_operation(number: u32) -> Result<GroupOperation> {
-    use GroupOperation::{ExclusiveScan, InclusiveScan, Reduce};
-    match GroupOperation::from_u32(number) {
-        Some(known @ (Reduce | InclusiveScan | ExclusiveScan)) => Ok(known),
-        _ => Err(malformed(format_args!("it has the group operation {number}"))),
-    }
-}
-
-fn combiner(op: Op) -> Option<Function> {
-    Some(match op {
-        Op::GroupNonUniformIAdd => IAdd,
-        Op::GroupNonUniformFAdd => FAdd,
-        Op::GroupNonUniformIMul => IMul,
-        Op::GroupNonUniformFMul => FMul,
-        Op::GroupNonUniformUMin => UMin,
-        Op::GroupNonUniformSMin => SMin,
-        Op::GroupNonUniformFMin => NMin,
-        Op::GroupNonUniformUMax => UMax,
-        Op::GroupNonUniformSMax => SMax,
-        Op::GroupNonUniformFMax => NMax,
-        Op::GroupNonUniformBitwiseAnd => BitwiseAnd,
-        Op::GroupNonUniformBitwiseOr => BitwiseOr,
-        Op::GroupNonUniformBitwiseXor => BitwiseXor,
-        _ => return None,
-    })
-}
-
-fn identity(function: Function, bits: u8) -> u64 {
-    let ones = truncate(u64::MAX, bits);
-    match function {
-        IMul => 1,
-        FMul => float_bits(1.0, bits),
-        UMin | BitwiseAnd => ones,
-        SMin => ones >> 1,
-        SMax => ones ^ ones >> 1,
-        NMin => float_bits(f64::INFINITY, bits),
-        NMax => float_bits(f64::NEG_INFINITY, bits),
-        _ => 0,
+    fn scan(&mut self, kind: fn(Operation) -> Collective, combiner: Combiner, id: Id) -> Value {
+        let (bits, value) = (self.bits(id), self.scalar(id));
+        let identity = self.constant(combiner.identity(bits));
+        let operation = Operation { op: combiner.into(), from: bits, to: bits };
+        self.collective(kind(operation), bits, &[value, identity])
     }
 }

@@ -4,7 +4,7 @@ use super::{Machine, subgroups};
 use crate::host::code::{Action, Kind, NOTHING, Place, Step, ZERO};
 use crate::host::mask::{CHUNK, ones};
 use crate::host::memory::{Cell, Memory, Sharing, Window};
-use crate::specialize::operation::Function;
+use clsl_ir::Op;
 
 pub(super) fn window(step: &Step, memories: &[Memory]) -> Window {
     let only_reads = match step.kind {
@@ -90,8 +90,7 @@ impl Machine<'_> {
 
     pub(super) fn atomic(&mut self, step: &Step, action: Action) {
         let Window { size, sharing, .. } = *self.window();
-        let adds =
-            matches!(action, Action::Combine(operation) if operation.function == Function::IAdd);
+        let adds = matches!(action, Action::Combine(operation) if operation.op == Op::IAdd);
         if adds && step.result == NOTHING && size == 4 && sharing == Sharing::Private {
             return self.write_words(step, true);
         }

@@ -26,7 +26,6 @@ pub(in crate::host) enum Event {
     Finished,
     /// The budget is spent: see [`Flow::suspect`].
     Stuck,
-    Unreachable,
 }
 
 #[derive(Clone, Copy)]

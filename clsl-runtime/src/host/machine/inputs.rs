@@ -36,8 +36,8 @@ impl Machine<'_> {
         for (index, word) in (0..code.pitch).zip(words.iter_mut()) {
             *word = match input {
                 Input::LocalId(axis) => coordinates(index.into(), code.workgroup_size)[axis],
-                Input::LanesBelow { word, beyond } => {
-                    (below((index % code.subgroup_size + beyond) as usize) >> (32 * word)) as u32
+                Input::LanesBelow { word } => {
+                    (below((index % code.subgroup_size) as usize) >> (32 * word)) as u32
                 }
                 _ => index,
             };

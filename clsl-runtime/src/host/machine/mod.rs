@@ -13,7 +13,7 @@ use super::dispatch::Dispatch;
 use super::kernels::{Isa, Loops};
 use super::mask::{MAX_LANES, Mask};
 use super::memory::{Memory, Sharing, Window};
-use crate::specialize::operation::Operation;
+use clsl_ir::Operation;
 use std::ops::Range;
 use std::sync::atomic;
 
@@ -142,7 +142,6 @@ impl<'a> Machine<'a> {
             Kind::Branch(then, otherwise) => return self.branch(step, then, otherwise),
             Kind::Repeat(repeat) => return self.flow.repeat(repeat, self.code),
             Kind::Return => return self.flow.resume(),
-            Kind::Unreachable => return Event::Unreachable,
         }
         self.flow.at += 1;
         Event::Stepped

@@ -3,7 +3,7 @@
 use super::Machine;
 use crate::host::code::{Collective, Step};
 use crate::host::mask::{Mask, ones};
-use crate::specialize::operation::{Function, Operation};
+use clsl_ir::{Op, Operation};
 
 /// The first lane of each subgroup that has any of `lanes`, and which of them it has.
 pub(in crate::host) fn subgroups(lanes: Mask, size: usize) -> impl Iterator<Item = (usize, u64)> {
@@ -70,11 +70,9 @@ pub(in crate::host) fn apply_collective(
 #[inline(always)]
 fn combine(operation: Operation, a: u64, b: u64) -> u64 {
     match operation {
-        Operation { function: Function::IAdd, to: 32, .. } => {
-            (a as u32).wrapping_add(b as u32).into()
-        }
-        Operation { function: Function::BitwiseAnd, .. } => a & b,
-        Operation { function: Function::BitwiseOr, .. } => a | b,
+        Operation { op: Op::IAdd, to: 32, .. } => (a as u32).wrapping_add(b as u32).into(),
+        Operation { op: Op::And, .. } => a & b,
+        Operation { op: Op::Or, .. } => a | b,
         _ => operation.apply([a, b, 0]),
     }
 }

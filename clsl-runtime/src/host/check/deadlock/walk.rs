@@ -4,7 +4,7 @@ use super::batch::Batch;
 use super::memory::{Changes, Reach};
 use super::{Fuel, Known, Unproved};
 use crate::host::code::{Action, Kind, Register, Scope, Step, Value, ZERO};
-use crate::specialize::operation::{Function, Operation, truncate};
+use clsl_ir::{Op, Operation, truncate};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// What a walk found.
@@ -68,7 +68,7 @@ impl<'a> Walk<'a> {
             self.paths.furthest = self.paths.furthest.max(at);
             let [a, b, c] = step.operands.map(|operand| words.get(operand));
             let result = match step.kind {
-                Kind::Return | Kind::Unreachable => return Err(Unproved),
+                Kind::Return => return Err(Unproved),
                 Kind::Jump(target) => {
                     self.enter(at, target, &words);
                     break;
@@ -192,18 +192,18 @@ impl<'a> Walk<'a> {
 
 fn compute(operation: Operation, operands: [Known; 3]) -> Known {
     let ones = truncate(u64::MAX, operation.to);
-    match (operation.function, operands) {
+    match (operation.op, operands) {
         (_, [Some(a), Some(b), Some(c)]) => Some(operation.apply([a, b, c])),
-        (Function::Select, [Some(test), then, otherwise]) => {
+        (Op::Select, [Some(test), then, otherwise]) => {
             if test != 0 {
                 then
             } else {
                 otherwise
             }
         }
-        (Function::Select, [None, then, otherwise]) if then == otherwise => then,
-        (Function::BitwiseAnd | Function::IMul, [a, b, _]) if [a, b].contains(&Some(0)) => Some(0),
-        (Function::BitwiseOr, [a, b, _]) if [a, b].contains(&Some(ones)) => Some(ones),
+        (Op::Select, [None, then, otherwise]) if then == otherwise => then,
+        (Op::And | Op::IMul, [a, b, _]) if [a, b].contains(&Some(0)) => Some(0),
+        (Op::Or, [a, b, _]) if [a, b].contains(&Some(ones)) => Some(ones),
         _ => None,
     }
 }
@@ -230,7 +230,7 @@ impl Words {
             let negates = match step.kind {
                 Kind::Copy => Some(false),
                 Kind::Scalar(operation) | Kind::Vector(operation, _) => {
-                    (operation.function == Function::Not && operation.to == 1).then_some(true)
+                    (operation.op == Op::Not && operation.to == 1).then_some(true)
                 }
                 _ => None,
             };

@@ -1,0 +1,103 @@
+//! A whole shader: its function, and the description that goes with it.
+
+use super::{Lowerer, Marks};
+use crate::check::{Fault, Usage};
+use crate::tree::{Body, OriginId, Statement};
+use crate::{ErrorKind, LibraryId, Location, Span, limits};
+use clsl_ir::{Binding, Function, Module, Program, Site, Stage, hidden};
+use std::collections::BTreeMap;
+
+/// The shader's description, which has no code yet, and its function.
+pub fn lower_shader(
+    name: &str,
+    body: &Body,
+    statements: &[Statement],
+    usage: &Usage,
+    locate: &dyn Fn(Span) -> Location,
+) -> Result<(Program, Function), Vec<Fault>> {
+    let mut sites = Sites { body, locate, indices: BTreeMap::new(), list: Vec::new() };
+    let mut site_of = |origin| sites.index(origin);
+    let mut lowerer = Lowerer::new(body, usage, Marks::default());
+    lowerer.sites = Some(&mut site_of);
+    let function = lowerer.function(statements)?;
+    let mut program = describe(name, body, usage);
+    program.messages = body
+        .messages
+        .iter()
+        .map(|message| super::report::describe(body, message, site_of(message.origin)))
+        .collect();
+    program.sites = sites.list;
+    Ok((program, function))
+}
+
+fn describe(name: &str, body: &Body, usage: &Usage) -> Program {
+    let signature = &body.signature;
+    let stage = signature.stage.unwrap_or(Stage::Compute);
+    let bindings =
+        signature.bindings.iter().zip(&usage.written).map(|(binding, is_written)| Binding {
+            name: binding.variable.name.to_lowercase(),
+            resource: binding.resource,
+            access: binding.access,
+            is_coherent: *is_written && usage.orders_storage,
+        });
+    let mut program = Program {
+        name: name.to_lowercase(),
+        stage,
+        bindings: bindings.collect(),
+        constants: signature.constants.clone(),
+        uniform_bytes: signature.uniform_bytes,
+        push_constants: false,
+        cooperative: usage.is_cooperative,
+        log_binding: super::report::binding(body, false),
+        failure_binding: super::report::binding(body, true),
+        messages: Vec::new(),
+        sites: Vec::new(),
+        function: None,
+        module: Module::default(),
+    };
+    // Vulkan lets only a uniform value index push constants.
+    program.push_constants = stage == Stage::Compute
+        && !usage.indexes_uniforms
+        && program.block_bytes() <= hidden::PUSH_CONSTANT_BYTES;
+    program
+}
+
+struct Sites<'a> {
+    body: &'a Body,
+    locate: &'a dyn Fn(Span) -> Location,
+    /// A macro's call is the span of all that it makes, so the head tells those forms apart.
+    indices: BTreeMap<(Span, Option<&'a str>), u32>,
+    list: Vec<Site>,
+}
+
+impl Sites<'_> {
+    fn index(&mut self, origin: OriginId) -> u32 {
+        let mut forms = self.body.chain(origin).map(|origin| &self.body.origin(origin).form);
+        let form = forms
+            .find(|form| form.span.library != LibraryId::PRELUDE)
+            .unwrap_or(&self.body.origin(origin).form);
+        *self.indices.entry((form.span, form.head())).or_insert_with(|| {
+            let Location { file, line, column } = (self.locate)(form.span);
+            self.list.push(Site { file, line, column, form: form.brief() });
+            self.list.len() as u32 - 1
+        })
+    }
+}
+
+impl Lowerer<'_> {
+    fn function(mut self, statements: &[Statement]) -> Result<Function, Vec<Fault>> {
+        self.statements(statements);
+        if self.b.size > limits::INSTRUCTIONS {
+            let message = format!(
+                "it needs more than {} instructions. Use a loop where it repeats itself.",
+                limits::INSTRUCTIONS
+            );
+            self.faults.push(Fault::new(ErrorKind::Limit, OriginId(0), message));
+        }
+        if !self.faults.is_empty() {
+            return Err(self.faults);
+        }
+        let workgroup_size = self.context().workgroup_size();
+        Ok(self.b.finish(workgroup_size, self.copies.specialized.map(|turns| turns.id)))
+    }
+}

@@ -1,0 +1,18 @@
+//! The last stage: the passes that need no device, and the two modules that a macro embeds.
+
+use crate::output::Code;
+use clsl_ir::spirv::{self, Guarantees};
+use clsl_ir::{Function, Program, passes};
+
+/// Completes `program`, whose lowered code is `function`.
+pub fn write(mut program: Program, function: Function) -> Code {
+    let function = passes::run(passes::AFTER_LOWERING, function, &program);
+    let module = |list: &[passes::Pass], guarantees| {
+        spirv::write(&passes::run(list, function.clone(), &program), &program, guarantees)
+    };
+    // A user's own pipeline may be on a device that promises nothing more.
+    let standalone = module(&passes::standalone(), Guarantees::empty());
+    program.module = module(&passes::plain(), Guarantees::PLAIN);
+    program.function = Some(function);
+    Code { standalone, program }
+}

@@ -1,0 +1,12 @@
+//! What a shader takes and needs, as the compiler and the devices must both see it.
+
+mod features;
+pub mod hidden;
+mod message;
+mod parameters;
+mod scalar;
+
+pub use features::Features;
+pub use message::{Message, Piece, Site, Style};
+pub use parameters::{Access, Binding, Constant, Format, Rate, Resource, Stage};
+pub use scalar::Scalar;

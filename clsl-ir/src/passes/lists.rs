@@ -1,0 +1,118 @@
+//! Which passes run, and in what order. A device says what it lacks, and its list follows from that.
+
+use super::{Pass, Quirks};
+use crate::analysis::Constants;
+use crate::interface::Features;
+use crate::program::Program;
+
+/// What the compiler runs before a program takes its function.
+pub const AFTER_LOWERING: &[Pass] = &[Pass::ShortenExits, Pass::Prune];
+
+const FLOAT_ATOMICS: Features = Features::BUFFER_FLOAT32_ATOMIC_ADD
+    .union(Features::SHARED_FLOAT32_ATOMIC_ADD)
+    .union(Features::BUFFER_FLOAT64_ATOMIC_ADD)
+    .union(Features::SHARED_FLOAT64_ATOMIC_ADD)
+    .union(Features::BUFFER_FLOAT32_ATOMIC_MIN_MAX)
+    .union(Features::SHARED_FLOAT32_ATOMIC_MIN_MAX)
+    .union(Features::BUFFER_FLOAT64_ATOMIC_MIN_MAX)
+    .union(Features::SHARED_FLOAT64_ATOMIC_MIN_MAX);
+
+/// What one device needs done to a function.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Target {
+    /// What it has.
+    pub features: Features,
+    /// What its driver gets wrong.
+    pub quirks: Quirks,
+    /// The most copies of one body that `&constant`s may ask its driver to unroll.
+    pub most_unrolled_turns: u64,
+    /// Whether it gives specialization constants their values by itself, as a driver does.
+    pub specializes: bool,
+    /// Whether it reports the range checks that fail.
+    pub reads_range_marks: bool,
+    /// Whether the verifier runs after each pass, as in clsl's tests.
+    pub is_verified: bool,
+}
+
+/// One way to run a program.
+#[derive(Clone, Copy)]
+pub struct Pipeline<'a> {
+    /// The id and the zero-extended bits of each specialization constant, the hidden ones too.
+    pub constants: &'a [(u32, u64)],
+}
+
+/// The passes that make `Shader::SPIRV`, for a user's own pipeline on any device.
+pub fn standalone() -> Vec<Pass> {
+    vec![
+        Pass::DropRangeMarks,
+        Pass::ZeroShared(Vec::new()),
+        Pass::OwnInputs,
+        Pass::FloatAtomics(Features::empty()),
+        Pass::Prune,
+        Pass::BreakLoops,
+    ]
+}
+
+/// The passes that make [`Program::module`], for a driver that lacks nothing.
+pub fn plain() -> Vec<Pass> {
+    vec![
+        Pass::DropRangeMarks,
+        Pass::ZeroShared(Vec::new()),
+        Pass::EndPastCount,
+        Pass::HiddenInputs,
+        Pass::FloatAtomics(FLOAT_ATOMICS),
+        Pass::Prune,
+        Pass::BreakLoops,
+    ]
+}
+
+impl Target {
+    /// A sound driver with these features.
+    pub fn new(features: Features) -> Target {
+        Target {
+            features,
+            quirks: Quirks::empty(),
+            most_unrolled_turns: u64::MAX,
+            specializes: true,
+            reads_range_marks: false,
+            is_verified: false,
+        }
+    }
+
+    /// The features that `program` needs here and the device lacks.
+    pub fn missing(&self, program: &Program) -> Features {
+        let lacking = program.module.features - self.features;
+        let Some(function) =
+            program.function.as_ref().filter(|_| lacking.intersects(FLOAT_ATOMICS))
+        else {
+            return lacking;
+        };
+        let function = super::run(&[Pass::FloatAtomics(self.features)], function.clone(), program);
+        let atomics = crate::analysis::features(&function, program)
+            & (Features::INT64 | Features::BUFFER_INT64_ATOMICS | Features::SHARED_INT64_ATOMICS);
+        (lacking - FLOAT_ATOMICS) | (atomics - self.features)
+    }
+
+    /// The passes for one pipeline. Only those that change something are added to [`plain`]'s, so
+    /// the list is just that one wherever the embedded module will do.
+    pub fn passes(&self, program: &Program, pipeline: Pipeline) -> Vec<Pass> {
+        let Some(function) = &program.function else { return plain() };
+        let constants = Constants::new(function, pipeline.constants);
+        let mut passes = Vec::new();
+        if !self.reads_range_marks {
+            passes.push(Pass::DropRangeMarks);
+        }
+        passes.extend([Pass::ZeroShared(Vec::new()), Pass::EndPastCount, Pass::HiddenInputs]);
+        let lacking = program.module.features - self.features;
+        passes.push(Pass::FloatAtomics(FLOAT_ATOMICS - lacking));
+        if !self.specializes {
+            passes.push(Pass::Specialize(pipeline.constants.to_vec()));
+        }
+        if function.unrolled_turns.is_some_and(|id| constants.get(id) > self.most_unrolled_turns) {
+            passes.push(Pass::KeepLoops);
+        }
+        passes.extend(self.quirks.met_by(function).map(Pass::Avoid));
+        passes.extend([Pass::Prune, Pass::BreakLoops]);
+        passes
+    }
+}

@@ -1,0 +1,94 @@
+//! Changes to a function, one a file, and the list of them for each use.
+
+mod break_loops;
+mod drop_range_marks;
+mod end_past_count;
+mod float_atomics;
+mod hidden_inputs;
+mod keep_loops;
+mod lists;
+mod own_inputs;
+mod prune;
+mod quirks;
+mod shorten_exits;
+mod specialize;
+mod zero_shared;
+
+pub use lists::{AFTER_LOWERING, Pipeline, Target, plain, standalone};
+pub use quirks::Quirks;
+
+use crate::code::{Function, VariableId};
+use crate::interface::Features;
+use crate::program::Program;
+use crate::verify::verify;
+
+/// One change to a function. Its file says what it does and why.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Pass {
+    /// Drops the exits that a branch can stand for.
+    ShortenExits,
+    /// Drops dead code.
+    Prune,
+    /// Drops the marks of range checks.
+    DropRangeMarks,
+    /// Zeroes the shared variables that need it, other than these.
+    ZeroShared(Vec<VariableId>),
+    /// Ends the invocations past an exact count.
+    EndPastCount,
+    /// Resolves the inputs for a user's own pipeline.
+    OwnInputs,
+    /// Resolves the inputs for clsl's own devices.
+    HiddenInputs,
+    /// Emulates the float atomics that are not among these features.
+    FloatAtomics(Features),
+    /// Gives specialization constants these bits, by id.
+    Specialize(Vec<(u32, u64)>),
+    /// Takes back each request to unroll.
+    KeepLoops,
+    /// Avoids what a driver with these faults gets wrong.
+    Avoid(Quirks),
+    /// Leaves only breaks from the innermost loop.
+    BreakLoops,
+}
+
+impl Pass {
+    /// Changes `function`, which is `program`'s.
+    pub fn run(&self, function: &mut Function, program: &Program) {
+        match self {
+            Pass::ShortenExits => shorten_exits::run(function),
+            Pass::Prune => prune::run(function),
+            Pass::DropRangeMarks => drop_range_marks::run(function),
+            Pass::ZeroShared(overwritten) => zero_shared::run(function, overwritten),
+            Pass::EndPastCount => end_past_count::run(function, program),
+            Pass::OwnInputs => own_inputs::run(function, program),
+            Pass::HiddenInputs => hidden_inputs::run(function, program),
+            Pass::FloatAtomics(native) => float_atomics::run(function, *native),
+            Pass::Specialize(constants) => specialize::run(function, constants),
+            Pass::KeepLoops => keep_loops::run(function),
+            Pass::Avoid(quirks) => quirks.avoid(function),
+            Pass::BreakLoops => break_loops::run(function),
+        }
+    }
+}
+
+/// `function`, which is `program`'s, after each of `passes`.
+pub fn run(passes: &[Pass], mut function: Function, program: &Program) -> Function {
+    for pass in passes {
+        pass.run(&mut function, program);
+    }
+    function
+}
+
+/// As [`run`], with the verifier before and after each pass. An error names the pass at fault.
+pub fn run_verified(
+    passes: &[Pass],
+    mut function: Function,
+    program: &Program,
+) -> Result<Function, String> {
+    verify(&function, program).map_err(|fault| format!("before any pass, {fault}"))?;
+    for pass in passes {
+        pass.run(&mut function, program);
+        verify(&function, program).map_err(|fault| format!("after {pass:?}, {fault}"))?;
+    }
+    Ok(function)
+}
