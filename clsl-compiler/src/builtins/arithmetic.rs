@@ -43,7 +43,7 @@ primitives! {
     "PLUSP" "number" "Whether it is above 0."
         Fixed, NUMBERS [Broad] -> [BroadOf(Class::BOOL)], PURE, Each(|b, x, _| b.with(Builder::greater, x[0], 0));
     "MINUSP" "number" "Whether it is below 0."
-        Fixed, NUMBERS [Broad] -> [BroadOf(Class::BOOL)], PURE, Each(|b, x, _| is_negative(b, x[0]));
+        Fixed, NUMBERS [Broad] -> [BroadOf(Class::BOOL)], PURE, Each(|b, x, _| b.is_negative(x[0]));
     "EQL" "a b" "Whether two numbers, or two `:bool`s, have the same bits."
         Fixed, ANY [Broad, Broad] -> [BroadOf(Class::BOOL)], PURE, Each(|b, x, _| same_bits(b, x[0], x[1]));
     "SELECT" "test a b" "`a` where the test holds and else `b`, by components; structs too. Both are evaluated."
@@ -66,23 +66,13 @@ primitives! {
         Fixed, INTEGERS [One, One, One, One] -> [OneOf(Class::BOOL)], PURE, Each(|b, x, _| is_last_turn(b, x, true));
 }
 
-pub fn is_negative(b: &mut Builder, x: Num) -> Num {
-    b.with(Builder::less, x, 0)
-}
-
 pub fn reciprocal(b: &mut Builder, x: Num) -> Num {
     let one = b.number(x.scalar, 1);
     b.divide(one, x)
 }
 
-/// `x`, negated where `test` holds.
-pub fn negate_where(b: &mut Builder, test: Num, x: Num) -> Num {
-    let negated = b.negate(x);
-    b.select(test, negated, x)
-}
-
 fn signum(b: &mut Builder, x: Num) -> Num {
-    let (is_above, is_below) = (b.with(Builder::greater, x, 0), is_negative(b, x));
+    let (is_above, is_below) = (b.with(Builder::greater, x, 0), b.is_negative(x));
     let (one, minus_one) = (b.number(x.scalar, 1), b.number(x.scalar, -1));
     let otherwise = b.select(is_below, minus_one, x);
     b.select(is_above, one, otherwise)

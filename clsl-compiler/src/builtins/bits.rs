@@ -1,6 +1,5 @@
 //! Bit operations, with a defined result for every count. Vulkan counts bits in 32-bit words only.
 
-use super::arithmetic::is_negative;
 use super::division::is_odd;
 use clsl_ir::Op;
 use clsl_ir::Scalar;
@@ -80,7 +79,7 @@ fn ash(b: &mut Builder, x: Num, count: Num) -> Num {
     if b.is_non_negative(negated.id) {
         return right;
     }
-    let (goes_right, left) = (is_negative(b, count.signed()), shift_left(b, x, count));
+    let (goes_right, left) = (b.is_negative(count.signed()), shift_left(b, x, count));
     b.select(goes_right, right, left)
 }
 
@@ -192,7 +191,7 @@ fn mul_high(b: &mut Builder, x: Num, y: Num) -> Num {
     };
     // Read as unsigned, a negative factor is too large by one whole width.
     [(x, y), (y, x)].into_iter().fold(high, |high, (factor, other)| {
-        let is_negative = is_negative(b, factor);
+        let is_negative = b.is_negative(factor);
         let excess = b.or_zero(is_negative, other);
         b.subtract(high, excess)
     })

@@ -1,9 +1,8 @@
 //! Lisp's four roundings, with their remainders, from steps that are defined for every operand.
 
-use super::arithmetic::{is_negative, negate_where};
 use super::conversion::convert;
 use super::long_division::FULL_COUNT;
-use super::real::{below_one, has_sign, widen};
+use super::real::{below_one, widen};
 use super::remainder::{Truncated, truncate_floats};
 use crate::types::integer_range;
 use clsl_ir::Op;
@@ -75,7 +74,7 @@ fn round_float(b: &mut Builder, x: Num, direction: Op) -> Num {
         return b.apply(direction, &[x]);
     }
     let (down, up) = (b.apply(Op::Floor, &[x]), b.apply(Op::Ceil, &[x]));
-    let is_negative = is_negative(b, x);
+    let is_negative = b.is_negative(x);
     let inward = b.select(is_negative, up, down);
     if direction == Op::Trunc {
         return inward;
@@ -94,7 +93,7 @@ fn divide_floats(b: &mut Builder, operands: [Num; 2], to: Scalar, direction: Op)
     let (size, unit) = (b.abs(x), b.abs(divisor));
     let Truncated { quotient, remainder, count } = truncate_floats(b, size, unit);
     let count = count.filter(|_| !to.is_float());
-    let (x_is_negative, divisor_is_negative) = (has_sign(b, x), has_sign(b, divisor));
+    let (x_is_negative, divisor_is_negative) = (b.has_sign(x), b.has_sign(divisor));
     let is_negative = b.xor(x_is_negative, divisor_is_negative);
     let goes_outward = match direction {
         Op::Floor => is_negative,
@@ -113,14 +112,14 @@ fn divide_floats(b: &mut Builder, operands: [Num; 2], to: Scalar, direction: Op)
         let most = b.select(is_negative, least, greatest);
         whole = b.min(whole, most).signed();
     }
-    let whole = negate_where(b, is_negative, whole);
+    let whole = b.negate_where(is_negative, whole);
 
     let (remainder, unit) = (convert(b, remainder, operands[0].scalar), b.abs(operands[1]));
     let outer = rest_of(b, unit, remainder);
     let remainder = b.select(moves, outer, remainder);
     let remainder_is_negative =
         if direction == Op::Floor { divisor_is_negative } else { b.xor(x_is_negative, moves) };
-    (convert(b, whole, to), negate_where(b, remainder_is_negative, remainder))
+    (convert(b, whole, to), b.negate_where(remainder_is_negative, remainder))
 }
 
 /// `unit` less a `part` that is above 0. It stays short of `unit`, to which it may round.
@@ -141,7 +140,7 @@ fn divide(b: &mut Builder, x: Num, divisor: Num, direction: Op) -> (Num, Num) {
         );
     }
     let (quotient, remainder) = truncate(b, x, divisor);
-    let (x_is_negative, divisor_is_negative) = (is_negative(b, x), is_negative(b, divisor));
+    let (x_is_negative, divisor_is_negative) = (b.is_negative(x), b.is_negative(divisor));
     let is_negative = b.xor(x_is_negative, divisor_is_negative);
     let goes_outward = match direction {
         Op::Floor => is_negative,
@@ -155,7 +154,7 @@ fn divide(b: &mut Builder, x: Num, divisor: Num, direction: Op) -> (Num, Num) {
     let moves = b.and(can_move, goes_outward);
     let one = b.number(x.scalar, 1);
     let (step, signed_divisor) =
-        (negate_where(b, is_negative, one), negate_where(b, is_negative, divisor));
+        (b.negate_where(is_negative, one), b.negate_where(is_negative, divisor));
     let (outer_quotient, outer_remainder) =
         (b.add(quotient, step), b.subtract(remainder, signed_divisor));
     (b.select(moves, outer_quotient, quotient), b.select(moves, outer_remainder, remainder))

@@ -1,67 +1,15 @@
-//! Powers, logarithms to any base, and the hyperbolic functions.
-//!
-//! Vulkan lets a device make the last from `exp` as a textbook does, which loses all of a small
-//! operand and overflows on a large one.
+//! Powers, and logarithms to any base.
 
-use super::arithmetic::{is_negative, negate_where, reciprocal};
+use super::arithmetic::reciprocal;
 use super::division::is_odd;
 use super::geometry::combine;
-use super::real::{even_series, has_sign, known_float, odd_series, with_float};
+use super::real::known_float;
 use clsl_ir::Op;
 use clsl_ir::{Build, Builder, Num};
-use std::f64::consts::{E, LOG2_E};
+use std::f64::consts::LOG2_E;
 
-/// Taylor's series, from 0 to 1.
-const SINH: [f64; 4] = [1.0 / 6.0, 1.0 / 120.0, 1.0 / 5040.0, 1.0 / 362880.0];
-const COSH: [f64; 5] = [0.5, 1.0 / 24.0, 1.0 / 720.0, 1.0 / 40320.0, 1.0 / 3628800.0];
-
-/// The Chebyshev interpolant from 0 to 5/8.
-const TANH: [f64; 5] = [-0.333333284, 0.133327693, -0.0538509078, 0.0209971797, -0.00609671418];
 /// The Chebyshev interpolant from 0 to 1/3.
 const ARC_TANH: [f64; 4] = [0.333333194, 0.200037807, 0.141183093, 0.134257495];
-
-/// Half of e to the `size`, which is finite as far as it can be, and half of its reciprocal.
-fn half_exponentials(b: &mut Builder, size: Num) -> (Num, Num) {
-    let lowered = b.precisely(|b| b.with(Builder::subtract, size, 1));
-    let negated = b.negate(size);
-    let (rising, falling) = (b.apply(Op::Exp, &[lowered]), b.apply(Op::Exp, &[negated]));
-    (
-        with_float(b, Builder::multiply, rising, E / 2.0),
-        with_float(b, Builder::multiply, falling, 0.5),
-    )
-}
-
-pub fn sinh(b: &mut Builder, x: &[Num]) -> Num {
-    let (size, is_negative) = (b.abs(x[0]), is_negative(b, x[0]));
-    let (rising, falling) = half_exponentials(b, size);
-    let far = b.subtract(rising, falling);
-    let (far, near) = (negate_where(b, is_negative, far), odd_series(b, x[0], &SINH));
-    let is_far = b.with(Builder::at_least, size, 1);
-    b.select(is_far, far, near)
-}
-
-pub fn cosh(b: &mut Builder, x: &[Num]) -> Num {
-    let size = b.abs(x[0]);
-    let (rising, falling) = half_exponentials(b, size);
-    let (far, near) = (b.add(rising, falling), even_series(b, size, &COSH));
-    let is_far = b.with(Builder::at_least, size, 1);
-    b.select(is_far, far, near)
-}
-
-pub fn tanh(b: &mut Builder, x: &[Num]) -> Num {
-    let (size, is_negative) = (b.abs(x[0]), is_negative(b, x[0]));
-    // From here on the result rounds to 1.
-    let held = b.with(Builder::min, size, 10);
-    let doubled = b.add(held, held);
-    let grown = b.apply(Op::Exp, &[doubled]);
-    let [one, two] = [1, 2].map(|value| b.number(size.scalar, value));
-    let divisor = b.add(grown, one);
-    let shortfall = b.divide(two, divisor);
-    let far = b.subtract(one, shortfall);
-    let (far, near) = (negate_where(b, is_negative, far), odd_series(b, x[0], &TANH));
-    let is_far = with_float(b, Builder::at_least, size, 0.625);
-    b.select(is_far, far, near)
-}
 
 pub fn log_to_base(b: &mut Builder, x: &[Num]) -> Num {
     let (number, base) = (close_log2(b, x[0]), close_log2(b, x[1]));
@@ -76,10 +24,10 @@ fn close_log2(b: &mut Builder, x: Num) -> Num {
     }
     let (below, above) = (b.with(Builder::subtract, x, 1), b.with(Builder::add, x, 1));
     let ratio = b.divide(below, above);
-    let series = odd_series(b, ratio, &ARC_TANH);
-    let near = with_float(b, Builder::multiply, series, 2.0 * LOG2_E);
+    let series = b.odd_series(ratio, &ARC_TANH);
+    let near = b.with_float(Builder::multiply, series, 2.0 * LOG2_E);
     let (is_over_half, is_under_two) =
-        (with_float(b, Builder::greater, x, 0.5), b.with(Builder::less, x, 2));
+        (b.with_float(Builder::greater, x, 0.5), b.with(Builder::less, x, 2));
     let is_near = b.and(is_over_half, is_under_two);
     b.select(is_near, near, far)
 }
@@ -89,7 +37,7 @@ pub fn expt(b: &mut Builder, x: &[Num]) -> Num {
     if power.scalar.is_float() {
         return float_power(b, base, power);
     }
-    let (magnitude, is_inverse) = (b.abs(power).unsigned(), is_negative(b, power));
+    let (magnitude, is_inverse) = (b.abs(power).unsigned(), b.is_negative(power));
     let result = whole_power(b, base, magnitude);
     let inverse = if base.scalar.is_float() {
         reciprocal(b, result)
@@ -153,9 +101,9 @@ fn float_power(b: &mut Builder, base: Num, power: Num) -> Num {
     let is_one = b.or(is_of_one, is_empty);
     let magnitude = b.select(is_one, one, magnitude);
 
-    let (has_sign, is_odd) = (has_sign(b, base), is_odd(b, whole));
+    let (has_sign, is_odd) = (b.has_sign(base), is_odd(b, whole));
     let flips = combine(b, &[is_whole, is_odd, has_sign], Builder::and);
-    negate_where(b, flips, magnitude)
+    b.negate_where(flips, magnitude)
 }
 
 /// Infinity, 0 or NaN: the power where `size` is 0, or either operand is not finite.
@@ -167,7 +115,7 @@ fn limit_of_power(b: &mut Builder, size: Num, power: Num) -> Num {
         let excess = b.with(Builder::subtract, size, 1);
         b.multiply(excess, power)
     });
-    let (grows, shrinks) = (b.with(Builder::greater, growth, 0), is_negative(b, growth));
+    let (grows, shrinks) = (b.with(Builder::greater, growth, 0), b.is_negative(growth));
     let [infinity, zero] = [f64::INFINITY, 0.0].map(|value| b.float(size.scalar, value));
     let otherwise = b.select(shrinks, zero, growth);
     b.select(grows, infinity, otherwise)

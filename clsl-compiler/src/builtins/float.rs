@@ -1,8 +1,7 @@
 //! Functions of floats, and powers.
 
-use super::circular::{arc_cosine, arc_sine, arc_tangent, periodic};
-use super::exponential::{cosh, expt, log_to_base, sinh, tanh};
-use super::real::{native, ratio, replacing, widened};
+use super::exponential::{expt, log_to_base};
+use super::real::{native, ratio, widened};
 use clsl_ir::Op;
 use clsl_ir::{Builder, Num};
 
@@ -17,22 +16,22 @@ primitives! {
     "LOG" "float [base]" "The logarithm; with no base, the natural one."
         Or("%LOG"), SHORT_FLOATS [Broad, Broad] -> [Broad], PURE, Partial(|b, x, _| widened(b, x, log_to_base));
     "LOG2" "float" "The logarithm to base 2." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Partial(|b, x, _| native(b, Op::Log2, x));
-    "SIN" "radians" "The sine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| periodic(b, Op::Sin, x));
-    "COS" "radians" "The cosine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| periodic(b, Op::Cos, x));
-    "TAN" "radians" "The tangent." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| periodic(b, Op::Tan, x));
-    "ASIN" "float" "The arc sine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Partial(|b, x, _| replacing(b, Op::Asin, x, arc_sine));
-    "ACOS" "float" "The arc cosine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Partial(|b, x, _| replacing(b, Op::Acos, x, arc_cosine));
+    "SIN" "radians" "The sine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| native(b, Op::Sin, x));
+    "COS" "radians" "The cosine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| native(b, Op::Cos, x));
+    "TAN" "radians" "The tangent." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| native(b, Op::Tan, x));
+    "ASIN" "float" "The arc sine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Partial(|b, x, _| native(b, Op::Asin, x));
+    "ACOS" "float" "The arc cosine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Partial(|b, x, _| native(b, Op::Acos, x));
     "ATAN" "y [x]" "The arc tangent; with `x`, the angle of the point."
-        Or("%ATAN"), SHORT_FLOATS [Broad, Broad] -> [Broad], PURE, Each(|b, x, _| replacing(b, Op::Atan2, x, arc_tangent));
-    "SINH" "float" "The hyperbolic sine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| replacing(b, Op::Sinh, x, sinh));
-    "COSH" "float" "The hyperbolic cosine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| replacing(b, Op::Cosh, x, cosh));
-    "TANH" "float" "The hyperbolic tangent." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| replacing(b, Op::Tanh, x, tanh));
+        Or("%ATAN"), SHORT_FLOATS [Broad, Broad] -> [Broad], PURE, Each(|b, x, _| native(b, Op::Atan2, x));
+    "SINH" "float" "The hyperbolic sine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| native(b, Op::Sinh, x));
+    "COSH" "float" "The hyperbolic cosine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| native(b, Op::Cosh, x));
+    "TANH" "float" "The hyperbolic tangent." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| native(b, Op::Tanh, x));
     "SMOOTHSTEP" "low high x" "A smooth rise from 0 at `low` to 1 at `high`."
         Fixed, FLOATS [Broad, Broad, Broad] -> [Broad], PURE, Each(|b, x, _| widened(b, x, smoothstep));
     "NANP" "float" "Whether it is a NaN." Fixed, FLOATS [Broad] -> [BroadOf(Class::BOOL)], PURE, Each(|b, x, to| b.compute(Op::IsNan, to, &[x[0].id]));
     "INFINITEP" "float" "Whether it is infinite." Fixed, FLOATS [Broad] -> [BroadOf(Class::BOOL)], PURE, Each(|b, x, to| b.compute(Op::IsInf, to, &[x[0].id]));
     "%LOG" "float" "Of one float." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Partial(|b, x, _| native(b, Op::Log, x));
-    "%ATAN" "float" "Of one float." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| replacing(b, Op::Atan, x, arc_tangent));
+    "%ATAN" "float" "Of one float." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| native(b, Op::Atan, x));
 }
 
 fn smoothstep(b: &mut Builder, operands: &[Num]) -> Num {

@@ -1,8 +1,7 @@
 //! Exact division of floats that are not negative: in one step for a small quotient, and the long way
 //! for any.
 
-use super::arithmetic::is_negative;
-use super::real::{digits, moderate_exponent, power_of_two, ratio, with_float};
+use super::real::{digits, moderate_exponent, power_of_two, ratio};
 use clsl_ir::Op;
 use clsl_ir::Scalar;
 use clsl_ir::{Build, Builder, Num, Ty};
@@ -52,7 +51,7 @@ pub fn short_division(b: &mut Builder, size: Num, unit: Num) -> (Num, Num) {
             left = b.subtract(left, product);
         }
     }
-    let is_over = is_negative(b, left);
+    let is_over = b.is_negative(left);
     let (fewer, restored) = (b.with(Builder::subtract, guess, 1), b.add(left, unit));
     (b.select(is_over, fewer, guess), b.select(is_over, restored, left))
 }
@@ -66,7 +65,7 @@ fn high_half(b: &mut Builder, x: Num) -> Num {
 
 /// For any operands: the quotient, the remainder and, of `:float`s, the quotient as a `:uint`.
 pub fn long_division(b: &mut Builder, size: Num, unit: Num) -> Vec<Num> {
-    let is_finite = with_float(b, Builder::less, size, f64::INFINITY);
+    let is_finite = b.with_float(Builder::less, size, f64::INFINITY);
     let (is_positive, goes_in) = (b.with(Builder::greater, unit, 0), b.at_most(unit, size));
     let is_ordinary = b.and(is_finite, is_positive);
     let is_ordinary = b.and(is_ordinary, goes_in);
@@ -85,7 +84,7 @@ pub fn long_division(b: &mut Builder, size: Num, unit: Num) -> Vec<Num> {
         (b.select(is_ordinary, quotient, rough), left, None)
     } else {
         let words = significands.map(|significand| {
-            let whole = with_float(b, Builder::multiply, significand, WHOLE);
+            let whole = b.with_float(Builder::multiply, significand, WHOLE);
             to_word(b, whole)
         });
         let left = remainder_of_words(b, words, zeros);
@@ -97,7 +96,7 @@ pub fn long_division(b: &mut Builder, size: Num, unit: Num) -> Vec<Num> {
         let left = to_float(b, left);
         (
             b.select(is_counted, exact, rough),
-            with_float(b, Builder::multiply, left, 1.0 / WHOLE),
+            b.with_float(Builder::multiply, left, 1.0 / WHOLE),
             Some(b.select(is_counted, count, uncounted)),
         )
     };
@@ -179,6 +178,7 @@ fn by_turns(b: &mut Builder, [top, bottom]: [Num; 2], zeros: Num) -> (Num, Num) 
     if b.known(state[2].id).is_none() {
         state = b.iterate(false, &state, |b, state, done| {
             let goes_on = b.with(Builder::unequal, state[2], 0);
+            let goes_on = b.apply(Op::Freeze, &[goes_on]);
             b.exit_unless(goes_on, done);
             turn(b, state)
         });

@@ -28,7 +28,6 @@ macro_rules! primitives {
 
 mod arithmetic;
 mod bits;
-mod circular;
 mod context;
 mod conversion;
 mod division;

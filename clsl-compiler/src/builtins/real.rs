@@ -32,17 +32,6 @@ pub fn below_one(b: &mut Builder, scalar: Scalar) -> Num {
     b.float(scalar, 1.0 - libm::scalbn(1.0, -digits(scalar)))
 }
 
-/// `operation` of `x` and the float `constant`.
-pub fn with_float(
-    b: &mut Builder,
-    operation: fn(&mut Builder, Num, Num) -> Num,
-    x: Num,
-    constant: f64,
-) -> Num {
-    let constant = b.float(x.scalar, constant);
-    operation(b, x, constant)
-}
-
 /// The value of a `:float` or `:double` that is a constant.
 pub fn known_float(b: &Builder, x: Num) -> Option<f64> {
     let bits = b.known(x.id)?;
@@ -57,16 +46,10 @@ pub fn is_moderate(b: &mut Builder, size: Num) -> Num {
     b.and(is_large_enough, is_small_enough)
 }
 
-/// Whether the sign bit of a `:float` or `:double` is set, as it is in -0.0.
-pub fn has_sign(b: &mut Builder, x: Num) -> Num {
-    let words = b.words_of(x);
-    b.with(Builder::less, words[words.len() - 1].signed(), 0)
-}
-
 /// Of `:float`s or `:double`s. lavapipe gives anything for a division by the constant 0.
 pub fn ratio(b: &mut Builder, x: Num, divisor: Num) -> Num {
     match known_float(b, divisor) {
-        Some(zero) if zero == 0.0 => with_float(b, Builder::multiply, x, zero.recip()),
+        Some(zero) if zero == 0.0 => b.with_float(Builder::multiply, x, zero.recip()),
         _ => b.divide(x, divisor),
     }
 }
@@ -92,26 +75,10 @@ pub fn widened(
     convert(b, result, operands[0].scalar)
 }
 
-/// The device's own `function`.
+/// One of the IR's own functions.
 pub fn native(b: &mut Builder, function: Op, operands: &[Num]) -> Num {
+    b.size += clsl_ir::passes::approximation_size(function);
     widened(b, operands, |b, x| b.apply(function, x))
-}
-
-/// `own`, which stands in for a `function` that devices do badly. Constants are folded by the
-/// function itself, to the last bit.
-pub fn replacing(
-    b: &mut Builder,
-    function: Op,
-    operands: &[Num],
-    own: impl FnOnce(&mut Builder, &[Num]) -> Num,
-) -> Num {
-    if operands.iter().all(|x| b.known(x.id).is_some()) {
-        let folded = b.apply(function, operands);
-        if b.known(folded.id).is_some() {
-            return folded;
-        }
-    }
-    widened(b, operands, own)
 }
 
 /// What `arm(b, is_usual)` makes of `operands`, by a branch, so that only rare ones pay for the long way.
@@ -121,6 +88,7 @@ pub fn usually(
     is_usual: Num,
     arm: impl FnMut(&mut Builder, bool) -> Vec<Num>,
 ) -> Vec<Num> {
+    let is_usual = b.apply(Op::Freeze, &[is_usual]);
     let results = b.choose(is_usual.id, arm);
     if !operands.iter().all(|x| b.is_static(x.id)) {
         return results;
@@ -132,21 +100,4 @@ pub fn usually(
         Num { id: b.load_static(variable), ..result }
     };
     results.into_iter().map(keep_static).collect()
-}
-
-/// The polynomial in `x` squared that starts with 1 and goes on with `coefficients`.
-pub fn even_series(b: &mut Builder, x: Num, coefficients: &[f64]) -> Num {
-    let square = b.multiply(x, x);
-    let mut sum = b.float(x.scalar, coefficients[coefficients.len() - 1]);
-    for coefficient in coefficients.iter().rev().skip(1).chain(&[1.0]) {
-        let product = b.multiply(sum, square);
-        sum = with_float(b, Builder::add, product, *coefficient);
-    }
-    sum
-}
-
-/// `x` times [`even_series`].
-pub fn odd_series(b: &mut Builder, x: Num, coefficients: &[f64]) -> Num {
-    let factor = even_series(b, x, coefficients);
-    b.multiply(x, factor)
 }

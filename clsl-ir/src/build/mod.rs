@@ -9,6 +9,7 @@ mod control;
 mod edit;
 mod facts;
 mod formula;
+mod real;
 mod rehearse;
 mod simplify;
 

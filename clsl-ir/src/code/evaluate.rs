@@ -198,7 +198,7 @@ impl Operation {
     #[inline]
     pub fn has_domain(self) -> bool {
         use Op::*;
-        matches!(self.op, Sqrt | InverseSqrt | Log | Log2 | Pow | Asin | Acos | Atan2)
+        matches!(self.op, Sqrt | InverseSqrt | Log | Log2 | Pow | Asin | Acos)
     }
 
     /// Whether the checked device can find fault with some operands.
@@ -218,7 +218,6 @@ impl Operation {
             Op::Sqrt => a < 0.0,
             Op::Pow => a < 0.0 || (a == 0.0 && b <= 0.0),
             Op::Asin | Op::Acos => a.abs() > 1.0,
-            Op::Atan2 => a == 0.0 && b == 0.0,
             _ => a <= 0.0,
         }
     }

@@ -192,6 +192,9 @@ operations! { x;
     UAtMost "uat-most" [Int, First] -> Bool, Pure => x.a <= x.b;
     SLess "sless" [Int, First] -> Bool, Pure => x.signed(|a, b| (a < b).into());
     SAtMost "sat-most" [Int, First] -> Bool, Pure => x.signed(|a, b| (a <= b).into());
+    /// The same truth, but never unspecified. A built-in branches on it to choose a way to its result,
+    /// which is no use of the operands.
+    Freeze "freeze" [Bool] -> Bool, Pure => x.a;
     Select "select" [Bool, Scalar, Second] -> Second, Pure => if x.a != 0 { x.b } else { x.c };
 
     FAdd "fadd" [Float, First] -> First, Pure => x.binary(|a, b| a + b);

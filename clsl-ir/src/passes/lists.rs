@@ -28,6 +28,8 @@ pub struct Target {
     pub most_unrolled_turns: u64,
     /// Whether it gives specialization constants their values by itself, as a driver does.
     pub specializes: bool,
+    /// Whether its own `sin`, `atan`, `tanh` and their kin are right for every operand.
+    pub has_exact_functions: bool,
     /// Whether it reports the range checks that fail.
     pub reads_range_marks: bool,
     /// Whether the verifier runs after each pass, as in clsl's tests.
@@ -48,6 +50,7 @@ pub fn standalone() -> Vec<Pass> {
         Pass::ZeroShared(Vec::new()),
         Pass::OwnInputs,
         Pass::FloatAtomics(Features::empty()),
+        Pass::Approximate,
         Pass::Prune,
         Pass::BreakLoops,
     ]
@@ -61,6 +64,7 @@ pub fn plain() -> Vec<Pass> {
         Pass::EndPastCount,
         Pass::HiddenInputs,
         Pass::FloatAtomics(FLOAT_ATOMICS),
+        Pass::Approximate,
         Pass::Prune,
         Pass::BreakLoops,
     ]
@@ -74,6 +78,7 @@ impl Target {
             quirks: Quirks::empty(),
             most_unrolled_turns: u64::MAX,
             specializes: true,
+            has_exact_functions: false,
             reads_range_marks: false,
             is_verified: false,
         }
@@ -105,6 +110,9 @@ impl Target {
         passes.extend([Pass::ZeroShared(Vec::new()), Pass::EndPastCount, Pass::HiddenInputs]);
         let lacking = program.module.features - self.features;
         passes.push(Pass::FloatAtomics(FLOAT_ATOMICS - lacking));
+        if !self.has_exact_functions {
+            passes.push(Pass::Approximate);
+        }
         if !self.specializes {
             passes.push(Pass::Specialize(pipeline.constants.to_vec()));
         }

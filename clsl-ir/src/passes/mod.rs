@@ -1,5 +1,6 @@
 //! Changes to a function, one a file, and the list of them for each use.
 
+mod approximate;
 mod break_loops;
 mod drop_range_marks;
 mod end_past_count;
@@ -14,6 +15,7 @@ mod shorten_exits;
 mod specialize;
 mod zero_shared;
 
+pub use approximate::approximation_size;
 pub use lists::{AFTER_LOWERING, Pipeline, Target, plain, standalone};
 pub use quirks::Quirks;
 
@@ -41,6 +43,8 @@ pub enum Pass {
     HiddenInputs,
     /// Emulates the float atomics that are not among these features.
     FloatAtomics(Features),
+    /// Spells out the float functions that Vulkan bounds loosely, or not at all.
+    Approximate,
     /// Gives specialization constants these bits, by id.
     Specialize(Vec<(u32, u64)>),
     /// Takes back each request to unroll.
@@ -63,6 +67,7 @@ impl Pass {
             Pass::OwnInputs => own_inputs::run(function, program),
             Pass::HiddenInputs => hidden_inputs::run(function, program),
             Pass::FloatAtomics(native) => float_atomics::run(function, *native),
+            Pass::Approximate => approximate::run(function),
             Pass::Specialize(constants) => specialize::run(function, constants),
             Pass::KeepLoops => keep_loops::run(function),
             Pass::Avoid(quirks) => quirks.avoid(function),

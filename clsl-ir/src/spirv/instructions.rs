@@ -257,6 +257,7 @@ pub(super) fn same_operands(op: Op, is_of_bools: bool) -> Option<Core> {
         Op::FloatToU => Core::ConvertFToU,
         Op::FloatToS => Core::ConvertFToS,
         Op::Bitcast => Core::Bitcast,
+        Op::Freeze => Core::CopyObject,
         Op::Construct => Core::CompositeConstruct,
         Op::Load => Core::Load,
         Op::Store => Core::Store,

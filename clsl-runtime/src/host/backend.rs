@@ -89,7 +89,11 @@ impl Backend for Host {
     }
 
     fn target(&self, info: &DeviceInfo) -> passes::Target {
-        passes::Target { specializes: false, ..passes::Target::new(info.features) }
+        passes::Target {
+            specializes: false,
+            has_exact_functions: true,
+            ..passes::Target::new(info.features)
+        }
     }
 
     fn build(&self, source: &KernelSource) -> Result<Handle> {

@@ -101,6 +101,26 @@ fn an_unspecified_value_is_followed_through_memory_and_across_lanes() {
 }
 
 #[test]
+fn a_built_in_passes_an_unspecified_value_on_and_does_not_use_it() {
+    let drops = shader! {
+        (let* ((root (sqrt (- (float lane) 9.0)))
+               (all (+ (mod root 7) (norm (vec2 root 1)) (sin root) (float (mod (double root) 7)))))
+          (setf (aref words i) (select (< lane 9) 0 (select (plusp all) 1 2))))
+    };
+    on_checked(|device| {
+        assert_eq!(drops(device, 1)?, Vec::from_iter((0..64).map(|lane| u32::from(lane >= 9))));
+        Ok(())
+    });
+    let stores = shader! { (setf (aref words i) (uint (mod (sqrt (- (float lane) 9.0)) 7))) };
+    assert_unspecified("stores", "(SQRT", stores);
+    let has_no_direction =
+        shader! { (setf (aref words i) (uint (x (normalize (vec2 (float lane) 0))))) };
+    assert_unspecified("stores", "(NORMALIZE", has_no_direction);
+    let is_complex = shader! { (setf (aref words i) (uint (expt (- (float lane) 9.0) 0.5))) };
+    assert_unspecified("stores", "(EXPT", is_complex);
+}
+
+#[test]
 fn to_compute_an_unspecified_value_and_drop_it_is_no_fault() {
     let run = shader! {
         (let ((sum (uint 1)) (root (sqrt (- (float lane) 9.0))))

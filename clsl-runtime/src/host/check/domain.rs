@@ -24,7 +24,7 @@ pub(super) fn is_surely_inside(machine: &Machine, operation: Operation) -> bool 
             is_within(machine, a, 0, (positive as f32).to_bits() - 1)
         }
         (Sqrt, 32) => is_within(machine, a, 0, positive),
-        (InverseSqrt | Log | Log2 | Pow | Atan2, 32) => is_within(machine, a, 1, positive),
+        (InverseSqrt | Log | Log2 | Pow, 32) => is_within(machine, a, 1, positive),
         _ => false,
     }
 }

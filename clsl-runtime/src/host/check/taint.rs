@@ -179,6 +179,7 @@ impl Taint {
                         otherwise
                     }
                 }
+                (Op::Freeze, _) => CLEAN,
                 (Op::And | Op::IMul, _) if is_surely(0) => CLEAN,
                 (Op::Or, _) if is_surely(truncate(u64::MAX, operation.to)) => CLEAN,
                 (_, [CLEAN, CLEAN, CLEAN]) if operation.is_unspecified(values) => {

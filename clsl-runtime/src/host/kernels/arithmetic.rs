@@ -1,6 +1,6 @@
 //! The operations that have a vector loop. The others go one lane at a time.
 
-use super::elementary::{exp2, log2, sin};
+use super::elementary::{exp2, far, log2, sin};
 use super::{Isa, Kernel, Lanewise};
 use clsl_ir::{Op, Operation};
 use std::f64::consts::{LN_2, LOG2_E};
@@ -43,6 +43,8 @@ macro_rules! kernels {
                 $($(Op::$op => {
                     struct Body;
                     impl Lanewise for Body {
+                        const FAR: Option<fn(f64) -> f64> = far(Op::$op);
+
                         #[inline(always)]
                         #[allow(unused_variables, reason = "few take all three")]
                         fn apply(a: u32, b: u32, c: u32) -> u32 {
@@ -74,6 +76,7 @@ kernels! { of_any_width(a, b, c)
         IUnequal => a != b,
         ULess => a < b,
         UAtMost => a <= b,
+        Freeze => a,
         Select => if a != 0 { b } else { c },
     }
 }

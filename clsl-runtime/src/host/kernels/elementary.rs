@@ -3,6 +3,7 @@
 //! Each is worked in doubles, by a Taylor series with a dozen good digits, and so rounds to within
 //! one unit in the last place.
 
+use clsl_ir::Op;
 use std::f64::consts::{FRAC_1_PI, FRAC_1_SQRT_2, LN_2, LOG2_E, PI};
 
 /// Added to a double, it leaves the nearest integer in the sum's low bits.
@@ -62,8 +63,19 @@ pub(super) fn log2(x: f32) -> f64 {
     if (x > 0.0) & (x < f32::INFINITY) { usual } else { unusual.into() }
 }
 
-/// The sine of `x` plus `offset` times π. Past about 10⁹, where Vulkan promises nothing, it is
-/// only some number from -1 to 1.
+/// [`sin`] is right below this.
+pub(super) const NEAR: f32 = 1e8;
+
+/// The slow function for operands beyond [`NEAR`], if `op` needs one.
+pub(super) const fn far(op: Op) -> Option<fn(f64) -> f64> {
+    match op {
+        Op::Sin => Some(f64::sin),
+        Op::Cos => Some(f64::cos),
+        _ => None,
+    }
+}
+
+/// The sine of `x` plus `offset` times π.
 #[inline(always)]
 pub(super) fn sin(x: f32, offset: f64) -> f32 {
     // The first part has so few bits that its multiples are exact.
@@ -73,8 +85,7 @@ pub(super) fn sin(x: f32, offset: f64) -> f32 {
     let turns = rounded - ROUNDER - offset;
     let rest = f64::from(x) - turns * HEAD - turns * TAIL;
     let sine = rest * polynomial(-rest * rest, const { inverse_factorials::<8>(1, 2) });
-    let sine = f64::from_bits(sine.to_bits() ^ rounded.to_bits() << 63) as f32;
-    if (sine.abs() > 1.0) & x.is_finite() { 1f32.copysign(sine) } else { sine }
+    f64::from_bits(sine.to_bits() ^ rounded.to_bits() << 63) as f32
 }
 
 #[cfg(test)]
@@ -94,11 +105,9 @@ mod tests {
             let wide = f64::from(x);
             assert_close("exp2", x, exp2(wide), wide.exp2());
             assert_close("log2", x, log2(x) as f32, wide.log2());
-            if x.abs() < 1e8 || !x.is_finite() {
+            if x.abs() < NEAR {
                 assert_close("sin", x, sin(x, 0.0), wide.sin());
                 assert_close("cos", x, sin(x, 0.5), wide.cos());
-            } else {
-                assert!(sin(x, 0.0).abs() <= 1.0, "sin of {x:e}");
             }
         }
     }

@@ -5,6 +5,7 @@
 //! each lane's workgroup in the batch, and never falls from one lane to the next. A window must be
 //! of words, over memory that is valid for those workgroups. The processor must have `V`.
 
+use super::elementary::NEAR;
 use super::vectors::Vectors;
 use super::{Active, Chunk, Lanewise, Source};
 use crate::host::mask::{CHUNK, Mask, ones};
@@ -37,8 +38,23 @@ pub(super) unsafe fn map<F: Lanewise>(
         unsafe {
             let (x, y, z) = (*a.first, *b.first, *c.first);
             *to = lanes(|lane| F::apply(x.0[lane], y.0[lane], z.0[lane]));
+            if let Some(far) = F::FAR
+                && greatest(&lanes(|lane| x.0[lane] & !(1 << 31)).0, 0) >= NEAR.to_bits()
+            {
+                mend_far(&mut *to, x, far);
+            }
         }
         (to, a, b, c) = (to.wrapping_add(1), a.skip(1), b.skip(1), c.skip(1));
+    }
+}
+
+/// Replaces the result in each lane whose float is too large for the vector loop.
+#[cold]
+fn mend_far(results: &mut Chunk, operands: Chunk, far: fn(f64) -> f64) {
+    for (result, x) in results.0.iter_mut().zip(operands.0.map(f32::from_bits)) {
+        if x.abs() >= NEAR {
+            *result = (far(x.into()) as f32).to_bits();
+        }
     }
 }
 

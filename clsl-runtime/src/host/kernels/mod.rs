@@ -55,6 +55,9 @@ pub(super) struct Loops {
 
 /// A function of one lane's operands.
 trait Lanewise {
+    /// What stands in for `apply` on a float beyond [`elementary::NEAR`].
+    const FAR: Option<fn(f64) -> f64> = None;
+
     fn apply(a: u32, b: u32, c: u32) -> u32;
 }
 

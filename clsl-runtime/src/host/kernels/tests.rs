@@ -35,7 +35,6 @@ fn assert_agrees(operation: Operation, run: impl Fn(&[[Source; 2]; 3]) -> [Chunk
             let expected = operation.apply(values);
             let are_nans = [actual, expected].iter().all(|&bits| float(bits, to).is_nan());
             let is_alike = match op {
-                Sin | Cos if float(values[0], from).abs() > 1e8 => true,
                 Exp | Exp2 | Log | Log2 | Pow | Sin | Cos => {
                     are_nans || actual.abs_diff(expected) <= 1
                 }

@@ -35,7 +35,7 @@ fn whole_power(bound: &Bound, x: &[f64]) -> Option<Expected> {
 }
 
 fn wave(bound: &Bound, value: f64) -> Option<Expected> {
-    Some(Expected { gpu_error: bound.figures[1], ..bound.absolute(value, bound.figures[0]) })
+    Some(bound.absolute(value, bound.figures[0] + bound.figures[1]))
 }
 
 fn angle(sampler: &mut Sampler) -> Vec<f64> {
@@ -63,6 +63,19 @@ fn refracted(bound: &Bound, x: &[f64]) -> Option<Expected> {
     let error = bound.figures[0] * EPSILON + bound.figures[1] * bound.format.unit;
     let is_in_domain = is_unit(bound, &x[..2]) && (0.0..=2.0).contains(&x[2]) && square >= 0.25;
     is_in_domain.then(|| Expected::within(x[2] * x[0] - square.sqrt(), error))
+}
+
+/// Holds the host to 1ε, in each function that is one operation there.
+fn close_on_host(row: Row) -> Row {
+    if ["(log x base)", "(expt x y)"].contains(&row.entry) {
+        return row;
+    }
+    let model = row.model;
+    let closer = move |bound: &Bound, x: &[f64]| {
+        let expected = model(bound, x)?;
+        Some(Expected { gpu_error: expected.error, ..bound.epsilons(expected.value, 1.0) })
+    };
+    Row { model: Box::new(closer), ..row }
 }
 
 fn of_short_floats() -> Vec<Row> {
@@ -125,6 +138,6 @@ pub fn rows() -> Vec<Row> {
             vec![angle.cos(), angle.sin(), sampler.between(0.0, 2.0)]
         }),
     ];
-    rows.extend(of_short_floats().into_iter().map(|row| row.of(SHORT_FLOATS)));
+    rows.extend(of_short_floats().into_iter().map(|row| close_on_host(row).of(SHORT_FLOATS)));
     rows
 }

@@ -46,7 +46,7 @@ pub struct Expected {
     pub value: f64,
     /// Absolute.
     pub error: f64,
-    /// What a GPU is allowed on top of that.
+    /// What a GPU is allowed, if that is more.
     pub gpu_error: f64,
     /// What the result's magnitude must stay below, however it is rounded.
     pub limit: Option<f64>,
@@ -163,7 +163,7 @@ impl Expected {
             return wrong_unless(actual.to_bits() == self.value.to_bits());
         }
         let held = |x: f64| x.clamp(-format.greatest, format.greatest);
-        let error = self.error + if is_gpu { self.gpu_error } else { 0.0 };
+        let error = if is_gpu { self.error.max(self.gpu_error) } else { self.error };
         let error = if self.value.is_finite() { error } else { 0.0 };
         // Up to four steps of a sum may underflow.
         let underflow = 4.0 * format.least_normal * if is_gpu { 1.0 } else { format.unit };

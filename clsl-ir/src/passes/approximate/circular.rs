@@ -1,13 +1,11 @@
-//! The sine and its kin, of `:float`s.
+//! The sine and its kin.
 //!
 //! Vulkan promises nothing of a sine outside ±π, and only 11 bits of an inverse. Each series is the
 //! Chebyshev interpolant on its range, and is within a fifth of the last place.
 
-use super::arithmetic::{is_negative, negate_where};
-use super::real::{has_sign, odd_series, replacing, usually, with_float};
-use clsl_ir::Op;
-use clsl_ir::Scalar;
-use clsl_ir::{Builder, Num, Ty};
+use crate::build::{Build, Builder, Num};
+use crate::code::{Op, Ty};
+use crate::interface::Scalar;
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
 /// From 0 to 1.
@@ -32,10 +30,8 @@ const TURNS_IN_A_RADIAN: [u32; 7] =
 
 /// The device's `function`, of the same angle within ±π.
 pub fn periodic(b: &mut Builder, function: Op, operands: &[Num]) -> Num {
-    replacing(b, function, operands, |b, x| {
-        let angle = b.precisely(|b| within_one_turn(b, x[0]));
-        b.apply(function, &[angle])
-    })
+    let angle = b.precisely(|b| within_one_turn(b, operands[0]));
+    b.apply(function, &[angle])
 }
 
 /// Cody and Waite's reduction, good to 2^-20 up to its limit.
@@ -43,20 +39,19 @@ fn within_one_turn(b: &mut Builder, x: Num) -> Num {
     const LIMIT: f64 = 32768.0;
     // It has so few bits that its multiples are exact.
     const HEAD: f64 = 6.28125;
-    let turns = with_float(b, Builder::multiply, x, 1.0 / TAU);
+    let turns = b.with_float(Builder::multiply, x, 1.0 / TAU);
     let whole = b.apply(Op::RoundEven, &[turns]);
     let rest = [HEAD, TAU - HEAD].iter().fold(x, |rest, part| {
         let part = b.float(x.scalar, -part);
         b.apply(Op::Fma, &[whole, part, rest])
     });
     let (size, rest_size) = (b.abs(x), b.abs(rest));
-    let is_modest = with_float(b, Builder::less, size, LIMIT);
+    let is_modest = b.with_float(Builder::less, size, LIMIT);
     // Close to half a turn, `whole` can be the wrong neighbour.
-    let is_within = with_float(b, Builder::at_most, rest_size, PI);
+    let is_within = b.with_float(Builder::at_most, rest_size, PI);
     let is_reduced = b.and(is_modest, is_within);
-    usually(b, &[x], is_reduced, |b, is_reduced| {
-        vec![if is_reduced { rest } else { far_angle(b, x) }]
-    })[0]
+    b.choose(is_reduced.id, |b, is_reduced| vec![if is_reduced { rest } else { far_angle(b, x) }])
+        [0]
 }
 
 /// Payne and Hanek's reduction, for a magnitude over 1: the significand, times those 64 bits of 1/2π
@@ -91,11 +86,11 @@ fn far_angle(b: &mut Builder, x: Num) -> Num {
     let product = b.multiply(significand, high);
     let part = b.add(product, carried);
     let part = b.compute(Op::SToFloat, Scalar::Float, &[part.id]);
-    let angle = with_float(b, Builder::multiply, part, libm::scalbn(TAU, -32));
-    let is_negative = is_negative(b, x);
-    let angle = negate_where(b, is_negative, angle);
+    let angle = b.with_float(Builder::multiply, part, libm::scalbn(TAU, -32));
+    let is_negative = b.is_negative(x);
+    let angle = b.negate_where(is_negative, angle);
     let (is_finite, nan) =
-        (with_float(b, Builder::less, size, f64::INFINITY), b.float(x.scalar, f64::NAN));
+        (b.with_float(Builder::less, size, f64::INFINITY), b.float(x.scalar, f64::NAN));
     b.select(is_finite, angle, nan)
 }
 
@@ -109,12 +104,12 @@ fn mirror_where(b: &mut Builder, test: Num, whole: f64, angle: Num) -> Num {
 /// Whether `x` is beyond ±1/2; and if so the arc cosine of its magnitude, or else its arc sine.
 fn nearer_arc(b: &mut Builder, x: Num) -> (Num, Num) {
     let (size, one) = (b.abs(x), b.number(x.scalar, 1));
-    let is_steep = with_float(b, Builder::greater, size, 0.5);
+    let is_steep = b.with_float(Builder::greater, size, 0.5);
     let gap = b.subtract(one, size);
-    let half_gap = with_float(b, Builder::multiply, gap, 0.5);
+    let half_gap = b.with_float(Builder::multiply, gap, 0.5);
     let half_chord = b.apply(Op::Sqrt, &[half_gap]);
     let sine = b.select(is_steep, half_chord, x);
-    let arc = odd_series(b, sine, &ARC_SINE);
+    let arc = b.odd_series(sine, &ARC_SINE);
     let doubled = b.add(arc, arc);
     (is_steep, b.select(is_steep, doubled, arc))
 }
@@ -122,15 +117,15 @@ fn nearer_arc(b: &mut Builder, x: Num) -> (Num, Num) {
 pub fn arc_sine(b: &mut Builder, x: &[Num]) -> Num {
     let (is_steep, arc) = nearer_arc(b, x[0]);
     let angle = mirror_where(b, is_steep, FRAC_PI_2, arc);
-    let is_low = with_float(b, Builder::less, x[0], -0.5);
-    negate_where(b, is_low, angle)
+    let is_low = b.with_float(Builder::less, x[0], -0.5);
+    b.negate_where(is_low, angle)
 }
 
 pub fn arc_cosine(b: &mut Builder, x: &[Num]) -> Num {
     let (is_steep, arc) = nearer_arc(b, x[0]);
     let is_shallow = b.not(is_steep);
     let angle = mirror_where(b, is_shallow, FRAC_PI_2, arc);
-    let is_low = with_float(b, Builder::less, x[0], -0.5);
+    let is_low = b.with_float(Builder::less, x[0], -0.5);
     mirror_where(b, is_low, PI, angle)
 }
 
@@ -142,17 +137,17 @@ pub fn arc_tangent(b: &mut Builder, operands: &[Num]) -> Num {
     let is_steep = b.greater(rise, run);
     let (lesser, greater) = (b.select(is_steep, run, rise), b.select(is_steep, rise, run));
     let slope = b.precisely(|b| slope(b, lesser, greater));
-    let angle = odd_series(b, slope, &ARC_TANGENT);
+    let angle = b.odd_series(slope, &ARC_TANGENT);
     let angle = mirror_where(b, is_steep, FRAC_PI_2, angle);
-    let (is_behind, is_below) = (has_sign(b, x), has_sign(b, y));
+    let (is_behind, is_below) = (b.has_sign(x), b.has_sign(y));
     let angle = mirror_where(b, is_behind, PI, angle);
-    negate_where(b, is_below, angle)
+    b.negate_where(is_below, angle)
 }
 
 /// `lesser` over `greater`: 0 of two zeros, and 1 of two infinities.
 fn slope(b: &mut Builder, lesser: Num, greater: Num) -> Num {
     // Vulkan's division is only sure of a divisor up to 2^126.
-    let is_huge = with_float(b, Builder::greater, greater, 1e30);
+    let is_huge = b.with_float(Builder::greater, greater, 1e30);
     let [quarter, one] = [0.25, 1.0].map(|value| b.float(lesser.scalar, value));
     let scale = b.select(is_huge, quarter, one);
     let (top, bottom) = (b.multiply(lesser, scale), b.multiply(greater, scale));
