@@ -1,50 +1,63 @@
 //! Compiles a file of clsl apart from rustc, for work on the compiler.
 //!
-//! `cargo run -p clsl-compiler --example compile -- FILE [FOLDER]` prints the file's mistakes, and
-//! writes each shader's modules to the folder as `NAME.spv`, `NAME.0.spv` and so on.
+//! `cargo run -p clsl-compiler --example compile -- FILE [FOLDER]` prints the errors and warnings of
+//! the file and its imports. In the folder it writes each shader's IR as `NAME.ir`, its standalone
+//! module as `NAME.spv`, and the module for clsl's devices as `NAME.plain.spv`.
+//! In `:use`, a path that ends in `name` means `name.lisp` beside the file.
 
-use clsl_compiler::read::read_text;
-use clsl_compiler::{Item, Library, LibraryId, Location, Span, compile};
+use clsl_compiler::output::Code;
+use clsl_compiler::project::{Loader, MAX_FILE_BYTES, Project, Source};
 use std::error::Error;
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
+use std::process::ExitCode;
 
-fn main() -> Result<(), Box<dyn Error>> {
+/// Libraries in one folder, whose keys are their files' paths.
+struct Folder;
+
+impl Loader for Folder {
+    fn resolve(&mut self, importer: &str, path: &str) -> Result<String, String> {
+        let name = path.rsplit("::").next().unwrap_or(path);
+        Ok(Path::new(importer).with_file_name(format!("{name}.lisp")).display().to_string())
+    }
+
+    fn load(&mut self, file: &str) -> Result<Source, String> {
+        let (mut bytes, name) = (Vec::new(), Path::new(file).file_stem().unwrap_or_default());
+        File::open(file)
+            .and_then(|opened| opened.take(MAX_FILE_BYTES).read_to_end(&mut bytes))
+            .map_err(|error| error.to_string())
+            .and_then(|_| Source::of_file(&name.to_string_lossy(), file, &bytes))
+            .map(|source| Source { is_unsafe: true, ..source })
+            .map_err(|why| format!("cannot read {file}: {why}"))
+    }
+}
+
+fn main() -> Result<ExitCode, Box<dyn Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let file = arguments.first().ok_or("give the path of a file of clsl")?;
-    let text = std::fs::read_to_string(file)?;
-    let forms = read_text(&text, LibraryId::ROOT, &mut |range| range.start as u32)
-        .map_err(|error| error.message)?;
-    let library = Library {
-        items: forms.into_iter().map(Item::new).collect(),
-        is_unsafe: true,
-        ..Library::default()
-    };
-    let starts: Vec<usize> =
-        [0].into_iter().chain(text.match_indices('\n').map(|(end, _)| end + 1)).collect();
-    let locate = |span: Span| {
-        let line = starts.partition_point(|start| *start <= span.index as usize);
-        Location {
-            file: file.clone(),
-            line: line as u32,
-            column: span.index - starts[line - 1] as u32 + 1,
-        }
-    };
-    let output = compile(&[library], &locate);
-    for diagnostic in &output.diagnostics {
-        let Location { file, line, column } = locate(diagnostic.span);
-        println!("{file}:{line}:{column}: {}\n", diagnostic.message);
+    let mut project = Project::new(Folder);
+    let library = project.compile(file)?;
+    let status = if library.is_accepted() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+    if let Some(folder) = arguments.get(1) {
+        let mut codes = library.output.shaders.iter().filter_map(|shader| shader.code.as_ref());
+        codes.try_for_each(|code| write_modules(code, Path::new(folder)))?;
     }
-    let Some(folder) = arguments.get(1).map(Path::new) else { return Ok(()) };
-    for code in output.shaders.iter().filter_map(|shader| shader.code.as_ref()) {
-        let (name, function) = (&code.program.name, code.program.function.iter());
-        std::fs::write(
-            folder.join(format!("{name}.ir")),
-            String::from_iter(function.map(ToString::to_string)),
-        )?;
-        for (suffix, module) in [("", &code.standalone), (".plain", &code.program.module)] {
-            let bytes: Vec<u8> = module.spirv.iter().flat_map(|word| word.to_le_bytes()).collect();
-            std::fs::write(folder.join(format!("{name}{suffix}.spv")), bytes)?;
+    for library in project.libraries() {
+        for diagnostic in &library.output.diagnostics {
+            println!("{}\n", library.render(diagnostic));
         }
+    }
+    Ok(status)
+}
+
+fn write_modules(code: &Code, folder: &Path) -> std::io::Result<()> {
+    let (name, function) = (&code.program.name, code.program.function.iter());
+    let ir = String::from_iter(function.map(ToString::to_string));
+    std::fs::write(folder.join(format!("{name}.ir")), ir)?;
+    for (suffix, module) in [("", &code.standalone), (".plain", &code.program.module)] {
+        let bytes: Vec<u8> = module.spirv.iter().flat_map(|word| word.to_le_bytes()).collect();
+        std::fs::write(folder.join(format!("{name}{suffix}.spv")), bytes)?;
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Errors and warnings.
 
-use crate::{Span, Warning};
+use crate::{Location, Span, Warning};
 
 /// One mistake in the source.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -86,5 +86,14 @@ impl Diagnostic {
     /// Whether it stops the build.
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
+    }
+
+    /// Its notes as text to follow the message: a new line for each, which says where its form is.
+    pub fn note_lines(&self, locate: &dyn Fn(Span) -> Location) -> String {
+        let line = |note: &Note| match note.span {
+            Some(span) => format!("\nnote: {}: {}", locate(span), note.message),
+            None => format!("\nnote: {}", note.message),
+        };
+        self.notes.iter().map(line).collect()
     }
 }

@@ -16,6 +16,7 @@ mod manual;
 mod names;
 pub mod output;
 mod prelude;
+pub mod project;
 pub mod read;
 mod signature;
 mod tree;

@@ -24,5 +24,7 @@ pub const UNIFORM_BYTES: u64 = 65_536;
 pub const PARAMETERS: usize = 256;
 /// Vertex inputs, or varyings: what every Vulkan device allows.
 pub const LOCATIONS: usize = 16;
+/// Instructions that one warning's check looks at, counted each time, past which it finds no more.
+pub const WARNING_STEPS: usize = 1_000_000;
 /// Errors reported for one definition.
 pub const ERRORS: usize = 50;

@@ -7,8 +7,8 @@ use crate::imports::{Imported, Request};
 use crate::rust::{self, Generator};
 use crate::source::Source;
 use crate::tokens::{self, Positions};
+use clsl_compiler::project::Unit;
 use clsl_compiler::read::Reading;
-use clsl_compiler::{Item, Library, LibraryId, Location, Note};
 use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
 
@@ -22,15 +22,18 @@ pub fn expand(mut call: Call) -> Result<TokenStream, Error> {
     let mut errors = Vec::from_iter(call.too_long.take());
     let file = open(&call, &mut errors);
     let tracking = file.as_ref().map(|file| track(&call, file));
-    let (file, imports) = match file.map(File::read) {
-        Some((reading, imports, source)) => (Some((reading, source)), imports),
-        None => (None, call.imports(&mut errors)),
+    let imports = match &file {
+        Some(file) => file.imports(&mut errors),
+        None => call.imports(&mut errors),
     };
     let imported = match Imported::gather(&call, module.as_ref(), &imports, &mut errors) {
         Ok(imported) => imported,
         Err(Request(tokens)) => return Ok(tokens),
     };
-    let (reading, source) = file.unwrap_or_else(|| tokens::read(call.positions, |r| call.feed(r)));
+    let (reading, source) = match file {
+        Some(file) => file.into_forms(),
+        None => tokens::read(call.positions, |reader| call.feed(reader)),
+    };
     let mut tokens = compile(&call, module, reading, &source, &imported, errors);
     tokens.extend(tracking.into_iter().chain(trip_unsafe_lint(&call)));
     Ok(tokens)
@@ -40,7 +43,7 @@ fn open(call: &Call, errors: &mut Vec<Error>) -> Option<File> {
     if call.kind != Kind::File {
         return None;
     }
-    let file = call.path().and_then(|(path, span)| File::open(path, span));
+    let file = call.path().and_then(|(path, span)| File::open(call.name(), path, span));
     file.map_err(|error| errors.push(error)).ok()
 }
 
@@ -65,40 +68,32 @@ fn compile(
     imported: &Imported,
     mut errors: Vec<Error>,
 ) -> TokenStream {
-    errors.extend(reading.errors.iter().map(|diagnostic| source.error(diagnostic)));
-    let mut libraries = imported.libraries(Library {
-        name: call.name().into(),
-        imports: imported.direct.iter().map(|(id, _)| *id).collect(),
-        items: reading.forms.into_iter().map(Item::new).collect(),
+    let unit = Unit {
+        name: call.name(),
         is_unsafe: call.header.unsafety.is_some(),
-        is_broken: false,
-    });
-    let locate = |span: clsl_compiler::Span| match span.library {
-        LibraryId::ROOT => source.locate(span),
-        _ => imported.locate(span).unwrap_or_default(),
+        is_incomplete: !errors.is_empty(),
+        imports: &imported.libraries,
+        locate_own: &|span| source.locate(span),
     };
-    let mut output = clsl_compiler::compile(&libraries, &locate);
+    let mut verdict = unit.compile(reading);
     // Guessed source is good for the Rust items, but neither for code nor for errors.
     let is_guessed = call.positions == Positions::Guessed && call.kind != Kind::File;
     if is_guessed {
-        output.shaders.iter_mut().for_each(|shader| shader.code = None);
+        verdict.output.shaders.iter_mut().for_each(|shader| shader.code = None);
     }
-    // What the compiler makes of misread source, or of a missing import, would only mislead.
     let mut warnings = Vec::new();
-    if errors.is_empty() {
-        for diagnostic in &output.diagnostics {
-            let mut shown = source.error(diagnostic);
-            shown.message.extend(diagnostic.notes.iter().map(|note| note_text(note, &locate)));
-            if diagnostic.is_error() { &mut errors } else { &mut warnings }.push(shown);
-        }
+    for diagnostic in &verdict.output.diagnostics {
+        // Stable Rust gives a macro's message one span, so its notes say in words where theirs are.
+        let mut shown = source.error(diagnostic);
+        shown.message += &diagnostic.note_lines(&|span| unit.locate(span));
+        if diagnostic.is_error() { &mut errors } else { &mut warnings }.push(shown);
     }
-    libraries[0].is_broken = !errors.is_empty() || imported.broken().is_some();
     let mut generator = Generator::new(call, source, imported, errors);
     let mut tokens = match &module {
         Some(name) => {
-            generator.library(name, &output, imported.export(call, name, &libraries[0], &locate))
+            generator.library(name, &verdict.output, imported.export(call, name, &unit, &verdict))
         }
-        None => generator.lone_shader(&output),
+        None => generator.lone_shader(&verdict.output),
     };
     if !is_guessed {
         let errors = generator.errors.iter().map(Error::to_tokens);
@@ -107,14 +102,4 @@ fn compile(
         tokens.extend(quote!(#(#conditions #reports)*));
     }
     tokens
-}
-
-/// Stable Rust gives a macro's message one span, so a note says in words where its form is.
-fn note_text(note: &Note, locate: &dyn Fn(clsl_compiler::Span) -> Location) -> String {
-    match note.span.map(locate) {
-        Some(Location { file, line, column }) => {
-            format!("\nnote: {file}:{line}:{column}: {}", note.message)
-        }
-        None => format!("\nnote: {}", note.message),
-    }
 }

@@ -1,7 +1,7 @@
-//! Where the forms of the library being compiled were written.
+//! Where the forms of the library being compiled were written, in terms of Rust's tokens.
 
 use crate::error::Error;
-use crate::file::File;
+use clsl_compiler::project::SourceMap;
 use clsl_compiler::{Diagnostic, Location};
 use proc_macro2::Span;
 use std::cell::RefCell;
@@ -11,50 +11,65 @@ use std::ops::Range;
 const LONG_LINE: usize = 2000;
 
 /// The meaning of the root library's spans.
-pub struct Source {
-    /// For each span, the tokens or the bytes that it covers.
+pub enum Source {
+    Tokens(Tokens),
+    /// An included file, for all of which the string that names it stands.
+    File {
+        map: SourceMap,
+        literal: Span,
+    },
+}
+
+pub struct Tokens {
+    spans: Vec<Span>,
+    /// For each form's span, the tokens that it covers.
     ranges: Vec<Range<usize>>,
-    medium: Medium,
     /// The tokens past [`LONG_LINE`] on some lines, and the one location that each line's share.
     long_lines: RefCell<Vec<(Range<usize>, Location)>>,
 }
 
-enum Medium {
-    Tokens(Vec<Span>),
-    File(File),
-}
-
 impl Source {
     pub fn of_tokens(spans: Vec<Span>, ranges: Vec<Range<usize>>) -> Source {
-        Source { ranges, medium: Medium::Tokens(spans), long_lines: RefCell::default() }
-    }
-
-    pub fn of_file(file: File, ranges: Vec<Range<usize>>) -> Source {
-        Source { ranges, medium: Medium::File(file), long_lines: RefCell::default() }
-    }
-
-    fn range(&self, span: clsl_compiler::Span) -> Range<usize> {
-        self.ranges[span.index as usize].clone()
+        Source::Tokens(Tokens { spans, ranges, long_lines: RefCell::default() })
     }
 
     /// The Rust token that stands for a form.
     pub fn token(&self, span: clsl_compiler::Span) -> Span {
-        match &self.medium {
-            Medium::Tokens(spans) => spans[self.range(span).start],
-            Medium::File(file) => file.literal,
+        match self {
+            Source::Tokens(tokens) => tokens.ends(span).0,
+            Source::File { literal, .. } => *literal,
         }
     }
 
     pub fn locate(&self, span: clsl_compiler::Span) -> Location {
-        let at = self.range(span).start;
-        match &self.medium {
-            Medium::Tokens(spans) => self.locate_token(spans, at),
-            Medium::File(file) => file.locate(at),
+        match self {
+            Source::Tokens(tokens) => tokens.locate(tokens.ranges[span.index as usize].start),
+            Source::File { map, .. } => map.locate(span),
         }
     }
 
-    fn locate_token(&self, spans: &[Span], at: usize) -> Location {
-        let mut long_lines = self.long_lines.borrow_mut();
+    pub fn error(&self, Diagnostic { span, message, .. }: &Diagnostic) -> Error {
+        match self {
+            Source::Tokens(tokens) => {
+                let (first, last) = tokens.ends(*span);
+                Error { first, last, message: message.clone() }
+            }
+            Source::File { map, literal } => {
+                Error::new(*literal, format!("{message}\n{}", map.excerpt(*span)))
+            }
+        }
+    }
+}
+
+impl Tokens {
+    /// The first and last token of a form.
+    fn ends(&self, span: clsl_compiler::Span) -> (Span, Span) {
+        let range = &self.ranges[span.index as usize];
+        (self.spans[range.start], self.spans[range.end - 1])
+    }
+
+    fn locate(&self, at: usize) -> Location {
+        let (spans, mut long_lines) = (&self.spans, self.long_lines.borrow_mut());
         if let Some((_, location)) = long_lines.iter().find(|(tokens, _)| tokens.contains(&at)) {
             return location.clone();
         }
@@ -70,15 +85,5 @@ impl Source {
             long_lines.push((first..end, location.clone()));
         }
         location
-    }
-
-    pub fn error(&self, diagnostic: &Diagnostic) -> Error {
-        let (range, message) = (self.range(diagnostic.span), diagnostic.message.clone());
-        match &self.medium {
-            Medium::Tokens(spans) => {
-                Error { first: spans[range.start], last: spans[range.end - 1], message }
-            }
-            Medium::File(file) => file.error(range, &message),
-        }
     }
 }

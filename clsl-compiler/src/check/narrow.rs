@@ -2,10 +2,10 @@
 
 use super::Fault;
 use super::listing::{Line, listing};
-use crate::Warning;
 use crate::builtins::Slot;
 use crate::tree::{Body, LocalId, Op, OriginId, Place, Root, Source, Statement, Typing, Value};
 use crate::types::{Type, integer_range};
+use crate::{Warning, limits};
 use clsl_ir::Scalar;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -54,9 +54,11 @@ fn narrow_variables(body: &Body, lines: &[Line]) -> Vec<Fault> {
             lives.entry(id).or_insert((index, index)).1 = index;
         }
     }
+    let mut steps_left = limits::WARNING_STEPS;
     let fault = |(id, (first, last)): (LocalId, (usize, usize))| {
         let local = body.local(id);
         let scalar = narrow_scalar(body, &local.ty)?;
+        steps_left = steps_left.checked_sub(last - first)?;
         let addition = accumulation(id, &lines[first..=last], &literals)?;
         let ((failure, wider), ty) = (limit(scalar), scalar.name());
         let name = if local.name.is_empty() { "this loop's total" } else { &local.name };

@@ -9,7 +9,6 @@
 
 mod notice;
 mod path;
-mod record;
 mod relay;
 
 pub use path::Import;
@@ -17,11 +16,11 @@ pub use relay::Request;
 
 use crate::call::Call;
 use crate::error::Error;
-use clsl_compiler::{Library, LibraryId, Location, Span};
+use clsl_compiler::LibraryId;
+use clsl_compiler::project::{Imports, Record, Unit, Verdict};
 use notice::Notice;
 use proc_macro2::{Group, Ident, Literal, TokenStream, TokenTree};
 use quote::{format_ident, quote};
-use record::Record;
 use relay::Relay;
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -29,12 +28,13 @@ use std::rc::Rc;
 /// The name of the macro inside a library's module.
 const RECORDS: &str = "__records";
 
-/// Every library that a call imports, directly or not. The first has id 1.
+/// What the imports of a call have answered.
 pub struct Imported {
     own: Notice,
     has_imports: bool,
-    records: Vec<(Rc<Record>, Literal)>,
-    ids: BTreeMap<u64, LibraryId>,
+    pub libraries: Imports,
+    /// Each record as it came, by its key, so that passing it on takes no new literal.
+    literals: BTreeMap<u64, Literal>,
     /// The direct imports, and their paths.
     pub direct: Vec<(LibraryId, Import)>,
 }
@@ -63,16 +63,18 @@ impl Imported {
         let mut imported = Imported {
             own,
             has_imports,
-            records: Vec::new(),
-            ids: BTreeMap::new(),
+            libraries: Imports::default(),
+            literals: BTreeMap::new(),
             direct: Vec::new(),
         };
         for (import, answer) in answers {
-            let ids: Option<Vec<_>> =
-                answer.stream().into_iter().map(|tree| imported.add(tree)).collect();
-            match ids.as_deref() {
-                Some([id, ..]) if imported.direct.iter().any(|(other, _)| other == id) => {}
-                Some([id, ..]) => imported.direct.push((*id, import.clone())),
+            let records: Option<Vec<_>> =
+                answer.stream().into_iter().map(|tree| imported.record(tree)).collect();
+            match records.as_deref() {
+                Some([record, its_imports @ ..]) => {
+                    let id = imported.libraries.add(&import.text, record, its_imports);
+                    imported.direct.push((id, import.clone()));
+                }
                 _ => errors.push(import.error(format!(
                     "`{}` was built with another version of clsl. Both crates must use the same one.",
                     import.text
@@ -82,65 +84,30 @@ impl Imported {
         Ok(imported)
     }
 
-    fn add(&mut self, tree: TokenTree) -> Option<LibraryId> {
+    fn record(&mut self, tree: TokenTree) -> Option<Rc<Record>> {
         let TokenTree::Literal(literal) = tree else { return None };
-        let record = Record::parse(literal.to_string())?;
-        Some(*self.ids.entry(record.key).or_insert_with(|| {
-            self.records.push((Rc::new(record), literal));
-            LibraryId(self.records.len() as u32)
-        }))
+        let record = Record::parse(literal.to_string().trim_matches('"').into())?;
+        self.literals.insert(record.key(), literal);
+        Some(Rc::new(record))
     }
 
-    /// The compiler's input, with `root` first.
-    pub fn libraries(&self, root: Library) -> Vec<Library> {
-        let others = self.records.iter().map(|(record, _)| record.library(&self.ids));
-        let mut libraries: Vec<_> = [root].into_iter().chain(others).collect();
-        // Messages then tell two libraries of one name apart.
-        for (id, import) in &self.direct {
-            libraries[id.0 as usize].name.clone_from(&import.text);
-        }
-        libraries
-    }
-
-    /// A direct import that has errors, or imports some.
-    pub fn broken(&self) -> Option<LibraryId> {
-        let is_broken = |id: &LibraryId| self.record(*id).is_some_and(|record| record.is_broken);
-        self.direct.iter().map(|(id, _)| *id).find(is_broken)
-    }
-
-    fn record(&self, id: LibraryId) -> Option<&Record> {
-        Some(&self.records.get((id.0 as usize).checked_sub(1)?)?.0)
-    }
-
-    /// Where a form was written, if it is an import's.
-    pub fn locate(&self, span: Span) -> Option<Location> {
-        Some(self.record(span.library)?.locate(span))
-    }
-
-    /// The items inside the module `name`, and beside it, by which others import `library`.
+    /// The items inside the module `name`, and beside it, by which others import `unit`.
     pub fn export(
         &self,
         call: &Call,
         name: &Ident,
-        library: &Library,
-        locate: &dyn Fn(Span) -> Location,
+        unit: &Unit,
+        verdict: &Verdict,
     ) -> (TokenStream, TokenStream) {
-        let keys: Vec<u64> =
-            library.imports.iter().filter_map(|&id| Some(self.record(id)?.key)).collect();
-        let record = Record::new(library, &keys, self.own.identity, locate);
-        let (own, others) = (record.literal(), self.records.iter().map(|(_, literal)| literal));
+        let record = unit.record(verdict, self.own.identity);
+        let (key, own) = (record.key(), Literal::string(record.text()));
+        let others = self.libraries.records().iter().map(|other| &self.literals[&other.key()]);
         let answer = quote!([#own #(#others)*]);
         if !self.has_imports {
-            return (
-                quote!(),
-                relay::responder(call, &call.header.visibility, name, record.key, answer),
-            );
+            return (quote!(), relay::responder(call, &call.header.visibility, name, key, answer));
         }
         let visibility = if call.header.is_public() { quote!(pub) } else { quote!(pub(crate)) };
-        (
-            relay::responder(call, visibility, &format_ident!("{RECORDS}"), record.key, answer),
-            quote!(),
-        )
+        (relay::responder(call, visibility, &format_ident!("{RECORDS}"), key, answer), quote!())
     }
 }
 
@@ -166,5 +133,7 @@ fn ask<'a>(
     let records = format_ident!("{RECORDS}");
     let paths: Vec<_> = waiting.iter().map(|Import { path, .. }| quote!(#path::#records)).collect();
     answers.extend(waiting.into_iter().zip(relay.ask(&paths)?));
+    // Messages list imports as they are written, and not as they answered.
+    answers.sort_by_key(|(import, _)| imports.iter().position(|it| std::ptr::eq(it, *import)));
     Ok(answers)
 }

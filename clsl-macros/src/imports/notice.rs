@@ -4,6 +4,7 @@ use super::Import;
 use super::relay::{Relay, Request};
 use crate::call::Call;
 use crate::error::Error;
+use clsl_compiler::project::cycle_message;
 use proc_macro2::{Delimiter, Group, TokenStream};
 use quote::quote;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -61,7 +62,7 @@ impl Notice {
     ) -> Result<Option<Error>, Request> {
         let name = &self.name;
         if other.identity == self.identity {
-            return Ok(Some(import.error(format!("the library `{name}` imports itself."))));
+            return Ok(Some(import.error(cycle_message(&[name]))));
         }
         if other.package != self.package || (&other.name, other.identity) > (name, self.identity) {
             return Ok(None);
@@ -69,11 +70,7 @@ impl Notice {
         let suspects: Vec<_> =
             other.paths.iter().filter_map(|path| self.way_back(import, path)).collect();
         let is_self = |answer| Notice::parse(answer).is_some_and(|n| n.identity == self.identity);
-        let message = format!(
-            "the libraries `{name}` and `{}` import each other. \
-             Move what both need into a third library.",
-            other.name
-        );
+        let message = cycle_message(&[name, &other.name]);
         Ok(relay.ask(&suspects)?.iter().any(is_self).then(|| import.error(message)))
     }
 

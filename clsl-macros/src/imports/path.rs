@@ -2,6 +2,7 @@
 
 use crate::error::Error;
 use crate::tokens::Piece;
+use clsl_compiler::project::check_path;
 use proc_macro2::{Span, TokenStream};
 
 /// The Rust path of a library.
@@ -33,24 +34,12 @@ impl Import {
             Import { path: TokenStream::new(), text: text.into(), first: span, last: span };
         let import = import.checked()?;
         let path = syn::LitStr::new(text, span).parse();
-        Ok(Import { path: path.map_err(|_| import.not_a_path())?, ..import })
+        Ok(Import { path: path.map_err(|error| import.error(error.to_string()))?, ..import })
     }
 
     fn checked(self) -> Result<Import, Error> {
-        let is_name = |name: &str| {
-            name.starts_with(|c| c == '_' || unicode_ident::is_xid_start(c))
-                && name.chars().all(unicode_ident::is_xid_continue)
-        };
-        let text = self.text.trim_start_matches("::").trim_start_matches('$');
-        if text.split("::").all(is_name) { Ok(self) } else { Err(self.not_a_path()) }
-    }
-
-    fn not_a_path(&self) -> Error {
-        self.error(format!(
-            "`{}` is not a Rust path. :USE takes the paths of libraries, with spaces between \
-             them, as in (crate::geometry other_crate::noise).",
-            self.text
-        ))
+        check_path(&self.text).map_err(|message| self.error(message))?;
+        Ok(self)
     }
 
     pub fn error(&self, message: String) -> Error {

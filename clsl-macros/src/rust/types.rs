@@ -17,7 +17,7 @@ const REFUSED: &str = "__Refused";
 impl Generator<'_> {
     /// The item by which importers name the unknown type, if the library has errors or imports some.
     pub(super) fn lend_unknown_type(&mut self) -> Option<TokenStream> {
-        let is_broken = !self.errors.is_empty() || self.imported.broken().is_some();
+        let is_broken = !self.errors.is_empty() || self.imported.libraries.broken().is_some();
         let (name, ty) = (format_ident!("{REFUSED}"), is_broken.then(|| self.unknown_type())?);
         Some(quote!(#[doc(hidden)] pub type #name = #ty;))
     }
@@ -57,7 +57,7 @@ impl Generator<'_> {
             return quote!(__Unknown);
         }
         if self.errors.is_empty()
-            && let Some(library) = self.imported.broken()
+            && let Some(library) = self.imported.libraries.broken()
             && let Some(ty) = self.imported_type(library, format_ident!("{REFUSED}"))
         {
             return ty;

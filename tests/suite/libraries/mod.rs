@@ -3,3 +3,4 @@
 mod crates;
 mod items;
 mod modules;
+mod without_rustc;

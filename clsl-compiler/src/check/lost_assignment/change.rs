@@ -6,6 +6,7 @@
 use crate::builtins::{Effect, Gives};
 use crate::check::Usage;
 use crate::check::listing::Line;
+use crate::limits;
 use crate::tree::{Body, Expansion, LocalId, Op, OriginId, Passed, Root, Source, Value};
 use crate::types::Type;
 use std::collections::{BTreeMap, BTreeSet};
@@ -54,12 +55,16 @@ pub fn is_any_assigned(body: &Body) -> bool {
 pub fn changes<'a>(body: &'a Body, usage: &Usage, lines: &[Line]) -> BTreeMap<LocalId, Change<'a>> {
     let survey = Survey::new(body, usage, lines);
     let (mut changes, mut passed_on) = (BTreeMap::new(), BTreeMap::new());
+    let mut steps_left = limits::WARNING_STEPS;
     // A call is listed after those inside it.
     for call in &body.expansions {
         for parameter in copies(call) {
             let Some(start) = lines.get(survey.starts[parameter.0 as usize]..) else { continue };
-            let own =
-                body.local(parameter).is_assigned.then(|| survey.change(call, parameter, start));
+            let steps = (call.end.0 - call.origin.0) as usize;
+            let own = (body.local(parameter).is_assigned && steps <= steps_left).then(|| {
+                steps_left -= steps;
+                survey.change(call, parameter, start)
+            });
             let inherited =
                 passed_on.get(&parameter).map(|assignment| (*assignment, Kind::Advance));
             let Some((assignment, kind)) = own.flatten().or(inherited) else { continue };

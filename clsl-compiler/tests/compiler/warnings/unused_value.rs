@@ -41,6 +41,7 @@ fn a_statement_that_only_gives_a_value() {
         ("(and (> n 0) (= i 1))", "(= i 1)", ""),
         ("(block b (let ((k 1)) (progn (= i k))))", "(= i k)", ""),
         ("(dotimes (k n) (= i k))", "(= i k)", ""),
+        ("(dotimes (k 0 10) (incf i))", "10", ""),
         ("(do () ((> i 3)) (1+ i))", "(1+ i)", ""),
         ("(loop (= i 1) (return))", "(= i 1)", ""),
         ("(loop repeat n do (= i 1))", "(= i 1)", ""),

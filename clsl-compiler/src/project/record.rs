@@ -4,10 +4,7 @@
 //! a tag and a value; a list's value is its length, and its elements follow. The span of an imported
 //! form is the offset of its word. Text is escaped so that a Rust literal shows it unchanged.
 
-use clsl_compiler::{
-    Float, Form, FormKind, Item, ItemKind, Library, LibraryId, Location, Span, Symbol,
-};
-use proc_macro2::Literal;
+use crate::{Float, Form, FormKind, Item, ItemKind, Library, LibraryId, Location, Span, Symbol};
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -15,23 +12,22 @@ use std::rc::Rc;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+/// A compiled library, as its importers take it.
 pub struct Record {
-    /// What tells this library from every other.
-    pub key: u64,
+    key: u64,
     name: String,
-    pub is_broken: bool,
+    pub(super) is_broken: bool,
     imports: Vec<u64>,
     files: Vec<String>,
-    /// The literal, with its quotes.
     text: String,
 }
 
 impl Record {
     /// The record of `library`. `identity` tells it from another with the same source.
-    pub fn new(
+    pub(super) fn new(
         library: &Library,
         imports: &[u64],
-        identity: impl Hash,
+        identity: u64,
         locate: &dyn Fn(Span) -> Location,
     ) -> Record {
         let mut writer = Writer { text: String::new(), files: Vec::new(), locate };
@@ -48,7 +44,7 @@ impl Record {
         (identity, &library.name, imports, &items).hash(&mut hasher);
         let (key, name, is_broken) = (hasher.finish(), library.name.clone(), library.is_broken);
         let text = format!(
-            "\"{VERSION} {key} {} {is_broken} {} {}|{items}\"",
+            "{VERSION} {key} {} {is_broken} {} {}|{items}",
             escape(&name),
             imports.iter().map(|key| format!("{key},")).collect::<String>(),
             files.iter().map(|file| escape(file) + ",").collect::<String>(),
@@ -56,13 +52,19 @@ impl Record {
         Record { key, name, is_broken, imports: imports.to_vec(), files, text }
     }
 
-    pub fn literal(&self) -> Literal {
-        Literal::string(self.text.trim_matches('"'))
+    /// What tells this library from every other.
+    pub fn key(&self) -> u64 {
+        self.key
     }
 
-    /// The record that a literal holds, unless another version of clsl wrote it.
+    /// All of it, in characters that a Rust string holds as they are.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The record whose [`text`](Self::text) this is, unless another version of clsl wrote it.
     pub fn parse(text: String) -> Option<Record> {
-        let header: Vec<&str> = text.strip_prefix('"')?.split_once('|')?.0.split(' ').collect();
+        let header: Vec<&str> = text.split_once('|')?.0.split(' ').collect();
         let [VERSION, key, name, is_broken, imports, files] = header[..] else { return None };
         Some(Record {
             key: key.parse().ok()?,
@@ -78,7 +80,7 @@ impl Record {
     }
 
     /// The library, where `ids` numbers it and its imports by their keys.
-    pub fn library(self: &Rc<Record>, ids: &BTreeMap<u64, LibraryId>) -> Library {
+    pub(super) fn library(self: &Rc<Record>, ids: &BTreeMap<u64, LibraryId>) -> Library {
         let library = ids[&self.key];
         let items = self.text.match_indices('|').filter_map(|(bar, _)| {
             let mut words = self.text[bar + 1..].splitn(3, ' ');
@@ -96,7 +98,7 @@ impl Record {
         }
     }
 
-    pub fn locate(&self, span: Span) -> Location {
+    pub(super) fn locate(&self, span: Span) -> Location {
         let mut numbers = self.text[span.index as usize..].split(':').map(str::parse::<u32>);
         let mut next = || numbers.next().and_then(Result::ok).expect(WELL_FORMED);
         Location { line: next(), column: next(), file: self.files[next() as usize].clone() }
@@ -195,17 +197,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn forms_and_places_survive_a_literal() {
+    fn forms_and_places_survive_in_plain_text() {
         let text = r#"(defun größe$ (a) "x|y: 'z', \\ \"
             " (:k -3 0.1 1d300 1e39 #(() a::b))) (define-shader s) (defconstant +c+ "")"#;
         let mut span = |range: std::ops::Range<usize>| range.start as u32;
-        let forms = clsl_compiler::read::read_text(text, LibraryId::ROOT, &mut span).unwrap();
+        let forms = crate::read::read_text(text, LibraryId::ROOT, &mut span).unwrap();
         let items = forms.iter().cloned().map(Item::new).collect();
         let locate = |span: Span| Location { file: "a b\\c".into(), line: 7, column: span.index };
         let library = Library { name: "l".into(), items, ..Library::default() };
-        let literal = Record::new(&library, &[], (), &locate).literal();
+        let text = Record::new(&library, &[], 0, &locate).text;
+        assert_eq!(text.escape_default().to_string(), text);
 
-        let record = Rc::new(Record::parse(literal.to_string()).unwrap());
+        let record = Rc::new(Record::parse(text).unwrap());
         let items = record.library(&[(record.key, LibraryId(1))].into()).items;
         assert_eq!(items.iter().map(|item| &*item.name).collect::<Vec<_>>(), ["GRÖSSE$", "+C+"]);
         for (item, form) in items.iter().zip([&forms[0], &forms[2]]) {

@@ -1,0 +1,5 @@
+(:use cells)
+
+(defmacro update-own (array)
+  `(let ((i (x (global-invocation-id))))
+     (setf (aref ,array i) (heavier (aref ,array i)))))
