@@ -1,104 +1,88 @@
-//! The compiler's one entry: each of the root library's definitions, in turn.
+//! The compiler's one entry, and its stages in order.
 
-use crate::elaborate::{Context, Elaborator};
-use crate::output::Output;
-use crate::{Diagnostic, ErrorKind, ItemKind, Library, LibraryId, Location, Span, Warning, macros};
+use crate::elaborate::{Elaborator, Globals, definitions};
+use crate::names::ItemId;
+use crate::output::{Output, Shader};
+use crate::report::Reporter;
+use crate::{ItemKind, Library, Location, Span, check, lower, write};
+use clsl_ir::passes;
 
 /// Compiles `libraries[0]`, which may use the others.
 ///
 /// `locate` is asked only for the forms that a message or a device's report could name.
 pub fn compile(libraries: &[Library], locate: &dyn Fn(Span) -> Location) -> Output {
     let mut output = Output::default();
-    let Some(root) = libraries.first() else { return output };
-    let mut context = Context::new(libraries, locate);
-    let repeats = context.names.repeats();
-    let mut items = Vec::new();
-    for (index, item) in root.items.iter().enumerate() {
-        let form = item.form();
-        if let Some([head, names @ ..]) = form.list()
-            && head.keyword() == Some("DENY")
-        {
-            for name in names {
-                match Warning::named(name, ":DENY") {
-                    Ok(warning) => context.denied.insert(warning),
-                    Err(error) => context.report(error),
-                }
+    let (globals, reporter) = (Globals::new(libraries), Reporter::new(libraries, locate));
+    let mut compiler = Compiler { globals, reporter, locate };
+    for (kind, item) in definitions(&compiler.globals, &mut compiler.reporter) {
+        match kind {
+            ItemKind::Macro => compiler.elaborator(item).check_macro(),
+            ItemKind::Struct => output.structs.extend(compiler.elaborator(item).export_struct()),
+            ItemKind::Constant => {
+                let (constant, tree) = compiler.elaborator(item).export_constant();
+                compiler.reporter.tell_warnings(&tree.body);
+                output.constants.extend(constant);
             }
-            continue;
-        }
-        let repeat = repeats.iter().find(|(repeated, _)| *repeated == index).map(|(_, name)| name);
-        let (kind, message) = match (item.kind, repeat) {
-            (None, _) => (
-                ErrorKind::Syntax,
-                format!(
-                    "{} cannot stand here. A library holds DEFCONSTANT, DEFSTRUCT, DEFUN, DEFMACRO and DEFINE-SHADER forms.{}",
-                    form.opening(),
-                    crate::advice::forms::for_top_level(form)
-                ),
-            ),
-            (Some(_), _) if item.name.is_empty() => {
-                (ErrorKind::Syntax, format!("{} needs a name, which is a symbol.", form.opening()))
-            }
-            (Some(_), _) if matches!(&*item.name, "T" | "NIL") => (
-                ErrorKind::Clash,
-                format!("{} cannot be defined anew. Choose another name.", item.name),
-            ),
-            (Some(_), Some(name)) => (
-                ErrorKind::Clash,
-                format!("{name} is defined twice in this library. Rename or remove one."),
-            ),
-            (Some(kind), None) => {
-                items.push((kind, index));
-                continue;
-            }
-        };
-        let named = form
-            .list()
-            .and_then(|parts| parts.get(1))
-            .filter(|_| kind == ErrorKind::Clash)
-            .unwrap_or(form);
-        context.report(Diagnostic::new(kind, named.span, message));
-        // A struct whose accessor clashes is still a type that Rust code names.
-        if item.kind == Some(ItemKind::Struct) && repeat.is_some_and(|name| *name != item.name) {
-            items.push((ItemKind::Struct, index));
-        }
-    }
-    // A mistake is reported once, where it is first met. So what others depend on goes first, and
-    // a function is checked alone only after the shaders, which know its arguments.
-    for wanted in [
-        ItemKind::Macro,
-        ItemKind::Struct,
-        ItemKind::Constant,
-        ItemKind::Shader,
-        ItemKind::Function,
-    ] {
-        for (_, index) in items.iter().filter(|(kind, _)| *kind == wanted) {
-            let (item, name) = ((LibraryId::ROOT, *index), &root.items[*index].name);
-            let subject = |what: &str| format!("{what} {name}");
-            match wanted {
-                ItemKind::Macro => {
-                    if let Err(diagnostic) =
-                        macros::check(&root.items[*index].form().list().unwrap_or_default()[1..])
-                    {
-                        context.report(diagnostic);
-                        context.refused.insert(item);
-                    }
-                }
-                ItemKind::Struct => output.structs.extend(
-                    Elaborator::new(&mut context, subject("struct"), item).export_struct(item),
-                ),
-                ItemKind::Constant => output.constants.extend(
-                    Elaborator::new(&mut context, subject("constant"), item).export_constant(item),
-                ),
-                ItemKind::Shader => output
-                    .shaders
-                    .push(Elaborator::new(&mut context, subject("shader"), item).shader(item)),
-                ItemKind::Function => {
-                    Elaborator::new(&mut context, subject("function"), item).check_function(item)
-                }
+            ItemKind::Shader => output.shaders.push(compiler.shader(item)),
+            ItemKind::Function => {
+                let tree = compiler.elaborator(item).sketch_function();
+                compiler.reporter.report_all(&tree.body, check::sketch_warnings(&tree));
+                compiler.reporter.tell_warnings(&tree.body);
             }
         }
     }
-    output.diagnostics = context.diagnostics;
+    output.diagnostics = compiler.reporter.into_diagnostics();
     output
+}
+
+struct Compiler<'a> {
+    globals: Globals<'a>,
+    reporter: Reporter<'a>,
+    locate: &'a dyn Fn(Span) -> Location,
+}
+
+impl<'a> Compiler<'a> {
+    fn elaborator(&mut self, item: ItemId) -> Elaborator<'a, '_> {
+        // Lengths and constants are folded by lowering them, so that nothing else evaluates.
+        Elaborator::new(&mut self.globals, &mut self.reporter, lower::evaluate, item)
+    }
+
+    /// Takes a shader through every stage. Once it is refused it gets no code, but Rust still gets its struct.
+    fn shader(&mut self, item: ItemId) -> Shader {
+        // Read: the caller has made forms of the root library, and an import's are read as they are named.
+        // Expand and elaborate: forms to a typed tree, with every macro and call expanded in place.
+        let (shader, tree) = self.elaborator(item).shader();
+        let (body, reporter) = (&tree.body, &mut self.reporter);
+        if reporter.has_given_up() {
+            return shader;
+        }
+
+        // Check: even after other mistakes, so that one build shows all that it can.
+        let usage = check::Usage::of(body, &tree.statements);
+        reporter.report_all(body, check::errors(&tree, &usage, reporter.has_errors()));
+        if reporter.has_errors() {
+            return shader;
+        }
+        reporter.report_all(body, check::warnings(&tree, &usage));
+
+        // Lower: the tree to IR.
+        let name = &shader.name.text;
+        let lowered = lower::lower_shader(name, body, &tree.statements, &usage, self.locate);
+        let Ok((program, function)) = lowered.map_err(|faults| reporter.report_all(body, faults))
+        else {
+            return shader;
+        };
+
+        // Check the IR: it is still as written, so checks that run or reason about it go here.
+        reporter.tell_warnings(body);
+        if reporter.has_errors() {
+            return shader;
+        }
+
+        // Passes: those that hold for every device.
+        let function = passes::run(passes::AFTER_LOWERING, function, &program);
+
+        // Write: the SPIR-V that the macro embeds beside the IR.
+        Shader { code: Some(write::write(program, function)), ..shader }
+    }
 }

@@ -97,3 +97,9 @@ impl Diagnostic {
         self.notes.iter().map(line).collect()
     }
 }
+
+impl From<Warning> for ErrorKind {
+    fn from(warning: Warning) -> ErrorKind {
+        ErrorKind::Warning(warning)
+    }
+}

@@ -1,8 +1,18 @@
 //! Source code as data.
 
-use crate::LibraryId;
 use std::fmt;
 use std::rc::Rc;
+
+/// An index into the libraries given to the compiler.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct LibraryId(pub u32);
+
+impl LibraryId {
+    /// The library being compiled. The others are its imports, and theirs.
+    pub const ROOT: LibraryId = LibraryId(0);
+    /// The built-ins that are written in clsl. It is not among the libraries given.
+    pub const PRELUDE: LibraryId = LibraryId(u32::MAX);
+}
 
 /// Where a form was written. Only whoever read the form knows what `index` means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -1,9 +1,7 @@
 //! Inference of scalar types: each variable stands for a set of them, and unifying intersects the sets.
 
-use crate::types::{Length, Shape, Type, spell_number};
 use clsl_ir::Scalar;
 use std::cell::Cell;
-use std::rc::Rc;
 
 /// A set of scalar types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -161,57 +159,5 @@ impl Inference {
             self.parents[newer].set(older as u32);
         }
         fits
-    }
-
-    pub fn unify_types(&mut self, first: &Type, second: &Type) -> bool {
-        match (first, second) {
-            (Type::Number(a, a_shape), Type::Number(b, b_shape)) => {
-                a_shape == b_shape && self.unify(*a, *b)
-            }
-            (Type::Array(a), Type::Array(b)) => {
-                let agree =
-                    a.length == b.length || a.length == Length::Any || b.length == Length::Any;
-                agree && self.unify_types(&a.element, &b.element)
-            }
-            (Type::Struct(a), Type::Struct(b)) => Rc::ptr_eq(a, b),
-            (Type::Image(a), Type::Image(b)) => a == b,
-            _ => false,
-        }
-    }
-
-    /// The type as a message names it after "is".
-    pub fn describe(&self, ty: &Type) -> String {
-        match ty {
-            Type::Number(var, Shape::SCALAR) if !self.class(*var).is_single() => {
-                match self.class(*var) {
-                    class if class.is_within(Class::FLOATS) => "a float".into(),
-                    class if class.is_within(Class::INTEGERS) => "an integer".into(),
-                    _ => "a number".into(),
-                }
-            }
-            Type::Struct(definition) => format!("a {}", definition.name),
-            Type::Image(_) => "an image".into(),
-            _ => self.spell(ty),
-        }
-    }
-
-    /// The type as it is written.
-    pub fn spell(&self, ty: &Type) -> String {
-        match ty {
-            Type::Number(var, shape) => spell_number(self.scalar(*var), *shape),
-            Type::Array(array) => match &array.length {
-                Length::Fixed(length) => {
-                    format!("(:ARRAY {} {length})", self.spell(&array.element))
-                }
-                Length::Specialized(formula) => {
-                    format!("(:ARRAY {} {})", self.spell(&array.element), formula.text)
-                }
-                Length::Bound(_) | Length::Any => {
-                    format!("(:ARRAY {})", self.spell(&array.element))
-                }
-            },
-            Type::Struct(definition) => definition.name.to_string(),
-            Type::Image(_) => ":IMAGE".into(),
-        }
     }
 }

@@ -1,19 +1,8 @@
 //! The compiler's input: libraries of top-level forms.
 
-use crate::Form;
+use crate::{Form, LibraryId};
 use std::cell::LazyCell;
 use std::rc::Rc;
-
-/// An index into the libraries given to the compiler.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct LibraryId(pub u32);
-
-impl LibraryId {
-    /// The library being compiled. The others are its imports, and theirs.
-    pub const ROOT: LibraryId = LibraryId(0);
-    /// The built-ins that are written in clsl. It is not among the libraries given.
-    pub const PRELUDE: LibraryId = LibraryId(u32::MAX);
-}
 
 /// The forms of one `define_library!`, `include_library!` or `define_shader!`.
 #[derive(Default)]
@@ -55,6 +44,17 @@ pub enum ItemKind {
 }
 
 impl ItemKind {
+    /// What messages call a definition of this kind.
+    pub(crate) fn noun(self) -> &'static str {
+        match self {
+            ItemKind::Constant => "constant",
+            ItemKind::Struct => "struct",
+            ItemKind::Function => "function",
+            ItemKind::Macro => "macro",
+            ItemKind::Shader => "shader",
+        }
+    }
+
     /// The kind of a form that starts with the symbol `head`.
     pub fn of(head: &str) -> Option<ItemKind> {
         Some(match head {

@@ -1,6 +1,6 @@
 //! What a global name means in a library: its own definition, else the one import that has it.
 
-use crate::{Form, ItemKind, Library, LibraryId, Symbol};
+use crate::{Form, Item, ItemKind, Library, LibraryId, Symbol};
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -59,8 +59,12 @@ impl<'a> Names<'a> {
         self.libraries.get(id.0 as usize)
     }
 
-    pub fn form(&self, (library, index): ItemId) -> &'a Form {
-        self.libraries[library.0 as usize].items[index].form()
+    pub fn item(&self, (library, index): ItemId) -> &'a Item {
+        &self.libraries[library.0 as usize].items[index]
+    }
+
+    pub fn form(&self, item: ItemId) -> &'a Form {
+        self.item(item).form()
     }
 
     fn table(&self, id: LibraryId) -> Option<&Table> {

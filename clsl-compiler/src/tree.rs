@@ -26,6 +26,12 @@ pub struct OriginId(pub u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Label(pub u32);
 
+/// One definition, elaborated.
+pub struct Tree {
+    pub body: Body,
+    pub statements: Vec<Statement>,
+}
+
 /// The tables that a shader's statements refer to.
 #[derive(Default)]
 pub struct Body {
@@ -334,6 +340,19 @@ impl Body {
 }
 
 impl Place {
+    /// The local that it is in.
+    pub fn local(&self) -> Option<LocalId> {
+        if let Root::Local(local) = self.root { Some(local) } else { None }
+    }
+
+    /// One component of a vector.
+    pub fn component(&self, index: u32) -> Place {
+        self.step(
+            Step::Fixed(index),
+            self.ty.element().map_or(self.ty.clone(), |(element, _)| element),
+        )
+    }
+
     pub fn step(&self, step: Step, ty: Type) -> Place {
         let mut path = self.path.clone();
         path.push(step);

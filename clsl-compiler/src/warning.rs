@@ -3,7 +3,7 @@
 //! To add one, give it a row here and a section in `docs/warnings.md`, and report a `Fault` of its
 //! kind. That makes it obey `allow` and `:deny`, and keeps it from the users of a library.
 
-use crate::{Diagnostic, ErrorKind, Form};
+use crate::Form;
 
 macro_rules! warnings {
     ($($variant:ident $name:literal $doc:literal;)*) => {
@@ -40,7 +40,7 @@ pub struct Warnings(u32);
 
 impl Warning {
     /// The warning that `form` names, where `asker` is the option or declaration that holds it.
-    pub(crate) fn named(form: &Form, asker: &str) -> Result<Warning, Diagnostic> {
+    pub(crate) fn named(form: &Form, asker: &str) -> Result<Warning, String> {
         let written = form.keyword().or(form.name()).unwrap_or("");
         let distance = |warning: &&Warning| {
             let name = &warning.name()[1..];
@@ -57,18 +57,11 @@ impl Warning {
             None => String::new(),
         };
         let names: Vec<&str> = Warning::ALL.iter().map(|warning| warning.name()).collect();
-        let message = format!(
+        Err(format!(
             "{} names no warning.{advice} {asker} takes {}.",
             form.brief(),
             names.join(", ").to_uppercase()
-        );
-        Err(Diagnostic::new(ErrorKind::UnknownName, form.span, message))
-    }
-}
-
-impl From<Warning> for ErrorKind {
-    fn from(warning: Warning) -> ErrorKind {
-        ErrorKind::Warning(warning)
+        ))
     }
 }
 

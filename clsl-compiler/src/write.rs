@@ -1,4 +1,4 @@
-//! The last stage: the passes that need no device, and the two modules that a macro embeds.
+//! The last stage: the two modules that a macro embeds, each after its own passes.
 
 use crate::output::Code;
 use clsl_ir::spirv::{self, Guarantees};
@@ -6,7 +6,6 @@ use clsl_ir::{Function, Program, passes};
 
 /// Completes `program`, whose lowered code is `function`.
 pub fn write(mut program: Program, function: Function) -> Code {
-    let function = passes::run(passes::AFTER_LOWERING, function, &program);
     let module = |list: &[passes::Pass], guarantees| {
         spirv::write(&passes::run(list, function.clone(), &program), &program, guarantees)
     };

@@ -1,7 +1,7 @@
 //! Refuses a write to part of a copy that nothing reads, where Lisp would have changed the original.
 
-use super::Fault;
 use crate::ErrorKind;
+use crate::fault::Fault;
 use crate::tree::{Body, Instruction, Op, OriginId, Root, Statement};
 
 pub fn lost_writes(body: &Body, statements: &[Statement]) -> Vec<Fault> {

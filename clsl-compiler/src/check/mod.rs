@@ -9,34 +9,29 @@ mod uniformity;
 mod uniformity_message;
 mod usage;
 
-pub use lost_assignment::lost_assignments;
-pub use lost_write::lost_writes;
-pub use narrow::narrow_accumulators;
-pub use uniformity::check_uniformity;
 pub use usage::Usage;
 
-use crate::ErrorKind;
-use crate::tree::OriginId;
+use crate::fault::Fault;
+use crate::tree::Tree;
 
-/// A mistake found in the IR: an error, or by its kind a warning.
-pub struct Fault {
-    pub kind: ErrorKind,
-    pub origin: OriginId,
-    /// The form to underline, if it is one of the calls that lead to `origin`.
-    /// A warning is told only if that form, or else `origin`'s, is [the user's own](crate::tree::Body::is_own).
-    pub blamed: Option<OriginId>,
-    pub message: String,
-    /// The other forms that a warning names, each with what it says of it.
-    pub notes: Vec<(OriginId, String)>,
+/// What refuses a shader. Its tree `has_gaps` if some of its forms were refused already.
+pub fn errors(Tree { body, statements }: &Tree, usage: &Usage, has_gaps: bool) -> Vec<Fault> {
+    let mut faults = uniformity::check_uniformity(body, statements, usage);
+    // A refused form may have been the one that reads a copy.
+    if !has_gaps {
+        faults.extend(lost_write::lost_writes(body, statements));
+    }
+    faults
 }
 
-impl Fault {
-    pub fn new(kind: impl Into<ErrorKind>, origin: OriginId, message: String) -> Fault {
-        Fault { kind: kind.into(), origin, blamed: None, message, notes: Vec::new() }
-    }
+/// What is doubtful in a shader that has no errors.
+pub fn warnings(Tree { body, statements }: &Tree, usage: &Usage) -> Vec<Fault> {
+    let mut faults = lost_assignment::lost_assignments(body, statements, usage);
+    faults.extend(narrow::narrow_accumulators(body, statements));
+    faults
+}
 
-    pub fn with_note(mut self, origin: OriginId, message: String) -> Fault {
-        self.notes.push((origin, message));
-        self
-    }
+/// What is doubtful in a function, whatever calls it.
+pub fn sketch_warnings(Tree { body, statements }: &Tree) -> Vec<Fault> {
+    narrow::narrow_accumulators(body, statements)
 }

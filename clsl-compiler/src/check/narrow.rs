@@ -1,8 +1,8 @@
 //! The warning `:narrow-accumulator`: a sum that is kept in 8 or 16 bits, though nothing asked for that.
 
-use super::Fault;
 use super::listing::{Line, listing};
 use crate::builtins::Slot;
+use crate::fault::Fault;
 use crate::tree::{Body, LocalId, Op, OriginId, Place, Root, Source, Statement, Typing, Value};
 use crate::types::{Type, integer_range};
 use crate::{Warning, limits};

@@ -3,10 +3,11 @@
 //! It runs the shader on taints in place of values, and each loop until nothing rises. Calls are
 //! already expanded, so each is judged with its own arguments.
 
+use super::Usage;
 use super::taint::{Cells, Control, Escapes, Level, Taint, meet};
 use super::uniformity_message::{Demand, divergent_control, divergent_operand};
-use super::{Fault, Usage};
 use crate::builtins::{Gives, Needs, Primitive};
+use crate::fault::Fault;
 use crate::tree::{
     Body, Instruction, Modes, Op, OriginId, Place, Root, Source, Statement, Step, Value,
 };

@@ -1,8 +1,8 @@
 //! The words of a uniformity error: what needs it, where control parted, what differs, and the mend.
 
-use super::Fault;
 use super::taint::{Control, Level, Taint};
 use crate::ErrorKind;
+use crate::fault::Fault;
 use crate::tree::{Body, ExitKind, OriginId, Root};
 
 /// What asks for uniformity.

@@ -1,8 +1,8 @@
 //! Atomics, and `workgroup-uniform-load`: the forms that take a place that invocations share.
 
-use super::advice::did_you_mean;
-use super::place::{TargetKind, base_form};
+use super::typer::{TargetKind, base_form};
 use super::{Argument, Call, Elaborator, Meaning, Values};
+use crate::advice::did_you_mean;
 use crate::tree::{AtomicKind, Op, Order, Place, Root, Value};
 use crate::types::{Shape, Type};
 use crate::{ErrorKind, Form};
@@ -37,7 +37,8 @@ impl Elaborator<'_, '_> {
             .collect::<Option<_>>()?;
         let types = if kind == AtomicKind::Store { Vec::new() } else { vec![place.ty.clone()] };
         Some(
-            self.emit(Op::Atomic { kind, place, operands, order: order? }, types, call.form)
+            self.draft
+                .emit(Op::Atomic { kind, place, operands, order: order? }, types, call.form)
                 .into_iter()
                 .map(Meaning::Value)
                 .collect(),
@@ -57,7 +58,7 @@ impl Elaborator<'_, '_> {
             }
             forms => (forms, Some(Order::default())),
         };
-        self.check_count(
+        self.typer().check_count(
             call.form,
             call.name(),
             super::special::find(call.name())?.arguments,
@@ -80,7 +81,9 @@ impl Elaborator<'_, '_> {
     }
 
     fn atomic_operand(&mut self, argument: &Argument, place: &Place, call: Call) -> Option<Value> {
-        self.expect(argument, &place.ty, |ty| format!("{} holds {ty}", call.arguments[0].brief()))?;
+        self.typer().expect(argument, &place.ty, |ty| {
+            format!("{} holds {ty}", call.arguments[0].brief())
+        })?;
         if let Meaning::Value(value) = argument.meaning { Some(value) } else { None }
     }
 
@@ -101,13 +104,13 @@ impl Elaborator<'_, '_> {
             );
             return self.error(ErrorKind::Atomic, call.form, message);
         }
-        self.check_writable(&place, form)?;
-        let signature = &self.body.signature;
+        self.typer().check_writable(&place, form)?;
+        let signature = self.draft.signature();
         let is_bitwise = matches!(kind, AtomicKind::And | AtomicKind::Or | AtomicKind::Xor);
         let why = match place
             .ty
             .number()
-            .map(|(scalar, shape)| (self.body.types.scalar(scalar), shape == Shape::SCALAR))
+            .map(|(scalar, shape)| (self.draft.types().scalar(scalar), shape == Shape::SCALAR))
         {
             Some((Scalar::Int | Scalar::Uint, true)) => return Some(place),
             Some((Scalar::Int64 | Scalar::Uint64, true)) if signature.int64_atomics => {
@@ -134,7 +137,7 @@ impl Elaborator<'_, '_> {
             format!(
                 "{name} works on an :INT or a :UINT, and {} is {}. {why}",
                 form.brief(),
-                self.body.types.describe(&place.ty)
+                self.draft.types().describe(&place.ty)
             ),
         )
     }
@@ -148,18 +151,18 @@ impl Elaborator<'_, '_> {
         );
         let (place, order) = (place?, order?);
         let atomic = |this: &mut Self, kind, operands, order| {
-            this.value(
+            this.draft.value(
                 Op::Atomic { kind, place: place.clone(), operands, order },
                 place.ty.clone(),
                 call.form,
             )
         };
         let first = atomic(self, AtomicKind::Load, Vec::new(), Order { releases: false, ..order });
-        let old = self.in_temporary(&Meaning::Value(first), place.ty.clone(), call.form);
+        let old = self.draft.in_temporary(&Meaning::Value(first), place.ty.clone(), call.form);
         let mut outcome = None;
         self.labelled(|this, done| {
             this.forever(None, call.form, |this| {
-                let expected = this.load(&old, false, call.form);
+                let expected = this.draft.load(&old, false, call.form);
                 let argument = Argument {
                     form: forms[0].clone(),
                     env: call.env,
@@ -170,16 +173,16 @@ impl Elaborator<'_, '_> {
                         |values| values.into_iter().next().or_else(|| this.no_value(&forms[1])),
                     );
                 let new = Argument {
-                    meaning: new.map_or(Meaning::Unknown, |new| this.settle(new, call.form)),
+                    meaning: new.map_or(Meaning::Unknown, |new| this.draft.settle(new, call.form)),
                     ..function.clone()
                 };
                 outcome = this.atomic_operand(&new, &place, call).map(|new| {
                     atomic(this, AtomicKind::CompareAndSwap, vec![expected, new], order)
                 });
-                let has_won =
-                    outcome.and_then(|seen| this.primitive("EQL", &[seen, expected], call.form));
+                let has_won = outcome
+                    .and_then(|seen| this.typer().primitive("EQL", &[seen, expected], call.form));
                 this.end_loop_if(has_won, true, done, call.form);
-                this.write(
+                this.draft.write(
                     &old,
                     &outcome.map_or(Meaning::Unknown, Meaning::Value),
                     false,
@@ -191,7 +194,7 @@ impl Elaborator<'_, '_> {
     }
 
     pub(super) fn workgroup_uniform_load_form(&mut self, call: Call) -> Values {
-        self.check_stage(call.name(), &[Stage::Compute], call.form)?;
+        self.typer().check_stage(call.name(), &[Stage::Compute], call.form)?;
         let form = &call.arguments[0];
         let Meaning::Place(from @ Place { root: Root::Shared(_), .. }) =
             self.single(form, call.env)?
@@ -199,8 +202,8 @@ impl Elaborator<'_, '_> {
             return self.error(ErrorKind::Access, form, format!("WORKGROUP-UNIFORM-LOAD reads a &SHARED variable or a part of one, and {} is neither.", form.brief()));
         };
         let ty: Type = from.ty.clone();
-        let to = self.temporary(ty);
-        self.emit(Op::UniformCopy { to: to.clone(), from }, Vec::new(), call.form);
+        let to = self.draft.temporary(ty);
+        self.draft.emit(Op::UniformCopy { to: to.clone(), from }, Vec::new(), call.form);
         Some(vec![Meaning::Place(to)])
     }
 }

@@ -1,12 +1,12 @@
 //! Forms that bind variables, and the declarations that head a body.
 
-use super::advice::did_you_mean;
-use super::scope::{Binding, Callee, Env};
+use super::meaning::{Callee, Env};
+use super::scope::Referent;
 use super::{Argument, Call, Elaborator, Meaning, Values};
-use crate::tree::{Literal, Modes, Place, Typing};
+use crate::advice::did_you_mean;
+use crate::tree::Literal;
 use crate::types::Type;
-use crate::{ErrorKind, Form, advice, macros};
-use std::rc::Rc;
+use crate::{ErrorKind, Form, Warning, advice, macros};
 
 const DECLARATIONS: &[&str] =
     &["TYPE", "UNROLL", "PRECISE", "ALLOW", "OPTIMIZE", "IGNORE", "IGNORABLE"];
@@ -92,64 +92,35 @@ impl Elaborator<'_, '_> {
         name: &Form,
         first: &Argument,
         arrays_by_reference: bool,
-    ) -> Binding {
-        match self.data_type(&first.meaning) {
+    ) -> Meaning {
+        match self.draft.data_type(&first.meaning) {
             Some(Type::Array(_)) if arrays_by_reference => self.alias(first.meaning.clone()),
-            Some(ty) if !ty.is_unsized() => match self.snapshot(first.meaning.clone(), &first.form)
-            {
-                Meaning::Unknown => Binding::Meaning(Meaning::Unknown),
-                meaning => Binding::Variable(
-                    self.named_local(name, &meaning, ty),
-                    Rc::new((first.form.clone(), first.env)),
-                ),
-            },
-            _ => Binding::Meaning(first.meaning.clone()),
+            Some(ty) if !ty.is_unsized() => {
+                match self.typer().snapshot(first.meaning.clone(), &first.form) {
+                    Meaning::Unknown => Meaning::Unknown,
+                    meaning => Meaning::Place(self.draft.named_local(name, &meaning, ty)),
+                }
+            }
+            _ => first.meaning.clone(),
         }
     }
 
     /// A name for the very thing that `meaning` is.
-    pub(super) fn alias(&mut self, meaning: Meaning) -> Binding {
+    pub(super) fn alias(&mut self, meaning: Meaning) -> Meaning {
         if let Meaning::Place(place) = &meaning {
-            self.claim(place);
+            self.draft.claim(place);
         }
-        Binding::Meaning(meaning)
-    }
-
-    pub(super) fn named_local(&mut self, name: &Form, first: &Meaning, ty: Type) -> Place {
-        let is_open =
-            ty.innermost_number().is_some_and(|var| !self.body.types.class(var).is_single());
-        let place = self.in_temporary(first, ty, name);
-        self.claim(&place);
-        if let (Some(local), Some(symbol)) = (self.local_of(&place), name.symbol()) {
-            local.name = symbol.name.clone();
-            if is_open {
-                local.typing = Typing::Inferred;
-            }
-        }
-        place
-    }
-
-    /// For what `the` or a declaration gives a type, which is then no accident.
-    pub(super) fn note_stated_type(&mut self, meaning: &Meaning) {
-        match meaning {
-            Meaning::Value(value) => self.body.stated_values.push(*value),
-            Meaning::Place(place) | Meaning::Swizzle(place, _) => {
-                if let Some(local) = self.local_of(place) {
-                    local.typing = Typing::Stated;
-                }
-            }
-            _ => {}
-        }
+        meaning
     }
 
     /// The first value of a variable; with no form for it, `NIL`.
-    pub(super) fn first_value(&mut self, name: &Form, value: Option<&Form>, env: Env) -> Argument {
+    pub(super) fn given_or_nil(&mut self, name: &Form, value: Option<&Form>, env: Env) -> Argument {
         match value {
             Some(value) => self.argument(value, env),
             None => Argument {
                 form: name.clone(),
                 env,
-                meaning: Meaning::Value(self.literal(Literal::Bool(false), name)),
+                meaning: Meaning::Value(self.typer().literal(Literal::Bool(false), name)),
             },
         }
     }
@@ -165,9 +136,10 @@ impl Elaborator<'_, '_> {
             self.check_distinct(entries.iter().map(|(name, _)| *name));
         }
         entries.iter().fold(outer, |env, (name, rest)| {
-            let first = self.first_value(name, rest.first(), if in_turn { env } else { outer });
-            let binding = self.new_variable(name, &first, false);
-            self.with_variable(env, name, binding)
+            let first = self.given_or_nil(name, rest.first(), if in_turn { env } else { outer });
+            let variable = self.new_variable(name, &first, false);
+            self.draft.note_first_value(&variable, first);
+            self.with_variable(env, name, Referent::Meaning(variable))
         })
     }
 
@@ -180,7 +152,7 @@ impl Elaborator<'_, '_> {
     pub(super) fn values_form(&mut self, call: Call) -> Values {
         let arguments: Vec<Argument> =
             call.arguments.iter().map(|form| self.argument(form, call.env)).collect();
-        self.note_values(&arguments, call.want);
+        self.unused.note_values(&mut self.draft, &arguments, call.want);
         arguments
             .into_iter()
             .map(|argument| {
@@ -192,7 +164,7 @@ impl Elaborator<'_, '_> {
     pub(super) fn prog1_form(&mut self, call: Call) -> Values {
         let first = self.eval(&call.arguments[0], call.env, call.want.min(1));
         let first = first.map(|values| {
-            values.into_iter().map(|value| self.snapshot(value, call.form)).collect()
+            values.into_iter().map(|value| self.typer().snapshot(value, call.form)).collect()
         });
         self.run(&call.arguments[1..], call.env);
         first
@@ -212,7 +184,7 @@ impl Elaborator<'_, '_> {
                 ),
             );
         }
-        Some(values.into_iter().map(|value| self.settle(value, form)).collect())
+        Some(values.into_iter().map(|value| self.draft.settle(value, form)).collect())
     }
 
     pub(super) fn multiple_value_bind_form(&mut self, call: Call) -> Values {
@@ -223,14 +195,12 @@ impl Elaborator<'_, '_> {
             .several_values(source, names.len(), call.env)
             .unwrap_or_else(|| vec![Meaning::Unknown; names.len()]);
         let env = names.iter().zip(values).fold(call.env, |env, ((name, _), meaning)| {
-            let binding = self
-                .new_variable(
-                    name,
-                    &Argument { form: source.clone(), env: call.env, meaning },
-                    false,
-                )
-                .without_first_form();
-            self.with_variable(env, name, binding)
+            let variable = self.new_variable(
+                name,
+                &Argument { form: source.clone(), env: call.env, meaning },
+                false,
+            );
+            self.with_variable(env, name, Referent::Meaning(variable))
         });
         self.body_forms(&call.arguments[2..], env, call.want)
     }
@@ -239,7 +209,7 @@ impl Elaborator<'_, '_> {
         let entries = self.entries(&call.arguments[0], (1, 1), "(NAME FORM)")?;
         self.check_distinct(entries.iter().map(|(name, _)| *name));
         let env = entries.iter().fold(call.env, |env, (name, rest)| {
-            self.with_variable(env, name, Binding::SymbolMacro(rest[0].clone()))
+            self.with_variable(env, name, Referent::SymbolMacro(rest[0].clone()))
         });
         self.body_forms(&call.arguments[1..], env, call.want)
     }
@@ -256,7 +226,7 @@ impl Elaborator<'_, '_> {
             env.functions = self.extend(
                 env.functions,
                 name,
-                Binding::Callee(Callee::Macro(definition.clone(), 0)),
+                Referent::Callee(Callee::Macro(definition.clone(), 0)),
                 env.home,
             );
         }
@@ -277,12 +247,12 @@ impl Elaborator<'_, '_> {
         heads_loop: bool,
         body: impl FnOnce(&mut Self, Env) -> Values,
     ) -> Values {
-        let outer: Modes = self.modes;
+        let outer = self.draft.modes();
         for specifier in specifiers(declarations) {
             self.declare(specifier, &mut env, heads_loop);
         }
         let values = body(self, env);
-        self.modes = outer;
+        *self.draft.modes_mut() = outer;
         values
     }
 
@@ -293,13 +263,13 @@ impl Elaborator<'_, '_> {
                 for name in names {
                     let variable = self.binder(name).map(|name| self.argument_as(name, *env, true));
                     let Some(variable) = variable else { continue };
-                    self.expect(&variable, &ty, |ty| format!("{name} is declared to be {ty}"));
-                    self.note_stated_type(&variable.meaning);
+                    self.typer().expect(&variable, &ty, |ty| format!("{name} is declared to be {ty}"));
+                    self.draft.note_stated_type(&variable.meaning);
                 }
             }
             (Some("UNROLL"), [_]) if heads_loop => {}
             (Some("UNROLL"), [_]) => return self.error(ErrorKind::Syntax, specifier, "(DECLARE (UNROLL)) heads the body of DOTIMES or DO, or comes before the clauses of LOOP."),
-            (Some("PRECISE"), [_]) => self.modes.precise = true,
+            (Some("PRECISE"), [_]) => self.draft.modes_mut().precise = true,
             (Some("ALLOW"), [_, names @ ..]) if !names.is_empty() => names.iter().for_each(|name| self.allow(name)),
             (Some("OPTIMIZE"), [_, qualities @ ..]) => return qualities.iter().try_for_each(|quality| self.declare_safety(quality, env)),
             (Some("IGNORE" | "IGNORABLE"), _) => {}
@@ -310,6 +280,21 @@ impl Elaborator<'_, '_> {
             }
         }
         Some(())
+    }
+
+    /// One name of `(declare (allow ...))`.
+    fn allow(&mut self, name: &Form) {
+        if name.keyword() == Some("NON-UNIFORM") {
+            self.draft.modes_mut().allows_non_uniform = true;
+        } else if let Some(warning) = self.warning_named(name, "Besides :NON-UNIFORM, ALLOW") {
+            self.draft.allow(warning);
+        }
+    }
+
+    pub(super) fn warning_named(&mut self, name: &Form, asker: &str) -> Option<Warning> {
+        Warning::named(name, asker)
+            .map_err(|message| self.error::<()>(ErrorKind::UnknownName, name, message))
+            .ok()
     }
 
     fn declare_safety(&mut self, quality: &Form, env: &mut Env) -> Option<()> {
@@ -329,22 +314,12 @@ impl Elaborator<'_, '_> {
                 ),
             };
         env.is_checked = level > 0;
-        if level == 0 && self.body.signature.stage.is_some() && !self.body.signature.is_unsafe {
+        if level == 0 && self.draft.signature().stage.is_some() && !self.draft.signature().is_unsafe
+        {
             let message = "(SAFETY 0) drops the range checks, so the shader must be marked unsafe, by which its author promises to stay in range. \
                            Write `unsafe` before its name; in a library, give it the option :UNSAFE T and write `unsafe` before the library's name.";
             return self.error(ErrorKind::Unsafe, quality, message);
         }
         Some(())
-    }
-}
-
-impl Binding {
-    /// For a variable whose first form does not say what it holds later, or holds at all.
-    pub fn without_first_form(self) -> Binding {
-        if let Binding::Variable(place, _) = self {
-            Binding::Meaning(Meaning::Place(place))
-        } else {
-            self
-        }
     }
 }

@@ -1,22 +1,40 @@
 //! `if` and its kin. Long forms stay flat, as a block whose arms each leave it.
 
-use super::block::Join;
+use super::join::Join;
+use super::meaning::Env;
 use super::{Call, Elaborator, Meaning, Values};
 use crate::infer::Class;
 use crate::tree::{ExitKind, Literal, Value};
-use crate::types::Type;
+use crate::types::{Shape, Type};
 use crate::{ErrorKind, Form};
 use clsl_ir::Scalar;
 
 impl Elaborator<'_, '_> {
+    pub(super) fn test(&mut self, form: &Form, env: Env) -> Option<Value> {
+        let argument = self.argument(form, env);
+        let advice = match self.draft.data_type(&argument.meaning).and_then(|ty| ty.number()) {
+            Some((scalar, shape)) if self.draft.types().class(scalar) == Class::BOOL => {
+                match argument.meaning {
+                    Meaning::Value(value) if shape == Shape::SCALAR => return Some(value),
+                    _ => {
+                        " Compare one component, as with (X ...); reduce it with ALL or ANY; or choose by components with SELECT."
+                    }
+                }
+            }
+            Some(_) => " Compare it, as in (/= X 0).",
+            None => "",
+        };
+        self.typer().wrong_type(&argument, "a test must be a :BOOL", advice)
+    }
+
     pub(super) fn if_form(&mut self, call: Call) -> Values {
         let (test, mut join) = (self.test(&call.arguments[0], call.env), Join::new(call.want));
         self.branch(test, call.form, |this, truth| {
             let arm = call.arguments.get(if truth { 1 } else { 2 });
             let values = arm.map_or(Some(Vec::new()), |arm| this.eval(arm, call.env, call.want));
-            this.join_arm(&mut join, values, call.form);
+            join.end_arm(&mut this.typer(), values, call.form);
         });
-        self.joined(join)
+        join.values()
     }
 
     /// `when`, or for `runs_if` false `unless`.
@@ -33,11 +51,13 @@ impl Elaborator<'_, '_> {
     /// `and`, or for `goes_on_if` false `or`.
     pub(super) fn short_circuit(&mut self, call: Call, goes_on_if: bool) -> Values {
         let Some((first, others)) = call.arguments.split_first() else {
-            return Some(vec![Meaning::Value(self.literal(Literal::Bool(goes_on_if), call.form))]);
+            return Some(vec![Meaning::Value(
+                self.typer().literal(Literal::Bool(goes_on_if), call.form),
+            )]);
         };
-        let (result, mut is_sound) = (self.temporary(Type::scalar(Scalar::Bool)), true);
+        let (result, mut is_sound) = (self.draft.temporary(Type::scalar(Scalar::Bool)), true);
         let mut latest = self.test(first, call.env);
-        self.write(&result, &latest.map_or(Meaning::Unknown, Meaning::Value), true, first);
+        self.draft.write(&result, &latest.map_or(Meaning::Unknown, Meaning::Value), true, first);
         for (index, form) in others.iter().enumerate() {
             is_sound &= latest.is_some();
             self.branch(latest, call.form, |this, truth| {
@@ -46,8 +66,8 @@ impl Elaborator<'_, '_> {
                     this.eval(form, call.env, 0);
                 } else if truth == goes_on_if {
                     let test = this.test(form, call.env);
-                    is_sound &= test.is_some() || !this.is_reachable;
-                    this.write(
+                    is_sound &= test.is_some() || !this.draft.is_reachable();
+                    this.draft.write(
                         &result,
                         &test.map_or(Meaning::Unknown, Meaning::Value),
                         false,
@@ -55,7 +75,7 @@ impl Elaborator<'_, '_> {
                     );
                 }
             });
-            latest = Some(self.load(&result, false, call.form));
+            latest = Some(self.draft.load(&result, false, call.form));
         }
         latest.filter(|_| is_sound).map(|value| vec![Meaning::Value(value)])
     }
@@ -68,7 +88,7 @@ impl Elaborator<'_, '_> {
 
     pub(super) fn case_form(&mut self, call: Call) -> Values {
         let key = self.argument(&call.arguments[0], call.env);
-        let key = self.scalar(&key, Class::INTEGERS, "CASE chooses by an integer");
+        let key = self.typer().scalar(&key, Class::INTEGERS, "CASE chooses by an integer");
         self.clauses(call, &call.arguments[1..], |this, keys, is_last| match keys.name() {
             Some("T" | "OTHERWISE") if is_last => None,
             Some("T" | "OTHERWISE") => Some(this.error(
@@ -85,15 +105,15 @@ impl Elaborator<'_, '_> {
     }
 
     fn matches_keys(&mut self, key: Option<Value>, keys: &[Form], call: Call) -> Option<Value> {
-        let mut any = Some(self.literal(Literal::Bool(false), call.form));
+        let mut any = Some(self.typer().literal(Literal::Bool(false), call.form));
         for form in keys {
             let candidate = self.case_key(form, key, call);
             let matches = key
                 .zip(candidate)
-                .and_then(|(key, candidate)| self.primitive("=", &[key, candidate], form));
+                .and_then(|(key, candidate)| self.typer().primitive("=", &[key, candidate], form));
             any = any
                 .zip(matches)
-                .and_then(|(any, matches)| self.primitive("%OR", &[any, matches], form));
+                .and_then(|(any, matches)| self.typer().primitive("%OR", &[any, matches], form));
         }
         any
     }
@@ -102,12 +122,13 @@ impl Elaborator<'_, '_> {
         let candidate = self.argument(form, call.env);
         match candidate.meaning {
             Meaning::Value(value)
-                if self.notes(value).is_of_literals || self.names_constant(form, call.env) =>
+                if self.draft.notes(value).is_of_literals
+                    || self.names_constant(form, call.env) =>
             {
-                self.expect(&candidate, &self.type_of(key?), |ty| {
-                    format!("this CASE chooses by {ty}")
-                })
-                .map(|()| value)
+                let ty = self.draft.type_of(key?);
+                self.typer()
+                    .expect(&candidate, &ty, |ty| format!("this CASE chooses by {ty}"))
+                    .map(|()| value)
             }
             Meaning::Unknown => None,
             _ => self.error(
@@ -133,14 +154,14 @@ impl Elaborator<'_, '_> {
             for (index, clause) in clauses.iter().enumerate() {
                 let Some([head, body @ ..]) = clause.list() else {
                     let refusal = this.error(ErrorKind::Syntax, clause, format!("a clause of {} is a list, of what it tests and then its forms; {} is not.", call.name(), clause.brief()));
-                    this.join_arm(&mut join, refusal, call.form);
+                    join.end_arm(&mut this.typer(), refusal, call.form);
                     continue;
                 };
                 let mut run = |this: &mut Self| {
                     let is_bare_test = body.is_empty() && call.name() == "COND";
-                    let values = if is_bare_test { Some(vec![Meaning::Value(this.literal(Literal::Bool(true), head)); call.want.min(1)]) } else { this.progn(body, call.env, call.want) };
-                    this.join_arm(&mut join, values, call.form);
-                    this.exit(end, ExitKind::Arm, call.form);
+                    let values = if is_bare_test { Some(vec![Meaning::Value(this.typer().literal(Literal::Bool(true), head)); call.want.min(1)]) } else { this.progn(body, call.env, call.want) };
+                    join.end_arm(&mut this.typer(), values, call.form);
+                    this.draft.exit(end, ExitKind::Arm, call.form);
                 };
                 match test_of(this, head, index + 1 == clauses.len()) {
                     None => run(this),
@@ -151,8 +172,8 @@ impl Elaborator<'_, '_> {
                     }),
                 }
             }
-            this.join_arm(&mut join, Some(Vec::new()), call.form);
+            join.end_arm(&mut this.typer(), Some(Vec::new()), call.form);
         });
-        self.joined(join)
+        join.values()
     }
 }

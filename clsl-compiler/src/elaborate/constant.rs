@@ -1,12 +1,13 @@
 //! Constants: `defconstant`, the given ones, and expressions that must be known before the shader runs.
 
-use super::scope::{Binding, Env};
+use super::meaning::Env;
+use super::scope::Referent;
 use super::{Elaborator, Meaning};
+use crate::folding::Evaluated;
 use crate::infer::Class;
-use crate::lower::{Evaluated, Marks, evaluate};
 use crate::names::{Global, ItemId, Lookup, Namespace};
 use crate::output::{Constant, DataType};
-use crate::tree::{Literal, LocalId, Op, Value};
+use crate::tree::{Literal, Tree, Value};
 use crate::types::{Length, Shape, Type, integer_range};
 use crate::{ErrorKind, Float, Form, FormKind, Symbol, advice, macros};
 use clsl_ir::Scalar;
@@ -39,11 +40,13 @@ fn as_literal(
 impl Elaborator<'_, '_> {
     pub(super) fn given_constant(&mut self, name: &str, form: &Form) -> Option<Value> {
         if name == "PI" {
-            return Some(self.literal(Literal::Float(float(std::f64::consts::PI, false)), form));
+            return Some(
+                self.typer().literal(Literal::Float(float(std::f64::consts::PI, false)), form),
+            );
         }
         if name == "INFINITY" {
-            let ty = Type::Number(self.body.types.fresh(Class::FLOATS), Shape::SCALAR);
-            return Some(self.typed_literal(Literal::Greatest, ty, form));
+            let ty = Type::Number(self.draft.fresh(Class::FLOATS), Shape::SCALAR);
+            return Some(self.typer().typed_literal(Literal::Greatest, ty, form));
         }
         let (sign, ty) = name
             .strip_prefix("MOST-")?
@@ -59,13 +62,13 @@ impl Elaborator<'_, '_> {
                 Literal::Float(float(if is_positive { greatest } else { -greatest }, false))
             }
         };
-        Some(self.typed_literal(literal, Type::scalar(scalar), form))
+        Some(self.typer().typed_literal(literal, Type::scalar(scalar), form))
     }
 
     /// Whether `form` is the name of a `defconstant` or a `&constant`.
     pub(super) fn names_constant(&self, form: &Form, env: Env) -> bool {
         form.symbol().is_some_and(|symbol| {
-            matches!(self.local_binding(env.variables, symbol), None | Some(Binding::Constant(_)))
+            matches!(self.scopes.find(env.variables, symbol), None | Some(Referent::Constant(_)))
         })
     }
 
@@ -76,19 +79,11 @@ impl Elaborator<'_, '_> {
         used_at: &Form,
         read: impl FnOnce(&mut Self) -> Option<T>,
     ) -> Option<T> {
-        if let Some(start) = self.defining.iter().position(|other| *other == item) {
-            let name = |item: &ItemId| {
-                &*self.context.names.libraries[item.0.0 as usize].items[item.1].name
-            };
-            let cycle: Vec<&str> = self.defining[start..].iter().chain([&item]).map(name).collect();
-            let message =
-                format!("{} is defined by way of itself: {}.", name(&item), cycle.join(" uses "));
-            self.context.refused.extend(&self.defining[start..]);
-            return self.error(ErrorKind::Recursion, used_at, message);
+        if let Err(cycle) = self.globals.open(item) {
+            return self.error(ErrorKind::Recursion, used_at, cycle);
         }
-        self.defining.push(item);
         let result = self.deeper(used_at, read);
-        self.defining.pop();
+        self.globals.close();
         result
     }
 
@@ -106,54 +101,47 @@ impl Elaborator<'_, '_> {
 
     /// A use of a `defconstant`, typed anew. It is made once, before all else, wherever it is used.
     pub(super) fn use_constant(&mut self, item: ItemId, form: &Form) -> Option<Meaning> {
-        let (value, _) = self.constant_form(self.context.names.form(item))?;
-        let is_hoisted = self.defining.is_empty() && self.constant_start.is_none();
-        let (origin, literals) = (self.origin(form), self.findings.tiny_literals.count());
-        let outer =
-            (self.caller.replace(origin), std::mem::take(&mut self.modes), self.is_reachable);
-        self.is_reachable |= is_hoisted;
-        let mut meaning = None;
-        let mut statements = self.nested(|this| {
-            meaning = this.defining(item, form, |this| {
-                Some(this.argument(value, Env::global(item.0)).meaning)
-            })
-        });
-        (self.caller, self.modes, self.is_reachable) = outer;
-        self.leave_literals_to_use(literals, origin);
-        if is_hoisted { &mut self.prologue } else { &mut self.statements }.append(&mut statements);
+        let (value, _) = self.constant_form(self.globals.names().form(item))?;
+        let is_hoisted = !self.globals.has_open() && !self.draft.is_in_constant();
+        let (outer, position) = (self.draft.surroundings(), self.draft.position());
+        let (origin, literals) = (self.draft.enter_constant(form), self.tiny_literals.count());
+        let enclosing = if is_hoisted { self.draft.begin_reachable() } else { self.draft.begin() };
+        let meaning = self
+            .defining(item, form, |this| Some(this.argument(value, Env::global(item.0)).meaning));
+        match is_hoisted {
+            true => self.draft.end_in_prologue(enclosing),
+            false => self.draft.end_at(enclosing, position),
+        }
+        self.draft.restore(outer);
+        self.tiny_literals.leave_to_use(&self.draft, literals, origin);
         if let Some(Meaning::Place(place)) = &meaning {
-            self.claim(place);
-            let local = self.local_of(place)?;
-            (local.name, local.frozen) = (
-                form.symbol()?.name.clone(),
-                Some("is a constant. Copy it with LET, and change the copy"),
-            );
+            self.draft.name_local(place, form);
+            self.draft.freeze(place, "is a constant. Copy it with LET, and change the copy");
         }
         meaning.filter(|meaning| !matches!(meaning, Meaning::Unknown))
     }
 
-    /// A variable from outside a constant expression, as the form that it was bound to.
-    pub(super) fn as_constant(
-        &mut self,
-        local: LocalId,
-        (form, env): &(Form, Env),
-    ) -> Option<Meaning> {
-        let ty = self.body.local(local).ty.clone();
-        if self.body.local(local).is_assigned {
-            return Some(Meaning::Place(crate::tree::Place {
-                root: crate::tree::Root::Local(local),
-                path: Vec::new(),
-                ty,
-            }));
-        }
-        self.body.locals[local.0 as usize].frozen = Some(
-            "gives an array its length, so it must keep its first value. Use another variable",
-        );
-        let again = self.argument(form, *env);
-        if let Some((scalar, shape)) =
-            ty.number().filter(|(scalar, _)| self.body.types.class(*scalar).is_single())
+    /// What a `variable` is to a constant expression. One from outside it is the form that it was bound to.
+    pub(super) fn as_constant(&mut self, variable: Meaning) -> Option<Meaning> {
+        let (Meaning::Place(place), Some((local, first))) =
+            (&variable, self.draft.first_value(&variable))
+        else {
+            return Some(variable);
+        };
+        if !self.draft.is_local_outside_constant(local)
+            || self.draft.body().local(local).is_assigned
         {
-            self.expect(&again, &Type::Number(scalar, shape), |ty| {
+            return Some(variable);
+        }
+        let (first, ty) = (first.clone(), &place.ty);
+        let why =
+            "gives an array its length, so it must keep its first value. Use another variable";
+        self.draft.freeze(place, why);
+        let again = self.argument(&first.form, first.env);
+        if let Some((scalar, shape)) =
+            ty.number().filter(|(scalar, _)| self.draft.types().class(*scalar).is_single())
+        {
+            self.typer().expect(&again, &Type::Number(scalar, shape), |ty| {
                 format!("this is bound as {ty}")
             })?;
         }
@@ -174,54 +162,48 @@ impl Elaborator<'_, '_> {
         need: &str,
         widens_floats: bool,
     ) -> Option<(Evaluated, Type, bool)> {
-        let start = Marks::of(&self.body);
-        let outer = (
-            self.constant_start.replace(start),
-            std::mem::take(&mut self.pending),
-            std::mem::replace(&mut self.is_reachable, true),
-            self.errors,
-        );
-        let mut result = None;
-        let statements = self.nested(|this| {
-            let value = this.argument(form, env);
-            result = match this.data_type(&value.meaning) {
-                Some(ty) if !ty.is_unsized() => Some(this.in_temporary(&value.meaning, ty, form)),
-                _ => this.wrong_type(&value, need, ""),
-            };
-        });
+        let (outer_pending, errors) = (std::mem::take(&mut self.pending), self.reporter.errors());
+        let enclosing = self.draft.begin_constant();
+        let value = self.argument(form, env);
+        let result = match self.draft.data_type(&value.meaning) {
+            Some(ty) if !ty.is_unsized() => Some(self.draft.in_temporary(&value.meaning, ty, form)),
+            _ => self.typer().wrong_type(&value, need, ""),
+        };
+        let ends = self.draft.is_reachable();
+        let (statements, start) = self.draft.end_constant(enclosing);
         let open = result.iter().flat_map(|place| place.ty.leaves()).map(|leaf| leaf.scalar);
         let open = open.last().filter(|var| {
-            let class = self.body.types.class(*var);
+            let class = self.draft.types().class(*var);
             (class.contains(Scalar::Int) || widens_floats) && !class.is_single()
         });
         if let Some(var) = open {
-            self.prefer_double_later(var);
-            self.body.types.restrict(
+            self.pending.prefer_double_later(var);
+            self.draft.restrict(
                 var,
-                Class::of(&[if self.exceeds_int64(var) { Scalar::Uint64 } else { Scalar::Int64 }]),
+                Class::of(&[if self.pending.exceeds_int64(&self.draft, var) {
+                    Scalar::Uint64
+                } else {
+                    Scalar::Int64
+                }]),
             );
         }
         self.solve();
-        let has_failed = self.errors > outer.3 || self.has_given_up;
-        let result = result.or_else(|| {
-            if self.is_reachable {
-                None
-            } else {
-                self.error(
-                    ErrorKind::NotConstant,
-                    form,
-                    format!("{need}, and {} never ends.", form.brief()),
-                )
-            }
-        });
-        (self.constant_start, self.pending, self.is_reachable, _) = outer;
+        self.pending = outer_pending;
+        let has_failed = self.reporter.errors() > errors || self.reporter.has_given_up();
+        if result.is_none() && !ends {
+            return self.error(
+                ErrorKind::NotConstant,
+                form,
+                format!("{need}, and {} never ends.", form.brief()),
+            );
+        }
         let result = result.filter(|_| !has_failed)?;
         let is_constant = |evaluated: &Evaluated| {
             evaluated.scalars.iter().all(|scalar| evaluated.builder.is_specialized(scalar.id))
         };
-        match evaluate(&self.body, start, &statements, &result).filter(is_constant) {
+        match (self.fold)(self.draft.body(), start, &statements, &result).filter(is_constant) {
             Some(evaluated) => Some((evaluated, result.ty, open.is_some())),
-            None if self.is_sketch => None,
+            None if self.is_sketch() => None,
             None => {
                 let advice = advice::parameter_in_length(&self.definitions_around(form), form).unwrap_or(
                     " Make it of literals, constants and, for a length, 32-bit &CONSTANT parameters, with no loop.".into(),
@@ -242,7 +224,7 @@ impl Elaborator<'_, '_> {
             FormKind::Integer(value) => value,
             _ => {
                 let (Evaluated { scalars, builder }, ty, _) = self.fold(form, env, NEED)?;
-                if !matches!(ty, Type::Number(var, Shape::SCALAR) if self.body.types.class(var).is_within(Class::INTEGERS))
+                if !matches!(ty, Type::Number(var, Shape::SCALAR) if self.draft.types().class(var).is_within(Class::INTEGERS))
                 {
                     return self.error(
                         ErrorKind::Type,
@@ -250,7 +232,7 @@ impl Elaborator<'_, '_> {
                         format!(
                             "{NEED}, and {} is {}.",
                             form.brief(),
-                            self.body.types.describe(&ty)
+                            self.draft.types().describe(&ty)
                         ),
                     );
                 }
@@ -278,7 +260,7 @@ impl Elaborator<'_, '_> {
         call: &Form,
     ) -> Option<macros::Constant> {
         let Lookup::Found(Global { item, .. }) =
-            self.context.names.lookup(Namespace::Variable, symbol)
+            self.globals.names().lookup(Namespace::Variable, symbol)
         else {
             let is_given = symbol.name.starts_with("MOST-")
                 && given_names().iter().any(|name| **name == *symbol.name);
@@ -289,11 +271,11 @@ impl Elaborator<'_, '_> {
             };
         };
         // A table is read once for each of its elements, and is costly to fold.
-        if !self.context.macro_constants.contains_key(&item) {
+        self.globals.macro_constant(item).or_else(|| {
             let constant = self.fold_for_macro(symbol, call)?;
-            self.context.macro_constants.insert(item, constant);
-        }
-        self.context.macro_constants.get(&item).cloned()
+            self.globals.keep_macro_constant(item, constant.clone());
+            Some(constant)
+        })
     }
 
     fn fold_for_macro(&mut self, symbol: &Symbol, call: &Form) -> Option<macros::Constant> {
@@ -323,8 +305,12 @@ impl Elaborator<'_, '_> {
         )
     }
 
-    /// None for a constant whose type Rust does not have.
-    pub fn export_constant(mut self, item: ItemId) -> Option<Constant> {
+    /// The constant as Rust has it, unless Rust lacks its type.
+    pub fn export_constant(mut self) -> (Option<Constant>, Tree) {
+        (self.rust_constant(self.item), self.finish())
+    }
+
+    fn rust_constant(&mut self, item: ItemId) -> Option<Constant> {
         let name = self.definition_name();
         let mut constant = Constant {
             name,
@@ -333,15 +319,15 @@ impl Elaborator<'_, '_> {
             scalars: Vec::new(),
             offsets: Vec::new(),
         };
-        let definition = self.context.names.form(item);
-        let is_refused = self.context.refused.contains(&item);
+        let definition = self.globals.names().form(item);
+        let is_refused = self.globals.is_refused(item);
         let Some(ty) =
             (!is_refused).then(|| self.fill_constant(item, definition, &mut constant)).flatten()
         else {
-            self.context.refused.insert(item);
+            self.globals.refuse(item);
             return Some(constant);
         };
-        self.tell_warnings();
+
         (!ty.has_bool_slot()).then_some(constant)
     }
 
@@ -377,10 +363,5 @@ impl Elaborator<'_, '_> {
                 .push((scalar, builder.known(number.id)? & clsl_ir::Ty::from(scalar).mask()));
         }
         Some(ty)
-    }
-
-    /// The length of an array, as a value.
-    pub(super) fn length_value(&mut self, length: &Length, form: &Form) -> Value {
-        self.value(Op::Length(length.clone()), Type::scalar(Scalar::Uint), form)
     }
 }

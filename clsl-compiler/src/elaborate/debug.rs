@@ -2,7 +2,7 @@
 
 use super::{Call, Elaborator, Meaning, Values};
 use crate::infer::Class;
-use crate::tree::{Message, MessagePart, Op};
+use crate::tree::{Message, MessagePart};
 use crate::{ErrorKind, Form};
 use clsl_ir::{Style, hidden};
 
@@ -36,7 +36,7 @@ impl Elaborator<'_, '_> {
         };
         let numbers = |part: &MessagePart| {
             if let MessagePart::Value(value, _) = part {
-                self.body.number(*value).1.count()
+                self.draft.number(*value).1.count()
             } else {
                 0
             }
@@ -48,9 +48,8 @@ impl Elaborator<'_, '_> {
                 format!("one {} prints at most {MOST_NUMBERS} numbers. Split it.", call.name()),
             );
         }
-        let (index, origin) = (self.body.messages.len() as u32, self.origin(call.form));
-        self.body.messages.push(Message { is_failure, parts, origin });
-        self.emit(Op::Report(index), Vec::new(), call.form);
+        let origin = self.draft.origin(call.form);
+        self.draft.print(Message { is_failure, parts, origin }, call.form);
         Some(Vec::new())
     }
 
@@ -134,10 +133,10 @@ impl Elaborator<'_, '_> {
     ) -> Option<MessagePart> {
         let argument = self.argument(form, call.env);
         match argument.meaning {
-            Meaning::Value(value) if self.body.types.restrict(self.body.number(value).0, class) => {
+            Meaning::Value(value) if self.draft.restrict(self.draft.number(value).0, class) => {
                 Some(MessagePart::Value(value, style))
             }
-            _ => self.not_a_number(
+            _ => self.typer().not_a_number(
                 &argument,
                 &format!(
                     "this directive prints {}, alone or in a vector or matrix",

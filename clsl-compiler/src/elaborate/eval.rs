@@ -1,25 +1,31 @@
 //! Any form: atoms, macro calls, and the choice among the kinds of call.
 
-use super::scope::{Binding, Callee, Env};
+use super::meaning::{Callee, Env};
+use super::scope::Referent;
 use super::special::Handler;
-use super::{Argument, Call, Elaborator, Meaning, Values, deep};
+use super::{Argument, Call, Elaborator, Meaning, Values};
+use crate::infer::Class;
 use crate::names::Namespace;
-use crate::tree::{Literal, Op, Root};
+use crate::tree::{Literal, Op, Value};
 use crate::types::Type;
-use crate::{ErrorKind, Form, FormKind, Symbol, advice, limits, macros};
+use crate::{ErrorKind, Form, FormKind, Symbol, advice, macros};
 
 impl Elaborator<'_, '_> {
     /// Elaborates `form`, of which `want` values are used.
     pub(super) fn eval(&mut self, form: &Form, env: Env, want: usize) -> Values {
-        let (scope, watch) = (self.open_allow_scope(), (want == 0).then(|| self.watch(form)));
+        let scope = self.draft.open_allow_scope();
+        let watch = if want == 0 { Some(self.unused.watch(&self.draft, form)) } else { None };
         let values = self.deeper(form, |this| this.eval_form(form, env, want));
-        if let Some(watch) = watch {
-            self.judge(watch, form, &values);
+        if let Some(watch) = watch
+            && let is_sketch = self.is_sketch()
+            && let Some(fault) = self.unused.judge(&mut self.draft, watch, form, &values, is_sketch)
+        {
+            self.reporter.report(self.draft.body(), fault);
         }
-        self.close_allow_scope(scope);
+        self.draft.close_allow_scope(scope);
         let mut values = values?;
         values.truncate(want);
-        self.is_reachable.then_some(values)
+        self.draft.is_reachable().then_some(values)
     }
 
     /// Runs `work` one level down, within the limits on depth and size.
@@ -28,32 +34,10 @@ impl Elaborator<'_, '_> {
         form: &Form,
         work: impl FnOnce(&mut Self) -> Option<T>,
     ) -> Option<T> {
-        self.work += 1;
-        if self.has_given_up || self.depth >= limits::DEPTH || self.work > limits::EXPANSION {
-            return self.past_limit(form);
-        }
-        self.depth += 1;
+        self.typer().enter(form)?;
         let result = work(self);
-        self.depth -= 1;
+        self.budget.leave();
         result
-    }
-
-    fn past_limit<T>(&mut self, form: &Form) -> Option<T> {
-        let message = match (&form.made_by, self.depth >= limits::DEPTH) {
-            (Some(name), true) => format!(
-                "the macro {name} is still expanding {} levels down. Does its expansion always call it again?",
-                limits::DEPTH
-            ),
-            (None, true) => format!(
-                "forms, calls and macros nest more than {} deep here. Does a function reach itself through one that it is passed?",
-                limits::DEPTH
-            ),
-            (_, false) => format!(
-                "with every call and macro expanded in place, it has more than {} parts. Use a loop where it repeats itself.",
-                limits::EXPANSION
-            ),
-        };
-        self.give_up(ErrorKind::Limit, form, message)
     }
 
     fn eval_form(&mut self, form: &Form, env: Env, want: usize) -> Values {
@@ -62,11 +46,13 @@ impl Elaborator<'_, '_> {
                 return self.eval_list(&parts[0], Call { form, arguments: &parts[1..], env, want });
             }
             FormKind::Symbol(symbol) => return self.variable(form, symbol, env, want),
-            FormKind::List(_) => Meaning::Value(self.literal(Literal::Bool(false), form)),
+            FormKind::List(_) => Meaning::Value(self.typer().literal(Literal::Bool(false), form)),
             FormKind::Integer(value) => {
-                Meaning::Value(self.literal(Literal::Integer(*value), form))
+                Meaning::Value(self.typer().literal(Literal::Integer(*value), form))
             }
-            FormKind::Float(value) => Meaning::Value(self.literal(Literal::Float(*value), form)),
+            FormKind::Float(value) => {
+                Meaning::Value(self.typer().literal(Literal::Float(*value), form))
+            }
             FormKind::Vector(elements) => self.array_literal(form, elements, env)?,
             FormKind::Keyword(_) | FormKind::String(_) => return self.no_such_value(form),
         };
@@ -92,41 +78,39 @@ impl Elaborator<'_, '_> {
 
     fn variable(&mut self, form: &Form, symbol: &Symbol, env: Env, want: usize) -> Values {
         if let truth @ ("T" | "NIL") = &*symbol.name {
-            return Some(vec![Meaning::Value(self.literal(Literal::Bool(truth == "T"), form))]);
+            return Some(vec![Meaning::Value(
+                self.typer().literal(Literal::Bool(truth == "T"), form),
+            )]);
         }
-        let binding = match self.local_binding(env.variables, symbol) {
+        let binding = match self.scopes.find(env.variables, symbol) {
             Some(binding) => binding,
             None => match self.global(Namespace::Variable, form, symbol)? {
                 Some(global) => return Some(vec![self.use_constant(global.item, form)?]),
                 None => match self.given_constant(&symbol.name, form) {
-                    Some(value) => Binding::Meaning(Meaning::Value(value)),
+                    Some(value) => Referent::Meaning(Meaning::Value(value)),
                     None => self
-                        .introduced_binding(env.variables, symbol)
+                        .scopes
+                        .find_introduced(env.variables, symbol)
                         .or_else(|| self.unknown_name(Namespace::Variable, form, symbol, env))?,
                 },
             },
         };
         let meaning = match binding {
-            Binding::SymbolMacro(expansion) => return self.eval(&expansion, env, want),
-            Binding::Meaning(Meaning::Unknown) | Binding::Callee(_) | Binding::Block(_) => {
+            Referent::SymbolMacro(expansion) => return self.eval(&expansion, env, want),
+            Referent::Meaning(Meaning::Unknown) | Referent::Callee(_) | Referent::Block(_) => {
                 return None;
             }
-            Binding::Meaning(meaning) => meaning,
-            Binding::Variable(place, first) => match (place.root, self.constant_start) {
-                (Root::Local(local), Some(start))
-                    if (local.0 as usize) < start.locals && place.ty.number().is_some() =>
-                {
-                    self.as_constant(local, &first)?
-                }
-                _ => Meaning::Place(place),
-            },
-            Binding::Constant(id) => Meaning::Value(self.value(
+            Referent::Meaning(meaning) if self.draft.is_in_constant() => {
+                self.as_constant(meaning)?
+            }
+            Referent::Meaning(meaning) => meaning,
+            Referent::Constant(id) => Meaning::Value(self.draft.value(
                 Op::Constant(id),
-                Type::scalar(self.body.signature.constants[id as usize].scalar),
+                Type::scalar(self.draft.signature().constants[id as usize].scalar),
                 form,
             )),
-            Binding::Accumulator(index) => Meaning::Place(self.accumulator(index, form, None)),
-            Binding::Stepped => {
+            Referent::Accumulator(slot) => Meaning::Place(self.accumulator(&slot, form, None)),
+            Referent::Stepped => {
                 let message = format!(
                     "FINALLY cannot read {form}: the loop steps it, and it has no value once the loop ends. Copy it to a WITH variable in the loop's body."
                 );
@@ -143,20 +127,21 @@ impl Elaborator<'_, '_> {
             self.callee(head, call.form, call.env)
         }?;
         if call.want == 0 {
-            self.watch_callee(&callee, call);
+            self.unused.watch_callee(&callee, call);
         }
         match callee {
             Callee::Macro(definition, skip) => {
                 let expansion = self.expand_macro(&definition, skip, call)?;
                 let name = call.form.made_by.clone().or_else(|| head.name().map(Into::into));
-                let outer = std::mem::replace(&mut self.within, name);
+                let outer = self.draft.surroundings();
+                self.draft.enter_macro(name);
                 let values = self.eval(&expansion, call.env, call.want);
-                self.within = outer;
+                self.draft.restore(outer);
                 values
             }
             Callee::Constructor(definition) => Some(vec![self.make_struct(&definition, call)?]),
             Callee::Special(row) if matches!(row.handler, Handler::Form(_) | Handler::Place(_)) => {
-                self.check_count(
+                self.typer().check_count(
                     call.form,
                     row.name,
                     row.arguments,
@@ -190,28 +175,26 @@ impl Elaborator<'_, '_> {
         arguments: Vec<Argument>,
     ) -> Values {
         match callee {
-            Callee::Primitive(row) if deep::takes_apart(row, &arguments) => {
-                Some(vec![self.call_deep(row, call.form, arguments)?])
-            }
-            Callee::Primitive(row) => Some(
-                self.call_primitive(row, call.form, arguments)?
-                    .into_iter()
-                    .map(Meaning::Value)
-                    .collect(),
-            ),
+            Callee::Primitive(row) => self.typer().call(row, call.form, arguments),
             Callee::Closure(closure) => self.expand_call(closure, activation, call, arguments),
             Callee::Supplied(supplied) => self.call_supplied(supplied, activation, call, arguments),
             Callee::Accessor(definition, field) => {
-                Some(vec![self.access_field(definition, *field, call.form, &arguments)?])
+                Some(vec![self.typer().access_field(definition, *field, call.form, &arguments)?])
             }
             Callee::Special(row) => {
-                self.check_count(call.form, row.name, row.arguments, row.counts, arguments.len())?;
+                self.typer().check_count(
+                    call.form,
+                    row.name,
+                    row.arguments,
+                    row.counts,
+                    arguments.len(),
+                )?;
                 let (Handler::Function(handle) | Handler::Accessor(handle)) = row.handler else {
                     return None;
                 };
                 let is_known =
                     arguments.iter().all(|argument| !matches!(argument.meaning, Meaning::Unknown));
-                Some(vec![handle(self, call.form, is_known.then_some(&arguments)?)?])
+                Some(vec![handle(&mut self.typer(), call.form, is_known.then_some(&arguments)?)?])
             }
             Callee::Macro(..) | Callee::Constructor(_) => None,
         }
@@ -223,8 +206,8 @@ impl Elaborator<'_, '_> {
         skip: usize,
         call: Call,
     ) -> Option<Form> {
-        self.note_macro_call(definition, call.form);
-        let (mut gensyms, mut steps_left) = (self.context.gensyms, self.macro_steps);
+        self.draft.note_macro_call(definition, call.form);
+        let (mut gensyms, mut steps_left) = (self.globals.gensyms(), self.budget.macro_steps());
         let mut has_met_refusal = false;
         let mut constant = |symbol: &Symbol| {
             let constant = self.constant_for_macro(symbol, call.form);
@@ -237,16 +220,25 @@ impl Elaborator<'_, '_> {
             constant: &mut constant,
         };
         let result = macros::expand(&definition.list()?[skip..], call.form, &mut context);
-        (self.context.gensyms, self.macro_steps) =
-            (gensyms.max(self.context.gensyms), steps_left.min(self.macro_steps));
+        self.globals.raise_gensyms(gensyms);
+        self.budget.leave_macro_steps(steps_left);
         match result {
             Ok(expansion) => Some(expansion),
             Err(error) if error.kind == ErrorKind::Limit => {
-                self.give_up(error.kind, call.form, error.message)
+                self.typer().give_up(error.kind, call.form, error.message)
             }
-            Err(_) if has_met_refusal => self.already_refused(),
+            Err(_) if has_met_refusal => self.reporter.already_refused(),
             Err(error) => self.error(error.kind, call.form, error.message),
         }
+    }
+
+    /// Each form in turn, for its effects alone.
+    pub(super) fn run(&mut self, forms: &[Form], env: Env) {
+        let outer = self.unused.begin_statements();
+        for form in forms {
+            self.eval(form, env, 0);
+        }
+        self.unused.end_statements(outer);
     }
 
     /// Each form in turn, giving the values of the last.
@@ -287,56 +279,17 @@ impl Elaborator<'_, '_> {
         self.argument_as(form, env, false)
     }
 
+    pub(super) fn integer(&mut self, form: &Form, env: Env, need: &str) -> Option<Value> {
+        let argument = self.argument(form, env);
+        self.typer().scalar(&argument, Class::INTEGERS, need)
+    }
+
     pub(super) fn argument_as(&mut self, form: &Form, env: Env, stays_place: bool) -> Argument {
         let meaning = self.single(form, env).unwrap_or(Meaning::Unknown);
         Argument {
-            meaning: if stays_place { meaning } else { self.settle(meaning, form) },
+            meaning: if stays_place { meaning } else { self.draft.settle(meaning, form) },
             form: form.clone(),
             env,
-        }
-    }
-
-    /// `usage` lists the arguments, of which there must be from `least` to `most`.
-    pub(super) fn check_count(
-        &mut self,
-        form: &Form,
-        name: &str,
-        usage: &str,
-        (least, most): (usize, usize),
-        given: usize,
-    ) -> Option<()> {
-        if (least..=most).contains(&given) {
-            return Some(());
-        }
-        let wanted = match (least, most) {
-            (0, 0) => "no arguments".into(),
-            (1, 1) => "1 argument".into(),
-            (1, usize::MAX) => "at least 1 argument".into(),
-            (_, usize::MAX) => format!("at least {least} arguments"),
-            _ if least == most => format!("{least} arguments"),
-            _ => format!("{least} to {most} arguments"),
-        };
-        let usage = format!("{name} {}", usage.to_uppercase());
-        let advice =
-            if given > most { advice::forms::for_extra_arguments(name) } else { String::new() };
-        self.error(
-            ErrorKind::Syntax,
-            form,
-            format!(
-                "{name} takes {wanted}, and {} has {given}. It is written ({}).{advice}",
-                form.brief(),
-                usage.trim_end()
-            ),
-        )
-    }
-}
-
-impl Callee {
-    /// Whether a call of it can be the target of `setf`.
-    pub fn is_place(&self) -> bool {
-        match self {
-            Callee::Special(row) => matches!(row.handler, Handler::Accessor(_) | Handler::Place(_)),
-            _ => matches!(self, Callee::Accessor(..)),
         }
     }
 }

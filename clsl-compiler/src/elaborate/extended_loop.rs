@@ -2,9 +2,10 @@
 //! end by stepping. A counter is tested before it is stepped, so it never wraps.
 
 use super::binding::declares_unroll;
-use super::iteration::local_id;
+
 use super::loop_clauses::{Action, Clauses, Part, Range, Variable, parse};
-use super::scope::{Binding, Env};
+use super::meaning::Env;
+use super::scope::{Accumulator, Referent};
 use super::{Argument, Call, Elaborator, Meaning, Values};
 use crate::infer::Class;
 use crate::tree::{Label, Literal, Place, Unroll, Value};
@@ -46,7 +47,7 @@ struct Turn<'f> {
     form: &'f Form,
     end: Label,
     block: &'f str,
-    first_accumulator: usize,
+    accumulators: &'f [Accumulator],
 }
 
 impl Stepper<'_> {
@@ -70,42 +71,34 @@ impl Elaborator<'_, '_> {
             Ok(clauses) => clauses,
             Err((form, message)) => return self.error(ErrorKind::Syntax, form, message),
         };
-        let first_accumulator = self.accumulators.len();
-        self.accumulators.resize(first_accumulator + clauses.accumulators.len(), None);
+        let accumulators: Vec<Accumulator> =
+            clauses.accumulators.iter().map(|_| Accumulator::default()).collect();
+        let block = clauses.name.and_then(Form::name).unwrap_or("NIL");
         self.named_block(clauses.name, call, |this, mut env| {
-            let (start, block) = (this.statements.len(), this.blocks.len() - 1);
-            for (index, name) in clauses.accumulators.iter().enumerate() {
+            let start = this.draft.position();
+            for (name, slot) in clauses.accumulators.iter().zip(&accumulators) {
                 if let Some(name) = name.and_then(|name| this.binder(name)) {
-                    env = this.with_variable(
-                        env,
-                        name,
-                        Binding::Accumulator(first_accumulator + index),
-                    );
+                    env = this.with_variable(env, name, Referent::Accumulator(slot.clone()));
                 }
             }
             let (steppers, env, final_env) = this.bind_loop_variables(&clauses, env, call.form);
-            let was_reachable = this.is_reachable;
+
             this.labelled(|this, end| {
-                let turn = Turn {
-                    form: call.form,
-                    end,
-                    block: clauses.name.and_then(Form::name).unwrap_or("NIL"),
-                    first_accumulator,
-                };
+                let turn = Turn { form: call.form, end, block, accumulators: &accumulators };
                 this.run_turns(&clauses, &steppers, declarations, env, turn);
             });
             for form in &clauses.finally {
                 this.run(std::slice::from_ref(form), final_env);
             }
-            this.start_accumulators(&clauses, first_accumulator, (start, was_reachable), call.form);
+            this.start_accumulators(&clauses, &accumulators, start, call.form);
             let result = clauses
                 .accumulators
                 .iter()
                 .position(Option::is_none)
-                .map(|index| this.accumulators[first_accumulator + index].clone());
+                .map(|index| accumulators[index].get().cloned());
             // It runs out only where a counter would wrap, and must give something there too.
             if result.is_none() && clauses.is_endless() {
-                return this.zeros_for_block(block, call.form);
+                return this.scopes.find_block(env, block)?.zeros(&mut this.draft, call.form);
             }
             result.into_iter().map(|place| place.map(Meaning::Place)).collect()
         })
@@ -132,7 +125,7 @@ impl Elaborator<'_, '_> {
                     env = self.with_variable(
                         env,
                         name,
-                        Binding::Meaning(counter.as_ref().map_or(Meaning::Unknown, |counter| {
+                        Referent::Meaning(counter.as_ref().map_or(Meaning::Unknown, |counter| {
                             Meaning::Place(counter.place.clone())
                         })),
                     );
@@ -145,7 +138,7 @@ impl Elaborator<'_, '_> {
                     let array = self.argument(array, env);
                     let stepper = self.across(name, array, form);
                     if stepper.is_none() {
-                        env = self.with_variable(env, name, Binding::Meaning(Meaning::Unknown));
+                        env = self.with_variable(env, name, Referent::Meaning(Meaning::Unknown));
                     }
                     (Some(*name), stepper)
                 }
@@ -177,20 +170,21 @@ impl Elaborator<'_, '_> {
             env,
             stepped
                 .into_iter()
-                .fold(env, |env, name| self.with_variable(env, name, Binding::Stepped)),
+                .fold(env, |env, name| self.with_variable(env, name, Referent::Stepped)),
         )
     }
 
     fn across<'f>(&mut self, name: &'f Form, array: Argument, form: &Form) -> Option<Stepper<'f>> {
-        let Some((_, length)) = self.data_type(&array.meaning).and_then(|ty| ty.element()) else {
-            return self.wrong_type(
+        let Some((_, length)) = self.draft.data_type(&array.meaning).and_then(|ty| ty.element())
+        else {
+            return self.typer().wrong_type(
                 &array,
                 "ACROSS goes through an array, a vector or a matrix",
                 "",
             );
         };
         self.alias(array.meaning.clone());
-        let count = self.length_value(&length, form);
+        let count = self.draft.length_value(&length, form);
         Some(Stepper::Across { name, array, index: self.counter_below(count, form)? })
     }
 
@@ -199,7 +193,7 @@ impl Elaborator<'_, '_> {
             form,
             [None, Some(count), None],
             &Range { excludes_limit: true, ..Range::default() },
-            self.type_of(count),
+            self.draft.type_of(count),
             form,
         )
     }
@@ -212,22 +206,25 @@ impl Elaborator<'_, '_> {
         form: &Form,
     ) -> Option<Counter> {
         let (ty, mut values, mut is_sound) =
-            (Type::Number(self.body.types.fresh(Class::INTEGERS), Shape::SCALAR), [None; 3], true);
+            (Type::Number(self.draft.fresh(Class::INTEGERS), Shape::SCALAR), [None; 3], true);
         for (part, written) in &range.parts {
             let argument = self.argument(written, env);
-            if matches!(argument.meaning, Meaning::Value(value) if self.body.scalar(value).is_float())
+            if matches!(argument.meaning, Meaning::Value(value) if self.draft.scalar(value).is_float())
             {
                 let advice =
                     " Count the steps, and work the float out from the counter; or use DO.";
-                return self.wrong_type(&argument, "FOR counts by integers", advice);
+                return self.typer().wrong_type(&argument, "FOR counts by integers", advice);
             }
             values[*part as usize] = self
+                .typer()
                 .scalar(&argument, Class::INTEGERS, "FOR counts by integers")
-                .filter(|_| self.expect(&argument, &ty, |ty| format!("{name} is {ty}")).is_some());
+                .filter(|_| {
+                    self.typer().expect(&argument, &ty, |ty| format!("{name} is {ty}")).is_some()
+                });
             is_sound &= values[*part as usize].is_some();
             if *part == Part::Step
                 && values[2].is_some_and(|step| {
-                    matches!(self.notes(step).literal, Some(Literal::Integer(..=0)))
+                    matches!(self.draft.notes(step).literal, Some(Literal::Integer(..=0)))
                 })
             {
                 return self.error(
@@ -249,25 +246,28 @@ impl Elaborator<'_, '_> {
         form: &Form,
     ) -> Option<Counter> {
         let mut or_literal = |value: Option<Value>, literal| {
-            value.unwrap_or_else(|| self.typed_literal(literal, ty.clone(), form))
+            value.unwrap_or_else(|| self.typer().typed_literal(literal, ty.clone(), form))
         };
         let (start, step) =
             (or_literal(start, Literal::Integer(0)), or_literal(step, Literal::Integer(1)));
         let limit = or_literal(limit, if range.falls { Literal::Least } else { Literal::Greatest });
         let (has_turns, last) = match (range.falls, range.excludes_limit) {
-            (false, true) => {
-                (self.primitive("<", &[start, limit], form)?, self.primitive("1-", &[limit], form)?)
-            }
-            (true, true) => {
-                (self.primitive(">", &[start, limit], form)?, self.primitive("1+", &[limit], form)?)
-            }
-            (falls, false) => {
-                (self.primitive(if falls { ">=" } else { "<=" }, &[start, limit], form)?, limit)
-            }
+            (false, true) => (
+                self.typer().primitive("<", &[start, limit], form)?,
+                self.typer().primitive("1-", &[limit], form)?,
+            ),
+            (true, true) => (
+                self.typer().primitive(">", &[start, limit], form)?,
+                self.typer().primitive("1+", &[limit], form)?,
+            ),
+            (falls, false) => (
+                self.typer().primitive(if falls { ">=" } else { "<=" }, &[start, limit], form)?,
+                limit,
+            ),
         };
         let ceiling = (range.excludes_limit && !range.falls).then_some(limit);
         Some(Counter {
-            place: self.counter(name, start),
+            place: self.draft.counter(name, start),
             start,
             last,
             step,
@@ -285,15 +285,16 @@ impl Elaborator<'_, '_> {
         mut env: Env,
         turn: Turn,
     ) {
-        let first_local = self.body.locals.len() as u32;
+        let first_local = self.draft.body().locals.len() as u32;
         for stepper in steppers {
             env = self.begin(stepper, env, turn);
         }
         let counters = || steppers.iter().filter_map(Stepper::counter);
-        let assigned = (first_local..self.body.locals.len() as u32).map(crate::tree::LocalId);
+        let assigned =
+            (first_local..self.draft.body().locals.len() as u32).map(crate::tree::LocalId);
         let unroll = declares_unroll(declarations).then(|| Unroll {
             counters: counters()
-                .filter_map(|counter| local_id(&counter.place))
+                .filter_map(|counter| counter.place.local())
                 .chain(assigned)
                 .collect(),
             ranges: counters().map(|counter| [counter.start, counter.last, counter.step]).collect(),
@@ -309,14 +310,14 @@ impl Elaborator<'_, '_> {
     }
 
     fn assume_in_range(&mut self, counter: &Counter, form: &Form) {
-        let current = self.load(&counter.place, false, form);
+        let current = self.draft.load(&counter.place, false, form);
         let (low, high) = if counter.falls {
             (counter.last, counter.start)
         } else {
             (counter.start, counter.last)
         };
-        self.assume("<=", [low, current], form);
-        self.assume(
+        self.typer().assume("<=", [low, current], form);
+        self.typer().assume(
             if counter.ceiling.is_some() { "<" } else { "<=" },
             [current, counter.ceiling.unwrap_or(high)],
             form,
@@ -340,7 +341,7 @@ impl Elaborator<'_, '_> {
             }
             Stepper::Count(_) | Stepper::Refused => return env,
         };
-        let binding = self.new_variable(name, &first, false).without_first_form();
+        let binding = Referent::Meaning(self.new_variable(name, &first, false));
         self.with_variable(env, name, binding)
     }
 
@@ -348,26 +349,28 @@ impl Elaborator<'_, '_> {
         let at = Argument {
             form: array.form.clone(),
             env,
-            meaning: Meaning::Value(self.load(&index.place, false, &array.form)),
+            meaning: Meaning::Value(self.draft.load(&index.place, false, &array.form)),
         };
-        let element =
-            self.aref(&array.form, &[array.clone(), at.clone()]).unwrap_or(Meaning::Unknown);
-        Argument { meaning: self.settle(element, &array.form), ..at }
+        let element = self
+            .typer()
+            .aref(&array.form, &[array.clone(), at.clone()])
+            .unwrap_or(Meaning::Unknown);
+        Argument { meaning: self.draft.settle(element, &array.form), ..at }
     }
 
     fn advance(&mut self, stepper: &Stepper, env: Env, turn: Turn) {
         if let Some(counter) = stepper.counter() {
-            let current = self.load(&counter.place, false, turn.form);
+            let current = self.draft.load(&counter.place, false, turn.form);
             let (ending, stepping) =
                 if counter.falls { ("%FALLEN-P", "-") } else { ("%RISEN-P", "+") };
-            let is_last = self.primitive(
+            let is_last = self.typer().primitive(
                 ending,
                 &[current, counter.start, counter.last, counter.step],
                 turn.form,
             );
             self.end_loop_if(is_last, true, turn.end, turn.form);
-            let next = self.primitive(stepping, &[current, counter.step], turn.form);
-            self.write(
+            let next = self.typer().primitive(stepping, &[current, counter.step], turn.form);
+            self.draft.write(
                 &counter.place,
                 &next.map_or(Meaning::Unknown, Meaning::Value),
                 false,
@@ -383,7 +386,7 @@ impl Elaborator<'_, '_> {
             }
             Stepper::Count(_) | Stepper::Refused => return,
         };
-        self.store_all(vec![assignment], turn.form);
+        self.typer().store_all(vec![assignment], turn.form);
     }
 
     /// Gives the scope with what the actions bound.
@@ -406,7 +409,7 @@ impl Elaborator<'_, '_> {
                     })
                 }
                 Action::Accumulate { kind, value, into } => {
-                    self.accumulate(*kind, value, turn.first_accumulator + into, env, turn.form);
+                    self.accumulate(*kind, value, &turn.accumulators[*into], env, turn.form);
                 }
                 Action::If { test, arms } => {
                     let test = self.test(test, env);

@@ -1,40 +1,17 @@
 //! Functions, each call of which is expanded in place with its own argument types.
 
 use super::binding::split_doc;
-use super::scope::{Binding, Callee, Closure, Env};
+use super::meaning::{Callee, Closure, Env};
+use super::scope::Referent;
 use super::special::Handler;
 use super::{Argument, Call, Elaborator, Meaning, Values};
-use crate::check::narrow_accumulators;
+
 use crate::infer::Class;
 use crate::names::{Global, ItemId, Role};
-use crate::tree::{Expansion, LocalId, OriginId, Passed, Place, Root};
+use crate::tree::{Expansion, LocalId, OriginId, Passed, Root, Tree};
 use crate::types::Type;
 use crate::{ErrorKind, Form, ItemKind, LibraryId};
 use std::rc::Rc;
-
-/// One expansion of a function.
-///
-/// Its parent is the one in which the function was named, not the one that made the call. So a
-/// function is found twice in a chain only if it leads to itself, and not if, say, a `lambda` given
-/// to it calls it again.
-pub struct Activation {
-    closure: Rc<Closure>,
-    parent: u32,
-}
-
-impl Closure {
-    fn parts(&self) -> &[Form] {
-        self.definition.list().unwrap_or_default()
-    }
-
-    fn name(&self) -> &Form {
-        &self.parts()[self.parameters_at - 1]
-    }
-
-    fn identity(&self) -> *const Form {
-        self.parts().as_ptr()
-    }
-}
 
 impl Elaborator<'_, '_> {
     pub(super) fn closure(&mut self, definition: &Form, parameters_at: usize, env: Env) -> Callee {
@@ -89,7 +66,7 @@ impl Elaborator<'_, '_> {
             Meaning::Function(callee, activation) => {
                 self.invoke(callee, *activation, call, arguments)
             }
-            _ => self.wrong_type(
+            _ => self.typer().wrong_type(
                 function,
                 &format!("{} needs a function", call.name()),
                 " Write (FUNCTION NAME) or (LAMBDA (X) ...).",
@@ -102,12 +79,12 @@ impl Elaborator<'_, '_> {
         let entries =
             self.entries(&call.arguments[0], (1, usize::MAX), "(NAME (PARAMETER ...) FORM ...)")?;
         self.check_distinct(entries.iter().map(|(name, _)| *name));
-        let with_all = Env { functions: (self.scopes.len() + entries.len()) as u32, ..call.env };
+        let with_all = Env { functions: self.scopes.chain_after(entries.len()), ..call.env };
         let mut env = call.env;
         for ((name, _), definition) in entries.iter().zip(call.arguments[0].list()?) {
             let callee =
                 self.closure(definition, 1, if see_each_other { with_all } else { call.env });
-            env.functions = self.extend(env.functions, name, Binding::Callee(callee), env.home);
+            env.functions = self.extend(env.functions, name, Referent::Callee(callee), env.home);
         }
         self.body_forms(&call.arguments[1..], env, call.want)
     }
@@ -138,7 +115,7 @@ impl Elaborator<'_, '_> {
         let (parameters, name) = (self.parameters(closure)?, closure.name());
         if arguments.len() != parameters.len() {
             let usage: Vec<String> = parameters.iter().map(|(name, _)| name.to_string()).collect();
-            self.check_count(
+            self.typer().check_count(
                 call.form,
                 &name.to_string(),
                 &usage.join(" "),
@@ -147,28 +124,28 @@ impl Elaborator<'_, '_> {
             )?;
         }
         self.check_not_recursive(closure, parent, call.form)?;
-        let is_new = !closure.is_global || self.context.expanded.insert(closure.identity());
+        let is_new = !closure.is_global || self.globals.first_expansion(closure);
         let is_trusted = closure.env.home != LibraryId::ROOT
             && closure.env.home != LibraryId::PRELUDE
             && closure.is_global;
-        if self.is_sketch && closure.env.home != LibraryId::PRELUDE && (!is_new || is_trusted) {
+        if closure.env.home != LibraryId::PRELUDE && (!is_new || is_trusted) && self.is_sketch() {
             return None;
         }
         let (env, passed) = self.bind_parameters(closure, parameters, arguments);
-        let (origin, first_local) =
-            (self.origin(call.form), LocalId(self.body.locals.len() as u32));
-        let (outer, scope) = (self.caller.replace(origin), self.open_allow_scope());
+        let (outer, first_local) =
+            (self.draft.surroundings(), LocalId(self.draft.body().locals.len() as u32));
+        let (origin, scope) = (self.draft.enter_call(call.form), self.draft.open_allow_scope());
         let values = self.function_body(closure, parent, Call { env, ..call });
-        self.close_allow_scope(scope);
-        self.caller = outer;
+        self.draft.close_allow_scope(scope);
+        self.draft.restore(outer);
         if passed.iter().any(|passed| matches!(passed, Passed::Copy(..))) {
             let number = |meaning: &Meaning| {
                 if let Meaning::Value(value) = meaning { Some(*value) } else { None }
             };
-            self.body.expansions.push(Expansion {
+            self.draft.note_expansion(Expansion {
                 definition: closure.definition.clone(),
                 origin,
-                end: OriginId(self.body.origins.len() as u32),
+                end: OriginId(self.draft.body().origins.len() as u32),
                 first_local,
                 arguments: passed,
                 results: values.iter().flatten().filter_map(number).collect(),
@@ -191,9 +168,10 @@ impl Elaborator<'_, '_> {
             }) {
                 argument.meaning = Meaning::Unknown;
             }
-            let binding = self.new_variable(parameter, &argument, true);
-            passed.push(how_passed(&binding, argument.form));
-            env = self.with_variable(env, parameter, binding);
+            let variable = self.new_variable(parameter, &argument, true);
+            passed.push(how_passed(&variable, &argument.form));
+            self.draft.note_first_value(&variable, argument);
+            env = self.with_variable(env, parameter, Referent::Meaning(variable));
         }
         (env, passed)
     }
@@ -204,9 +182,8 @@ impl Elaborator<'_, '_> {
         parent: u32,
         call: Call,
     ) -> Values {
-        self.activations.push(Activation { closure: closure.clone(), parent });
-        let call =
-            Call { env: Env { activation: self.activations.len() as u32, ..call.env }, ..call };
+        let activation = self.scopes.activate(closure, parent);
+        let call = Call { env: Env { activation, ..call.env }, ..call };
         let (name, (_, body)) =
             (closure.name(), split_doc(&closure.parts()[closure.parameters_at + 1..]));
         let values = match name.name() {
@@ -220,7 +197,7 @@ impl Elaborator<'_, '_> {
         Some(
             values?
                 .into_iter()
-                .map(|value| self.settle(value, body.last().unwrap_or(call.form)))
+                .map(|value| self.draft.settle(value, body.last().unwrap_or(call.form)))
                 .collect(),
         )
     }
@@ -239,36 +216,31 @@ impl Elaborator<'_, '_> {
             Some("FLOATS") => Class::FLOATS,
             _ => {
                 let ty = self.parse_type(ty, env)?;
-                return self.expect(argument, &ty, |ty| {
+                return self.typer().expect(argument, &ty, |ty| {
                     format!("the parameter {parameter} of {function} is {ty}")
                 });
             }
         };
-        match self.data_type(&argument.meaning).and_then(|ty| ty.number()) {
-            Some((scalar, _)) if self.body.types.restrict(scalar, class) => Some(()),
+        match self.draft.data_type(&argument.meaning).and_then(|ty| ty.number()) {
+            Some((scalar, _)) if self.draft.restrict(scalar, class) => Some(()),
             Some((scalar, _)) => {
-                let advice = self.class_advice(function.name()?, (argument, scalar), class);
-                self.wrong_type(
+                let advice = self.typer().class_advice(function.name()?, (argument, scalar), class);
+                self.typer().wrong_type(
                     argument,
                     &format!("{function} takes {}", class.describe()),
                     &advice,
                 )
             }
-            None => self.not_a_number(argument, &format!("{function} takes {}", class.describe())),
+            None => self
+                .typer()
+                .not_a_number(argument, &format!("{function} takes {}", class.describe())),
         }
     }
 
     fn check_not_recursive(&mut self, closure: &Closure, parent: u32, form: &Form) -> Option<()> {
-        let activation = |index: u32| self.activations.get(index.checked_sub(1)? as usize);
-        let chain = || std::iter::successors(activation(parent), |inner| activation(inner.parent));
-        let Some(distance) =
-            chain().position(|active| active.closure.identity() == closure.identity())
-        else {
-            return Some(());
-        };
-        let mut between: Vec<String> =
-            chain().take(distance).map(|active| active.closure.name().to_string()).collect();
-        between.reverse();
+        let Some(cycle) = self.scopes.cycle(closure, parent) else { return Some(()) };
+        let between: Vec<String> =
+            cycle[1..].iter().map(|function| function.name().to_string()).collect();
         let through = if between.is_empty() {
             String::new()
         } else {
@@ -278,25 +250,26 @@ impl Elaborator<'_, '_> {
             "{} calls itself{through}. A GPU has no call stack, so every call is expanded in place: write it as a loop.",
             closure.name()
         );
-        // The cycle is one mistake, from whichever of its functions it is entered.
-        let cycle: Vec<_> =
-            chain().take(distance + 1).map(|active| active.closure.identity()).collect();
-        if !self.context.recursive.insert(cycle.into_iter().min()?) {
-            return self.already_refused();
+        if !self.globals.is_new_cycle(&cycle) {
+            return self.reporter.already_refused();
         }
         self.error(ErrorKind::Recursion, form, message)
     }
 
     /// Finds the mistakes in a function that no shader calls, as far as they do not depend on a caller.
-    pub fn check_function(mut self, item: ItemId) {
-        self.is_sketch = true;
-        let definition = self.context.names.form(item);
+    pub fn sketch_function(mut self) -> Tree {
+        self.sketch(self.item);
+        self.finish()
+    }
+
+    fn sketch(&mut self, item: ItemId) {
+        let definition = self.globals.names().form(item);
         let Some(Callee::Closure(closure)) =
             self.global_callee(Global { item, role: Role::Itself(ItemKind::Function) }, definition)
         else {
             return;
         };
-        if !self.context.expanded.insert(closure.identity()) {
+        if !self.globals.first_expansion(&closure) {
             return;
         }
         let mut env = closure.env;
@@ -304,27 +277,23 @@ impl Elaborator<'_, '_> {
         for (name, ty) in parameters {
             let meaning = match ty.first().and_then(|ty| self.parse_type(ty, closure.env)) {
                 Some(ty @ (Type::Number(..) | Type::Struct(_))) => {
-                    Meaning::Place(self.filled(ty, None, name))
+                    Meaning::Place(self.draft.filled(ty, None, name))
                 }
                 _ => Meaning::Unknown,
             };
-            let binding = self.alias(meaning);
+            let binding = Referent::Meaning(self.alias(meaning));
             env = self.with_variable(env, name, binding);
         }
         self.function_body(&closure, 0, Call { form: definition, arguments: &[], env, want: 0 });
-        let faults = narrow_accumulators(&self.body, &self.statements);
-        faults.into_iter().for_each(|fault| self.report(fault));
-        self.tell_warnings();
     }
 }
 
-fn how_passed(parameter: &Binding, argument: Form) -> Passed {
-    match parameter {
-        Binding::Variable(Place { root: Root::Local(local), .. }, _) => {
-            Passed::Copy(*local, argument)
-        }
-        Binding::Meaning(Meaning::Place(array)) if array.path.is_empty() => {
-            Passed::Reference(array.root)
+fn how_passed(parameter: &Meaning, argument: &Form) -> Passed {
+    let Meaning::Place(place) = parameter else { return Passed::Other };
+    match (&place.ty, place.root) {
+        (Type::Array(_), root) if place.path.is_empty() => Passed::Reference(root),
+        (Type::Number(..) | Type::Struct(_), Root::Local(local)) => {
+            Passed::Copy(local, argument.clone())
         }
         _ => Passed::Other,
     }

@@ -1,14 +1,11 @@
 //! `dotimes`, `do` and the simple `loop`.
 
 use super::binding::{declares_unroll, split_declarations};
-use super::scope::{Binding, Env};
+use super::meaning::Env;
+use super::scope::Referent;
 use super::{Call, Elaborator, Meaning, Values};
-use crate::tree::{Literal, LocalId, Op, Place, Root, Statement, Unroll, Value};
+use crate::tree::{Literal, LocalId, Place, Unroll, Value};
 use crate::{ErrorKind, Form};
-
-pub fn local_id(place: &Place) -> Option<LocalId> {
-    if let Root::Local(local) = place.root { Some(local) } else { None }
-}
 
 impl Elaborator<'_, '_> {
     pub(super) fn forever(
@@ -17,35 +14,9 @@ impl Elaborator<'_, '_> {
         form: &Form,
         body: impl FnOnce(&mut Self),
     ) {
-        let was_reachable = self.is_reachable;
-        let body = self.nested(body);
-        self.is_reachable = was_reachable;
-        let origin = self.origin(form);
-        self.push(Statement::Loop { body, unroll, origin });
-        self.is_reachable = false;
-    }
-
-    /// A variable that only its loop may change, so that its range is known.
-    pub(super) fn counter(&mut self, name: &Form, start: Value) -> Place {
-        let place = self.named_local(name, &Meaning::Value(start), self.type_of(start));
-        if let Some(local) = self.local_of(&place) {
-            (local.frozen, local.is_assigned) = (
-                Some("is stepped by its loop, and cannot be written. Copy it with LET, or use DO"),
-                true,
-            );
-        }
-        place
-    }
-
-    pub(super) fn assume(
-        &mut self,
-        comparison: &str,
-        operands: [Value; 2],
-        form: &Form,
-    ) -> Option<()> {
-        let holds = self.primitive(comparison, &operands, form)?;
-        self.emit(Op::Assume(holds), Vec::new(), form);
-        Some(())
+        let enclosing = self.draft.begin();
+        body(self);
+        self.draft.end_loop(enclosing, unroll, form);
     }
 
     /// Runs `body` on a counter that goes from 0 below the integer `count`, and gives the counter.
@@ -57,22 +28,28 @@ impl Elaborator<'_, '_> {
         form: &Form,
         body: impl FnOnce(&mut Self, &Place),
     ) -> Option<Place> {
+        let ty = self.draft.type_of(count);
         let [zero, one] = [0, 1]
-            .map(|number| self.typed_literal(Literal::Integer(number), self.type_of(count), form));
-        let counter = self.counter(name, zero);
+            .map(|number| self.typer().typed_literal(Literal::Integer(number), ty.clone(), form));
+        let counter = self.draft.counter(name, zero);
         let unroll = unroll.then(|| Unroll {
-            counters: local_id(&counter).into_iter().collect(),
+            counters: counter.local().into_iter().collect(),
             ranges: vec![[zero, count, one]],
         });
         self.labelled(|this, done| {
             this.forever(unroll, form, |this| {
-                let current = this.load(&counter, false, form);
-                this.assume("<=", [zero, current], form);
-                let goes_on = this.primitive("<", &[current, count], form);
+                let current = this.draft.load(&counter, false, form);
+                this.typer().assume("<=", [zero, current], form);
+                let goes_on = this.typer().primitive("<", &[current, count], form);
                 this.end_loop_if(goes_on, false, done, form);
                 body(this, &counter);
-                let next = this.primitive("+", &[current, one], form);
-                this.write(&counter, &next.map_or(Meaning::Unknown, Meaning::Value), false, form);
+                let next = this.typer().primitive("+", &[current, one], form);
+                this.draft.write(
+                    &counter,
+                    &next.map_or(Meaning::Unknown, Meaning::Value),
+                    false,
+                    form,
+                );
             });
         });
         Some(counter)
@@ -92,10 +69,10 @@ impl Elaborator<'_, '_> {
             (self.binder(name)?, split_declarations(&call.arguments[1..]));
         self.named_block(None, call, |this, env| {
             let given = this.integer(count, env, "DOTIMES counts by an integer");
-            let count = given.unwrap_or_else(|| this.literal(Literal::Integer(1), count));
+            let count = given.unwrap_or_else(|| this.typer().literal(Literal::Integer(1), count));
             let bind = |this: &mut Self, counter: &Place| {
                 let meaning = given.map_or(Meaning::Unknown, |_| Meaning::Place(counter.clone()));
-                this.with_variable(env, name, Binding::Meaning(meaning))
+                this.with_variable(env, name, Referent::Meaning(meaning))
             };
             let counter = this.count_up(
                 name,
@@ -127,9 +104,10 @@ impl Elaborator<'_, '_> {
         };
         let (declarations, body) = split_declarations(&call.arguments[2..]);
         self.named_block(None, call, |this, env| {
-            let first_local = this.body.locals.len() as u32;
+            let first_local = this.draft.body().locals.len() as u32;
             let env = this.bind_all(&entries, env, in_turn);
-            let counters = (first_local..this.body.locals.len() as u32).map(LocalId).collect();
+            let counters =
+                (first_local..this.draft.body().locals.len() as u32).map(LocalId).collect();
             let unroll =
                 declares_unroll(declarations).then(|| Unroll { counters, ranges: Vec::new() });
             this.declared(declarations, env, true, |this, env| {
@@ -157,10 +135,10 @@ impl Elaborator<'_, '_> {
         for (name, rest) in entries {
             assignments.extend(rest.get(1).map(|next| self.assignment(name, next, env)));
             if in_turn {
-                self.store_all(std::mem::take(&mut assignments), form);
+                self.typer().store_all(std::mem::take(&mut assignments), form);
             }
         }
-        self.store_all(assignments, form);
+        self.typer().store_all(assignments, form);
     }
 
     pub(super) fn loop_form(&mut self, call: Call) -> Values {

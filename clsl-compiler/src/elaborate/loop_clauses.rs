@@ -1,7 +1,7 @@
 //! The grammar of the extended `loop`.
 
-use super::advice::did_you_mean;
 use crate::Form;
+use crate::advice::did_you_mean;
 use crate::advice::forms::for_loop_word;
 
 /// An extended loop's clauses, sorted by when they run.

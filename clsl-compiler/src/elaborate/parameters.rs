@@ -1,9 +1,10 @@
 //! A shader's parameter list.
 
-use super::advice::did_you_mean;
-use super::scope::{Binding, Env};
+use super::meaning::Env;
+use super::scope::Referent;
 use super::structure::name_of;
 use super::{Elaborator, Meaning};
+use crate::advice::did_you_mean;
 use crate::advice::forms::{for_entry, for_parameter_word};
 use crate::infer::Class;
 use crate::output::{Parameter, ParameterKind};
@@ -47,7 +48,7 @@ struct Entry<'f> {
 }
 
 /// What a name means in the shader, and what Rust supplies for it.
-type Declared = Option<(Binding, Option<ParameterKind>)>;
+type Declared = Option<(Referent, Option<ParameterKind>)>;
 
 impl Entry<'_> {
     fn variable(&self, ty: Type) -> Variable {
@@ -55,8 +56,8 @@ impl Entry<'_> {
     }
 }
 
-fn place(root: Root, ty: Type) -> Binding {
-    Binding::Meaning(Meaning::Place(Place { root, path: Vec::new(), ty }))
+fn place(root: Root, ty: Type) -> Referent {
+    Referent::Meaning(Meaning::Place(Place { root, path: Vec::new(), ty }))
 }
 
 impl Elaborator<'_, '_> {
@@ -72,15 +73,15 @@ impl Elaborator<'_, '_> {
             {
                 let is_field = section != Section::Shared
                     && (section != Section::Input
-                        || self.body.signature.stage != Some(Stage::Fragment));
+                        || self.draft.signature().stage != Some(Stage::Fragment));
                 let (binding, declared) = self.declare_parameter(*entry, env).unwrap_or((
-                    Binding::Meaning(Meaning::Unknown),
+                    Referent::Meaning(Meaning::Unknown),
                     is_field.then_some(ParameterKind::Unknown),
                 ));
                 (env, *kind) = (self.with_variable(env, entry.name, binding), declared);
             }
         }
-        let signature = &mut self.body.signature;
+        let signature = self.draft.signature_mut();
         signature.uniform_bytes = signature.uniform_bytes.next_multiple_of(4);
         let mut parameters: Vec<Parameter> = Vec::new();
         for (name, kind) in entries.iter().map(|entry| name_of(entry.name)).zip(kinds) {
@@ -125,7 +126,7 @@ impl Elaborator<'_, '_> {
             }
         }
         if let Some(extra) = entries.get(limits::PARAMETERS) {
-            self.give_up::<()>(
+            self.typer().give_up::<()>(
                 ErrorKind::Limit,
                 extra.whole,
                 format!(
@@ -140,19 +141,19 @@ impl Elaborator<'_, '_> {
 
     fn declare_parameter(&mut self, entry: Entry, env: Env) -> Declared {
         let keywords: Vec<Option<&str>> = entry.rest.iter().skip(1).map(Form::keyword).collect();
-        let is_vertex = self.body.signature.stage == Some(Stage::Vertex);
+        let is_vertex = self.draft.signature_mut().stage == Some(Stage::Vertex);
         match (entry.section, entry.rest.first(), &keywords[..]) {
             (Section::Constant, Some(ty), []) => self.constant_parameter(entry, ty, env),
             (Section::Shared, Some(ty), []) => self.shared_parameter(entry, ty, env),
             (Section::Uniform, Some(ty), []) if ty.keyword() == Some("TEXTURE-2D") => {
-                self.check_stage(":TEXTURE-2D", &[Stage::Fragment, Stage::Vertex], ty)?;
+                self.typer().check_stage(":TEXTURE-2D", &[Stage::Fragment, Stage::Vertex], ty)?;
                 Some((self.image_binding(entry, Resource::Texture, Access::Read), Some(ParameterKind::Texture)))
             }
             (Section::Uniform, Some(ty), []) => self.plain_parameter(entry, ty, env),
             (Section::Uniform, Some(ty), [Some("STORAGE"), Some("READ")]) => self.storage_parameter(entry, ty, Access::Read, env),
             (Section::Uniform, Some(ty), [Some("STORAGE"), Some("WRITE")]) => self.storage_parameter(entry, ty, Access::Write, env),
             (Section::Uniform, Some(ty), [Some("STORAGE"), Some("READ-WRITE")]) => self.storage_parameter(entry, ty, Access::ReadWrite, env),
-            (Section::Input, ..) if self.body.signature.stage == Some(Stage::Compute) => {
+            (Section::Input, ..) if self.draft.signature_mut().stage == Some(Stage::Compute) => {
                 self.error(ErrorKind::Syntax, entry.whole, format!("a compute shader has no inputs of its own: put &UNIFORM, &CONSTANT or &SHARED before {}.", entry.whole.brief()))
             }
             (Section::Input, Some(ty), []) => self.input_parameter(entry, ty, Rate::Vertex, env),
@@ -186,17 +187,20 @@ impl Elaborator<'_, '_> {
                 ),
             );
         };
-        let (scalar, constants) = (scalar.stated()?, &mut self.body.signature.constants);
+        let (scalar, constants) = (scalar.stated()?, &mut self.draft.signature_mut().constants);
         constants.push(Constant { name: entry.name.name()?.to_lowercase(), scalar });
-        Some((Binding::Constant(constants.len() as u32 - 1), Some(ParameterKind::Constant(scalar))))
+        Some((
+            Referent::Constant(constants.len() as u32 - 1),
+            Some(ParameterKind::Constant(scalar)),
+        ))
     }
 
     fn shared_parameter(&mut self, entry: Entry, written: &Form, env: Env) -> Declared {
-        self.check_stage("A &SHARED variable", &[Stage::Compute], entry.whole)?;
+        self.typer().check_stage("A &SHARED variable", &[Stage::Compute], entry.whole)?;
         let ty = self.sized_type(written, env)?;
-        self.check_variable_size(&ty, entry.whole)?;
-        self.body.signature.shared.push(entry.variable(ty.clone()));
-        Some((place(Root::Shared(self.body.signature.shared.len() as u32 - 1), ty), None))
+        self.typer().check_variable_size(&ty, entry.whole)?;
+        self.draft.signature_mut().shared.push(entry.variable(ty.clone()));
+        Some((place(Root::Shared(self.draft.signature().shared.len() as u32 - 1), ty), None))
     }
 
     fn plain_parameter(&mut self, entry: Entry, written: &Form, env: Env) -> Declared {
@@ -212,13 +216,14 @@ impl Elaborator<'_, '_> {
         if ty.has_bool_slot() {
             self.check_storable(&ty, written, "a struct that Rust passes")?;
         }
-        let offset = u64::from(self.body.signature.uniform_bytes).next_multiple_of(ty.alignment());
+        let offset =
+            u64::from(self.draft.signature().uniform_bytes).next_multiple_of(ty.alignment());
         if offset + ty.size() > limits::UNIFORM_BYTES {
             return self.error(ErrorKind::Limit, entry.whole, format!("plain uniforms take at most {} bytes together. Make this one a storage buffer.", limits::UNIFORM_BYTES));
         }
         let (kind, signature) = (
             ParameterKind::Plain { ty: self.rust_type(&ty, None), offset: offset as u32 },
-            &mut self.body.signature,
+            self.draft.signature_mut(),
         );
         signature.uniform_bytes = (offset + ty.size()) as u32;
         signature.uniforms.push((entry.variable(ty.clone()), offset as u32));
@@ -226,13 +231,13 @@ impl Elaborator<'_, '_> {
     }
 
     fn add_binding(&mut self, variable: Variable, resource: Resource, access: Access) -> u32 {
-        self.body.signature.bindings.push(signature::Binding { variable, resource, access });
-        self.body.signature.bindings.len() as u32 - 1
+        self.draft.signature_mut().bindings.push(signature::Binding { variable, resource, access });
+        self.draft.signature().bindings.len() as u32 - 1
     }
 
-    fn image_binding(&mut self, entry: Entry, resource: Resource, access: Access) -> Binding {
-        let ty = Type::Image(self.body.signature.bindings.len() as u32);
-        Binding::Meaning(Meaning::Image(self.add_binding(entry.variable(ty), resource, access)))
+    fn image_binding(&mut self, entry: Entry, resource: Resource, access: Access) -> Referent {
+        let ty = Type::Image(self.draft.signature().bindings.len() as u32);
+        Referent::Meaning(Meaning::Image(self.add_binding(entry.variable(ty), resource, access)))
     }
 
     fn storage_parameter(
@@ -243,7 +248,7 @@ impl Elaborator<'_, '_> {
         env: Env,
     ) -> Declared {
         if access != Access::Read {
-            self.check_stage(
+            self.typer().check_stage(
                 "Writing to storage",
                 &[Stage::Compute, Stage::Fragment],
                 entry.whole,
@@ -268,7 +273,10 @@ impl Elaborator<'_, '_> {
         self.check_storable(&ty, written, "a buffer")?;
         let (ty, element) = self.add_buffer(entry, ty, access, None);
         let kind = ParameterKind::Buffer { element: self.rust_type(&element, None), access };
-        Some((place(Root::Buffer(self.body.signature.bindings.len() as u32 - 1), ty), Some(kind)))
+        Some((
+            place(Root::Buffer(self.draft.signature().bindings.len() as u32 - 1), ty),
+            Some(kind),
+        ))
     }
 
     /// Gives the buffer's type in the shader, and the type of its elements in Rust.
@@ -286,7 +294,7 @@ impl Elaborator<'_, '_> {
         if length.is_none() {
             ty = Type::array(
                 element.clone(),
-                vec![Length::Bound(self.body.signature.bindings.len() as u32)],
+                vec![Length::Bound(self.draft.signature().bindings.len() as u32)],
             );
         }
         self.add_binding(
@@ -320,12 +328,12 @@ impl Elaborator<'_, '_> {
     /// A type that can pass between stages.
     pub(super) fn is_varying_type(&mut self, ty: &Type) -> bool {
         ty.number().is_some_and(|(scalar, shape)| {
-            !shape.is_matrix() && self.body.types.restrict(scalar, Class::WORDS)
+            !shape.is_matrix() && self.draft.restrict(scalar, Class::WORDS)
         })
     }
 
     fn input_parameter(&mut self, entry: Entry, written: &Form, rate: Rate, env: Env) -> Declared {
-        let (ty, location) = (self.parse_type(written, env)?, self.body.signature.inputs.len());
+        let (ty, location) = (self.parse_type(written, env)?, self.draft.signature().inputs.len());
         if !self.is_varying_type(&ty) {
             return self.error(ErrorKind::Type, written, format!("an input is a :FLOAT, an :INT, a :UINT or a vector of one of those, and {} is not. Read it from a storage buffer.", written.brief()));
         }
@@ -339,8 +347,8 @@ impl Elaborator<'_, '_> {
                 ),
             );
         }
-        self.body.signature.inputs.push(entry.variable(ty.clone()));
-        let kind = (self.body.signature.stage == Some(Stage::Vertex)).then(|| {
+        self.draft.signature_mut().inputs.push(entry.variable(ty.clone()));
+        let kind = (self.draft.signature_mut().stage == Some(Stage::Vertex)).then(|| {
             self.add_buffer(
                 entry,
                 Type::array(ty.clone(), vec![Length::Any]),
@@ -349,9 +357,9 @@ impl Elaborator<'_, '_> {
             );
             ParameterKind::VertexInput { element: self.rust_type(&ty, None), rate }
         });
-        let value = self.value(Op::Input(location as u32), ty.clone(), entry.name);
+        let value = self.draft.value(Op::Input(location as u32), ty.clone(), entry.name);
         Some((
-            Binding::Meaning(Meaning::Place(self.named_local(
+            Referent::Meaning(Meaning::Place(self.draft.named_local(
                 entry.name,
                 &Meaning::Value(value),
                 ty,

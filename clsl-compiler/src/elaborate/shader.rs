@@ -1,14 +1,12 @@
-//! `define-shader`: its options, its body's results, and the way from there to its code.
+//! `define-shader`: its options, and its body's results.
 
-use super::advice::did_you_mean;
 use super::binding::split_doc;
-use super::scope::Env;
+use super::meaning::Env;
 use super::{Argument, Call, Elaborator, Meaning};
-use crate::check::{Usage, check_uniformity, lost_assignments, lost_writes, narrow_accumulators};
-use crate::lower::lower_shader;
+use crate::advice::did_you_mean;
 use crate::names::ItemId;
-use crate::output::{Code, Shader};
-use crate::tree::{Op, Value};
+use crate::output::Shader;
+use crate::tree::{Op, Tree, Value};
 use crate::types::{Length, Shape, Type};
 use crate::{ErrorKind, Form, limits};
 use clsl_ir::{Scalar, Stage};
@@ -19,8 +17,13 @@ const STAGES: [(&str, Stage); 3] =
 const LARGEST_WORKGROUP: u64 = 1 << 16;
 
 impl Elaborator<'_, '_> {
-    pub fn shader(mut self, item: ItemId) -> Shader {
-        let (definition, name) = (self.context.names.form(item), self.definition_name());
+    /// What Rust needs to know of the shader, with no code yet, and its tree.
+    pub fn shader(mut self) -> (Shader, Tree) {
+        (self.shader_definition(self.item), self.finish())
+    }
+
+    fn shader_definition(&mut self, item: ItemId) -> Shader {
+        let (definition, name) = (self.globals.names().form(item), self.definition_name());
         let mut shader = Shader {
             name,
             doc: None,
@@ -44,21 +47,21 @@ impl Elaborator<'_, '_> {
         };
         let (doc, body) = split_doc(body);
         let (stage, options) = self.stage(options);
-        self.body.signature.stage = Some(stage);
+        self.draft.signature_mut().stage = Some(stage);
         let env;
         (env, shader.parameters) = self.parameters_under(options, parameters, Env::global(item.0));
         self.options(options, Call { form: definition, arguments: &[], env, want: 0 });
         let want = [0, usize::MAX, 1][stage as usize];
         let call = Call { form: name, arguments: &[], env, want };
         if stage == Stage::Compute {
-            self.end_in_statement();
+            self.unused.end_in_statement();
         }
         let results =
             self.named_block(Some(name), call, |this, env| this.body_forms(body, env, want));
         let outputs = results
             .filter(|_| stage != Stage::Compute)
             .and_then(|results| self.outputs(stage, results, body.last().unwrap_or(name), env));
-        if stage != Stage::Compute && !self.is_reachable {
+        if stage != Stage::Compute && !self.draft.is_reachable() {
             self.error::<()>(
                 ErrorKind::NoValue,
                 name,
@@ -69,7 +72,7 @@ impl Elaborator<'_, '_> {
         let types: Vec<_> = outputs
             .iter()
             .flatten()
-            .map(|value| self.rust_type(&self.type_of(*value), None))
+            .map(|value| self.rust_type(&self.draft.type_of(*value), None))
             .collect();
         match stage {
             Stage::Vertex if outputs.is_none() => {
@@ -78,8 +81,8 @@ impl Elaborator<'_, '_> {
             Stage::Vertex => shader.varyings = types[1..].to_vec(),
             Stage::Fragment => {
                 shader.varyings = self
-                    .body
-                    .signature
+                    .draft
+                    .signature()
                     .inputs
                     .iter()
                     .map(|input| self.rust_type(&input.ty, None))
@@ -89,8 +92,7 @@ impl Elaborator<'_, '_> {
             Stage::Compute => {}
         }
         (shader.doc, shader.stage, shader.is_unsafe) =
-            (doc.map(String::from), stage, self.body.signature.is_unsafe);
-        shader.code = self.code(&shader.name.text).filter(|_| !self.tell_warnings());
+            (doc.map(String::from), stage, self.draft.signature().is_unsafe);
         shader
     }
 
@@ -115,8 +117,8 @@ impl Elaborator<'_, '_> {
     }
 
     fn options(&mut self, options: &[Form], call: Call) {
-        if self.body.signature.stage == Some(Stage::Compute) {
-            self.body.signature.workgroup_size = [64, 1, 1].map(Length::Fixed).to_vec();
+        if self.draft.signature_mut().stage == Some(Stage::Compute) {
+            self.draft.signature_mut().workgroup_size = [64, 1, 1].map(Length::Fixed).to_vec();
         }
         for (key, keyword, value) in self.keyword_pairs(options, call).unwrap_or_default() {
             let _: Option<()> = match (key, value.list(), value.name()) {
@@ -137,7 +139,7 @@ impl Elaborator<'_, '_> {
     }
 
     fn workgroup_size(&mut self, lengths: &[Form], form: &Form, env: Env) -> Option<()> {
-        self.check_stage(":WORKGROUP-SIZE", &[Stage::Compute], form)?;
+        self.typer().check_stage(":WORKGROUP-SIZE", &[Stage::Compute], form)?;
         let mut size = self.lengths(lengths, env)?;
         size.resize(3, Length::Fixed(1));
         if size.iter().fold(1, |volume: u64, length| volume.saturating_mul(length.least()))
@@ -145,18 +147,18 @@ impl Elaborator<'_, '_> {
         {
             return self.error(ErrorKind::Limit, form, format!("a workgroup of {form} is past the limit of every device, which is mostly 1024 invocations. Dispatch more workgroups of a smaller size."));
         }
-        self.body.signature.workgroup_size = size;
+        self.draft.signature_mut().workgroup_size = size;
         Some(())
     }
 
     fn enable(&mut self, feature: &Form) -> Option<()> {
         match feature.keyword() {
-            Some("FLOAT-ATOMICS") => self.body.signature.float_atomics = true,
-            Some("INT64-ATOMICS") => self.body.signature.int64_atomics = true,
+            Some("FLOAT-ATOMICS") => self.draft.signature_mut().float_atomics = true,
+            Some("INT64-ATOMICS") => self.draft.signature_mut().int64_atomics = true,
             name => {
                 // So that the atomics which it was meant to allow are not refused as well.
-                (self.body.signature.float_atomics, self.body.signature.int64_atomics) =
-                    (true, true);
+                let signature = self.draft.signature_mut();
+                (signature.float_atomics, signature.int64_atomics) = (true, true);
                 let nearest = did_you_mean(
                     name.or(feature.name()).unwrap_or(""),
                     ":",
@@ -175,9 +177,18 @@ impl Elaborator<'_, '_> {
         Some(())
     }
 
+    /// The value of a shader's option `:deny`.
+    fn deny(&mut self, names: &Form) -> Option<()> {
+        for name in names.list().unwrap_or(std::slice::from_ref(names)) {
+            let warning = self.warning_named(name, ":DENY")?;
+            self.reporter.deny_in_definition(warning);
+        }
+        Some(())
+    }
+
     fn mark_unsafe(&mut self, option: &Form) -> Option<()> {
-        self.body.signature.is_unsafe = true;
-        if self.context.names.libraries[0].is_unsafe {
+        self.draft.signature_mut().is_unsafe = true;
+        if self.globals.names().libraries[0].is_unsafe {
             return Some(());
         }
         self.error(ErrorKind::Unsafe, option, "Rust must see that this shader is unsafe too: write `unsafe` before the name that the macro is given.")
@@ -212,48 +223,24 @@ impl Elaborator<'_, '_> {
                 .filter(|_| form.head() == Some("VALUES"))
                 .and_then(|parts| parts.get(index + 1))
                 .unwrap_or(form);
-            let result = Argument { form: part.clone(), env, meaning: self.settle(meaning, form) };
-            let ty = self.data_type(&result.meaning).filter(|ty| self.is_varying_type(ty));
+            let result =
+                Argument { form: part.clone(), env, meaning: self.draft.settle(meaning, form) };
+            let ty = self.draft.data_type(&result.meaning).filter(|ty| self.is_varying_type(ty));
             match (stage, index, &result.meaning, ty) {
-                (Stage::Vertex, 0, Meaning::Value(value), _) => self.expect(&result, &Type::vector(Scalar::Float, 4), |ty| format!("a vertex's position is {ty}")).map(|()| *value),
+                (Stage::Vertex, 0, Meaning::Value(value), _) => self.typer().expect(&result, &Type::vector(Scalar::Float, 4), |ty| format!("a vertex's position is {ty}")).map(|()| *value),
                 (Stage::Vertex, _, Meaning::Value(value), Some(_)) => Some(*value),
-                (Stage::Vertex, ..) => self.wrong_type(&result, "a vertex shader gives a :VEC4, then :FLOATs, :INTs, :UINTs or vectors of them", ""),
+                (Stage::Vertex, ..) => self.typer().wrong_type(&result, "a vertex shader gives a :VEC4, then :FLOATs, :INTs, :UINTs or vectors of them", ""),
                 (_, _, Meaning::Value(value), Some(Type::Number(_, Shape::SCALAR))) => Some(*value),
-                (_, _, Meaning::Value(value), Some(ty)) if self.body.types.unify_types(&ty, &Type::vector(Scalar::Float, 4)) => Some(*value),
-                _ => self.wrong_type(&result, "a colour is a :VEC4, or for an image of one channel a :FLOAT, an :INT or a :UINT", ""),
+                (_, _, Meaning::Value(value), Some(ty)) if self.draft.unify_types(&ty, &Type::vector(Scalar::Float, 4)) => Some(*value),
+                _ => self.typer().wrong_type(&result, "a colour is a :VEC4, or for an image of one channel a :FLOAT, an :INT or a :UINT", ""),
             }
         };
         let values = results.into_iter().enumerate().map(output).collect::<Option<Vec<Value>>>()?;
         if stage == Stage::Fragment {
-            self.find_second_colours(values[0]);
+            let faults = self.unused.second_colours(&self.draft, values[0]);
+            self.report_all(faults);
         }
-        self.emit(Op::Output(values.clone()), Vec::new(), form);
+        self.draft.emit(Op::Output(values.clone()), Vec::new(), form);
         Some(values)
-    }
-
-    /// Checks the IR, even after other mistakes, and lowers it if there were none.
-    fn code(&mut self, name: &str) -> Option<Code> {
-        if self.has_given_up {
-            return None;
-        }
-        let mut statements = std::mem::take(&mut self.prologue);
-        statements.append(&mut self.statements);
-        let usage = Usage::of(&self.body, &statements);
-        let mut faults = check_uniformity(&self.body, &statements, &usage);
-        // A refused form may have been the one that reads a copy.
-        if self.errors == 0 {
-            faults.extend(lost_writes(&self.body, &statements));
-        }
-        if self.errors == 0 && faults.is_empty() {
-            let mut warnings = lost_assignments(&self.body, &statements, &usage);
-            warnings.extend(narrow_accumulators(&self.body, &statements));
-            warnings.into_iter().for_each(|warning| self.report(warning));
-            match lower_shader(name, &self.body, &statements, &usage, self.context.locate) {
-                Ok((program, function)) => return Some(crate::write::write(program, function)),
-                Err(late) => faults = late,
-            }
-        }
-        faults.into_iter().for_each(|fault| self.report(fault));
-        None
     }
 }

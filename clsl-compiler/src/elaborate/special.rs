@@ -1,5 +1,6 @@
 //! The table of the built-ins that are no primitive: special forms, and what makes or names data.
 
+use super::typer::Typer;
 use super::{Argument, Call, Elaborator, Meaning, Values};
 use crate::Form;
 use crate::tree::AtomicKind;
@@ -21,9 +22,9 @@ pub(super) enum Handler {
     /// As `Form`, and it can be the target of `setf`.
     Place(fn(&mut Elaborator, Call) -> Values),
     /// Its arguments are evaluated, so it can be passed as a function.
-    Function(fn(&mut Elaborator, &Form, &[Argument]) -> Option<Meaning>),
+    Function(fn(&mut Typer, &Form, &[Argument]) -> Option<Meaning>),
     /// As `Function`, but its first argument stays a place, of which it names a part.
-    Accessor(fn(&mut Elaborator, &Form, &[Argument]) -> Option<Meaning>),
+    Accessor(fn(&mut Typer, &Form, &[Argument]) -> Option<Meaning>),
 }
 
 /// A table of rows, each `"NAME" "arguments" "doc" least, most, handler;`.
@@ -45,7 +46,7 @@ const MANY: usize = usize::MAX;
 /// Each table, under its heading in the manual.
 pub const TABLES: &[(&str, &[Special])] = &[
     ("Places and data", DATA),
-    ("Binding and control", CONTROL),
+    ("Referent and control", CONTROL),
     ("Atomics", ATOMICS),
     ("Debugging", DEBUGGING),
     ("Vector constructors", VECTORS),

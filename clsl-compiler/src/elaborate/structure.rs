@@ -1,9 +1,10 @@
 //! `defstruct`: its layout, which is `#[repr(C)]`'s, its constructor and its slots.
 
-use super::advice::did_you_mean;
 use super::binding::split_doc;
-use super::scope::{Binding, Env};
-use super::{Argument, Call, Elaborator, Meaning, Values};
+use super::meaning::Env;
+use super::scope::Referent;
+use super::{Call, Elaborator, Meaning, Values};
+use crate::advice::did_you_mean;
 use crate::names::{ItemId, slots};
 use crate::output::{self, DataType, Name};
 use crate::tree::{OriginId, Place, Step};
@@ -21,23 +22,23 @@ fn field_place(place: &Place, definition: &Struct, index: usize) -> Place {
 
 impl Elaborator<'_, '_> {
     pub(super) fn definition_name(&self) -> Name {
-        name_of(&self.body.origin(OriginId(0)).form)
+        name_of(&self.draft.body().origin(OriginId(0)).form)
     }
 
     /// The struct that `item` defines, laid out when it is first named.
     pub(super) fn structure(&mut self, item: ItemId, used_at: &Form) -> Option<Rc<Struct>> {
-        if let Some(definition) = self.context.structs.get(&item) {
-            return Some(definition.clone());
+        if let Some(definition) = self.globals.laid_out(item) {
+            return Some(definition);
         }
         let Some(definition) = self.defining(item, used_at, |this| this.lay_out(item)) else {
-            self.context.refused.insert(item);
-            return self.already_refused();
+            self.globals.refuse(item);
+            return self.reporter.already_refused();
         };
-        Some(self.context.structs.entry(item).or_insert(Rc::new(definition)).clone())
+        Some(self.globals.keep_struct(item, definition))
     }
 
     fn lay_out(&mut self, item: ItemId) -> Option<Struct> {
-        let form = self.context.names.form(item);
+        let form = self.globals.names().form(item);
         let fields: Vec<_> =
             slots(form).iter().map(|slot| self.slot(slot, Env::global(item.0))).collect();
         let name = form.list()?[1].symbol()?.name.clone();
@@ -91,10 +92,11 @@ impl Elaborator<'_, '_> {
     }
 
     /// None for a struct that Rust cannot have.
-    pub fn export_struct(mut self, item: ItemId) -> Option<output::Struct> {
-        let form = self.context.names.form(item);
+    pub fn export_struct(mut self) -> Option<output::Struct> {
+        let item = self.item;
+        let form = self.globals.names().form(item);
         let definition =
-            if self.context.refused.contains(&item) { None } else { self.structure(item, form) };
+            if self.globals.is_refused(item) { None } else { self.structure(item, form) };
         if definition.clone().is_some_and(|definition| Type::Struct(definition).has_bool_slot()) {
             return None;
         }
@@ -188,40 +190,24 @@ impl Elaborator<'_, '_> {
         }
         let (pairs, ty) =
             (self.keyword_pairs(call.arguments, call)?, Type::Struct(definition.clone()));
-        self.check_variable_size(&ty, call.form)?;
+        self.typer().check_variable_size(&ty, call.form)?;
         let place = if pairs.len() == definition.fields.len() {
-            self.temporary(ty)
+            self.draft.temporary(ty)
         } else {
-            self.filled(ty, None, call.form)
+            self.draft.filled(ty, None, call.form)
         };
         let fill = |(key, keyword, value): (&str, &Form, &Form)| {
             let (index, value) =
                 (self.field_named(definition, key, keyword, ":"), self.argument(value, call.env));
             let field = field_place(&place, definition, index?);
-            self.expect(&value, &field.ty, |ty| {
+            self.typer().expect(&value, &field.ty, |ty| {
                 format!("the slot {key} of {} is {ty}", definition.name)
             })?;
-            self.write(&field, &value.meaning, true, call.form);
+            self.draft.write(&field, &value.meaning, true, call.form);
             Some(())
         };
         pairs.into_iter().map(fill).collect::<Vec<_>>().into_iter().collect::<Option<()>>()?;
         Some(Meaning::Place(place))
-    }
-
-    pub(super) fn access_field(
-        &mut self,
-        definition: &Rc<Struct>,
-        index: u32,
-        form: &Form,
-        arguments: &[Argument],
-    ) -> Option<Meaning> {
-        let name = format!("{}-{}", definition.name, definition.fields[index as usize].name);
-        self.check_count(form, &name, &definition.name, (1, 1), arguments.len())?;
-        self.expect(&arguments[0], &Type::Struct(definition.clone()), |ty| {
-            format!("{name} takes {ty}")
-        })?;
-        let Meaning::Place(place) = &arguments[0].meaning else { return None };
-        Some(Meaning::Place(field_place(place, definition, index as usize)))
     }
 
     pub(super) fn with_slots_form(&mut self, call: Call) -> Values {
@@ -232,7 +218,7 @@ impl Elaborator<'_, '_> {
             Meaning::Place(place @ Place { ty: Type::Struct(definition), .. }) => {
                 Some((place, definition))
             }
-            _ => self.wrong_type(&instance, "WITH-SLOTS takes a struct", ""),
+            _ => self.typer().wrong_type(&instance, "WITH-SLOTS takes a struct", ""),
         };
         let env = entries.iter().fold(call.env, |env, (name, slot)| {
             let slot = slot.first().unwrap_or(name);
@@ -243,7 +229,8 @@ impl Elaborator<'_, '_> {
                     self.field_named(definition, slot.name().unwrap_or(""), slot, "")?,
                 ))
             });
-            let binding: Binding = self.alias(field.map_or(Meaning::Unknown, Meaning::Place));
+            let binding =
+                Referent::Meaning(self.alias(field.map_or(Meaning::Unknown, Meaning::Place)));
             self.with_variable(env, name, binding)
         });
         self.body_forms(&call.arguments[2..], env, call.want)

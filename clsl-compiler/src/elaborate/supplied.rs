@@ -4,15 +4,17 @@
 //! That gives it the form `(%supplied ROLE COUNT TYPE LAMBDA)`: the user's function, which takes
 //! COUNT arguments and gives a TYPE.
 
-use super::scope::{Binding, Callee, Closure, Env};
+use super::draft::Position;
+use super::meaning::Supplied;
+use super::meaning::{Callee, Env};
+use super::scope::Referent;
 use super::special::{Handler, Special};
 use super::structure::name_of;
 use super::{Argument, Call, Elaborator, Meaning, Values};
 use crate::builtins::Needs;
-use crate::check::Fault;
+use crate::fault::Fault;
 use crate::output::{Parameter, ParameterKind};
 use crate::tree::{Op, each_instruction};
-use crate::types::Type;
 use crate::{ErrorKind, Form, FormKind, Symbol};
 use std::rc::Rc;
 
@@ -27,14 +29,6 @@ const SUPPLIED: Special = Special {
     counts: (4, 4),
     handler: Handler::Form(|e, call| e.supplied_form(call)),
 };
-
-/// A user's function, as a kernel calls it.
-pub struct Supplied {
-    /// What messages call it, like "a predicate".
-    role: String,
-    result: Type,
-    function: Rc<Closure>,
-}
 
 /// What a shader's `options` say that it stands for: a word, a name, and the struct's fields.
 fn stands_for(options: &[Form]) -> Option<(&Form, &Form, &[Form])> {
@@ -59,9 +53,9 @@ impl Elaborator<'_, '_> {
         let Some((what, name, fields)) = stands_for(options) else {
             return self.shader_parameters(list, env);
         };
-        self.subject = format!("{} {name}", what.string().unwrap_or_default());
+        self.reporter.rename(format!("{} {name}", what.string().unwrap_or_default()));
         let form = Symbol { name: SUPPLIED.name.into(), home: env.home };
-        let binding = Binding::Callee(Callee::Special(&SUPPLIED));
+        let binding = Referent::Callee(Callee::Special(&SUPPLIED));
         env.functions = self.extend(0, &what.with_kind(FormKind::Symbol(form)), binding, env.home);
         let (mut env, mut parameters) = self.shader_parameters(list, env);
         // With these mended here, rustc has nothing to say of the kernel's own struct.
@@ -89,7 +83,7 @@ impl Elaborator<'_, '_> {
                     field.with_kind(FormKind::Symbol(Symbol { name: spelt, home: env.home }));
                 parameters
                     .push(Parameter { name: name_of(&variable), kind: ParameterKind::Unknown });
-                env = self.with_variable(env, &variable, Binding::Meaning(Meaning::Unknown));
+                env = self.with_variable(env, &variable, Referent::Meaning(Meaning::Unknown));
             }
         }
         (env, parameters)
@@ -105,8 +99,8 @@ impl Elaborator<'_, '_> {
         if parameters.list().is_some_and(|names| names.len() as i128 != *count) {
             let wanted = if *count == 1 { "one parameter" } else { "two parameters" };
             let message = format!("{role} has {wanted}, and {} does not.", parameters.brief());
-            self.within = None;
-            return self.give_up(ErrorKind::Syntax, parameters, message);
+            self.draft.enter_macro(None);
+            return self.typer().give_up(ErrorKind::Syntax, parameters, message);
         }
         let env = Env { blocks: 0, ..call.env };
         let Callee::Closure(function) = self.closure(lambda, 1, env) else { return None };
@@ -122,11 +116,14 @@ impl Elaborator<'_, '_> {
         call: Call,
         arguments: Vec<Argument>,
     ) -> Values {
-        let outer = (self.caller.take(), self.within.take());
+        let outer = self.draft.surroundings();
+        self.draft.forget_callers();
         let result = self.supplied_result(supplied, activation, call, arguments);
-        (self.caller, self.within) = outer;
+        self.draft.restore(outer);
         // Whatever else went wrong in the kernel would only follow from this.
-        self.has_given_up |= result.is_none();
+        if result.is_none() {
+            self.reporter.give_up(false);
+        }
         Some(vec![result?])
     }
 
@@ -142,7 +139,7 @@ impl Elaborator<'_, '_> {
         for (argument, parameter) in arguments.iter_mut().zip(parameters.list()?) {
             argument.form = parameter.list().and_then(<[Form]>::first).unwrap_or(parameter).clone();
         }
-        let start = self.statements.len();
+        let start = self.draft.position();
         let parameters = self.parameters(function)?;
         let (env, _) = self.bind_parameters(function, parameters, arguments);
         let values =
@@ -150,14 +147,14 @@ impl Elaborator<'_, '_> {
         self.check_independent(role, start);
         let meaning = values?.pop().or_else(|| self.no_value(last))?;
         let value = Argument { form: last.clone(), env, meaning };
-        self.expect(&value, result, |ty| format!("{role} gives {ty}"))?;
+        self.typer().expect(&value, result, |ty| format!("{role} gives {ty}"))?;
         Some(value.meaning)
     }
 
     /// Refuses what needs uniformity in the statements from `start` on, which run where none holds.
-    fn check_independent(&mut self, role: &str, start: usize) {
+    fn check_independent(&mut self, role: &str, start: Position) {
         let mut faults = Vec::new();
-        each_instruction(&self.statements[start..], &mut |instruction| {
+        each_instruction(self.draft.since(start), &mut |instruction| {
             if let Op::Primitive { row, modes, .. } = &instruction.op
                 && row.behaviour.needs != Needs::Nothing
                 && (row.behaviour.needs == Needs::Workgroup || !modes.allows_non_uniform)
@@ -166,13 +163,13 @@ impl Elaborator<'_, '_> {
                     "{} works with other invocations, but {role} runs for each element on its own. Do that work in a shader that runs first.",
                     row.name
                 );
-                let blamed = self.body.chain(instruction.origin).last();
+                let blamed = self.draft.body().chain(instruction.origin).last();
                 faults.push(Fault {
                     blamed,
                     ..Fault::new(ErrorKind::Uniformity, instruction.origin, message)
                 });
             }
         });
-        faults.into_iter().for_each(|fault| self.report(fault));
+        self.report_all(faults);
     }
 }

@@ -1,6 +1,6 @@
 //! Types as they are written, and as Rust sees them.
 
-use super::scope::Env;
+use super::meaning::Env;
 use super::{Call, Elaborator, Meaning, Values};
 use crate::advice;
 use crate::infer::Class;
@@ -8,11 +8,8 @@ use crate::names::Namespace;
 use crate::output::DataType;
 use crate::tree::Literal;
 use crate::types::{Length, Shape, Type, named_type};
-use crate::{ErrorKind, Form, FormKind, limits};
+use crate::{ErrorKind, Form, FormKind};
 use clsl_ir::Scalar;
-
-/// More axes than any array has use for.
-const MOST_AXES: usize = 16;
 
 /// `form` without the quote that Lisp would want before a type or a list of lengths.
 pub fn unquoted(form: &Form) -> &Form {
@@ -71,7 +68,7 @@ impl Elaborator<'_, '_> {
                 let axes = lengths
                     .first()
                     .map_or(Some(vec![Length::Any]), |lengths| self.axes(lengths, env));
-                self.array_type(element?, axes?, form)?
+                self.typer().array_type(element?, axes?, form)?
             }
             _ => {
                 let kinds = " A type is a keyword like :FLOAT or :VEC3, a struct's name, (:VEC TYPE N), (:ARRAY TYPE N) or (:ARRAY TYPE (N M ...)).";
@@ -99,52 +96,13 @@ impl Elaborator<'_, '_> {
             head.symbol().map_or(Some(None), |symbol| self.find_callee(head, symbol, env))?;
         // `(w h)` is two lengths where W is a parameter, though there is a function W too.
         let is_parameter =
-            head.symbol().is_some_and(|symbol| self.local_binding(env.variables, symbol).is_some());
+            head.symbol().is_some_and(|symbol| self.scopes.find(env.variables, symbol).is_some());
         let is_call = callee.is_some_and(|callee| !(is_parameter && callee.is_place()));
         self.lengths(if is_call { std::slice::from_ref(form) } else { parts }, env)
     }
 
     pub(super) fn lengths(&mut self, forms: &[Form], env: Env) -> Option<Vec<Length>> {
         forms.iter().map(|form| self.length(form, env)).collect::<Vec<_>>().into_iter().collect()
-    }
-
-    pub(super) fn array_type(
-        &mut self,
-        element: Type,
-        axes: Vec<Length>,
-        form: &Form,
-    ) -> Option<Type> {
-        let inner_axes =
-            std::iter::successors(Some(element.clone()), |ty| ty.element().map(|(inner, _)| inner))
-                .count();
-        if axes.is_empty() || axes.len() + inner_axes > MOST_AXES {
-            return self.error(
-                ErrorKind::Limit,
-                form,
-                format!("an array has from 1 to {MOST_AXES} axes, with those of its elements."),
-            );
-        }
-        let ty = Type::array(element, axes);
-        self.check_type_size(&ty, form).map(|()| ty)
-    }
-
-    pub(super) fn check_type_size(&mut self, ty: &Type, form: &Form) -> Option<()> {
-        if ty.size() > limits::TYPE_BYTES {
-            return self.error(
-                ErrorKind::Limit,
-                form,
-                format!("{} takes 4 GiB or more, which no buffer holds.", form.opening()),
-            );
-        }
-        Some(())
-    }
-
-    pub(super) fn check_variable_size(&mut self, ty: &Type, form: &Form) -> Option<()> {
-        let (count, limit) = (ty.scalar_count(), limits::VARIABLE_SCALARS);
-        if count > limit {
-            return self.error(ErrorKind::Limit, form, format!("{} needs a variable of {count} numbers, and the limit is {limit}. Keep it in a storage buffer.", form.brief()));
-        }
-        Some(())
     }
 
     /// A type whose bytes Rust shares, so that it holds no `:bool`.
@@ -172,7 +130,7 @@ impl Elaborator<'_, '_> {
                 DataType::Array(Box::new(self.rust_type(&element, scalar)), length.least() as u32)
             }
             (Type::Number(var, _), _) => {
-                DataType::Scalar(scalar.unwrap_or(self.body.types.scalar(*var)))
+                DataType::Scalar(scalar.unwrap_or(self.draft.types().scalar(*var)))
             }
             (Type::Struct(definition), _) => {
                 DataType::Struct(definition.library, definition.name.to_string())
@@ -186,8 +144,8 @@ impl Elaborator<'_, '_> {
             self.parse_type(&call.arguments[0], call.env),
             self.argument_as(&call.arguments[1], call.env, true),
         );
-        self.expect(&value, &ty?, |ty| format!("THE says that this is {ty}"))?;
-        self.note_stated_type(&value.meaning);
+        self.typer().expect(&value, &ty?, |ty| format!("THE says that this is {ty}"))?;
+        self.draft.note_stated_type(&value.meaning);
         Some(vec![value.meaning])
     }
 
@@ -211,13 +169,13 @@ impl Elaborator<'_, '_> {
             Scalar::ALL[1..].iter().copied().filter(|scalar| scalar.size() == to.size()).collect();
         let value = match argument.meaning {
             Meaning::Value(value)
-                if [Shape::SCALAR, self.body.number(value).1].contains(&shape)
-                    && self.body.types.restrict(self.body.number(value).0, Class::of(&alike)) =>
+                if [Shape::SCALAR, self.draft.number(value).1].contains(&shape)
+                    && self.draft.restrict(self.draft.number(value).0, Class::of(&alike)) =>
             {
                 value
             }
             _ => {
-                return self.wrong_type(
+                return self.typer().wrong_type(
                     &argument,
                     &format!(
                         "BITCAST to {} takes as many numbers of {} bits",
@@ -228,13 +186,11 @@ impl Elaborator<'_, '_> {
                 );
             }
         };
-        if let Some(Literal::Integer(0..)) = self.notes(value).literal {
-            self.body
-                .types
-                .unify(self.body.number(value).0, clsl_ir::Num::unsigned_type(to).into());
+        if let Some(Literal::Integer(0..)) = self.draft.notes(value).literal {
+            self.draft.unify(self.draft.number(value).0, clsl_ir::Num::unsigned_type(to).into());
         }
-        let result = self.apply_named("%BITCAST", call.form, &[argument])?;
-        self.body.types.unify(self.body.number(result).0, to.into());
+        let result = self.typer().apply_named("%BITCAST", call.form, &[argument])?;
+        self.draft.unify(self.draft.number(result).0, to.into());
         Some(vec![Meaning::Value(result)])
     }
 }

@@ -1,8 +1,8 @@
 //! The warning `:underflow`: a literal that its type turns into 0.
 
-use super::Elaborator;
+use super::draft::Draft;
 use crate::Warning;
-use crate::check::Fault;
+use crate::fault::Fault;
 use crate::tree::{Literal, OriginId, Value};
 use clsl_ir::Scalar;
 
@@ -32,37 +32,32 @@ impl TinyLiterals {
     pub fn count(&self) -> usize {
         self.0.len()
     }
-}
 
-impl Elaborator<'_, '_> {
     /// For the literal just made.
-    pub(super) fn check_underflow_later(&mut self, literal: Literal, value: Value) {
+    pub fn note(&mut self, draft: &Draft, literal: Literal, value: Value) {
         if vanishes(literal, Scalar::Half) {
-            let origin = OriginId(self.body.origins.len() as u32 - 1);
-            self.findings.tiny_literals.0.push(Tiny { value, origin, used_at: None });
+            let origin = draft.latest_origin();
+            self.0.push(Tiny { value, origin, used_at: None });
         }
     }
 
     /// After a use of a constant, whose literals are those from `first` on. Where its own
     /// definition has settled their type, the warning is given there.
-    pub(super) fn leave_literals_to_use(&mut self, first: usize, used_at: OriginId) {
-        for tiny in self.findings.tiny_literals.0.split_off(first) {
-            if !self.has_settled_type(tiny.value) {
-                self.findings.tiny_literals.0.push(Tiny { used_at: Some(used_at), ..tiny });
+    pub fn leave_to_use(&mut self, draft: &Draft, first: usize, used_at: OriginId) {
+        for tiny in self.0.split_off(first) {
+            if !draft.is_settled(tiny.value) {
+                self.0.push(Tiny { used_at: Some(used_at), ..tiny });
             }
         }
     }
 
-    fn has_settled_type(&self, value: Value) -> bool {
-        self.body.types.class(self.body.number(value).0).is_single()
-    }
-
-    pub(super) fn find_underflows(&mut self) {
+    pub fn underflows(self, draft: &Draft) -> Vec<Fault> {
+        let mut faults = Vec::new();
         // Outside a shader, a type that is still open is left to each use.
-        let takes_defaults = self.body.signature.stage.is_some();
-        for Tiny { value, origin, used_at } in std::mem::take(&mut self.findings.tiny_literals.0) {
-            let (scalar, literal) = (self.body.scalar(value), self.notes(value).literal);
-            if !(takes_defaults || self.has_settled_type(value))
+        let takes_defaults = draft.signature().stage.is_some();
+        for Tiny { value, origin, used_at } in self.0 {
+            let (scalar, literal) = (draft.scalar(value), draft.notes(value).literal);
+            if !(takes_defaults || draft.is_settled(value))
                 || !literal.is_some_and(|literal| vanishes(literal, scalar))
             {
                 continue;
@@ -72,13 +67,12 @@ impl Elaborator<'_, '_> {
             let message = format!(
                 "{} becomes 0 as a :{}, which holds nothing between 0 and {least}. \
                  Use a larger number, or compute in :{wider} and convert the result.",
-                self.body.origin(origin).form.brief(),
+                draft.body().origin(origin).form.brief(),
                 scalar.name()
             );
-            self.report(Fault {
-                blamed: used_at,
-                ..Fault::new(Warning::Underflow, origin, message)
-            });
+            faults
+                .push(Fault { blamed: used_at, ..Fault::new(Warning::Underflow, origin, message) });
         }
+        faults
     }
 }

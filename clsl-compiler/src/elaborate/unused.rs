@@ -3,11 +3,11 @@
 //! A function may give a value that only some callers want. So what it ends with is never judged,
 //! and the call is judged as a whole. A macro's call is judged likewise.
 
-use super::scope::{Callee, Env};
+use super::draft::{Draft, Position};
+use super::meaning::{Argument, Call, Callee, Meaning, Values};
 use super::special::Handler;
-use super::{Argument, Call, Elaborator, Meaning, Values};
 use crate::builtins::{Effect, Primitive};
-use crate::check::Fault;
+use crate::fault::Fault;
 use crate::tree::{Literal, Op, OriginId, Place, Root, Source, Statement, Value, each_instruction};
 use crate::{Form, FormKind, Warning};
 use clsl_ir::Stage;
@@ -16,8 +16,8 @@ use std::collections::{BTreeMap, BTreeSet};
 /// What is known of the innermost form whose value is not wanted.
 #[derive(Default)]
 pub struct Unused {
-    position: Position,
-    role: Role,
+    disuse: Disuse,
+    role: FormRole,
     /// The form that gave the value in which it ended.
     dropped: Option<Form>,
     /// In a fragment shader, the first value of each `values` that gave only that, and its second form.
@@ -26,7 +26,7 @@ pub struct Unused {
 
 /// Why a form's value is not wanted.
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Position {
+pub enum Disuse {
     /// Its place in the source drops it.
     Statement,
     /// It ends the expansion of a macro's call that is a statement.
@@ -37,7 +37,7 @@ enum Position {
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Role {
+enum FormRole {
     /// A primitive that only computes. It is idle even if its arguments have effects.
     Computation,
     /// An atom, or a form that reads or builds data.
@@ -53,12 +53,18 @@ enum Role {
     Other,
 }
 
+/// How things stood before a run of statements.
+pub struct Outer {
+    disuse: Disuse,
+    dropped: Option<Form>,
+}
+
 /// How things stood before a form whose value is not wanted.
 pub struct Watch {
-    position: Position,
-    role: Role,
+    disuse: Disuse,
+    role: FormRole,
     dropped: Option<Form>,
-    statements: usize,
+    start: Position,
     locals: u32,
     labels: u32,
 }
@@ -67,34 +73,36 @@ fn only_computes(row: &Primitive) -> bool {
     !row.results.is_empty() && matches!(row.behaviour.effect, Effect::None | Effect::Cooperates)
 }
 
-fn role(callee: &Callee, call: Call) -> Role {
+fn role(callee: &Callee, call: Call) -> FormRole {
     match callee {
-        Callee::Primitive(row) if only_computes(row) => Role::Computation,
-        Callee::Primitive(_) => Role::Other,
-        Callee::Closure(_) | Callee::Supplied(_) | Callee::Macro(..) => Role::Call,
-        Callee::Constructor(_) | Callee::Accessor(..) => Role::Data,
+        Callee::Primitive(row) if only_computes(row) => FormRole::Computation,
+        Callee::Primitive(_) => FormRole::Other,
+        Callee::Closure(_) | Callee::Supplied(_) | Callee::Macro(..) => FormRole::Call,
+        Callee::Constructor(_) | Callee::Accessor(..) => FormRole::Data,
         Callee::Special(row) => match (row.name, row.handler, call.arguments) {
             // This states a variable's type.
-            ("THE", _, [_, variable]) if variable.symbol().is_some() => Role::Other,
-            ("FUNCALL", ..) => Role::Funcall,
-            ("AND" | "OR", ..) => Role::ShortCircuit,
+            ("THE", _, [_, variable]) if variable.symbol().is_some() => FormRole::Other,
+            ("FUNCALL", ..) => FormRole::Funcall,
+            ("AND" | "OR", ..) => FormRole::ShortCircuit,
             ("BITCAST" | "MAKE-ARRAY" | "VALUES" | "LAMBDA" | "FUNCTION" | "LOOP", ..) => {
-                Role::Data
+                FormRole::Data
             }
-            (_, Handler::Form(_), _) => Role::Other,
-            _ => Role::Data,
+            (_, Handler::Form(_), _) => FormRole::Other,
+            _ => FormRole::Data,
         },
     }
 }
 
-fn advice(form: &Form, role: Role) -> String {
+fn advice(form: &Form, role: FormRole) -> String {
     let is_place = |form: &Form| matches!(form.kind, FormKind::Symbol(_) | FormKind::List(_));
     let instead = |head: &str, parts: &[Form]| {
         let parts: Vec<String> = parts.iter().map(Form::brief).collect();
         format!("To change {}, write ({head} {}).", parts[0], parts.join(" "))
     };
     match (role, form.head(), form.list().unwrap_or_default()) {
-        (Role::Computation, Some(head), [_, parts @ ..]) if parts.first().is_some_and(is_place) => {
+        (FormRole::Computation, Some(head), [_, parts @ ..])
+            if parts.first().is_some_and(is_place) =>
+        {
             match (head, parts.len()) {
                 ("=" | "EQL", 2) => instead("SETF", parts),
                 ("+", 2) | ("1+", 1) => instead("INCF", parts),
@@ -102,139 +110,129 @@ fn advice(form: &Form, role: Role) -> String {
                 _ => "It changes none of its arguments: store the value with SETF.".into(),
             }
         }
-        (Role::Call, ..) => "It changes none of its arguments: store the value with SETF.".into(),
+        (FormRole::Call, ..) => {
+            "It changes none of its arguments: store the value with SETF.".into()
+        }
         _ => "Store it, return it, or remove the form.".into(),
     }
 }
 
-impl Elaborator<'_, '_> {
-    /// Each form in turn, for its effects alone.
-    pub(super) fn run(&mut self, forms: &[Form], env: Env) {
-        let unused = &mut self.findings.unused;
-        let outer =
-            (std::mem::replace(&mut unused.position, Position::Statement), unused.dropped.take());
-        for form in forms {
-            self.eval(form, env, 0);
+impl Unused {
+    /// Before forms that are run for their effects alone.
+    pub fn begin_statements(&mut self) -> Outer {
+        Outer {
+            disuse: std::mem::replace(&mut self.disuse, Disuse::Statement),
+            dropped: self.dropped.take(),
         }
-        (self.findings.unused.position, self.findings.unused.dropped) = outer;
+    }
+
+    pub fn end_statements(&mut self, outer: Outer) {
+        (self.disuse, self.dropped) = (outer.disuse, outer.dropped);
     }
 
     /// For the body of a compute shader, whose last form is a statement too.
-    pub(super) fn end_in_statement(&mut self) {
-        self.findings.unused.position = Position::Statement;
+    pub fn end_in_statement(&mut self) {
+        self.disuse = Disuse::Statement;
     }
 
-    /// What `return` is given, which is a result wherever the `return` stands.
-    pub(super) fn returned(&mut self, form: &Form, env: Env, want: usize) -> Values {
-        let outer = std::mem::take(&mut self.findings.unused.position);
-        let values = self.eval(form, env, want);
-        self.findings.unused.position = outer;
-        values
+    /// Before what `return` is given, which is a result wherever the `return` stands.
+    pub fn begin_result(&mut self) -> Disuse {
+        std::mem::take(&mut self.disuse)
+    }
+
+    pub fn end_result(&mut self, outer: Disuse) {
+        self.disuse = outer;
     }
 
     /// Before `form`, whose value is not wanted.
-    pub(super) fn watch(&mut self, form: &Form) -> Watch {
-        let unused = &mut self.findings.unused;
+    pub fn watch(&mut self, draft: &Draft, form: &Form) -> Watch {
         let watch = Watch {
-            position: unused.position,
-            role: std::mem::take(&mut unused.role),
-            dropped: unused.dropped.take(),
-            statements: self.statements.len(),
-            locals: self.body.locals.len() as u32,
-            labels: self.body.labels,
+            disuse: self.disuse,
+            role: std::mem::take(&mut self.role),
+            dropped: self.dropped.take(),
+            start: draft.position(),
+            locals: draft.body().locals.len() as u32,
+            labels: draft.body().labels,
         };
         // A symbol macro is judged by its name, and not again by what it stands for.
         if form.symbol().is_some() {
-            unused.position = Position::Result;
+            self.disuse = Disuse::Result;
         }
         watch
     }
 
     /// Once the form being watched is known to call `callee`.
-    pub(super) fn watch_callee(&mut self, callee: &Callee, call: Call) {
-        let unused = &mut self.findings.unused;
-        unused.role = role(callee, call);
-        unused.position = match (callee, unused.role, unused.position) {
-            (Callee::Macro(..), _, Position::Statement | Position::Expansion) => {
-                Position::Expansion
-            }
-            (_, Role::Call | Role::Funcall | Role::ShortCircuit, _) => Position::Result,
-            (.., position) => position,
+    pub fn watch_callee(&mut self, callee: &Callee, call: Call) {
+        self.role = role(callee, call);
+        self.disuse = match (callee, self.role, self.disuse) {
+            (Callee::Macro(..), _, Disuse::Statement | Disuse::Expansion) => Disuse::Expansion,
+            (_, FormRole::Call | FormRole::Funcall | FormRole::ShortCircuit, _) => Disuse::Result,
+            (.., disuse) => disuse,
         };
     }
 
     /// After the form being watched, which gave `values`.
-    pub(super) fn judge(&mut self, watch: Watch, form: &Form, values: &Values) {
-        let role = std::mem::replace(&mut self.findings.unused.role, watch.role);
+    pub fn judge(
+        &mut self,
+        draft: &mut Draft,
+        watch: Watch,
+        form: &Form,
+        values: &Values,
+        is_sketch: bool,
+    ) -> Option<Fault> {
+        let role = std::mem::replace(&mut self.role, watch.role);
         // `nil` and `t` fill the arms that have nothing to do.
-        let is_filler = |meaning: &Meaning| matches!(meaning, Meaning::Value(value) if matches!(self.notes(*value).literal, Some(Literal::Bool(_))));
-        let gives = role != Role::ShortCircuit
+        let is_filler = |meaning: &Meaning| matches!(meaning, Meaning::Value(value) if matches!(draft.notes(*value).literal, Some(Literal::Bool(_))));
+        let gives = role != FormRole::ShortCircuit
             && values.iter().flatten().any(|meaning| !is_filler(meaning));
-        let inner = self.findings.unused.dropped.take();
-        let dropped = if gives || role == Role::Computation { Some(form.clone()) } else { inner };
-        let culprit = match (watch.position, role, &dropped) {
-            (Position::Statement, Role::Computation, _) => Some(form),
-            (Position::Expansion, Role::Computation, _) if form.made_by.is_none() => Some(form),
-            (Position::Statement, _, Some(dropped)) => {
-                self.culprit(form, role, dropped).filter(|_| self.is_idle(&watch))
-            }
+        let inner = self.dropped.take();
+        let dropped =
+            if gives || role == FormRole::Computation { Some(form.clone()) } else { inner };
+        let culprit = match (watch.disuse, role, &dropped) {
+            (Disuse::Statement, FormRole::Computation, _) => Some(form),
+            (Disuse::Expansion, FormRole::Computation, _) if form.made_by.is_none() => Some(form),
+            (Disuse::Statement, _, Some(dropped)) => culprit(form, role, dropped, is_sketch)
+                .filter(|_| !has_effect(draft.since(watch.start), &watch)),
             _ => None,
         };
         let is_told = culprit.is_some();
-        if let Some(culprit) = culprit.filter(|_| self.is_reachable) {
-            let role =
-                if matches!(role, Role::Call | Role::Data) { role } else { Role::Computation };
+        let fault = culprit.filter(|_| draft.is_reachable()).map(|culprit| {
+            let role = if matches!(role, FormRole::Call | FormRole::Data) {
+                role
+            } else {
+                FormRole::Computation
+            };
             let message = format!(
                 "{} only gives a value, and nothing uses it. {}",
                 culprit.brief(),
                 advice(culprit, role)
             );
-            let origin = self.origin(culprit);
-            self.report(Fault::new(Warning::UnusedValue, origin, message));
-        }
-        self.findings.unused.position = watch.position;
-        self.findings.unused.dropped = dropped.filter(|_| !is_told).or(watch.dropped);
-    }
-
-    /// The form to name, if the statement `form`, which ended in `dropped`, turns out to do nothing.
-    fn culprit<'f>(&self, form: &'f Form, role: Role, dropped: &'f Form) -> Option<&'f Form> {
-        // A function that gives a bare number stands in for one that does something.
-        let is_stub = matches!(dropped.kind, FormKind::Integer(_) | FormKind::Float(_));
-        match role {
-            Role::Data => Some(form),
-            // A sketch leaves calls out, and their effects with them.
-            Role::Call if !self.is_sketch && !is_stub => Some(form),
-            Role::Funcall | Role::ShortCircuit if !self.is_sketch && dropped.list().is_some() => {
-                Some(dropped)
-            }
-            _ => None,
-        }
-    }
-
-    /// Whether nothing since `watch` has an effect that lasts.
-    fn is_idle(&self, watch: &Watch) -> bool {
-        !has_effect(self.statements.get(watch.statements..).unwrap_or_default(), watch)
+            Fault::new(Warning::UnusedValue, draft.origin(culprit), message)
+        });
+        self.disuse = watch.disuse;
+        self.dropped = dropped.filter(|_| !is_told).or(watch.dropped);
+        fault
     }
 
     /// For a `values` form, of which a fragment shader's colour may be the first.
-    pub(super) fn note_values(&mut self, arguments: &[Argument], want: usize) {
+    pub fn note_values(&mut self, draft: &mut Draft, arguments: &[Argument], want: usize) {
         if let [Argument { meaning: Meaning::Value(first), .. }, others @ ..] = arguments
             && want == 1
-            && self.body.signature.stage == Some(Stage::Fragment)
+            && draft.signature_mut().stage == Some(Stage::Fragment)
         {
-            let second = others.first().map(|second| self.origin(&second.form));
-            self.findings.unused.first_values.insert(*first, second);
+            let second = others.first().map(|second| draft.origin(&second.form));
+            self.first_values.insert(*first, second);
         }
     }
 
     /// Finds each `values` whose first value became `colour`, directly or as an arm of a branch.
-    pub(super) fn find_second_colours(&mut self, colour: Value) {
-        let first_values = std::mem::take(&mut self.findings.unused.first_values);
+    pub fn second_colours(&mut self, draft: &Draft, colour: Value) -> Vec<Fault> {
+        let first_values = std::mem::take(&mut self.first_values);
         if first_values.is_empty() {
-            return;
+            return Vec::new();
         }
         let mut instructions = Vec::new();
-        each_instruction(&self.statements, &mut |instruction| instructions.push(instruction));
+        each_instruction(draft.statements(), &mut |instruction| instructions.push(instruction));
         let (mut values, mut joins) = (BTreeSet::from([colour]), BTreeSet::new());
         for instruction in instructions.into_iter().rev() {
             let is_followed =
@@ -243,7 +241,7 @@ impl Elaborator<'_, '_> {
                 Op::Load { place: Place { root: Root::Local(local), path, .. }, .. }
                     if instruction.results.iter().any(is_followed)
                         && path.is_empty()
-                        && self.body.local(*local).name.is_empty() =>
+                        && draft.body().local(*local).name.is_empty() =>
                 {
                     joins.insert(Root::Local(*local));
                 }
@@ -255,18 +253,39 @@ impl Elaborator<'_, '_> {
                 _ => {}
             }
         }
-        for second in values.iter().filter_map(|value| *first_values.get(value)?) {
+        let warn = |second: OriginId| {
             let message = format!(
                 "{} is dropped, because a fragment shader draws into one image and only its first \
                  value is the colour. Draw a second time for a second image.",
-                self.body.origin(second).form.brief()
+                draft.body().origin(second).form.brief()
             );
-            self.report(Fault::new(Warning::UnusedValue, second, message));
-        }
+            Fault::new(Warning::UnusedValue, second, message)
+        };
+        values.iter().filter_map(|value| *first_values.get(value)?).map(warn).collect()
     }
 }
 
-/// From the end, where an effect mostly is.
+/// The form to name, if the statement `form`, which ended in `dropped`, turns out to do nothing.
+fn culprit<'f>(
+    form: &'f Form,
+    role: FormRole,
+    dropped: &'f Form,
+    is_sketch: bool,
+) -> Option<&'f Form> {
+    // A function that gives a bare number stands in for one that does something.
+    let is_stub = matches!(dropped.kind, FormKind::Integer(_) | FormKind::Float(_));
+    match role {
+        FormRole::Data => Some(form),
+        // A sketch leaves calls out, and their effects with them.
+        FormRole::Call if !is_sketch && !is_stub => Some(form),
+        FormRole::Funcall | FormRole::ShortCircuit if !is_sketch && dropped.list().is_some() => {
+            Some(dropped)
+        }
+        _ => None,
+    }
+}
+
+/// Whether any of them has an effect that lasts. It looks from the end, where an effect mostly is.
 fn has_effect(statements: &[Statement], since: &Watch) -> bool {
     statements.iter().rev().any(|statement| match statement {
         Statement::Do(instruction) => match &instruction.op {

@@ -1,19 +1,13 @@
 //! Constant expressions: lowered as any code is, and constant if all of it folds away.
 
-use super::{Lowerer, Marks};
+use super::Lowerer;
 use crate::check::Usage;
+use crate::folding::{Evaluated, Marks};
 use crate::tree::{Body, Op, Place, Root, Statement, Value, each_instruction};
 use crate::types::Length;
 use crate::{builtins, limits};
-use clsl_ir::{Builder, Num};
 
-/// The scalars of a value, in the order of its bytes, with the builder that knows what they are.
-pub struct Evaluated {
-    pub scalars: Vec<Num>,
-    pub builder: Builder,
-}
-
-/// What `statements`, all made since `first`, leave in `result`; none if they use anything outside themselves.
+/// The compiler's [`Fold`](crate::folding::Fold).
 pub fn evaluate(
     body: &Body,
     first: Marks,

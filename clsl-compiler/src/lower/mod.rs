@@ -12,11 +12,13 @@ mod statement;
 mod unroll;
 mod variable;
 
-pub use constant::{Evaluated, evaluate};
+pub use constant::evaluate;
 pub use shader::lower_shader;
 
 use crate::builtins::Context;
-use crate::check::{Fault, Usage};
+use crate::check::Usage;
+use crate::fault::Fault;
+use crate::folding::Marks;
 use crate::tree::{Body, OriginId};
 use crate::types::Length;
 use clsl_ir::{Build, Builder, Label, Num, Storage, Ty, VariableId};
@@ -43,20 +45,6 @@ struct Lowerer<'a> {
     /// Of the innermost loop's body so far.
     copies: unroll::Copies,
     faults: Vec<Fault>,
-}
-
-/// The sizes of a body's tables at some moment.
-#[derive(Clone, Copy, Default)]
-pub struct Marks {
-    pub values: usize,
-    pub locals: usize,
-    pub labels: usize,
-}
-
-impl Marks {
-    pub fn of(body: &Body) -> Marks {
-        Marks { values: body.values.len(), locals: body.locals.len(), labels: body.labels as usize }
-    }
 }
 
 impl Build for Lowerer<'_> {

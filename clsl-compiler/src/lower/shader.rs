@@ -1,7 +1,9 @@
 //! A whole shader: its function, and the description that goes with it.
 
-use super::{Lowerer, Marks};
-use crate::check::{Fault, Usage};
+use super::Lowerer;
+use crate::check::Usage;
+use crate::fault::Fault;
+use crate::folding::Marks;
 use crate::tree::{Body, OriginId, Statement};
 use crate::{ErrorKind, LibraryId, Location, Span, limits};
 use clsl_ir::{Binding, Function, Module, Program, Site, Stage, hidden};

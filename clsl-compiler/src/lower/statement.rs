@@ -2,7 +2,7 @@
 
 use super::{Lowerer, unroll::Turns};
 use crate::builtins::{Lowering, Operand, Primitive};
-use crate::check::Fault;
+use crate::fault::Fault;
 use crate::tree::{
     ExitKind, Instruction, Literal, Op, OriginId, Root, Source, Statement, Unroll, Value,
     each_instruction,

@@ -4,7 +4,7 @@
 //! loop that cannot be counted is not given to the driver to unroll.
 
 use super::Lowerer;
-use crate::check::Fault;
+use crate::fault::Fault;
 use crate::tree::OriginId;
 use crate::{ErrorKind, limits};
 use clsl_ir::{Builder, Counter, Num};

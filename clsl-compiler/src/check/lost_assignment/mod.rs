@@ -4,9 +4,10 @@
 mod change;
 mod numbering;
 
+use super::Usage;
 use super::listing::listing;
-use super::{Fault, Usage};
 use crate::Warning;
+use crate::fault::Fault;
 use crate::tree::{
     Body, Instruction, LocalId, Op, Passed, Place, Root, Source, Statement, Value, each_instruction,
 };

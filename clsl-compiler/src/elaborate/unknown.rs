@@ -1,8 +1,9 @@
 //! Refusing a name that nothing defines: gathers what is in scope, for the advice.
 
-use super::scope::{Binding, Env};
+use super::meaning::Env;
+use super::scope::Referent;
 use super::{Elaborator, Meaning, constant, special};
-pub use crate::advice::did_you_mean;
+
 use crate::advice::{Known, Unknown};
 use crate::names::{Lookup, Namespace, slots};
 use crate::types::Type;
@@ -19,11 +20,11 @@ impl Elaborator<'_, '_> {
         symbol: &Symbol,
         env: Env,
     ) -> Option<T> {
-        let names = &self.context.names;
+        let names = self.globals.names();
         if names.has_broken_import(symbol.home) {
-            return self.already_refused();
+            return self.reporter.already_refused();
         }
-        let is_advised = self.context.diagnostics.len() < MOST_ADVISED;
+        let is_advised = self.reporter.diagnostics().len() < MOST_ADVISED;
         let unknown = Unknown {
             form,
             definitions: if is_advised { self.definitions_around(form) } else { Vec::new() },
@@ -47,12 +48,12 @@ impl Elaborator<'_, '_> {
 
     /// The root library's top-level forms, if `form` is among them. An import's are not read for advice.
     pub(super) fn definitions_around(&self, form: &Form) -> Vec<&Form> {
-        let items = &self.context.names.libraries[0].items;
+        let items = &self.globals.names().libraries[0].items;
         items.iter().filter(|_| form.span.library == LibraryId::ROOT).map(Item::form).collect()
     }
 
     fn known(&self, symbol: &Symbol, env: Env) -> Known {
-        let names = &self.context.names;
+        let names = self.globals.names();
         let visible = |namespace| names.visible(namespace, symbol.home);
         let rows = builtins::TABLES.iter().flat_map(|(_, rows)| *rows);
         let specials = special::TABLES.iter().flat_map(|(_, rows)| *rows).map(|row| row.name);
@@ -69,9 +70,9 @@ impl Elaborator<'_, '_> {
             type_before_dot: self.type_before_dot(symbol, env),
         };
         known.functions.extend(built_in.filter(|name| !name.starts_with('%')).map(String::from));
-        known.functions.extend(prelude::names().chain(self.names_in(env.functions)));
+        known.functions.extend(prelude::names().chain(self.scopes.names_in(env.functions)));
         known.variables.extend(constant::given_names());
-        known.variables.extend(self.names_in(env.variables));
+        known.variables.extend(self.scopes.names_in(env.variables));
         for name in &known.structs {
             let symbol = Symbol { name: name.as_str().into(), home: symbol.home };
             if let Lookup::Found(global) = names.lookup(Namespace::Type, &symbol) {
@@ -84,8 +85,8 @@ impl Elaborator<'_, '_> {
 
     fn type_before_dot(&self, symbol: &Symbol, env: Env) -> Option<Type> {
         let base = Symbol { name: symbol.name.split_once('.')?.0.into(), home: symbol.home };
-        match self.local_binding(env.variables, &base)? {
-            Binding::Variable(place, _) | Binding::Meaning(Meaning::Place(place)) => Some(place.ty),
+        match self.scopes.find(env.variables, &base)? {
+            Referent::Meaning(Meaning::Place(place)) => Some(place.ty),
             _ => None,
         }
     }

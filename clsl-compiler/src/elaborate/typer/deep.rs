@@ -1,7 +1,8 @@
 //! Primitives that only move or choose values, on structs and arrays: one call for each number inside.
 
-use super::{Argument, Elaborator, Meaning};
+use super::Typer;
 use crate::builtins::{Call, Primitive, Slot};
+use crate::elaborate::meaning::{Argument, Env, Meaning, Values};
 use crate::tree::{Place, Step};
 use crate::types::{Length, Type};
 use crate::{ErrorKind, Form};
@@ -15,7 +16,7 @@ fn moved(row: &Primitive) -> impl Iterator<Item = usize> {
         .filter(|index| matches!(row.parameters[*index], Slot::Broad | Slot::Cells))
 }
 
-pub fn takes_apart(row: &Primitive, arguments: &[Argument]) -> bool {
+fn takes_apart(row: &Primitive, arguments: &[Argument]) -> bool {
     matches!(row.call, Call::Deep)
         && arguments.len() == row.parameters.len()
         && moved(row)
@@ -23,15 +24,28 @@ pub fn takes_apart(row: &Primitive, arguments: &[Argument]) -> bool {
             .is_some_and(|first| matches!(arguments[first].meaning, Meaning::Place(_)))
 }
 
-impl Elaborator<'_, '_> {
-    pub(super) fn call_deep(
+impl Typer<'_, '_> {
+    /// Calls a primitive, on numbers or on what holds them.
+    pub fn call(
+        &mut self,
+        row: &'static Primitive,
+        form: &Form,
+        arguments: Vec<Argument>,
+    ) -> Values {
+        if takes_apart(row, &arguments) {
+            return Some(vec![self.call_deep(row, form, arguments)?]);
+        }
+        Some(self.call_primitive(row, form, arguments)?.into_iter().map(Meaning::Value).collect())
+    }
+
+    fn call_deep(
         &mut self,
         row: &'static Primitive,
         form: &Form,
         arguments: Vec<Argument>,
     ) -> Option<Meaning> {
         let first = &arguments[moved(row).next()?];
-        let ty = self.data_type(&first.meaning)?;
+        let ty = self.draft.data_type(&first.meaning)?;
         if ty.has_axis(|length| !matches!(length, Length::Fixed(_)))
             || ty.scalar_count() > MOST_SCALARS
         {
@@ -45,7 +59,7 @@ impl Elaborator<'_, '_> {
         for index in moved(row) {
             self.expect(&arguments[index], &ty, |ty| format!("{} is {ty}", first.form.brief()))?;
         }
-        let result = self.temporary(ty);
+        let result = self.draft.temporary(ty);
         self.fill_deep(row, form, &arguments, &result)?;
         Some(Meaning::Place(result))
     }
@@ -89,18 +103,18 @@ impl Elaborator<'_, '_> {
                 path: [&whole.path[..], &part.path].concat(),
                 ty: part.ty.clone(),
             };
-            arguments[index].meaning = Meaning::Value(self.load(&source, false, form));
+            arguments[index].meaning = Meaning::Value(self.draft.load(&source, false, form));
         }
         let value = self.call_primitive(row, form, arguments)?[0];
         let result = Argument {
             form: form.clone(),
-            env: super::scope::Env::global(crate::LibraryId::PRELUDE),
+            env: Env::global(crate::LibraryId::PRELUDE),
             meaning: Meaning::Value(value),
         };
         self.expect(&result, &part.ty, |ty| {
             format!("{} takes one test for a whole struct, whose part is {ty}", row.name)
         })?;
-        self.write(part, &result.meaning, true, form);
+        self.draft.write(part, &result.meaning, true, form);
         Some(())
     }
 }

@@ -1,7 +1,7 @@
 //! Refusing a value of the wrong type, with the conversion that keeps what was meant.
 
-use super::scope::Binding;
-use super::{Argument, Elaborator, Meaning};
+use super::Typer;
+use crate::elaborate::meaning::{Argument, Meaning};
 use crate::infer::{Class, Var};
 use crate::types::{Shape, Type, spell_number};
 use crate::{ErrorKind, Form};
@@ -40,35 +40,30 @@ fn has_greater_range(wide: Scalar, narrow: Scalar) -> bool {
     rank(wide) > rank(narrow) && (wide.size() > narrow.size() || narrow.size() < 4)
 }
 
-impl Elaborator<'_, '_> {
+impl Typer<'_, '_> {
     /// Refuses `argument`: "`need`, and FORM is TYPE.`advice`".
-    pub(super) fn wrong_type<T>(
-        &mut self,
-        argument: &Argument,
-        need: &str,
-        advice: &str,
-    ) -> Option<T> {
+    pub fn wrong_type<T>(&mut self, argument: &Argument, need: &str, advice: &str) -> Option<T> {
         if matches!(argument.meaning, Meaning::Unknown) {
             return None;
         }
         let message = format!(
             "{need}, and {} is {}.{advice}",
             argument.form.brief(),
-            self.describe(&argument.meaning)
+            self.draft.describe(&argument.meaning)
         );
         self.error(ErrorKind::Type, &argument.form, message)
     }
 
     /// Refuses an `argument` that should be a number, and says how to take one out of it.
-    pub(super) fn not_a_number<T>(&mut self, argument: &Argument, need: &str) -> Option<T> {
+    pub fn not_a_number<T>(&mut self, argument: &Argument, need: &str) -> Option<T> {
         let advice = self.part_advice(argument);
         self.wrong_type(argument, need, &advice)
     }
 
     fn part_advice(&self, whole: &Argument) -> String {
         let form = whole.form.brief();
-        match (&whole.meaning, self.data_type(&whole.meaning)) {
-            (Meaning::Image(image), _) if self.is_texture(*image) => {
+        match (&whole.meaning, self.draft.data_type(&whole.meaning)) {
+            (Meaning::Image(image), _) if self.draft.is_texture(*image) => {
                 format!(" Read it with (SAMPLE {form} POINT).")
             }
             (Meaning::Image(_), _) => {
@@ -84,23 +79,23 @@ impl Elaborator<'_, '_> {
     }
 
     /// Gives `argument` the type `ty`, or refuses it.
-    pub(super) fn expect(
+    pub fn expect(
         &mut self,
         argument: &Argument,
         ty: &Type,
         need: impl FnOnce(String) -> String,
     ) -> Option<()> {
-        let given = self.data_type(&argument.meaning);
-        if given.as_ref().is_some_and(|given| self.body.types.unify_types(given, ty)) {
+        let given = self.draft.data_type(&argument.meaning);
+        if given.as_ref().is_some_and(|given| self.draft.unify_types(given, ty)) {
             return Some(());
         }
         let advice = match (given.and_then(|given| given.number()), ty.number()) {
             (Some((from, shape)), Some((to, wanted))) if shape == wanted => {
-                let [from, to] = [from, to].map(|var| self.body.types.scalar(var));
+                let [from, to] = [from, to].map(|var| self.draft.types().scalar(var));
                 self.conversion_advice(argument, from, to, "...")
             }
             (Some((_, Shape::SCALAR)), Some((to, wanted))) if wanted.is_vector() => {
-                let spelt = spell_number(self.body.types.scalar(to), wanted);
+                let spelt = spell_number(self.draft.types().scalar(to), wanted);
                 format!(
                     " Make a vector of it, with ({} ...).",
                     spelt.strip_prefix(':').unwrap_or("VEC")
@@ -116,16 +111,16 @@ impl Elaborator<'_, '_> {
             (None, Some(_)) => self.part_advice(argument),
             _ => String::new(),
         };
-        self.wrong_type(argument, &need(self.body.types.describe(ty)), &advice)
+        self.wrong_type(argument, &need(self.draft.types().describe(ty)), &advice)
     }
 
     /// For two operands of `name` that should have one scalar type. The `second` is underlined.
-    pub(super) fn operands_advice(
+    pub fn operands_advice(
         &self,
         name: &str,
         [(first, first_type), (second, second_type)]: [(&Argument, Var); 2],
     ) -> String {
-        let [left, right] = [first_type, second_type].map(|var| self.body.types.scalar(var));
+        let [left, right] = [first_type, second_type].map(|var| self.draft.types().scalar(var));
         // A place keeps its type, whatever is added to it.
         if rank(left) < rank(right) && !matches!(name, "INCF" | "DECF") {
             return self.conversion_advice(first, left, right, &first.form.brief());
@@ -186,25 +181,24 @@ impl Elaborator<'_, '_> {
     }
 
     /// The form that works out `argument`: its own, or the one that its variable is bound to.
-    fn source_of(&self, argument: &Argument) -> Form {
-        let (mut form, mut env) = (argument.form.clone(), argument.env);
-        while let Some(Binding::Variable(place, first)) =
-            form.symbol().and_then(|symbol| self.local_binding(env.variables, symbol))
-            && super::iteration::local_id(&place).is_some_and(|id| !self.body.local(id).is_assigned)
+    fn source_of<'s>(&'s self, mut argument: &'s Argument) -> &'s Form {
+        while let Some((local, first)) = self.draft.first_value(&argument.meaning)
+            && argument.form.symbol().is_some()
+            && !self.draft.body().local(local).is_assigned
         {
-            (form, env) = (*first).clone();
+            argument = first;
         }
-        form
+        &argument.form
     }
 
     /// For an operand of `name` whose scalar type is not among those `wanted`.
-    pub(super) fn class_advice(
+    pub fn class_advice(
         &self,
         name: &str,
         (operand, given): (&Argument, Var),
         wanted: Class,
     ) -> String {
-        let (scalar, given) = (self.body.types.scalar(given), self.body.types.class(given));
+        let (scalar, given) = (self.draft.types().scalar(given), self.draft.types().class(given));
         let is_integer = given.is_within(Class::INTEGERS);
         if is_integer && wanted.is_within(Class::FLOATS) {
             let source = self.source_of(operand);

@@ -1,11 +1,10 @@
 //! Calls of primitives: how many arguments a row takes, and the types that its slots ask for.
 
+use super::Typer;
 use super::mismatch::PART_ADVICE;
-use super::scope::Env;
-use super::solve::Constraint;
-
-use super::{Argument, Elaborator, Meaning};
 use crate::builtins::{self, Call, Effect, Gives, Primitive, Slot};
+use crate::elaborate::meaning::{Argument, Env, Meaning};
+use crate::elaborate::solve::Constraint;
 use crate::infer::{Class, Var};
 use crate::tree::{Literal, Op, Value};
 use crate::types::{Shape, Type};
@@ -37,19 +36,21 @@ fn operand(value: Value, form: &Form) -> Argument {
     }
 }
 
-impl Elaborator<'_, '_> {
+impl Typer<'_, '_> {
     /// The first result of the row `name`, on behalf of `form`.
-    pub(super) fn primitive(
-        &mut self,
-        name: &str,
-        operands: &[Value],
-        form: &Form,
-    ) -> Option<Value> {
+    pub fn primitive(&mut self, name: &str, operands: &[Value], form: &Form) -> Option<Value> {
         let arguments: Vec<Argument> = operands.iter().map(|value| operand(*value, form)).collect();
         self.apply_named(name, form, &arguments)
     }
 
-    pub(super) fn apply_named(
+    /// Notes that a comparison is known to hold here.
+    pub fn assume(&mut self, comparison: &str, operands: [Value; 2], form: &Form) -> Option<()> {
+        let holds = self.primitive(comparison, &operands, form)?;
+        self.draft.emit(Op::Assume(holds), Vec::new(), form);
+        Some(())
+    }
+
+    pub fn apply_named(
         &mut self,
         name: &str,
         form: &Form,
@@ -58,7 +59,7 @@ impl Elaborator<'_, '_> {
         self.apply(row(name), form.head().unwrap_or(name), form, arguments)?.first().copied()
     }
 
-    pub(super) fn call_primitive(
+    pub fn call_primitive(
         &mut self,
         called: &'static Primitive,
         form: &Form,
@@ -125,8 +126,9 @@ impl Elaborator<'_, '_> {
         })
     }
 
-    pub(super) fn check_stage(&mut self, name: &str, stages: &[Stage], form: &Form) -> Option<()> {
-        let Some(stage) = self.body.signature.stage.filter(|stage| !stages.contains(stage)) else {
+    pub fn check_stage(&mut self, name: &str, stages: &[Stage], form: &Form) -> Option<()> {
+        let Some(stage) = self.draft.signature().stage.filter(|stage| !stages.contains(stage))
+        else {
             return Some(());
         };
         let word = |stage: &Stage| format!("{stage:?}").to_lowercase();
@@ -147,7 +149,7 @@ impl Elaborator<'_, '_> {
         arguments: &[Argument],
     ) -> Option<Vec<Value>> {
         let shape = |index: usize| {
-            self.data_type(&arguments[index].meaning)?.number().map(|(_, shape)| shape)
+            self.draft.data_type(&arguments[index].meaning)?.number().map(|(_, shape)| shape)
         };
         if row.parameters.first() == Some(&Slot::Factor)
             && let (Some(left), Some(right)) = (shape(0), shape(1))
@@ -156,7 +158,7 @@ impl Elaborator<'_, '_> {
         {
             return self.apply(self::row("%MATRIX-PRODUCT"), name, form, arguments);
         }
-        let scalar = self.body.types.fresh(row.class);
+        let scalar = self.draft.fresh(row.class);
         let mut instance = Instance {
             row,
             name,
@@ -170,7 +172,7 @@ impl Elaborator<'_, '_> {
         if let ([.., Slot::ShiftCount], Some(Meaning::Value(count))) =
             (row.parameters, arguments.last().map(|count| &count.meaning))
         {
-            self.allow_any_sign(*count);
+            self.pending.allow_any_sign(*count);
         }
         for (slot, argument) in row.parameters.iter().zip(arguments) {
             self.take_argument(&mut instance, *slot, argument)?;
@@ -180,19 +182,19 @@ impl Elaborator<'_, '_> {
             .iter()
             .map(|slot| self.result_type(&instance, *slot, form))
             .collect::<Option<_>>()?;
-        let results = self.emit(
-            Op::Primitive { row, operands: instance.operands.clone(), modes: self.modes },
+        let results = self.draft.emit(
+            Op::Primitive { row, operands: instance.operands.clone(), modes: self.draft.modes() },
             types,
             form,
         );
         if row.behaviour.effect == Effect::None && row.behaviour.gives == Gives::Operands {
-            self.derive_notes(&results, &instance.operands);
+            self.draft.derive_notes(&results, &instance.operands);
         }
         if row.results == [Slot::Bits] {
-            self.notes[results[0].0 as usize].depends_on_width = true;
+            self.draft.note_dependence_on_width(results[0]);
         }
         if row.parameters.first() == Some(&Slot::Negated) {
-            self.check_sign_later(results[0]);
+            self.pending.check_sign_later(self.draft, results[0]);
         }
         Some(results)
     }
@@ -217,11 +219,11 @@ impl Elaborator<'_, '_> {
                 );
             }
             (Slot::Image { .. } | Slot::Texture, Meaning::Image(image))
-                if self.is_texture(*image) == (slot == Slot::Texture) =>
+                if self.draft.is_texture(*image) == (slot == Slot::Texture) =>
             {
                 self.check_image_access(slot, *image, &argument.form)?;
                 instance.image = *image;
-                self.value(Op::Gather(Vec::new()), Type::Image(*image), &argument.form)
+                self.draft.value(Op::Gather(Vec::new()), Type::Image(*image), &argument.form)
             }
             (Slot::Image { .. }, _) => {
                 return self.wrong_type(argument, &format!("{name} takes a storage image"), "");
@@ -230,7 +232,7 @@ impl Elaborator<'_, '_> {
                 return self.wrong_type(argument, &format!("{name} takes a :TEXTURE-2D"), "");
             }
             (_, Meaning::Value(value)) => {
-                self.take_shape(instance, slot, argument, self.body.number(*value).1)?;
+                self.take_shape(instance, slot, argument, self.draft.number(*value).1)?;
                 self.take_scalar(instance, slot, argument, *value)?;
                 *value
             }
@@ -246,7 +248,7 @@ impl Elaborator<'_, '_> {
     }
 
     fn check_image_access(&mut self, slot: Slot, image: u32, form: &Form) -> Option<()> {
-        let binding = &self.body.signature.bindings[image as usize];
+        let binding = &self.draft.signature().bindings[image as usize];
         let (has, lacks) = match (slot, binding.access) {
             (Slot::Image { reads: true, .. }, Access::Write) => ("WRITE", "read"),
             (Slot::Image { writes: true, .. }, Access::Read) => ("READ", "write"),
@@ -266,7 +268,7 @@ impl Elaborator<'_, '_> {
         argument: &'r Argument,
         shape: Shape,
     ) -> Option<()> {
-        let image = || self.body.signature.bindings[instance.image as usize].image();
+        let image = || self.draft.signature().bindings[instance.image as usize].image();
         let exactly = |width: u32| {
             (
                 shape == Shape::vector(width),
@@ -318,7 +320,7 @@ impl Elaborator<'_, '_> {
         let need = format!(
             "{name} needs operands of one {what}, but {} is {}",
             first.form.brief(),
-            self.describe(&first.meaning)
+            self.draft.describe(&first.meaning)
         );
         self.wrong_type(second, &need, advice)
     }
@@ -330,19 +332,19 @@ impl Elaborator<'_, '_> {
         argument: &'r Argument,
         value: Value,
     ) -> Option<()> {
-        let (own, _) = self.body.number(value);
+        let (own, _) = self.draft.number(value);
         let (class, is_shared) = match slot {
             Slot::BroadOf(class) | Slot::OneOf(class) => (class, false),
             Slot::ShiftCount | Slot::Coordinate => (Class::INTEGERS, false),
             Slot::Exponent => (Class::NUMBERS.without(Class::of(&[Scalar::Double])), false),
             Slot::Exactly(scalar, _) => (Class::of(&[scalar]), false),
             Slot::Texel => (
-                Class::of(&[self.body.signature.bindings[instance.image as usize].image().1]),
+                Class::of(&[self.draft.signature().bindings[instance.image as usize].image().1]),
                 false,
             ),
             _ => (instance.row.class, true),
         };
-        if !self.body.types.restrict(own, class) {
+        if !self.draft.restrict(own, class) {
             let advice = self.class_advice(instance.name, (argument, own), class);
             return self.wrong_type(
                 argument,
@@ -360,7 +362,7 @@ impl Elaborator<'_, '_> {
         }
         if is_shared {
             let first = *instance.model.get_or_insert(argument);
-            if !self.body.types.unify(instance.scalar, own) {
+            if !self.draft.unify(instance.scalar, own) {
                 let advice = self
                     .operands_advice(instance.name, [(first, instance.scalar), (argument, own)]);
                 return self.mismatch(instance.name, "type", first, argument, &advice);
@@ -371,8 +373,8 @@ impl Elaborator<'_, '_> {
 
     /// Gives the literals in a conversion's operand a type in which they keep what was meant.
     fn prefer(&mut self, value: Value, scalar: Scalar) {
-        let (notes, (var, _)) = (self.notes(value), self.body.number(value));
-        let is_float = self.body.types.class(var).is_within(Class::FLOATS);
+        let (notes, (var, _)) = (self.draft.notes(value), self.draft.number(value));
+        let is_float = self.draft.types().class(var).is_within(Class::FLOATS);
         let is_wide = scalar.size() == 8 || notes.exceeds_int;
         let preferred = match (is_float, scalar.is_float()) {
             _ if notes.literal.is_some() => scalar,
@@ -380,21 +382,21 @@ impl Elaborator<'_, '_> {
             (false, true) if notes.is_of_literals && !notes.depends_on_width => Scalar::Int64,
             (false, false) | (true, true) if notes.is_typed_by_literals && is_wide => scalar,
             // It may be a variable's type, which a later use can still settle.
-            _ if scalar == Scalar::Double => return self.prefer_double_later(var),
+            _ if scalar == Scalar::Double => return self.pending.prefer_double_later(var),
             _ => return,
         };
-        self.body.types.restrict(var, Class::of(&[preferred]));
+        self.draft.restrict(var, Class::of(&[preferred]));
     }
 
     fn result_type(&mut self, instance: &Instance, slot: Slot, form: &Form) -> Option<Type> {
         let broad = instance.broad.map_or(Shape::SCALAR, |(shape, _)| shape);
-        let image = || self.body.signature.bindings[instance.image as usize].image();
-        let shape = |index: usize| self.body.number(instance.operands[index]).1;
+        let image = || self.draft.signature().bindings[instance.image as usize].image();
+        let shape = |index: usize| self.draft.number(instance.operands[index]).1;
         Some(match slot {
-            Slot::BroadOf(class) => Type::Number(self.body.types.fresh(class), broad),
-            Slot::OneOf(class) => Type::Number(self.body.types.fresh(class), Shape::SCALAR),
+            Slot::BroadOf(class) => Type::Number(self.draft.fresh(class), broad),
+            Slot::OneOf(class) => Type::Number(self.draft.fresh(class), Shape::SCALAR),
             Slot::Rounded => {
-                let result = self.body.types.fresh(Class::INTEGERS);
+                let result = self.draft.fresh(Class::INTEGERS);
                 self.constrain(Constraint::Rounding { operand: instance.scalar, result }, form)?;
                 Type::Number(result, broad)
             }
@@ -414,15 +416,16 @@ impl Elaborator<'_, '_> {
     }
 
     fn product_shape(&mut self, instance: &Instance, form: &Form) -> Option<Shape> {
-        let [left, right] = [0, 1].map(|index| self.body.number(instance.operands[index]).1);
+        let [left, right] = [0, 1].map(|index| self.draft.number(instance.operands[index]).1);
         let (inner, product) = if left.is_matrix() {
             (left.columns, Shape { columns: right.columns, rows: left.rows })
         } else {
             (left.rows, Shape::vector(right.columns))
         };
         if inner != right.rows {
-            let [left, right] =
-                [0, 1].map(|index| self.body.types.spell(&self.type_of(instance.operands[index])));
+            let [left, right] = [0, 1].map(|index| {
+                self.draft.types().spell(&self.draft.type_of(instance.operands[index]))
+            });
             return self.error(ErrorKind::Type, form, format!("{} multiplies {left} by {right}, but the first needs as many columns as the second has rows.", form.brief()));
         }
         Some(product)
