@@ -157,7 +157,11 @@ fn divide(b: &mut Builder, x: Num, divisor: Num, direction: Op) -> (Num, Num) {
         (b.negate_where(is_negative, one), b.negate_where(is_negative, divisor));
     let (outer_quotient, outer_remainder) =
         (b.add(quotient, step), b.subtract(remainder, signed_divisor));
-    (b.select(moves, outer_quotient, quotient), b.select(moves, outer_remainder, remainder))
+    let remainder = b.select(moves, outer_remainder, remainder);
+    if direction == Op::Floor {
+        b.set_modulus(remainder, divisor);
+    }
+    (b.select(moves, outer_quotient, quotient), remainder)
 }
 
 /// Whether a truncated quotient is more than half short, or just half short and odd.
@@ -204,7 +208,9 @@ pub fn truncate(b: &mut Builder, x: Num, divisor: Num) -> (Num, Num) {
     let quotient = b.select(is_zero, zero, quotient);
     if is_plain {
         let remainder = b.binary(Op::URem, x, safe);
-        return (quotient, b.select(is_zero, x, remainder));
+        let remainder = b.select(is_zero, x, remainder);
+        b.set_modulus(remainder, divisor);
+        return (quotient, remainder);
     }
     let product = b.multiply(quotient, divisor);
     (quotient, b.subtract(x, product))

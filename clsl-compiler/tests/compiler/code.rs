@@ -44,6 +44,28 @@ fn range_checks_go_where_the_index_is_known_to_be_in_range() {
 }
 
 #[test]
+fn a_remainder_by_the_constant_that_gives_a_length_needs_no_range_check() {
+    for (ty, index, checks) in [
+        (":uint", "(mod n size)", 0),
+        (":uint", "(rem n size)", 0),
+        (":uint", "(multiple-value-bind (q r) (floor n size) r)", 0),
+        (":int", "(mod (int n) size)", 0),
+        (":int", "(rem (int n) size)", 1),
+        (":uint", "(multiple-value-bind (q r) (ceiling n size) r)", 1),
+        (":uint", "(1+ (mod n size))", 1),
+        (":uint", "(mod size n)", 1),
+    ] {
+        let parameters = format!("&constant (size {ty}) &shared (tile (:array :uint size))");
+        let branches = |index: &str| {
+            let body =
+                format!("(setf (aref tile {index}) i) (barrier) (setf (aref a i) (aref tile n))");
+            count(&module(&parameters, &body), Op::BranchConditional)
+        };
+        assert_eq!(branches(index), branches("(+ n i)") - 1 + checks, "{index} of {ty}");
+    }
+}
+
+#[test]
 fn shared_variables_are_zeroed_unless_they_are_written_first() {
     const SHARED: &str = "&shared (tile (:array :uint 64)) (one :uint)";
     for (first, is_zeroed) in [

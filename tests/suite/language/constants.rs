@@ -129,3 +129,35 @@ fn definitions_may_stand_ahead_of_a_shader() {
         Ok(())
     });
 }
+
+define_shader! {
+    wraps (:compute :workgroup-size (1))
+        (&uniform (indices (:array :int) :storage :read)
+                  (results (:array :ivec2) :storage :read-write)
+         &constant (size :int) (divisor :int))
+      (let ((i (x (global-invocation-id))) (table (make-array size :element-type :int)))
+        (dotimes (k size)
+          (setf (aref table k) (1+ k)))
+        (setf (aref results i) (ivec2 (aref table (mod (aref indices i) size))
+                                      (aref table (mod (aref indices i) divisor)))))
+}
+
+/// The range check is folded away for some of these constants, and must stay for the others.
+#[test]
+fn a_remainder_by_a_constant_indexes_only_what_is_in_range() {
+    let indices = [0, 4, 5, 6, 13, -1, -7, i32::MIN, i32::MAX];
+    on_every_device(|device| {
+        for divisor in [3, 5, 8, 0, -3] {
+            let (input, mut results) = (device.upload(&indices)?, device.zeros(indices.len())?);
+            let shader = Wraps { indices: &input, results: &mut results, size: 5, divisor };
+            device.dispatch(clsl::Workgroups(indices.len()), shader)?;
+            let element = |index: i32, divisor: i32| {
+                let (index, divisor) = (i64::from(index), i64::from(divisor));
+                let at = if divisor == 0 { index } else { (index % divisor + divisor) % divisor };
+                if (0..5).contains(&at) { at as i32 + 1 } else { 0 }
+            };
+            assert_eq!(results.read()?, indices.map(|i| [element(i, 5), element(i, divisor)]));
+        }
+        Ok(())
+    });
+}

@@ -2,6 +2,7 @@
 
 mod conversions;
 mod floats;
+mod folding;
 mod integers;
 mod sweep;
 mod table;
