@@ -1,0 +1,96 @@
+//! How a shader's struct hands over its fields.
+
+use crate::api::buffer::Slice;
+use crate::api::image::{Image, Image3d, ImageFormat};
+use crate::api::texture::Texture;
+use crate::plan::arguments::{Argument, RawArguments};
+use bytemuck::Pod;
+
+/// Takes the fields of a shader's struct.
+#[derive(Default)]
+pub struct Arguments<'a> {
+    pub(crate) raw: RawArguments<'a>,
+}
+
+/// The type of a `&constant`.
+pub trait Constant {
+    /// Its bits, zero-extended.
+    fn bits(self) -> u64;
+}
+
+/// A `bool`, or arrays of them.
+pub trait Flags {
+    /// Appends a word for each.
+    fn append_to(&self, words: &mut Vec<u32>);
+}
+
+impl<'a> Arguments<'a> {
+    /// Gives the next binding.
+    pub fn buffer<T>(&mut self, buffer: &'a Slice<T>) {
+        self.raw.resources.push(Argument::Buffer(buffer.raw()));
+    }
+
+    /// Gives the next binding.
+    pub fn image<F: ImageFormat>(&mut self, image: &'a Image<F>) {
+        self.raw.resources.push(Argument::Image(&image.raw));
+    }
+
+    /// Gives the next binding.
+    pub fn image_3d<F: ImageFormat>(&mut self, image: &'a Image3d<F>) {
+        self.raw.resources.push(Argument::Image(&image.raw));
+    }
+
+    /// Gives the next binding.
+    pub fn texture(&mut self, texture: Texture<'a>) {
+        self.raw.resources.push(Argument::Texture(texture.image, texture.filter, texture.wrap));
+    }
+
+    /// Gives the plain uniform that starts at byte `offset`.
+    pub fn uniform<T: Pod>(&mut self, offset: usize, value: &T) {
+        self.uniform_bytes(offset, bytemuck::bytes_of(value));
+    }
+
+    /// Gives the plain uniform of `bool`s that starts at byte `offset`.
+    pub fn flags(&mut self, offset: usize, value: &impl Flags) {
+        let mut words = Vec::new();
+        value.append_to(&mut words);
+        self.uniform_bytes(offset, bytemuck::cast_slice(&words));
+    }
+
+    /// Gives the plain uniforms that start at byte `offset`.
+    pub fn uniform_bytes(&mut self, offset: usize, bytes: &[u8]) {
+        let end = offset + bytes.len();
+        self.raw.uniforms.resize(end.max(self.raw.uniforms.len()), 0);
+        self.raw.uniforms[offset..end].copy_from_slice(bytes);
+    }
+
+    /// Gives the next `&constant`.
+    pub fn constant(&mut self, value: impl Constant) {
+        self.raw.constants.push(value.bits());
+    }
+}
+
+macro_rules! constants {
+    ($($type:ty => $unsigned:ty),*) => {$(
+        impl Constant for $type {
+            fn bits(self) -> u64 {
+                bytemuck::cast::<$type, $unsigned>(self).into()
+            }
+        }
+    )*};
+}
+
+constants!(bool => u8, u8 => u8, i8 => u8, u16 => u16, i16 => u16, half::f16 => u16);
+constants!(u32 => u32, i32 => u32, f32 => u32, u64 => u64, i64 => u64, f64 => u64);
+
+impl Flags for bool {
+    fn append_to(&self, words: &mut Vec<u32>) {
+        words.push((*self).into());
+    }
+}
+
+impl<T: Flags, const N: usize> Flags for [T; N] {
+    fn append_to(&self, words: &mut Vec<u32>) {
+        self.iter().for_each(|flags| flags.append_to(words));
+    }
+}

@@ -1,0 +1,16 @@
+use crate::api::device::Device;
+use crate::api::shader::Shader;
+use crate::api::shader::{arguments_of, program_of};
+use crate::api::size::DispatchSize;
+use crate::common::Result;
+
+impl Device {
+    /// Queues `shader`, to run after all the work queued so far.
+    ///
+    /// A size of 0 runs nothing. A size past the device's limit on workgroups is split, unseen by the
+    /// shader; only ids past `u32` are refused. A pipeline is built the first time that a shader
+    /// meets a set of constants.
+    pub fn dispatch<S: Shader>(&self, size: impl DispatchSize<S>, shader: S) -> Result<()> {
+        self.engine().dispatch(size.request(), program_of::<S>()?, &arguments_of(&shader))
+    }
+}

@@ -1,0 +1,47 @@
+//! Drawing: what to draw, on what, and with which shaders.
+
+mod canvas;
+mod depth;
+mod geometry;
+mod stages;
+
+pub use canvas::Canvas;
+pub use depth::DepthImage;
+pub use geometry::Geometry;
+pub use stages::{FragmentShader, Staged, VertexShader, vertex_input};
+
+use crate::api::device::Device;
+use crate::api::image::ImageFormat;
+use crate::api::shader::{arguments_of, program_of};
+use crate::common::Result;
+use stages::{Feeds, Paints};
+
+impl Device {
+    /// Queues the drawing of `geometry` on `canvas`, after all the work queued so far.
+    ///
+    /// `vertex` places each vertex, and `fragment` colours each pixel that is covered. It is a
+    /// compile error if the varyings of the one are not the inputs of the other, or if the colour
+    /// does not suit the image. A pipeline is built the first time that the two meet a kind of canvas.
+    ///
+    /// The host does not rasterise. There this is an [`Error::MissingFeature`](crate::Error), as
+    /// [`supports`](Self::supports) foretells.
+    pub fn draw<F, Vs, Fs>(
+        &self,
+        geometry: Geometry<'_>,
+        canvas: Canvas<'_, F>,
+        vertex: Vs,
+        fragment: Fs,
+    ) -> Result<()>
+    where
+        F: ImageFormat,
+        Vs: VertexShader,
+        Fs: FragmentShader,
+        Vs::Varyings: Feeds<Fs::Varyings, Vs, Fs>,
+        Fs::Color: Paints<F::Color, Fs, F>,
+    {
+        let engine = self.engine();
+        let vertex = engine.prepare(program_of::<Vs>()?, &arguments_of(&vertex))?;
+        let fragment = engine.prepare(program_of::<Fs>()?, &arguments_of(&fragment))?;
+        engine.draw(geometry.raw, &canvas.raw, [vertex, fragment])
+    }
+}

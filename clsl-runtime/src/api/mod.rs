@@ -1,0 +1,17 @@
+//! What users call: the device, and typed buffers, images, shaders and sizes.
+
+mod arguments;
+pub(crate) mod buffer;
+mod choose;
+pub(crate) mod device;
+mod dispatch;
+pub(crate) mod draw;
+pub(crate) mod image;
+#[cfg(feature = "image")]
+mod image_crate;
+pub(crate) mod private;
+pub(crate) mod shader;
+pub(crate) mod size;
+pub(crate) mod texture;
+#[cfg(feature = "vulkan")]
+mod vulkan;

@@ -1,0 +1,242 @@
+//! What a kind of device must do.
+//!
+//! Everything that reaches a backend has been checked: handles are its own, spans are in range,
+//! lengths agree and no limit is passed. Each call takes effect after all the calls that returned
+//! before it began. Calls come from many threads.
+
+use crate::common::{Blend, DeviceInfo, Error, Filter, Result, Topology, Wrap};
+use clsl_ir::{Format, Function, Program, passes};
+use std::{any::Any, sync::Arc, time::Duration};
+
+/// A backend's own buffer, image or kernel.
+pub(crate) type Handle = Arc<dyn Any + Send + Sync>;
+
+pub(crate) trait Backend: Any + Send + Sync {
+    /// Makes a buffer of `bytes` bytes, which may be 0, that holds `contents` or else zeros.
+    fn create_buffer(&self, bytes: u64, contents: Option<&[u8]>) -> Result<Handle>;
+
+    /// Makes a buffer of `bytes` bytes whose contents do not matter.
+    fn create_scratch(&self, bytes: u64) -> Result<Handle> {
+        self.create_buffer(bytes, None)
+    }
+
+    /// Says that no later call will name a buffer or image, so that its memory may serve another.
+    fn release(&self, _handle: &Handle) {}
+
+    /// Overwrites a span that is not empty.
+    fn write(&self, to: Span, bytes: &[u8]) -> Result<()>;
+
+    /// Waits for the contents of a span that is not empty.
+    fn read(&self, from: Span, bytes: &mut [u8]) -> Result<()>;
+
+    /// Repeats `pattern` over a span whose length is a multiple of the pattern's, and not 0.
+    fn fill(&self, to: Span, pattern: &[u8]) -> Result<()>;
+
+    /// Copies between spans of one length, not 0, that do not overlap.
+    fn copy(&self, from: Span, to: Span) -> Result<()>;
+
+    /// Makes an image of zeros.
+    fn create_image(&self, shape: ImageShape) -> Result<Handle>;
+
+    /// Overwrites a whole image with tightly packed rows.
+    fn write_image(&self, image: &Handle, bytes: &[u8]) -> Result<()>;
+
+    /// Waits for a whole image, as tightly packed rows.
+    fn read_image(&self, image: &Handle, bytes: &mut [u8]) -> Result<()>;
+
+    /// What must be done to a shader for this device.
+    fn target(&self, info: &DeviceInfo) -> passes::Target;
+
+    /// Makes a shader ready to run. The result is cached for as long as the program lives,
+    /// so it must not hold the program's `Arc`.
+    fn build(&self, source: &KernelSource) -> Result<Handle>;
+
+    /// Runs or queues a kernel. `Ok(Some(_))` is a finding, which the user gets later.
+    fn dispatch(&self, launch: &Launch) -> Result<Option<Error>>;
+
+    /// Makes a depth image of ones. Only a backend with `Features::GRAPHICS` is asked.
+    fn create_depth_image(&self, _shape: ImageShape) -> Result<Handle> {
+        Err(Error::invalid("this device cannot draw"))
+    }
+
+    /// Queues a draw, whose kernels [`build`](Self::build) made. Again only such a backend is asked.
+    fn draw(&self, _draw: &Draw) -> Result<()> {
+        Err(Error::invalid("this device cannot draw"))
+    }
+
+    /// Whether work is done when its call returns. Such a backend never sees [`Groups::Indirect`].
+    fn is_synchronous(&self) -> bool;
+
+    /// Starts all work.
+    fn flush(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Waits for all work.
+    fn finish(&self) -> Result<()>;
+
+    /// Calls `work` once, and gives the device's time for what it asks of the device.
+    fn time(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Duration>;
+}
+
+/// Some bytes of a buffer.
+#[derive(Clone, Copy)]
+pub(crate) struct Span<'a> {
+    pub buffer: &'a Handle,
+    pub offset: u64,
+    pub bytes: u64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ImageShape {
+    pub format: Format,
+    /// 2 or 3.
+    pub dimensions: u32,
+    /// No axis is 0, and a 2-D image's depth is 1.
+    pub size: [u32; 3],
+}
+
+/// A shader, with its passes and a value for each of its specialization constants.
+pub(crate) struct KernelSource<'a> {
+    pub program: &'a Program,
+    pub passes: &'a [passes::Pass],
+    /// Whether the verifier runs after each pass.
+    pub is_verified: bool,
+    /// Ids and zero-extended bits: the shader's constants, then the three hidden ones.
+    pub constants: &'a [(u32, u64)],
+    pub workgroup_size: [u32; 3],
+}
+
+/// One run of a kernel.
+pub(crate) struct Launch<'a> {
+    pub program: &'a Program,
+    pub kernel: &'a Handle,
+    pub groups: Groups<'a>,
+    /// The hidden block, for push constants or binding 0 as the program says.
+    pub block: &'a [u32],
+    /// The program's bindings in order, then its log and its failure if it has them.
+    pub bindings: &'a [Bound<'a>],
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Groups<'a> {
+    /// Workgroup counts, none of them 0.
+    Direct([u32; 3]),
+    /// Counts to be read from `counts` when the launch runs. If one is past `limit`, nothing runs.
+    /// The first three words of `report`, which is zeroed and bindable, get the counts as read, and
+    /// the rest is the backend's to use.
+    Indirect { counts: Span<'a>, limit: [u32; 3], report: Span<'a> },
+}
+
+/// One draw.
+pub(crate) struct Draw<'a> {
+    /// The vertex shader, then the fragment shader.
+    pub stages: [StageLaunch<'a>; 2],
+    pub shapes: Shapes,
+    /// The indices, unless there are none, and the size of each.
+    pub indices: Option<(Span<'a>, usize)>,
+    pub attachments: Attachments<'a>,
+}
+
+/// One shader of a [`Draw`], with fields as in a [`Launch`].
+pub(crate) struct StageLaunch<'a> {
+    pub kernel: &'a Handle,
+    pub block: &'a [u32],
+    pub bindings: &'a [Bound<'a>],
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Shapes {
+    pub topology: Topology,
+    pub vertices: usize,
+    pub instances: usize,
+    pub culls: bool,
+}
+
+/// The images that a draw changes, and how.
+pub(crate) struct Attachments<'a> {
+    pub color: &'a Handle,
+    pub shape: ImageShape,
+    /// The bits of each channel.
+    pub clear_color: Option<[u32; 4]>,
+    pub blend: Blend,
+    /// The depth image, and whether the draw updates it.
+    pub depth: Option<(&'a Handle, bool)>,
+    pub clears_depth: bool,
+}
+
+/// What one binding holds.
+#[derive(Clone, Copy)]
+pub(crate) struct Bound<'a> {
+    pub binding: u32,
+    pub writable: bool,
+    pub resource: Bindable<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Bindable<'a> {
+    /// The bound range: from an aligned offset to the view's last byte. It may be empty.
+    Buffer(Span<'a>),
+    Image(&'a Handle),
+    Texture(&'a Handle, Filter, Wrap),
+}
+
+impl KernelSource<'_> {
+    /// The shader's code after its passes.
+    pub fn function(&self) -> Result<Function> {
+        let (program, list) = (self.program, self.passes);
+        let refuse = |why| Error::invalid(format!("shader `{}` cannot run: {why}", program.name));
+        let function =
+            program.function.clone().ok_or_else(|| refuse("it has only SPIR-V".into()))?;
+        if self.is_verified {
+            return passes::run_verified(list, function, program).map_err(refuse);
+        }
+        Ok(passes::run(list, function, program))
+    }
+}
+
+impl Shapes {
+    pub fn is_empty(&self) -> bool {
+        self.vertices == 0 || self.instances == 0
+    }
+}
+
+impl<'a> Attachments<'a> {
+    /// The image, then the depth image if there is one.
+    pub fn images(&self) -> impl Iterator<Item = &'a Handle> + Clone + use<'a> {
+        [Some(self.color), self.depth.map(|(image, _)| image)].into_iter().flatten()
+    }
+}
+
+impl ImageShape {
+    pub fn texel_bytes(&self) -> u64 {
+        match self.format {
+            Format::Rgba8 | Format::R32f | Format::R32ui | Format::R32i => 4,
+            Format::Rgba16f => 8,
+            Format::Rgba32f => 16,
+        }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.size.iter().fold(self.texel_bytes(), |bytes, &axis| bytes.saturating_mul(axis.into()))
+    }
+}
+
+impl Span<'_> {
+    /// The span from the last multiple of `alignment` at or before this one's start, and the bytes
+    /// that this adds.
+    pub fn aligned(self, alignment: u32) -> (Self, u32) {
+        let lead = self.offset % u64::from(alignment);
+        (Span { offset: self.offset - lead, bytes: lead + self.bytes, ..self }, lead as u32)
+    }
+
+    /// The `bytes` bytes that start `offset` bytes into this span.
+    pub fn part(self, offset: u64, bytes: u64) -> Self {
+        Span { offset: self.offset + offset, bytes, ..self }
+    }
+}
+
+/// The backend's own type behind a handle that it made.
+pub(crate) fn downcast<T: Any>(handle: &Handle) -> &T {
+    (**handle).downcast_ref().expect("a device checks that a handle is its own")
+}

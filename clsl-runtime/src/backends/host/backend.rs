@@ -1,0 +1,200 @@
+//! The host's side of [`Backend`]. All work is done when its call returns.
+//!
+//! Buffers are plain memory. The public API takes `&mut` of whatever a call writes, so no call
+//! overlaps another that writes the same bytes; the hidden buffers are under a lock.
+
+use super::bytes::AlignedBytes;
+use super::code::{Code, Region, Storage};
+use super::memory::{Memory, Sharing};
+use super::workload::{Failure, Workload};
+use super::{HostOptions, check, lower::lower, parallel};
+use crate::backends::contract::*;
+use crate::common::{DeviceInfo, Error, Result};
+use clsl_ir::{Resource, hidden, passes};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+pub(super) struct Host {
+    pub options: HostOptions,
+}
+
+struct HostImage {
+    texels: AlignedBytes,
+    size: [u32; 3],
+}
+
+fn allocate(bytes: u64, what: &str) -> Result<AlignedBytes> {
+    let subject = || format!("{what} of {bytes} bytes");
+    AlignedBytes::zeroed(bytes).ok_or_else(|| Error::OutOfMemory { subject: subject() })
+}
+
+/// The first of `bytes` bytes of an allocation, from `offset` on.
+fn address(allocation: &AlignedBytes, offset: u64, bytes: usize) -> *mut u8 {
+    assert!(offset + bytes as u64 <= allocation.len() as u64, "a device checks each range");
+    allocation.start().wrapping_add(offset as usize)
+}
+
+fn write(to: &AlignedBytes, offset: u64, bytes: &[u8]) -> Result<()> {
+    // SAFETY: the range is in the allocation, and nothing else is using it.
+    unsafe { address(to, offset, bytes.len()).copy_from(bytes.as_ptr(), bytes.len()) };
+    Ok(())
+}
+
+fn read(from: &AlignedBytes, offset: u64, bytes: &mut [u8]) -> Result<()> {
+    // SAFETY: the range is in the allocation, and nothing is writing it.
+    unsafe { address(from, offset, bytes.len()).copy_to(bytes.as_mut_ptr(), bytes.len()) };
+    Ok(())
+}
+
+impl Backend for Host {
+    fn create_buffer(&self, bytes: u64, contents: Option<&[u8]>) -> Result<Handle> {
+        let buffer = allocate(bytes, "a buffer")?;
+        write(&buffer, 0, contents.unwrap_or_default())?;
+        Ok(Arc::new(buffer))
+    }
+
+    fn write(&self, to: Span, bytes: &[u8]) -> Result<()> {
+        write(downcast(to.buffer), to.offset, bytes)
+    }
+
+    fn read(&self, from: Span, bytes: &mut [u8]) -> Result<()> {
+        read(downcast(from.buffer), from.offset, bytes)
+    }
+
+    fn fill(&self, to: Span, pattern: &[u8]) -> Result<()> {
+        let run = pattern.repeat(4096usize.min(to.bytes as usize).div_ceil(pattern.len()));
+        (0..to.bytes).step_by(run.len()).try_for_each(|done| {
+            let length = run.len().min((to.bytes - done) as usize);
+            write(downcast(to.buffer), to.offset + done, &run[..length])
+        })
+    }
+
+    fn copy(&self, from: Span, to: Span) -> Result<()> {
+        let start = |span: Span| address(downcast(span.buffer), span.offset, from.bytes as usize);
+        // SAFETY: both ranges are in their allocations, and nothing else is writing either.
+        unsafe { start(to).copy_from(start(from), from.bytes as usize) };
+        Ok(())
+    }
+
+    fn create_image(&self, shape: ImageShape) -> Result<Handle> {
+        Ok(Arc::new(HostImage { texels: allocate(shape.bytes(), "an image")?, size: shape.size }))
+    }
+
+    fn write_image(&self, image: &Handle, bytes: &[u8]) -> Result<()> {
+        write(&downcast::<HostImage>(image).texels, 0, bytes)
+    }
+
+    fn read_image(&self, image: &Handle, bytes: &mut [u8]) -> Result<()> {
+        read(&downcast::<HostImage>(image).texels, 0, bytes)
+    }
+
+    fn target(&self, info: &DeviceInfo) -> passes::Target {
+        passes::Target {
+            specializes: false,
+            has_exact_functions: true,
+            ..passes::Target::new(info.features)
+        }
+    }
+
+    fn build(&self, source: &KernelSource) -> Result<Handle> {
+        let (function, options) = (source.function()?, &self.options);
+        let code = lower(&function, source.program, options.subgroup_size, options.is_checked);
+        Ok(Arc::new(Arc::new(code)))
+    }
+
+    fn dispatch(&self, launch: &Launch) -> Result<Option<Error>> {
+        let dispatch = Arc::new(self.prepare(launch)?);
+        // SAFETY: the launch keeps its buffers and images until this returns, and the dispatch its block.
+        unsafe {
+            if self.options.is_checked {
+                return check::run(&dispatch, launch.program, self.options.seed);
+            }
+            match parallel::run(&dispatch, self.options.thread_count()) {
+                Err(failure @ Failure::OutOfMemory) => {
+                    Err(dispatch.report(launch.program, failure))
+                }
+                outcome => {
+                    Ok(outcome.err().map(|failure| dispatch.report(launch.program, failure)))
+                }
+            }
+        }
+    }
+
+    fn is_synchronous(&self) -> bool {
+        true
+    }
+
+    fn finish(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn time(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Duration> {
+        let start = Instant::now();
+        work().map(|()| start.elapsed())
+    }
+}
+
+impl Host {
+    fn prepare(&self, launch: &Launch) -> Result<Workload> {
+        let Groups::Direct(counts) = launch.groups else {
+            return Err(Error::invalid("the host reads indirect counts before it dispatches"));
+        };
+        let code = downcast::<Arc<Code>>(launch.kernel).clone();
+        let mut block = launch.block.to_vec();
+        // The host needs no aligned range, so each view is bound exactly, and its offset is 0.
+        let mut offsets = block[hidden::HEADER_WORDS as usize..].iter_mut().step_by(2);
+        let skips = launch.program.bindings.iter().map(|binding| match binding.resource {
+            Resource::Buffer { .. } => offsets.next().map_or(0, std::mem::take),
+            _ => 0,
+        });
+        let skips: Vec<u32> = skips.collect();
+        let memory = |region: &Region| match region.storage {
+            Storage::Shared { .. } => Memory::empty(),
+            // SAFETY: the dispatch keeps the block's words where they are, and never changes them.
+            Storage::Block => unsafe {
+                Memory::new(block.as_ptr().cast_mut().cast(), 4 * block.len(), 0, Sharing::ReadOnly)
+            },
+            Storage::Table { index } => {
+                let table: &[u8] = bytemuck::cast_slice(&code.tables[index as usize]);
+                // SAFETY: the dispatch keeps the code, whose tables never change.
+                unsafe { Memory::new(table.as_ptr().cast_mut(), table.len(), 0, Sharing::ReadOnly) }
+            }
+            Storage::Buffer { binding }
+            | Storage::Hidden { binding }
+            | Storage::Image { binding, .. } => {
+                let skip = skips.get((binding as usize).wrapping_sub(1)).copied().unwrap_or(0);
+                let bound = launch.bindings.iter().find(|bound| bound.binding == binding);
+                bound.map_or(Memory::empty(), |bound| self.memory(bound, skip.into()))
+            }
+        };
+        let memories = code.regions.iter().map(memory).collect();
+        Ok(Workload { code, memories, block, counts, loop_budget: self.options.loop_budget })
+    }
+
+    /// The memory is valid for as long as `bound` is.
+    fn memory(&self, bound: &Bound, skip: u64) -> Memory {
+        let (allocation, offset, bytes, extent) = match bound.resource {
+            Bindable::Buffer(span) => (
+                downcast(span.buffer),
+                span.offset + skip.min(span.bytes),
+                span.bytes.saturating_sub(skip),
+                [0; 3],
+            ),
+            Bindable::Image(image) | Bindable::Texture(image, ..) => {
+                let HostImage { texels, size } = downcast(image);
+                (texels, 0, texels.len() as u64, *size)
+            }
+        };
+        let sharing = match bound.writable {
+            false => Sharing::ReadOnly,
+            true if self.options.is_checked => Sharing::Private,
+            true => Sharing::Concurrent,
+        };
+        let start = address(allocation, offset, bytes as usize);
+        // SAFETY: the range is in the allocation. The dispatch's borrows keep others from writing
+        // it, or from using it at all if it is writable; and the checked device has one thread.
+        let mut memory = unsafe { Memory::new(start, bytes as usize, 0, sharing) };
+        memory.extent = extent;
+        memory
+    }
+}

@@ -1,0 +1,167 @@
+//! The Vulkan device: the only code that calls vulkano.
+//!
+//! Vulkano finds the device and allocates its memory. Commands are recorded raw, through ash, into
+//! the batches of one [`Stream`], which orders them by what they touch.
+
+mod abilities;
+mod batch;
+mod compute;
+mod copy;
+mod descriptors;
+mod draw;
+mod gpu;
+mod hazards;
+mod helper;
+mod image;
+mod indirect;
+mod interop;
+mod memory;
+mod module;
+mod open;
+mod pipeline;
+mod stream;
+mod transfer;
+mod usage;
+
+pub(crate) use open::{candidates, open_validated};
+
+use crate::backends::contract::{Backend, Draw, Handle, ImageShape, KernelSource, Launch, Span};
+use crate::backends::opening::Opened;
+use crate::common::{DeviceInfo, Error, Result};
+use clsl_ir::{Stage, passes};
+use gpu::Gpu;
+use helper::Helper;
+use memory::Heaps;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+use stream::Stream;
+use transfer::{Endpoint, Staging};
+
+pub(crate) struct Vulkan {
+    // First, so that its work ends before anything else is dropped.
+    stream: Stream,
+    gpu: Arc<Gpu>,
+    memory: Heaps,
+    staging: Staging,
+    samplers: image::Samplers,
+    indirect_guard: Helper,
+    copiers: copy::Copiers,
+}
+
+impl Vulkan {
+    fn on(queue: Arc<vulkano::device::Queue>, info: DeviceInfo) -> Opened {
+        let gpu = Arc::new(Gpu::new(queue, info.clone()));
+        let backend = Vulkan {
+            stream: Stream::new(gpu.clone()),
+            memory: Heaps::new(&gpu),
+            gpu,
+            staging: Default::default(),
+            samplers: Default::default(),
+            indirect_guard: indirect::guard(),
+            copiers: copy::Copiers::new(&info),
+        };
+        Opened { backend: Box::new(backend), info }
+    }
+
+    /// Lets its buffers and images take only `bytes` in all.
+    pub fn limit_memory(&self, bytes: u64) {
+        self.memory.limit(bytes);
+    }
+
+    /// Has a software driver make large copies and small reads by a kernel, as a GPU does.
+    pub fn copy_as_a_gpu_does(&self) {
+        self.copiers.are_used.store(true, Relaxed);
+    }
+}
+
+impl Backend for Vulkan {
+    fn create_buffer(&self, bytes: u64, contents: Option<&[u8]>) -> Result<Handle> {
+        let (buffer, _) = self.allocate_buffer(bytes)?;
+        match contents {
+            _ if bytes == 0 => {}
+            Some(contents) => self.write(Span { buffer: &buffer, offset: 0, bytes }, contents)?,
+            None => self.clear(&buffer, 0..bytes)?,
+        }
+        Ok(buffer)
+    }
+
+    fn create_scratch(&self, bytes: u64) -> Result<Handle> {
+        let (buffer, defined) = self.allocate_buffer(bytes)?;
+        if defined < bytes {
+            self.clear(&buffer, defined..bytes)?;
+        }
+        Ok(buffer)
+    }
+
+    fn release(&self, handle: &Handle) {
+        self.memory.recycle(handle);
+    }
+
+    fn write(&self, to: Span, bytes: &[u8]) -> Result<()> {
+        self.upload(Endpoint::Buffer(to), bytes)
+    }
+
+    fn read(&self, from: Span, bytes: &mut [u8]) -> Result<()> {
+        self.download(Endpoint::Buffer(from), bytes)
+    }
+
+    fn fill(&self, to: Span, pattern: &[u8]) -> Result<()> {
+        self.repeat(to, pattern)
+    }
+
+    fn copy(&self, from: Span, to: Span) -> Result<()> {
+        self.copy_span(from, to)
+    }
+
+    fn create_image(&self, shape: ImageShape) -> Result<Handle> {
+        self.allocate_image(shape, false)
+    }
+
+    fn create_depth_image(&self, shape: ImageShape) -> Result<Handle> {
+        self.allocate_image(shape, true)
+    }
+
+    fn write_image(&self, image: &Handle, bytes: &[u8]) -> Result<()> {
+        self.upload(Endpoint::Image(image), bytes)
+    }
+
+    fn read_image(&self, image: &Handle, bytes: &mut [u8]) -> Result<()> {
+        self.download(Endpoint::Image(image), bytes)
+    }
+
+    fn target(&self, info: &DeviceInfo) -> passes::Target {
+        abilities::target(self.gpu.device().physical_device(), info)
+    }
+
+    fn build(&self, source: &KernelSource) -> Result<Handle> {
+        Ok(match source.program.stage {
+            Stage::Compute => Arc::new(compute::Kernel::new(&self.gpu, source)?),
+            _ => Arc::new(pipeline::StageKernel::new(&self.gpu, source)?),
+        })
+    }
+
+    fn dispatch(&self, launch: &Launch) -> Result<Option<Error>> {
+        self.launch(launch).map(|()| None)
+    }
+
+    fn draw(&self, pass: &Draw) -> Result<()> {
+        self.render(pass)
+    }
+
+    fn is_synchronous(&self) -> bool {
+        false
+    }
+
+    fn flush(&self) -> Result<()> {
+        self.stream.flush()
+    }
+
+    fn finish(&self) -> Result<()> {
+        self.stream.finish()
+    }
+
+    fn time(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Duration> {
+        self.stream.time(work)
+    }
+}

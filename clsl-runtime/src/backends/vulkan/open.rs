@@ -1,0 +1,146 @@
+//! Finds Vulkan devices, and opens them.
+
+use super::abilities::{check_usable, describe, is_nvidia, kind_of, wanted};
+use super::{Vulkan, gpu::explain};
+use crate::backends::opening::{Candidate, Opened, Purpose, no_vulkan};
+use crate::common::{DeviceKind, Error, Features, Result, lock};
+use std::panic::AssertUnwindSafe;
+use std::sync::{Arc, Mutex};
+use vulkano::VulkanLibrary;
+use vulkano::device::physical::PhysicalDevice;
+use vulkano::device::{DeviceCreateInfo, QueueCreateInfo, QueueFlags};
+use vulkano::instance::debug::{
+    DebugUtilsMessageType, DebugUtilsMessenger, DebugUtilsMessengerCallback,
+    DebugUtilsMessengerCallbackData, DebugUtilsMessengerCreateInfo, ValidationFeatureEnable,
+};
+use vulkano::instance::{Instance, InstanceCreateFlags, InstanceCreateInfo, InstanceExtensions};
+
+/// Kept for good: an instance is slow to make, and some drivers fail if unloaded while in use.
+static INSTANCE: Mutex<Option<Arc<Instance>>> = Mutex::new(None);
+
+/// What the validation layer says when vulkano asks a driver about extensions newer than the layer.
+const LAYER_IS_OLDER: [&str; 2] =
+    ["VUID-VkPhysicalDeviceProperties2-pNext-pNext", "VUID-VkPhysicalDeviceFeatures2-pNext-pNext"];
+/// What it says when vulkano loads one function of an NVIDIA device, which nothing then calls.
+const LOADED_BY_VULKANO: &str = "WARNING-vkGetDeviceProcAddr-device";
+
+/// The Vulkan devices, the best first.
+pub(crate) fn candidates() -> Result<Vec<Candidate>> {
+    let mut instance = lock(&INSTANCE);
+    match &*instance {
+        Some(instance) => candidates_of(instance),
+        None => candidates_of(instance.insert(create_instance(InstanceCreateInfo::default())?)),
+    }
+}
+
+/// Opens every Vulkan device under the validation layer with its synchronisation checks.
+/// `on_message` gets each of the layer's warnings and errors.
+///
+/// # Safety
+/// `on_message` must not call Vulkan.
+pub(crate) unsafe fn open_validated(
+    on_message: impl Fn(&str) + Send + Sync + 'static,
+) -> Result<Vec<Opened>> {
+    let on_message = AssertUnwindSafe(on_message);
+    let forward = move |_, _, data: DebugUtilsMessengerCallbackData| {
+        let id = data.message_id_name.unwrap_or_default();
+        let is_older =
+            LAYER_IS_OLDER.contains(&id) && data.message.contains("unknown VkStructureType");
+        if !is_older && id != LOADED_BY_VULKANO {
+            (*on_message)(&format!("{id}: {}", data.message));
+        }
+    };
+    // SAFETY: by this function's terms, the callback makes no Vulkan call.
+    let callback = unsafe { DebugUtilsMessengerCallback::new(forward) };
+    let messenger = DebugUtilsMessengerCreateInfo {
+        message_type: DebugUtilsMessageType::VALIDATION,
+        ..DebugUtilsMessengerCreateInfo::user_callback(callback)
+    };
+    let _one_at_a_time = lock(&INSTANCE);
+    let instance = create_instance(InstanceCreateInfo {
+        enabled_layers: vec!["VK_LAYER_KHRONOS_validation".into()],
+        enabled_extensions: InstanceExtensions {
+            ext_debug_utils: true,
+            ext_validation_features: true,
+            ..Default::default()
+        },
+        enabled_validation_features: vec![ValidationFeatureEnable::SynchronizationValidation],
+        ..Default::default()
+    })?;
+    let messenger = DebugUtilsMessenger::new(instance.clone(), messenger);
+    // Kept for good, so that it also hears of what is wrong when a device closes.
+    std::mem::forget(messenger.map_err(|error| no_vulkan(explain(&error)))?);
+    let opened =
+        candidates_of(&instance)?.into_iter().map(|candidate| (candidate.open)(Purpose::Anything));
+    opened.filter(|opened| !matches!(opened, Err(Error::NoDevice { .. }))).collect()
+}
+
+fn create_instance(create_info: InstanceCreateInfo) -> Result<Arc<Instance>> {
+    let library = VulkanLibrary::new().map_err(|error| {
+        no_vulkan(format!("the Vulkan loader is missing ({})", explain(&error)))
+    })?;
+    // Vulkano panics on a layer that is not there.
+    for name in &create_info.enabled_layers {
+        let mut installed = library.layer_properties().into_iter().flatten();
+        if !installed.any(|layer| layer.name() == name) {
+            return Err(Error::NoDevice { reason: format!("the layer {name} is not installed") });
+        }
+    }
+    let flags = InstanceCreateFlags::ENUMERATE_PORTABILITY;
+    let create_info = InstanceCreateInfo { flags, engine_name: Some("clsl".into()), ..create_info };
+    Instance::new(library, create_info).map_err(|error| no_vulkan(explain(&error)))
+}
+
+fn candidates_of(instance: &Arc<Instance>) -> Result<Vec<Candidate>> {
+    let found = instance.enumerate_physical_devices();
+    let mut found: Vec<_> = found.map_err(|error| no_vulkan(explain(&error)))?.collect();
+    found.sort_by_key(|physical| match kind_of(physical) {
+        DeviceKind::DiscreteGpu => 0,
+        DeviceKind::IntegratedGpu => 1,
+        _ => 2,
+    });
+    let candidate = |physical: Arc<PhysicalDevice>| Candidate {
+        name: physical.properties().device_name.clone(),
+        is_gpu: kind_of(&physical).is_gpu(),
+        open: Box::new(|purpose| open(physical, purpose)),
+    };
+    Ok(found.into_iter().map(candidate).collect())
+}
+
+/// A device that has a queue for graphics, even an unused one, gets half the shared memory in each
+/// of NVIDIA's multiprocessors. Half as many workgroups that need much then run at once.
+fn queue_family(physical: &PhysicalDevice, purpose: Purpose) -> Option<usize> {
+    let (families, both) =
+        (physical.queue_family_properties(), QueueFlags::COMPUTE | QueueFlags::GRAPHICS);
+    let [general, compute] = [both, QueueFlags::COMPUTE]
+        .map(|flags| families.iter().position(|family| family.queue_flags & both == flags));
+    if purpose == Purpose::Compute && is_nvidia(physical) {
+        compute.or(general)
+    } else {
+        general.or(compute)
+    }
+}
+
+fn open(physical: Arc<PhysicalDevice>, purpose: Purpose) -> Result<Opened> {
+    let name = physical.properties().device_name.clone();
+    check_usable(&name, physical.api_version(), physical.supported_features())?;
+    let family = queue_family(&physical, purpose);
+    let family = family.ok_or_else(|| no_vulkan(format!("{name} has no compute queue")))?;
+    let queue = QueueCreateInfo { queue_family_index: family as u32, ..Default::default() };
+    let (enabled_extensions, enabled_features) = wanted(&physical);
+    let create_info = DeviceCreateInfo {
+        queue_create_infos: vec![queue],
+        enabled_extensions,
+        enabled_features,
+        ..Default::default()
+    };
+    let refuse = |reason| Error::Driver { subject: format!("opening {name}"), reason };
+    let opened = vulkano::device::Device::new(physical, create_info);
+    let (_, mut queues) = opened.map_err(|error| refuse(explain(&error)))?;
+    let queue = queues.next().ok_or_else(|| refuse("it gave no queue".into()))?;
+    let mut info = describe(&queue)?;
+    if purpose == Purpose::Compute {
+        info.features -= Features::GRAPHICS;
+    }
+    Ok(Vulkan::on(queue, info))
+}

@@ -1,0 +1,207 @@
+//! Moves bytes between the host and the device.
+//!
+//! A small write goes through its batch's scratch buffer, and waits for nothing. A large transfer
+//! goes in pieces through a ring of staging buffers, so that the host copies one piece while the
+//! device copies another.
+
+use super::Vulkan;
+use super::batch::{Recorder, SMALL_BYTES, raw_buffer};
+use super::hazards::{Barrier, Phase};
+use super::{image::DeviceImage, memory::HostBuffer};
+use crate::backends::contract::{Handle, Span, downcast};
+use crate::common::{Result, lock};
+use ash::vk;
+use std::collections::VecDeque;
+use std::sync::{LazyLock, Mutex};
+use std::{ops::Range, thread};
+use vulkano::VulkanObject;
+
+const PIECE_BYTES: usize = 16 << 20;
+const RING_LEN: usize = 4;
+/// A thread is started for each of this many bytes of a piece.
+const THREAD_BYTES: usize = 4 << 20;
+
+#[derive(Default)]
+pub(super) struct Staging {
+    /// Buffers, each with the last batch that used it. The longest unused is first.
+    ring: Mutex<VecDeque<(HostBuffer, u64)>>,
+    /// Idle buffers for small reads, which therefore never wait for a large transfer's lock.
+    small: Mutex<Vec<HostBuffer>>,
+}
+
+/// The device's end of a transfer.
+#[derive(Clone, Copy)]
+pub(super) enum Endpoint<'a> {
+    Buffer(Span<'a>),
+    Image(&'a Handle),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Direction {
+    ToDevice,
+    ToHost,
+}
+
+impl Vulkan {
+    pub(super) fn upload(&self, to: Endpoint, bytes: &[u8]) -> Result<()> {
+        if bytes.len() <= SMALL_BYTES {
+            self.stream.record(bytes.len(), |recorder| {
+                let staged = recorder.stage(bytes);
+                recorder.transfer(Direction::ToDevice, to, 0..bytes.len(), staged);
+                Ok(())
+            })?;
+            return Ok(());
+        }
+        let pieces = to.pieces(bytes.len());
+        let ring = &mut *lock(&self.staging.ring);
+        self.grow(ring, pieces.len())?;
+        for piece in pieces {
+            ring.rotate_left(1);
+            let (buffer, serial) = ring.back_mut().expect("the ring has grown");
+            self.stream.wait(*serial)?;
+            // SAFETY: the last batch to use this buffer has run.
+            copy(&bytes[piece.clone()], unsafe { buffer.bytes() });
+            *serial = self.transfer(Direction::ToDevice, to, piece, buffer)?;
+            self.stream.flush()?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn download(&self, from: Endpoint, bytes: &mut [u8]) -> Result<()> {
+        if bytes.len() <= SMALL_BYTES {
+            let idle = lock(&self.staging.small).pop();
+            let mut buffer = idle.map_or_else(|| HostBuffer::new(&self.gpu, SMALL_BYTES), Ok)?;
+            self.stream.wait(self.fetch_small(from, bytes.len(), &buffer)?)?;
+            // SAFETY: the only batch to use this buffer since it was idle has run.
+            bytes.copy_from_slice(&unsafe { buffer.bytes() }[..bytes.len()]);
+            lock(&self.staging.small).push(buffer);
+            return Ok(());
+        }
+        let pieces = from.pieces(bytes.len());
+        let ring = &mut *lock(&self.staging.ring);
+        self.grow(ring, pieces.len())?;
+        let lead = ring.len();
+        for step in 0..pieces.len() + lead {
+            let (buffer, serial) = &mut ring[step % lead];
+            if let Some(arrived) = step.checked_sub(lead) {
+                self.stream.wait(*serial)?;
+                let target = &mut bytes[pieces[arrived].clone()];
+                // SAFETY: the last batch to use this buffer has run.
+                copy(&unsafe { buffer.bytes() }[..target.len()], target);
+            }
+            if let Some(piece) = pieces.get(step) {
+                *serial = self.transfer(Direction::ToHost, from, piece.clone(), buffer)?;
+                self.stream.flush()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Queues a small read. A kernel answers sooner than the copy engine does.
+    fn fetch_small(&self, from: Endpoint, bytes: usize, staging: &HostBuffer) -> Result<u64> {
+        if let Endpoint::Buffer(span) = from
+            && self.copy_by_kernel(span, Span { buffer: &staging.handle, offset: 0, ..span })?
+        {
+            return self.stream.record(0, |recorder| {
+                recorder.batch.barrier(recorder.gpu, Barrier::to_host(Phase::Compute));
+                Ok(())
+            });
+        }
+        self.transfer(Direction::ToHost, from, 0..bytes, staging)
+    }
+
+    /// Makes all the staging buffers that a transfer needs before it changes anything.
+    fn grow(&self, ring: &mut VecDeque<(HostBuffer, u64)>, pieces: usize) -> Result<()> {
+        while ring.len() < (pieces + 1).min(RING_LEN) {
+            ring.push_front((HostBuffer::new(&self.gpu, PIECE_BYTES)?, 0));
+        }
+        Ok(())
+    }
+
+    fn transfer(
+        &self,
+        direction: Direction,
+        place: Endpoint,
+        piece: Range<usize>,
+        staging: &HostBuffer,
+    ) -> Result<u64> {
+        self.stream.record(0, |recorder| {
+            let touch = (&staging.handle, Phase::Transfer, direction == Direction::ToHost);
+            recorder.touch([touch].into_iter());
+            recorder.transfer(direction, place, piece, (raw_buffer(&staging.handle), 0));
+            Ok(())
+        })
+    }
+}
+
+impl Endpoint<'_> {
+    /// Cuts `bytes` bytes into pieces that fit a staging buffer; an image's, between rows.
+    fn pieces(self, bytes: usize) -> Vec<Range<usize>> {
+        let step = match self {
+            Endpoint::Buffer(_) => PIECE_BYTES,
+            Endpoint::Image(image) => {
+                PIECE_BYTES - PIECE_BYTES % downcast::<DeviceImage>(image).row_bytes()
+            }
+        };
+        (0..bytes).step_by(step).map(|start| start..bytes.min(start + step)).collect()
+    }
+}
+
+impl Recorder<'_> {
+    /// Copies between a piece of `place` and the bytes at an offset in a buffer of the host's.
+    fn transfer(
+        &mut self,
+        direction: Direction,
+        place: Endpoint,
+        piece: Range<usize>,
+        host: (vk::Buffer, u64),
+    ) {
+        let (Endpoint::Buffer(Span { buffer: handle, .. }) | Endpoint::Image(handle)) = place;
+        let to_device = direction == Direction::ToDevice;
+        self.touch([(handle, Phase::Transfer, to_device)].into_iter());
+        if let Endpoint::Buffer(span) = place {
+            let device = (raw_buffer(handle), span.offset + piece.start as u64);
+            let (from, to) = if to_device { (host, device) } else { (device, host) };
+            self.copy_raw(from, to, piece.len() as u64);
+        } else {
+            let image: &DeviceImage = downcast(handle);
+            let (raw, commands, layout) =
+                (&self.gpu.raw, self.batch.commands, vk::ImageLayout::GENERAL);
+            let (regions, image) = (image.regions(piece, host.1), image.image.handle());
+            // SAFETY: the batch is open and holds the image, and the regions lie within both ends.
+            unsafe {
+                match to_device {
+                    true => raw.cmd_copy_buffer_to_image(commands, host.0, image, layout, &regions),
+                    false => {
+                        raw.cmd_copy_image_to_buffer(commands, image, layout, host.0, &regions)
+                    }
+                }
+            }
+        }
+        if !to_device {
+            self.batch.barrier(self.gpu, Barrier::to_host(Phase::Transfer));
+        }
+    }
+}
+
+/// Copies `from` to the start of `to`, on several threads, since one core cannot fill the bus.
+///
+/// Not with rayon: its waiting thread may take up a user's job, which may want the ring's lock.
+fn copy(from: &[u8], to: &mut [u8]) {
+    static CORES: LazyLock<usize> =
+        LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
+    let parts = Mutex::new(from.chunks(THREAD_BYTES).zip(to.chunks_mut(THREAD_BYTES)));
+    let next = || lock(&parts).next();
+    let work = || {
+        while let Some((from, to)) = next() {
+            to[..from.len()].copy_from_slice(from);
+        }
+    };
+    thread::scope(|scope| {
+        for _ in 1..CORES.min(from.len() / THREAD_BYTES) {
+            // If a thread cannot start, the others do its share.
+            let _ = thread::Builder::new().spawn_scoped(scope, work);
+        }
+        work();
+    });
+}

@@ -1,0 +1,139 @@
+//! What a shader is given, and how that becomes a backend's bindings and hidden block.
+
+use super::engine::Engine;
+use super::reports::{Channels, Faults};
+use super::resources::{RawImage, RawSlice};
+use crate::backends::contract::{Bindable, Bound, Span};
+use crate::common::{Error, Filter, Result, Wrap, check_length, check_limit};
+use clsl_ir::{Access, Binding, Program, Resource, hidden};
+use std::sync::Arc;
+
+/// The fields of a shader's struct, without their types.
+#[derive(Default)]
+pub(crate) struct RawArguments<'a> {
+    pub resources: Vec<Argument<'a>>,
+    pub uniforms: Vec<u8>,
+    pub constants: Vec<u64>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Argument<'a> {
+    Buffer(&'a RawSlice),
+    Image(&'a RawImage),
+    Texture(&'a RawImage, Filter, Wrap),
+}
+
+/// Arguments that suit their program and device.
+pub(super) struct Checked<'a> {
+    /// The hidden block, whose header is still zeros.
+    pub block: Vec<u32>,
+    pub bindings: Vec<Bound<'a>>,
+    /// Whether some buffer starts inside its bound range.
+    pub offsets: bool,
+    /// Where a deferred error goes: one for each buffer or image that the shader could write.
+    pub written: Vec<&'a Arc<Faults>>,
+}
+
+impl<'a> RawArguments<'a> {
+    pub(super) fn check(&self, engine: &Engine, program: &Program) -> Result<Checked<'a>> {
+        let suits = self.resources.len() == program.bindings.len()
+            && self.constants.len() == program.constants.len()
+            && self.uniforms.len() <= program.uniform_bytes as usize;
+        if !suits {
+            let name = &program.name;
+            return Err(Error::invalid(format!("shader `{name}` takes other arguments")));
+        }
+        let mut checked = Checked {
+            block: Vec::with_capacity(program.block_bytes() as usize / 4),
+            bindings: Vec::with_capacity(program.bindings.len() + 2),
+            offsets: false,
+            written: Vec::new(),
+        };
+        checked.block.resize(hidden::HEADER_WORDS as usize, 0);
+        for (binding, &argument) in program.bindings.iter().zip(&self.resources) {
+            let subject = || format!("binding `{}` of shader `{}`", binding.name, program.name);
+            checked.add(engine, binding, argument, &subject)?;
+        }
+        let start = checked.block.len();
+        checked.block.resize(start + program.uniform_bytes as usize / 4, 0);
+        let uniforms: &mut [u8] = bytemuck::cast_slice_mut(&mut checked.block[start..]);
+        uniforms[..self.uniforms.len()].copy_from_slice(&self.uniforms);
+        Ok(checked)
+    }
+}
+
+impl<'a> Checked<'a> {
+    /// Binds the log and a failure, where the program has them.
+    pub fn attach<'b: 'a>(&mut self, channels: &mut Channels<'b>, program: &Arc<Program>) {
+        let bound =
+            |binding, span| Bound { binding, writable: true, resource: Bindable::Buffer(span) };
+        if let Some(binding) = program.log_binding {
+            let (log, tag) = channels.log(program);
+            self.block[hidden::LOG_TAG as usize] = tag;
+            self.bindings.push(bound(binding, log));
+        }
+        if let Some(binding) = program.failure_binding {
+            self.bindings.push(bound(binding, channels.watch_assertions(program, &self.written)));
+        }
+    }
+
+    fn add(
+        &mut self,
+        engine: &Engine,
+        binding: &Binding,
+        argument: Argument<'a>,
+        subject: &dyn Fn() -> String,
+    ) -> Result<()> {
+        let allocation = match argument {
+            Argument::Buffer(raw) => &*raw.allocation,
+            Argument::Image(image) | Argument::Texture(image, ..) => &image.allocation,
+        };
+        engine.check_owns(allocation, subject)?;
+        let resource = match (argument, binding.resource) {
+            (Argument::Buffer(raw), Resource::Buffer { element_size, length, .. })
+                if raw.element_size == element_size as usize =>
+            {
+                if let Some(length) = length {
+                    check_length(raw.len, length as usize, subject)?;
+                }
+                Bindable::Buffer(self.bound_range(engine, raw, subject)?)
+            }
+            (Argument::Image(image), Resource::Image { dimensions, format })
+                if (image.shape.dimensions, image.shape.format) == (dimensions, format) =>
+            {
+                Bindable::Image(&allocation.handle)
+            }
+            (Argument::Texture(_, filter, wrap), Resource::Texture) => {
+                Bindable::Texture(&allocation.handle, filter, wrap)
+            }
+            _ => return Err(Error::invalid(format!("{} is of the wrong type", subject()))),
+        };
+        let writable = binding.access != Access::Read;
+        if writable {
+            self.written.push(&allocation.faults);
+        }
+        self.bindings.push(Bound { binding: self.bindings.len() as u32 + 1, writable, resource });
+        Ok(())
+    }
+
+    /// The range that holds a view, whose place in it goes into the block.
+    fn bound_range(
+        &mut self,
+        engine: &Engine,
+        raw: &'a RawSlice,
+        subject: &dyn Fn() -> String,
+    ) -> Result<Span<'a>> {
+        let limits = &engine.info.limits;
+        let view = if raw.len == 0 { Span { offset: 0, ..raw.span() } } else { raw.span() };
+        let (range, lead) = view.aligned(limits.binding_alignment);
+        check_limit(range.bytes, limits.max_binding_bytes, "max_binding_bytes", || {
+            format!("the size in bytes of {}", subject())
+        })?;
+        check_limit(raw.len as u64, u32::MAX, "a length is a :uint", || {
+            format!("the length of {}", subject())
+        })?;
+        self.offsets |= lead != 0;
+        self.block.extend([lead, raw.len as u32]);
+        Ok(range)
+    }
+}

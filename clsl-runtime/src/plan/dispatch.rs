@@ -1,0 +1,171 @@
+//! From a user's dispatch to a backend's launches.
+
+use super::arguments::{Checked, RawArguments};
+use super::engine::Engine;
+use super::kernels::{Mode, Specialized};
+use super::reports::{check_indirect_counts, reports_anything};
+use super::resources::RawSlice;
+use crate::backends::contract::{Groups, Launch};
+use crate::common::{AXES, Error, Result, check_length, check_limit};
+use clsl_ir::{Program, Stage, hidden};
+use std::sync::Arc;
+
+const IDS: u64 = 1 << 32;
+
+/// The size of a dispatch.
+#[derive(Clone, Copy)]
+pub enum Request<'a> {
+    Workgroups([usize; 3]),
+    Covering([usize; 3]),
+    Invocations([usize; 3]),
+    Indirect(&'a RawSlice),
+}
+
+/// A dispatch whose arguments are checked.
+struct Dispatch<'a> {
+    engine: &'a Engine,
+    program: &'a Arc<Program>,
+    specialized: &'a Specialized,
+    arguments: Checked<'a>,
+}
+
+impl Engine {
+    pub fn dispatch(
+        &self,
+        request: Request,
+        program: &Arc<Program>,
+        given: &RawArguments,
+    ) -> Result<()> {
+        let refuse = |why| Err(Error::invalid(format!("shader `{}` {why}", program.name)));
+        if program.stage != Stage::Compute {
+            return refuse("is not a compute shader, so it is drawn and not dispatched");
+        }
+        if program.cooperative && matches!(request, Request::Invocations(_)) {
+            return refuse("needs whole workgroups: dispatch it with `Covering`");
+        }
+        let arguments = given.check(self, program)?;
+        let specialized = &self.kernels.specialize(&self.info, program, &given.constants)?;
+        let dispatch = Dispatch { engine: self, program, specialized, arguments };
+        match request {
+            Request::Workgroups(counts) => dispatch.workgroups(counts.map(|n| n as u64), false),
+            Request::Covering(counts) => dispatch.invocations(counts, false),
+            Request::Invocations(counts) => dispatch.invocations(counts, true),
+            Request::Indirect(counts) => dispatch.indirect(counts),
+        }
+    }
+}
+
+impl Dispatch<'_> {
+    fn invocations(mut self, counts: [usize; 3], exact: bool) -> Result<()> {
+        if counts.contains(&0) {
+            return Ok(());
+        }
+        let counts = counts.map(|count| count as u64);
+        self.check_axes("invocations", counts, [u32::MAX; 3])?;
+        self.set_header(hidden::INVOCATION_COUNT, counts.map(|count| count as u32));
+        let size = self.specialized.workgroup_size;
+        self.workgroups(std::array::from_fn(|axis| counts[axis].div_ceil(size[axis].into())), exact)
+    }
+
+    fn workgroups(mut self, counts: [u64; 3], exact: bool) -> Result<()> {
+        if counts.contains(&0) {
+            return Ok(());
+        }
+        self.check_axes("workgroups", counts, self.most_workgroups())?;
+        let counts = counts.map(|count| count as u32);
+        let limit = self.engine.info.limits.max_workgroup_count;
+        let split = (0..3).any(|axis| counts[axis] > limit[axis]);
+        self.set_header(hidden::WORKGROUP_COUNT, counts);
+        let mode = Mode { offsets: self.arguments.offsets, split, exact };
+        self.run(mode, Parts::Direct { counts, limit })
+    }
+
+    fn indirect(self, counts: &RawSlice) -> Result<()> {
+        let name = &self.program.name;
+        let subject = || format!("the buffer of workgroup counts for shader `{name}`");
+        self.engine.check_owns(&counts.allocation, subject)?;
+        check_length(counts.len, 1, subject)?;
+        let (most, allowed) = (self.most_workgroups(), self.engine.info.limits.max_workgroup_count);
+        let limit = std::array::from_fn(|axis| most[axis].min(allowed[axis]));
+        let backend = &*self.engine.backend;
+        if !backend.is_synchronous() {
+            let mode = Mode { offsets: self.arguments.offsets, split: false, exact: false };
+            return self.run(mode, Parts::Indirect { counts, limit });
+        }
+        let mut read = [0u32; 3];
+        backend.read(counts.span(), bytemuck::bytes_of_mut(&mut read))?;
+        if let Err(error) = check_indirect_counts(self.program, read, limit) {
+            self.engine.reports.defer(error, &self.arguments.written);
+            return Ok(());
+        }
+        self.workgroups(read.map(u64::from), false)
+    }
+
+    fn run(self, mode: Mode, parts: Parts) -> Result<()> {
+        let Dispatch { engine, program, specialized, arguments } = self;
+        let (backend, reports) = (&*engine.backend, &engine.reports);
+        let kernel = specialized.kernel(backend, program, mode)?;
+        let is_indirect = matches!(parts, Parts::Indirect { .. });
+        let needed = is_indirect || reports_anything(program);
+        let mut channels = needed.then(|| reports.open(backend)).transpose()?;
+        let mut arguments = arguments;
+        if let Some(channels) = &mut channels {
+            arguments.attach(channels, program);
+        }
+        let Checked { mut block, bindings, written, .. } = arguments;
+        let launch = |groups, block: &[u32]| {
+            backend.dispatch(&Launch { program, kernel, groups, block, bindings: &bindings })
+        };
+        let mut finding = None;
+        match parts {
+            Parts::Direct { counts, limit } => {
+                for (base, part) in split(counts, limit) {
+                    block[hidden::BASE_WORKGROUP as usize..][..3].copy_from_slice(&base);
+                    finding = finding.or(launch(Groups::Direct(part), &block)?);
+                }
+            }
+            Parts::Indirect { counts, limit } => {
+                let channels = channels.as_mut().expect("an indirect dispatch opens the reports");
+                let report = channels.watch_indirect(program, limit, &written);
+                finding =
+                    launch(Groups::Indirect { counts: counts.span(), limit, report }, &block)?;
+            }
+        }
+        if let Some(error) = finding {
+            reports.defer(error, &written);
+        }
+        Ok(())
+    }
+
+    /// The most workgroups along each axis whose ids all fit a `u32`.
+    fn most_workgroups(&self) -> [u32; 3] {
+        let fit = |size: u32| u32::try_from(IDS / u64::from(size)).unwrap_or(u32::MAX);
+        self.specialized.workgroup_size.map(fit)
+    }
+
+    fn check_axes(&self, unit: &str, counts: [u64; 3], allowed: [u32; 3]) -> Result<()> {
+        (0..3).try_for_each(|axis| {
+            check_limit(counts[axis], allowed[axis], "an invocation's id is a :uint", || {
+                let (axis, name) = (AXES[axis], &self.program.name);
+                format!("the number of {unit} along {axis} for shader `{name}`")
+            })
+        })
+    }
+
+    fn set_header(&mut self, word: u32, values: [u32; 3]) {
+        self.arguments.block[word as usize..][..3].copy_from_slice(&values);
+    }
+}
+
+enum Parts<'a> {
+    Direct { counts: [u32; 3], limit: [u32; 3] },
+    Indirect { counts: &'a RawSlice, limit: [u32; 3] },
+}
+
+/// The first workgroup and the counts of each part, in rising order.
+fn split(counts: [u32; 3], limit: [u32; 3]) -> impl Iterator<Item = ([u32; 3], [u32; 3])> {
+    let starts = move |axis: usize| (0..counts[axis]).step_by(limit[axis] as usize);
+    let rows = starts(2).flat_map(move |z| starts(1).map(move |y| (y, z)));
+    let bases = rows.flat_map(move |(y, z)| starts(0).map(move |x| [x, y, z]));
+    bases.map(move |base| (base, std::array::from_fn(|i| limit[i].min(counts[i] - base[i]))))
+}

@@ -1,0 +1,232 @@
+//! Checks a program against the device's limits, chooses its passes, and keeps what is built.
+
+use crate::backends::contract::{Backend, Handle, KernelSource};
+use crate::common::{AXES, DeviceInfo, Error, Limits, Result, check_limit, lock};
+use clsl_ir::analysis::{Constants, Sizes, sizes};
+use clsl_ir::passes::{Pipeline, Target};
+use clsl_ir::{Program, Resource, Stage, hidden};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock, Weak};
+
+/// What a device does to programs, and those that it has met.
+pub(crate) struct Kernels {
+    target: Mutex<Target>,
+    /// By their addresses.
+    programs: Mutex<HashMap<usize, Known>>,
+}
+
+struct Known {
+    /// Keeps the address from being used again, and says when a program made at run time is gone.
+    program: Weak<Program>,
+    by_constants: HashMap<Vec<u64>, Arc<Specialized>>,
+}
+
+/// A program with values for its constants, which fits the device.
+pub(crate) struct Specialized {
+    target: Target,
+    pub workgroup_size: [u32; 3],
+    constants: Vec<(u32, u64)>,
+    /// One for each [`Mode`].
+    kernels: [OnceLock<Handle>; 8],
+    building: Mutex<()>,
+}
+
+/// The values of the hidden constants.
+#[derive(Clone, Copy)]
+pub(crate) struct Mode {
+    pub offsets: bool,
+    pub split: bool,
+    pub exact: bool,
+}
+
+impl Kernels {
+    pub fn new(target: Target) -> Kernels {
+        Kernels { target: target.into(), programs: Mutex::default() }
+    }
+
+    /// Changes the target, forgets what was built for the old one, and gives that.
+    pub fn retarget(&self, change: impl FnOnce(&mut Target)) -> Target {
+        let mut target = self.target();
+        change(&mut target);
+        lock(&self.programs).clear();
+        std::mem::replace(&mut lock(&self.target), target)
+    }
+
+    fn target(&self) -> Target {
+        lock(&self.target).clone()
+    }
+
+    pub fn supports(&self, info: &DeviceInfo, program: &Arc<Program>) -> bool {
+        if program.constants.is_empty() {
+            self.specialize(info, program, &[]).is_ok()
+        } else {
+            check_features(info, &self.target(), program).is_ok()
+                && check_bindings(&info.limits, program).is_ok()
+        }
+    }
+
+    pub fn specialize(
+        &self,
+        info: &DeviceInfo,
+        program: &Arc<Program>,
+        constants: &[u64],
+    ) -> Result<Arc<Specialized>> {
+        let address = Arc::as_ptr(program).addr();
+        let find = |known: &Known| known.by_constants.get(constants).cloned();
+        if let Some(specialized) = lock(&self.programs).get(&address).and_then(find) {
+            return Ok(specialized);
+        }
+        let specialized = Arc::new(Specialized::new(info, self.target(), program, constants)?);
+        let mut programs = lock(&self.programs);
+        programs.retain(|_, known| known.program.strong_count() > 0);
+        let new = || Known { program: Arc::downgrade(program), by_constants: HashMap::new() };
+        let known = programs.entry(address).or_insert_with(new);
+        Ok(known.by_constants.entry(constants.to_vec()).or_insert(specialized).clone())
+    }
+}
+
+impl Specialized {
+    fn new(
+        info: &DeviceInfo,
+        target: Target,
+        program: &Program,
+        values: &[u64],
+    ) -> Result<Specialized> {
+        check_features(info, &target, program)?;
+        check_bindings(&info.limits, program)?;
+        let constants: Vec<_> = (0..).zip(values.iter().copied()).collect();
+        let mut workgroup_size = [1; 3];
+        if let Some(function) = &program.function {
+            let sizes = sizes(function, &Constants::new(function, &constants))
+                .map_err(|reason| Error::Constants { shader: program.name.clone(), reason })?;
+            check_sizes(&info.limits, &program.name, &sizes)?;
+            workgroup_size = sizes.workgroup_size;
+        }
+        let (kernels, building) = Default::default();
+        Ok(Specialized { target, workgroup_size, constants, kernels, building })
+    }
+
+    /// The value of each specialization constant, by id.
+    pub fn constants(&self, Mode { offsets, split, exact }: Mode) -> Vec<(u32, u64)> {
+        let hidden = [(hidden::OFFSETS, offsets), (hidden::SPLIT, split), (hidden::EXACT, exact)];
+        self.constants.iter().copied().chain(hidden.map(|(id, on)| (id, on.into()))).collect()
+    }
+
+    /// The backend's kernel, which is built the first time.
+    pub fn kernel(&self, backend: &dyn Backend, program: &Program, mode: Mode) -> Result<&Handle> {
+        let index =
+            [mode.offsets, mode.split, mode.exact].iter().fold(0, |n, &on| 2 * n + usize::from(on));
+        let cell = &self.kernels[index];
+        if let Some(kernel) = cell.get() {
+            return Ok(kernel);
+        }
+        let _building = lock(&self.building);
+        if let Some(kernel) = cell.get() {
+            return Ok(kernel);
+        }
+        let (constants, workgroup_size) = (&self.constants(mode), self.workgroup_size);
+        let passes = &self.target.passes(program, Pipeline { constants });
+        let is_verified = self.target.is_verified;
+        let kernel = backend.build(&KernelSource {
+            program,
+            passes,
+            is_verified,
+            constants,
+            workgroup_size,
+        })?;
+        Ok(cell.get_or_init(|| kernel))
+    }
+}
+
+fn check_features(info: &DeviceInfo, target: &Target, program: &Program) -> Result<()> {
+    let missing = target.missing(program);
+    if missing.is_empty() {
+        return Ok(());
+    }
+    Err(Error::MissingFeature { shader: program.name.clone(), device: info.name.clone(), missing })
+}
+
+fn check_bindings(limits: &Limits, program: &Program) -> Result<()> {
+    let of = |what| move || format!("{what} of shader `{}`", program.name);
+    let resources = program.bindings.iter().map(|binding| binding.resource);
+    let buffers = resources.filter(|resource| matches!(resource, Resource::Buffer { .. })).count();
+    let images = (program.bindings.len() - buffers) as u64;
+    let hidden = [program.log_binding, program.failure_binding].iter().flatten().count();
+    let buffers = (buffers + hidden) as u64;
+    check_limit(buffers, limits.max_buffers, "max_buffers", of("the number of buffers"))?;
+    check_limit(images, limits.max_images, "max_images", of("the number of images"))?;
+    let (colors, subject) =
+        (program.stage == Stage::Fragment, of("the number of buffers and images"));
+    let all = buffers + images + u64::from(colors);
+    let block = u64::from(!program.push_constants);
+    check_limit(all + block, limits.max_resources, "maxPerStageResources", subject)?;
+    if colors {
+        let textures = program.bindings.iter().filter(|b| b.resource == Resource::Texture).count();
+        let (outputs, allowed) = (all - textures as u64, limits.max_fragment_outputs);
+        check_limit(outputs, allowed, "maxFragmentCombinedOutputResources", subject)?;
+    }
+    let (bytes, subject) = (program.block_bytes().into(), of("the size in bytes of the uniforms"));
+    check_limit(bytes, limits.max_uniform_bytes, "max_uniform_bytes", subject)
+}
+
+fn check_sizes(limits: &Limits, name: &str, sizes: &Sizes) -> Result<()> {
+    let size @ [x, y, z] = sizes.workgroup_size;
+    let invocations = size.iter().fold(1u64, |total, &axis| total.saturating_mul(axis.into()));
+    check_limit(
+        invocations,
+        limits.max_workgroup_invocations,
+        "max_workgroup_invocations",
+        || format!("the number of invocations in the {x} x {y} x {z} workgroup of shader `{name}`"),
+    )?;
+    for ((side, allowed), axis) in size.into_iter().zip(limits.max_workgroup_size).zip(AXES) {
+        check_limit(side.into(), allowed, "max_workgroup_size", || {
+            format!("the workgroup size along {axis} of shader `{name}`")
+        })?;
+    }
+    check_limit(sizes.shared_bytes, limits.max_shared_bytes, "max_shared_bytes", || {
+        format!("the size in bytes of the shared variables of shader `{name}`")
+    })?;
+    check_limit(sizes.local_bytes, limits.max_local_bytes, "max_local_bytes", || {
+        format!("the size in bytes of the local arrays of shader `{name}`")
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::backends::host::{self, HostOptions};
+    use clsl_ir::{Access, Binding, Format, Module};
+
+    fn program(stage: Stage, resources: &[Resource]) -> Program {
+        let binding = |&resource| Binding {
+            name: "b".into(),
+            resource,
+            access: Access::Read,
+            is_coherent: false,
+        };
+        let empty = Program::foreign("many", Module::default());
+        let bindings = resources.iter().map(binding).collect();
+        Program { stage, bindings, push_constants: stage == Stage::Compute, ..empty }
+    }
+
+    #[test]
+    fn bindings_are_limited_together_as_well_as_by_kind() {
+        let limits = host::open(HostOptions::new()).unwrap().info.limits;
+        let limits = Limits { max_resources: 5, max_fragment_outputs: 3, ..limits };
+        let buffer = Resource::Buffer { element_size: 4, length: None, rate: None };
+        let (image, texture) =
+            (Resource::Image { dimensions: 2, format: Format::R32f }, Resource::Texture);
+        let refusal = |stage, resources: &[Resource]| {
+            check_bindings(&limits, &program(stage, resources)).err().map(|e| e.to_string())
+        };
+        assert_eq!(refusal(Stage::Compute, &[buffer, buffer, buffer, image, image]), None);
+        assert_eq!(refusal(Stage::Fragment, &[buffer, image, texture]), None);
+        for (stage, resources, limit) in [
+            (Stage::Compute, &[buffer, buffer, buffer, image, image, image][..], "maxPerStage"),
+            (Stage::Fragment, &[buffer, image, texture, texture], "maxPerStage"),
+            (Stage::Fragment, &[buffer, buffer, image], "maxFragmentCombined"),
+        ] {
+            assert!(refusal(stage, resources).is_some_and(|text| text.contains(limit)), "{limit}");
+        }
+    }
+}
