@@ -46,7 +46,7 @@ const MANY: usize = usize::MAX;
 /// Each table, under its heading in the manual.
 pub const TABLES: &[(&str, &[Special])] = &[
     ("Places and data", DATA),
-    ("Referent and control", CONTROL),
+    ("Binding and control", CONTROL),
     ("Atomics", ATOMICS),
     ("Debugging", DEBUGGING),
     ("Vector constructors", VECTORS),
