@@ -1,7 +1,7 @@
 //! The Rust part of a macro call: attributes, visibility, `unsafe`, the name and `:use`.
 
 use crate::error::Error;
-use crate::imports::Import;
+use crate::path::Import;
 use crate::tokens::{self, Piece, PieceKind, Positions, Reader};
 use clsl_compiler::read::Lexeme;
 use proc_macro2::{Group, Span, TokenStream, TokenTree};

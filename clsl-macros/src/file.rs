@@ -1,7 +1,7 @@
 //! The file of an `include_library!`.
 
 use crate::error::Error;
-use crate::imports::Import;
+use crate::path::Import;
 use crate::source::Source;
 use clsl_compiler::project::{self, MAX_FILE_BYTES};
 use clsl_compiler::read::Reading;

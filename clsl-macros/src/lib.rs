@@ -5,6 +5,7 @@ mod error;
 mod expand;
 mod file;
 mod imports;
+mod path;
 mod rust;
 mod source;
 mod tokens;

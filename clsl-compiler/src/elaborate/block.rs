@@ -110,7 +110,8 @@ impl Elaborator<'_, '_> {
                     value.map(|value| format!(" {}", value.brief())).unwrap_or_default()
                 ),
                 ("NIL", None) => "RETURN leaves a loop, and this is in none. To leave a LAMBDA early, put its body in (BLOCK NAME ...), and write (RETURN-FROM NAME VALUE).".into(),
-                _ => format!( "this is in no shader, function or block named {name}.{}",
+                _ => format!(
+                    "this is in no shader, function or block named {name}.{}",
                     crate::advice::did_you_mean(name, "", &names)
                 ),
             };

@@ -121,7 +121,7 @@ impl Elaborator<'_, '_> {
         let result = self.supplied_result(supplied, activation, call, arguments);
         self.draft.restore(outer);
         // Whatever else went wrong in the kernel would only follow from this.
-        if result.is_none() {
+        if result.is_none() && self.reporter.has_errors() {
             self.reporter.give_up(false);
         }
         Some(vec![result?])
@@ -139,12 +139,14 @@ impl Elaborator<'_, '_> {
         for (argument, parameter) in arguments.iter_mut().zip(parameters.list()?) {
             argument.form = parameter.list().and_then(<[Form]>::first).unwrap_or(parameter).clone();
         }
-        let start = self.draft.position();
+        let (start, is_for_elements) = (self.draft.position(), !arguments.is_empty());
         let parameters = self.parameters(function)?;
         let (env, _) = self.bind_parameters(function, parameters, arguments);
         let values =
             self.function_body(function, activation, Call { form: last, env, want: 1, ..call });
-        self.check_independent(role, start);
+        if is_for_elements {
+            self.check_independent(role, start);
+        }
         let meaning = values?.pop().or_else(|| self.no_value(last))?;
         let value = Argument { form: last.clone(), env, meaning };
         self.typer().expect(&value, result, |ty| format!("{role} gives {ty}"))?;

@@ -93,3 +93,11 @@ fn a_swizzles_element_is_as_uniform_as_the_components_named() {
     accepted(&read(":yz"));
     refused(&read(":xz"), ErrorKind::Uniformity, "(barrier)", "LOCAL-INVOCATION-INDEX");
 }
+
+#[test]
+fn a_supplied_function_that_never_ends_is_still_compiled() {
+    accepted(
+        "(define-shader s (:compute :%stands-for (\"predicate\" endless)) ()
+           (funcall (%supplied \"a predicate\" 1 :bool (lambda (x) (loop))) 1))",
+    );
+}

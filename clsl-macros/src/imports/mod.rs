@@ -8,14 +8,13 @@
 //! its module. So two libraries that import each other do not wait for each other for ever.
 
 mod notice;
-mod path;
 mod relay;
 
-pub use path::Import;
 pub use relay::Request;
 
 use crate::call::Call;
 use crate::error::Error;
+use crate::path::Import;
 use clsl_compiler::LibraryId;
 use clsl_compiler::project::{Imports, Record, Unit, Verdict};
 use notice::Notice;

@@ -1,9 +1,9 @@
 //! What a library says of itself before its imports have answered. It reveals import cycles.
 
-use super::Import;
 use super::relay::{Relay, Request};
 use crate::call::Call;
 use crate::error::Error;
+use crate::path::Import;
 use clsl_compiler::project::cycle_message;
 use proc_macro2::{Delimiter, Group, TokenStream};
 use quote::quote;

@@ -9,8 +9,8 @@ use proc_macro2::{Span, TokenStream};
 #[derive(Clone)]
 pub struct Import {
     pub path: TokenStream,
-    pub(super) text: String,
-    pub(super) first: Span,
+    pub text: String,
+    pub first: Span,
     last: Span,
 }
 
