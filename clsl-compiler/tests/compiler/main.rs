@@ -6,6 +6,7 @@ mod built_ins;
 mod code;
 mod habits;
 mod limits;
+mod overwritten;
 mod project;
 mod refusals;
 mod support;
