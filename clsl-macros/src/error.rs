@@ -30,9 +30,10 @@ impl Error {
     /// our text in its first line. A macro is what is deprecated, since rustc then underlines the
     /// whole path, from `first` to `last`. The levels are set here because the crate's own are meant
     /// for Rust code: `deny(warnings)` would refuse a shader, and `allow(deprecated)` hide its fault.
-    pub fn to_warning(&self, call_name: Span) -> TokenStream {
-        // rustc quotes where the level is set, which would else be the whole macro call.
-        let levels = quote_spanned!(call_name=> #[warn(warnings, deprecated)]);
+    pub fn to_warning(&self) -> TokenStream {
+        // rustc quotes where the level is set, which would else be the whole macro call. At the
+        // form's own span, it also sees two calls that compile one form as giving one warning.
+        let levels = quote_spanned!(self.first=> #[warn(warnings, deprecated)]);
         let message = &self.message;
         let (module, name) = (Ident::new("clsl", self.first), Ident::new("warning", self.last));
         quote! {

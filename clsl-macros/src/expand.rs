@@ -97,7 +97,7 @@ fn compile(
     };
     if !is_guessed {
         let errors = generator.errors.iter().map(Error::to_tokens);
-        let warnings = warnings.iter().map(|warning| warning.to_warning(call.name.first()));
+        let warnings = warnings.iter().map(Error::to_warning);
         let (conditions, reports) = (&call.header.conditions, errors.chain(warnings));
         tokens.extend(quote!(#(#conditions #reports)*));
     }

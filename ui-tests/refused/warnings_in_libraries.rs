@@ -17,4 +17,18 @@ clsl::define_library! {
     (defun f (x) (declare (allow :unused)) (touch x))
 }
 
-fn main() {}
+macro_rules! stamp {
+    ($name:ident $($body:tt)*) => { clsl::define_shader! { $name (:compute) () $($body)* } };
+}
+
+fn main() {
+    stamp! { stamped (+ 1 2) }
+
+    // One warning, though the function is compiled into several kernels.
+    clsl::algorithms::define_operator! {
+        struct Add for u32;
+        (:element :uint)
+        (:identity 0)
+        (lambda (a b) (+ a b) a)
+    }
+}
