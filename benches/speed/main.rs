@@ -25,6 +25,7 @@ const SECTIONS: &[Section] = &[
     ("blur", blur::run),
     ("transfers", transfers::run),
     ("host", host::run),
+    ("host-narrow", host::narrow::run),
     ("algorithms", algorithms::run),
     ("graphics", graphics::run),
 ];

@@ -1,6 +1,7 @@
 //! The host against a software driver on the same SPIR-V, and the checked device against the host.
 
 mod kernels;
+pub mod narrow;
 
 use crate::harness::{Bench, Outcome};
 use clsl::{Device, DeviceKind, HostOptions};

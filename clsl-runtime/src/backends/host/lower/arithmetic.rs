@@ -54,6 +54,9 @@ impl Lowering<'_> {
         if let Some(value) = self.by_words(operation, [a, b, c]) {
             return value;
         }
+        if let Some(value) = self.by_floats(operation, operands) {
+            return value;
+        }
         let vector = vector_loop(self.isa, operation)
             .map(|vector_loop| Kind::Vector(operation, vector_loop));
         let wide = wide_loop(operation).map(|vector_loop| Kind::Wide(operation, vector_loop));
@@ -109,14 +112,39 @@ impl Lowering<'_> {
             UResize if to > from => a,
             UResize | SResize if to < from => self.word_by(And, half(a, 0), ones as u32),
             SResize if from == 32 => [a[0], self.word_by(SShiftRight, a, 31)[0]],
-            SResize if from < 32 && to == 32 => self.word(SignExtend(from.into()), &[a]),
-            IAdd | ISub | IMul if to < 32 => {
-                let wide = self.word(op, &[a, b]);
-                self.word_by(And, wide, ones as u32)
+            SResize if to == 16 => {
+                let word = self.compute(Operation { to: 32, ..operation }, &[a]);
+                self.word_by(And, word, ones as u32)
             }
+            FNeg if to == 16 => self.word_by(Xor, a, 0x8000),
+            FAbs if to == 16 => self.word_by(And, a, 0x7FFF),
             UToFloat if from < 32 && to == 32 => self.word(op, &[a]),
             _ => return None,
         })
+    }
+
+    /// An operation on halves that has no loop of its own, as the one on floats.
+    fn by_floats(&mut self, operation: Operation, operands: &[Value]) -> Option<Value> {
+        let Operation { op, from, to } = operation;
+        let (takes_floats, gives_float) = match op {
+            SToFloat | UToFloat => (false, true),
+            FloatToS | FloatToU | IsNan | FEqual | FUnequal | FLess | FAtMost => (true, false),
+            FDiv | FMin | FMax | Floor | Ceil | Trunc | RoundEven | Sqrt | InverseSqrt | Exp
+            | Exp2 | Log | Log2 | Pow | Sin | Cos => (true, true),
+            _ => return None,
+        };
+        let (takes_halves, gives_half) = (takes_floats && from == 16, gives_float && to == 16);
+        if !(takes_halves || gives_half) {
+            return None;
+        }
+        let convert = |from, to| Operation { op: FResize, from, to };
+        let mut operands = operands.to_vec();
+        for operand in operands.iter_mut().filter(|_| takes_halves) {
+            *operand = self.compute(convert(16, 32), &[*operand]);
+        }
+        let (from, to) = (if takes_halves { 32 } else { from }, if gives_half { 32 } else { to });
+        let result = self.compute(Operation { op, from, to }, &operands);
+        Some(if gives_half { self.compute(convert(32, 16), &[result]) } else { result })
     }
 
     pub(super) fn pack(&mut self, packing: Packing, components: &[Value]) -> Value {

@@ -4,6 +4,7 @@ use super::{Machine, subgroups};
 use crate::backends::host::code::{Action, Addressing, Kind, NOTHING, Step, ZERO};
 use crate::backends::host::mask::{CHUNK, ones};
 use crate::backends::host::memory::{Cell, Memory, Sharing, Window};
+use crate::backends::host::simd::Store;
 use clsl_ir::Op;
 
 pub(super) fn window(step: &Step, memories: &[Memory]) -> Window {
@@ -44,20 +45,20 @@ impl Machine<'_> {
     #[inline(always)]
     pub(super) fn load(&mut self, step: &Step) {
         let (index, window) = (step.operands[0][0], &self.windows[self.flow.at as usize]);
-        match self.registers.uniform(index) {
-            Some(index) if window.pitch == 0 => {
+        match (self.registers.uniform(index), self.loops.load(window)) {
+            (Some(index), _) if window.pitch == 0 => {
                 self.broadcast(step, self.cell(index, 0).map_or(0, Cell::load));
             }
-            _ if window.size == 4 && step.result[0] != ZERO => {
+            (_, Some(load)) if step.result[0] != ZERO => {
                 let (slots, index) =
                     (self.registers.source(self.slots), self.registers.source(index));
-                let (active, load) = (&self.flow.active, self.loops.load);
+                let active = &self.flow.active;
                 self.registers.produce(
                     step.result[0],
                     active,
                     self.flow.must_preserve(step),
                     |to| {
-                        // SAFETY: these are whole registers, and the window is of valid words.
+                        // SAFETY: these are whole registers, and the loop is for the window, which is valid.
                         unsafe { load(to, window, slots.first, index, active) };
                     },
                 );
@@ -71,8 +72,8 @@ impl Machine<'_> {
     }
 
     pub(super) fn store(&mut self, step: &Step) {
-        if self.window().size == 4 {
-            return self.write_words(step, false);
+        if let Some(store) = self.loops.store(self.window()) {
+            return self.write(step, store);
         }
         self.access_each(step, |cell, value, _| {
             cell.store(value);
@@ -80,11 +81,10 @@ impl Machine<'_> {
         });
     }
 
-    fn write_words(&mut self, step: &Step, adds: bool) {
-        let write = if adds { self.loops.add } else { self.loops.store };
+    fn write(&mut self, step: &Step, write: Store) {
         let [slots, index, value] = [self.slots, step.operands[0][0], step.operands[1][0]]
             .map(|register| self.registers.source(register));
-        // SAFETY: these are whole registers, and the window is of valid words that may be written.
+        // SAFETY: these are whole registers, and the loop is for the window, which may be written.
         // Callers add only to private memory.
         unsafe { write(self.window(), slots.first, index, value, &self.flow.active) };
     }
@@ -93,7 +93,7 @@ impl Machine<'_> {
         let Window { size, sharing, .. } = *self.window();
         let adds = matches!(action, Action::Combine(operation) if operation.op == Op::IAdd);
         if adds && step.result == NOTHING && size == 4 && sharing == Sharing::Private {
-            return self.write_words(step, true);
+            return self.write(step, self.loops.add);
         }
         self.access_each(step, |cell, value, expected| cell.update(action, value, expected));
     }

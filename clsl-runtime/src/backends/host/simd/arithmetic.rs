@@ -1,6 +1,7 @@
 //! The operations that have a vector loop. The others go one lane at a time.
 
 use super::elementary::{exp2, far, log2, sin};
+use super::halves::half_loop;
 use super::{Isa, Lanewise, VectorLoop};
 use clsl_ir::{Op, Operation};
 use std::f64::consts::{LN_2, LOG2_E};
@@ -30,6 +31,8 @@ macro_rules! words {
 words! {
     u32: u32::from, u32::from;
     i32: u32::cast_signed, i32::cast_unsigned;
+    i16: |word| word as i16, |number| u32::from(number as u16);
+    i8: |word| word as i8, |number| u32::from(number as u8);
     f32: f32::from_bits, f32::to_bits;
     bool: |word| word != 0, u32::from;
 }
@@ -136,6 +139,36 @@ vector_loops! { of_words(a, b, c)
     }
 }
 
+/// Defines the tables for integers of one narrow width: those that give the same type or a bool, and
+/// those that give a word.
+macro_rules! narrow_loops {
+    ($type:ty, $name:ident, $widening:ident) => {
+        vector_loops! { $name(a, b, c)
+            $type {
+                IAdd => a.wrapping_add(b),
+                ISub => a.wrapping_sub(b),
+                IMul => a.wrapping_mul(b),
+                IMulAdd => a.wrapping_mul(b).wrapping_add(c),
+                ShiftLeft => a.wrapping_shl(b as u32),
+                SShiftRight => a.wrapping_shr(b as u32),
+                SMin => if a < b { a } else { b },
+                SMax => if a > b { a } else { b },
+                SLess => a < b,
+                SAtMost => a <= b,
+            }
+        }
+        vector_loops! { $widening(a, b, c)
+            $type {
+                SResize => i32::from(a),
+                SToFloat => f32::from(a),
+            }
+        }
+    };
+}
+
+narrow_loops!(i8, of_bytes, from_bytes);
+narrow_loops!(i16, of_shorts, from_shorts);
+
 /// Processors divide vectors of doubles, which hold any word exactly, and not vectors of integers.
 #[inline(always)]
 fn quotient(a: u32, b: u32) -> u32 {
@@ -162,9 +195,14 @@ fn to_unsigned(a: f32) -> u32 {
 /// The loop for an operation on single registers, if there is one.
 pub(in crate::backends::host) fn vector_loop(isa: Isa, operation: Operation) -> Option<VectorLoop> {
     let Operation { op, from, to } = operation;
-    if from > 32 || to > 32 {
-        return None;
-    }
-    let is_of_words = from == 32 && (to == 32 || to == 1);
-    of_any_width(isa, op).or_else(|| of_words(isa, op).filter(|_| is_of_words))
+    let of_width = match (from, to) {
+        (33.., _) | (_, 33..) => return None,
+        (32, 32 | 1) => of_words(isa, op),
+        (16, 16 | 1) => of_shorts(isa, op),
+        (8, 8 | 1) => of_bytes(isa, op),
+        (16, 32) => from_shorts(isa, op),
+        (8, 32) => from_bytes(isa, op),
+        _ => None,
+    };
+    of_any_width(isa, op).or(of_width).or_else(|| half_loop(isa, operation))
 }

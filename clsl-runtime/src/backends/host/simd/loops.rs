@@ -3,14 +3,53 @@
 //! # Safety
 //! Each pointer and source must be a register with every chunk that the call covers. `slots` gives
 //! each lane's workgroup in the batch, and never falls from one lane to the next. A window must be
-//! of words, over memory that is valid for those workgroups. The processor must have `V`.
+//! of `U`, over memory that is valid for those workgroups. The processor must have `V`.
 
 use super::elementary::NEAR;
 use super::vectors::Vectors;
-use super::{Active, Chunk, Lanewise, Source};
+use super::{Active, Chunk, Chunkwise, Lanewise, Source};
 use crate::backends::host::mask::{CHUNK, Mask, ones};
 use crate::backends::host::memory::{Sharing, Window};
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, Ordering::Relaxed};
+
+/// A scalar in memory that fits a register.
+pub(super) trait Unit: Copy + Into<u32> {
+    /// The low bits of a word.
+    fn of(word: u32) -> Self;
+
+    /// # Safety
+    /// The address must be valid and aligned, and other threads must reach it only as atomics.
+    unsafe fn load(address: *mut u8) -> u32;
+
+    /// # Safety
+    /// As for [`load`](Self::load).
+    unsafe fn store(address: *mut u8, word: u32);
+}
+
+macro_rules! units {
+    ($($type:ty: $atomic:ty),*) => {$(
+        impl Unit for $type {
+            #[inline(always)]
+            fn of(word: u32) -> Self {
+                word as Self
+            }
+
+            #[inline(always)]
+            unsafe fn load(address: *mut u8) -> u32 {
+                // SAFETY: by this function's terms.
+                unsafe { <$atomic>::from_ptr(address.cast()) }.load(Relaxed).into()
+            }
+
+            #[inline(always)]
+            unsafe fn store(address: *mut u8, word: u32) {
+                // SAFETY: by this function's terms.
+                unsafe { <$atomic>::from_ptr(address.cast()) }.store(Self::of(word), Relaxed);
+            }
+        }
+    )*};
+}
+
+units!(u8: AtomicU8, u16: AtomicU16, u32: AtomicU32);
 
 #[inline(always)]
 pub(super) fn lanes(mut lane: impl FnMut(usize) -> u32) -> Chunk {
@@ -25,7 +64,7 @@ pub(super) fn lanes(mut lane: impl FnMut(usize) -> u32) -> Chunk {
 
 /// Applies `F` to `count` chunks. The result may be one of the operands.
 #[inline(always)]
-pub(super) unsafe fn map<F: Lanewise>(
+pub(super) unsafe fn map<V: Vectors, F: Chunkwise>(
     mut to: *mut Chunk,
     count: usize,
     mut a: Source,
@@ -35,16 +74,21 @@ pub(super) unsafe fn map<F: Lanewise>(
     let end = to.wrapping_add(count);
     while to != end {
         // SAFETY: by the module's terms.
-        unsafe {
-            let (x, y, z) = (*a.first, *b.first, *c.first);
-            *to = lanes(|lane| F::apply(x.0[lane], y.0[lane], z.0[lane]));
-            if let Some(far) = F::FAR
-                && greatest(&lanes(|lane| x.0[lane] & !(1 << 31)).0, 0) >= NEAR.to_bits()
-            {
-                mend_far(&mut *to, x, far);
-            }
-        }
+        unsafe { *to = F::apply::<V>(*a.first, *b.first, *c.first) };
         (to, a, b, c) = (to.wrapping_add(1), a.skip(1), b.skip(1), c.skip(1));
+    }
+}
+
+impl<F: Lanewise> Chunkwise for F {
+    #[inline(always)]
+    unsafe fn apply<V: Vectors>(a: Chunk, b: Chunk, c: Chunk) -> Chunk {
+        let mut results = lanes(|lane| <F as Lanewise>::apply(a.0[lane], b.0[lane], c.0[lane]));
+        if let Some(far) = F::FAR
+            && greatest(&lanes(|lane| a.0[lane] & !(1 << 31)).0, 0) >= NEAR.to_bits()
+        {
+            mend_far(&mut results, a, far);
+        }
+        results
     }
 }
 
@@ -101,25 +145,19 @@ pub(super) unsafe fn split<V: Vectors>(
     (some_true != 0, some_false != 0)
 }
 
-/// Whether a chunk's lanes name neighbouring words, all in range.
+/// Whether a chunk's lanes name neighbouring scalars, all in range.
 #[inline(always)]
-unsafe fn is_run<V: Vectors>(window: &Window, index: &Chunk) -> bool {
+unsafe fn is_run<V: Vectors, U>(window: &Window, index: &Chunk) -> bool {
     let ends_in_range = u64::from(index.0[0]) + CHUNK as u64 <= window.count.into();
     // SAFETY: by the module's terms.
-    window.stride == size_of::<u32>()
+    window.stride == size_of::<U>()
         && ends_in_range
         && unsafe { V::rises_by(index, lanes(|lane| lane as u32)) }
 }
 
+/// Reads a scalar for each active lane, or zero if it is out of range. Other lanes get anything.
 #[inline(always)]
-unsafe fn word<'a>(address: *mut u8) -> &'a AtomicU32 {
-    // SAFETY: each caller has checked the index, and a window is aligned.
-    unsafe { AtomicU32::from_ptr(address.cast()) }
-}
-
-/// Reads a word for each active lane, or zero if it is out of range. Other lanes get anything.
-#[inline(always)]
-pub(super) unsafe fn load<V: Vectors>(
+pub(super) unsafe fn load<V: Vectors, U: Unit>(
     to: *mut Chunk,
     from: &Window,
     slots: *const Chunk,
@@ -138,7 +176,7 @@ pub(super) unsafe fn load<V: Vectors>(
             let (to, index, slots) =
                 (to.add(chunk), index.skip(chunk).first, &(*slots.add(chunk)).0);
             let read = |slot, index| match index < from.count {
-                true => word(from.address(slot, index)).load(Relaxed),
+                true => U::load(from.address(slot, index)),
                 false => 0,
             };
             let is_one_copy = from.pitch == 0 || slots[0] == slots[CHUNK - 1];
@@ -147,9 +185,10 @@ pub(super) unsafe fn load<V: Vectors>(
                 *to = Chunk([read(slots[0], first); CHUNK]);
             } else if is_one_copy
                 && from.sharing != Sharing::Concurrent
-                && is_run::<V>(&from, &*index)
+                && is_run::<V, U>(&from, &*index)
             {
-                (*to).0 = from.address(slots[0], first).cast::<[u32; CHUNK]>().read();
+                let run = from.address(slots[0], first).cast::<[U; CHUNK]>().read();
+                *to = lanes(|lane| run[lane].into());
             } else if is_one_copy && bits == u16::MAX {
                 let slot = slots[0];
                 for lane in 0..CHUNK {
@@ -164,10 +203,10 @@ pub(super) unsafe fn load<V: Vectors>(
     }
 }
 
-/// Writes each active lane's word, if it is in range. With `ADD` it adds it, and the memory must
+/// Writes each active lane's scalar, if it is in range. With `ADD` it adds it, and the memory must
 /// be this thread's alone.
 #[inline(always)]
-pub(super) unsafe fn write<V: Vectors, const ADD: bool>(
+pub(super) unsafe fn write<V: Vectors, U: Unit, const ADD: bool>(
     to: &Window,
     slots: *const Chunk,
     index: Source,
@@ -187,18 +226,19 @@ pub(super) unsafe fn write<V: Vectors, const ADD: bool>(
             let values = &(*from.skip(chunk).first).0;
             let write = |slot, lane: usize| {
                 if index.0[lane] < to.count {
-                    let word = word(to.address(slot, index.0[lane]));
-                    let old = if ADD { word.load(Relaxed) } else { 0 };
-                    word.store(old.wrapping_add(values[lane]), Relaxed);
+                    let address = to.address(slot, index.0[lane]);
+                    let old = if ADD { U::load(address) } else { 0 };
+                    U::store(address, old.wrapping_add(values[lane]));
                 }
             };
             let slot = slots[0];
             if bits != u16::MAX || (to.pitch != 0 && slot != slots[CHUNK - 1]) {
                 ones(bits.into()).for_each(|lane| write(slots[lane % CHUNK], lane % CHUNK));
-            } else if to.sharing == Sharing::Private && is_run::<V>(&to, index) {
-                let run = to.address(slot, index.0[0]).cast::<[u32; CHUNK]>();
-                let old = if ADD { *run } else { [0; CHUNK] };
-                *run = lanes(|lane| old[lane].wrapping_add(values[lane])).0;
+            } else if to.sharing == Sharing::Private && is_run::<V, U>(&to, index) {
+                let run = &mut *to.address(slot, index.0[0]).cast::<[U; CHUNK]>();
+                for (unit, &value) in run.iter_mut().zip(values) {
+                    *unit = U::of(if ADD { value.wrapping_add((*unit).into()) } else { value });
+                }
             } else {
                 (0..CHUNK).for_each(|lane| write(slot, lane));
             }

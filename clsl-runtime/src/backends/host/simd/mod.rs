@@ -2,7 +2,10 @@
 
 mod arithmetic;
 mod elementary;
+mod halves;
 mod loops;
+#[cfg(test)]
+mod narrow_tests;
 #[cfg(test)]
 mod tests;
 mod vectors;
@@ -12,6 +15,7 @@ use super::mask::{CHUNK, Mask};
 use super::memory::Window;
 use std::ops::Range;
 use std::sync::LazyLock;
+use vectors::Vectors;
 
 pub(super) use arithmetic::vector_loop;
 pub(super) use wide::{WideLoop, wide_loop};
@@ -42,15 +46,41 @@ pub(super) struct Active {
 /// Fills so many chunks of a result from those of three operands.
 pub(super) type VectorLoop = unsafe fn(*mut Chunk, usize, Source, Source, Source);
 
+pub(super) type Load = unsafe fn(*mut Chunk, &Window, *const Chunk, Source, &Active);
+pub(super) type Store = unsafe fn(&Window, *const Chunk, Source, Source, &Active);
+
 /// The loops that are not arithmetic. [`loops`] describes them.
 pub(super) struct Loops {
     pub copy: VectorLoop,
     pub blend: unsafe fn(*mut Chunk, Source, &Active),
     pub split: unsafe fn(Source, &Active, &mut Mask) -> (bool, bool),
-    pub load: unsafe fn(*mut Chunk, &Window, *const Chunk, Source, &Active),
-    pub store: unsafe fn(&Window, *const Chunk, Source, Source, &Active),
-    pub add: unsafe fn(&Window, *const Chunk, Source, Source, &Active),
+    /// For scalars of 1, 2 and 4 bytes.
+    loads: [Load; 3],
+    stores: [Store; 3],
+    /// Of words.
+    pub add: Store,
     pub greatest: unsafe fn(&[u32], u32) -> u32,
+}
+
+impl Loops {
+    /// The loop that reads a window, if its scalars fit a register.
+    #[inline(always)]
+    pub fn load(&self, window: &Window) -> Option<Load> {
+        self.loads.get(window.size.trailing_zeros() as usize).copied()
+    }
+
+    /// The loop that writes one, likewise.
+    #[inline(always)]
+    pub fn store(&self, window: &Window) -> Option<Store> {
+        self.stores.get(window.size.trailing_zeros() as usize).copied()
+    }
+}
+
+/// A function of one chunk of each operand.
+trait Chunkwise {
+    /// # Safety
+    /// The processor must have `V`.
+    unsafe fn apply<V: Vectors>(a: Chunk, b: Chunk, c: Chunk) -> Chunk;
 }
 
 /// A function of one lane's operands.
@@ -76,12 +106,20 @@ macro_rules! instruction_set {
         mod $name {
             use super::*;
 
-            pub static LOOPS: Loops = Loops { copy: map::<Identity>, blend, split, load, store, add, greatest };
+            pub static LOOPS: Loops = Loops {
+                copy: map::<Identity>,
+                blend,
+                split,
+                loads: [load::<u8>, load::<u16>, load::<u32>],
+                stores: [store::<u8>, store::<u16>, store::<u32>],
+                add,
+                greatest,
+            };
 
             $(#[target_feature(enable = $features)])?
-            pub(super) unsafe fn map<F: Lanewise>(to: *mut Chunk, count: usize, a: Source, b: Source, c: Source) {
+            pub(super) unsafe fn map<F: Chunkwise>(to: *mut Chunk, count: usize, a: Source, b: Source, c: Source) {
                 // SAFETY: the caller's promise is passed on, here and below.
-                unsafe { loops::map::<F>(to, count, a, b, c) }
+                unsafe { loops::map::<$vectors, F>(to, count, a, b, c) }
             }
 
             $(#[target_feature(enable = $features)])?
@@ -102,21 +140,21 @@ macro_rules! instruction_set {
             }
 
             $(#[target_feature(enable = $features)])?
-            unsafe fn load(to: *mut Chunk, from: &Window, slots: *const Chunk, index: Source, active: &Active) {
+            unsafe fn load<U: loops::Unit>(to: *mut Chunk, from: &Window, slots: *const Chunk, index: Source, active: &Active) {
                 // SAFETY: as above.
-                unsafe { loops::load::<$vectors>(to, from, slots, index, active) }
+                unsafe { loops::load::<$vectors, U>(to, from, slots, index, active) }
             }
 
             $(#[target_feature(enable = $features)])?
-            unsafe fn store(to: &Window, slots: *const Chunk, index: Source, from: Source, active: &Active) {
+            unsafe fn store<U: loops::Unit>(to: &Window, slots: *const Chunk, index: Source, from: Source, active: &Active) {
                 // SAFETY: as above.
-                unsafe { loops::write::<$vectors, false>(to, slots, index, from, active) }
+                unsafe { loops::write::<$vectors, U, false>(to, slots, index, from, active) }
             }
 
             $(#[target_feature(enable = $features)])?
             unsafe fn add(to: &Window, slots: *const Chunk, index: Source, from: Source, active: &Active) {
                 // SAFETY: as above.
-                unsafe { loops::write::<$vectors, true>(to, slots, index, from, active) }
+                unsafe { loops::write::<$vectors, u32, true>(to, slots, index, from, active) }
             }
         }
     };
@@ -125,7 +163,7 @@ macro_rules! instruction_set {
 instruction_set!(portable, vectors::Portable);
 
 #[cfg(target_arch = "x86_64")]
-instruction_set!(avx2, vectors::x86::Avx2, "avx2,fma,bmi1,bmi2,lzcnt,popcnt");
+instruction_set!(avx2, vectors::x86::Avx2, "avx2,fma,f16c,bmi1,bmi2,lzcnt,popcnt");
 
 #[cfg(target_arch = "x86_64")]
 instruction_set!(
@@ -162,7 +200,7 @@ impl Isa {
             macro_rules! has {
                 ($($feature:tt)*) => { $(is_x86_feature_detected!($feature))&&* };
             }
-            if has!("avx2" "fma" "bmi1" "bmi2" "lzcnt" "popcnt") {
+            if has!("avx2" "fma" "f16c" "bmi1" "bmi2" "lzcnt" "popcnt") {
                 all.insert(0, Isa(Width::Avx2));
                 if has!("avx512f" "avx512cd" "avx512dq" "avx512bw" "avx512vl") {
                     all.insert(0, Isa(Width::Avx512));
@@ -182,7 +220,7 @@ impl Isa {
         }
     }
 
-    fn map<F: Lanewise>(self) -> VectorLoop {
+    fn map<F: Chunkwise>(self) -> VectorLoop {
         match self.0 {
             Width::Portable => portable::map::<F>,
             #[cfg(target_arch = "x86_64")]

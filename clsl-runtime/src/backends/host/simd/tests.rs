@@ -59,7 +59,7 @@ fn operations(widths: &[(u8, u8)]) -> impl Iterator<Item = Operation> {
 #[test]
 fn each_instruction_set_agrees() {
     for isa in Isa::available() {
-        let all = operations(&[(8, 8), (32, 32)])
+        let all = operations(&[(8, 8), (16, 16), (32, 32), (8, 32), (16, 32)])
             .filter_map(|operation| Some((operation, vector_loop(isa, operation)?)));
         let check = |&(operation, vector_loop): &(Operation, VectorLoop)| {
             assert_agrees(operation, |&[[a, _], [b, _], [c, _]]| {
@@ -137,7 +137,7 @@ fn each_instruction_set_loads_and_stores_any_pattern_of_indices() {
                 let memory = Memory::new(words.as_mut_ptr().cast(), 160, 0, Sharing::Private);
                 let window =
                     memory.window(Addressing { size: 4, stride: 4, ..Addressing::default() }, true);
-                (loops.load)(&mut loaded, &window, &slots, source, &active);
+                loops.load(&window).unwrap()(&mut loaded, &window, &slots, source, &active);
                 (loops.add)(&window, &slots, source, source, &active);
             }
             assert_eq!(

@@ -1,6 +1,7 @@
 //! The few things that the compiler does not find the best vector instructions for by itself.
 
 use super::Chunk;
+use super::halves;
 use super::loops::lanes;
 
 /// # Safety
@@ -25,6 +26,18 @@ pub(super) trait Vectors {
     unsafe fn rises_by(chunk: &Chunk, rise: Chunk) -> bool {
         let differences = lanes(|lane| chunk.0[lane].wrapping_sub(rise.0[lane]) ^ chunk.0[0]);
         differences.0.iter().fold(0, |any, difference| any | difference) == 0
+    }
+
+    /// Floats from halves.
+    #[inline(always)]
+    unsafe fn widen(halves: Chunk) -> Chunk {
+        lanes(|lane| halves::widen(halves.0[lane]))
+    }
+
+    /// The nearest halves to floats.
+    #[inline(always)]
+    unsafe fn narrow(floats: Chunk) -> Chunk {
+        lanes(|lane| halves::narrow(floats.0[lane]))
     }
 }
 
@@ -65,6 +78,27 @@ pub(super) mod x86 {
                 _mm256_testz_si256(differences, differences) != 0
             }
         }
+
+        #[inline(always)]
+        unsafe fn widen(halves: Chunk) -> Chunk {
+            // SAFETY: as above.
+            unsafe {
+                let [a, b, c, d] = transmute::<Chunk, [__m128i; 4]>(halves);
+                let (low, high) = (_mm_packus_epi32(a, b), _mm_packus_epi32(c, d));
+                transmute([_mm256_cvtph_ps(low), _mm256_cvtph_ps(high)])
+            }
+        }
+
+        #[inline(always)]
+        unsafe fn narrow(floats: Chunk) -> Chunk {
+            // SAFETY: as above.
+            unsafe {
+                let [low, high] = transmute::<Chunk, [__m256; 2]>(floats);
+                let low = _mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(low);
+                let high = _mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(high);
+                transmute([_mm256_cvtepu16_epi32(low), _mm256_cvtepu16_epi32(high)])
+            }
+        }
     }
 
     pub struct Avx512;
@@ -94,6 +128,22 @@ pub(super) mod x86 {
             unsafe {
                 let first = _mm512_set1_epi32(chunk.0[0].cast_signed());
                 _mm512_cmpneq_epi32_mask(_mm512_sub_epi32(vector(*chunk), vector(rise)), first) == 0
+            }
+        }
+
+        #[inline(always)]
+        unsafe fn widen(halves: Chunk) -> Chunk {
+            // SAFETY: by the trait's terms, and the two types are plain data of one size.
+            unsafe { transmute(_mm512_cvtph_ps(_mm512_cvtepi32_epi16(vector(halves)))) }
+        }
+
+        #[inline(always)]
+        unsafe fn narrow(floats: Chunk) -> Chunk {
+            // SAFETY: as above.
+            unsafe {
+                let floats = _mm512_castsi512_ps(vector(floats));
+                let halves = _mm512_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(floats);
+                transmute(_mm512_cvtepu16_epi32(halves))
             }
         }
     }
