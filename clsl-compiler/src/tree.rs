@@ -230,6 +230,7 @@ pub enum Literal {
 pub struct Modes {
     pub precise: bool,
     pub allows_non_uniform: bool,
+    pub allows_out_of_range: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -256,12 +257,15 @@ pub enum Step {
     Index {
         index: Value,
         checked: bool,
+        /// Whether the shader says that it means to go out of range.
+        may_stray: bool,
     },
     /// `vref`: neighbouring scalars of an array, as a vector.
     Window {
         index: Value,
         width: u32,
         checked: bool,
+        may_stray: bool,
     },
 }
 

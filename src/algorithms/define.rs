@@ -160,6 +160,7 @@ macro_rules! __operator_kernels {
                  &constant (kernel-width :uint) (kernel-subgroups :uint) (kernel-rows :uint)
                            $($constant)*
                  &shared (kernel-partials (:array $($element)+ kernel-subgroups)))
+              (declare (allow :out-of-range))
               (reduce-kernel $($element)+
                 (%supplied "an operator" 2 $($element)+ $combine)
                 (funcall (%supplied "the identity" 0 $($element)+ (lambda () $($identity)+)))
@@ -181,6 +182,7 @@ macro_rules! __operator_kernels {
                  &shared (kernel-partials (:array $($element)+ kernel-subgroups))
                          (kernel-prefix (:array $($element)+ 1))
                          (kernel-ticket (:array :uint 1)))
+              (declare (allow :out-of-range))
               (scan-kernel $($element)+
                 (%supplied "an operator" 2 $($element)+ $combine)
                 (funcall (%supplied "the identity" 0 $($element)+ (lambda () $($identity)+)))
@@ -252,6 +254,7 @@ macro_rules! __predicate_kernels {
                  &shared (kernel-partials (:array :uint kernel-subgroups))
                          (kernel-prefix (:array :uint 1))
                          (kernel-ticket (:array :uint 1)))
+              (declare (allow :out-of-range))
               (select-kernel $($element)+ (%supplied "a predicate" 1 :bool $keep)
                 :rows kernel-rows :only-counts kernel-only-counts :looks-back kernel-looks-back
                 :input kernel-input :output kernel-output :count kernel-count :states kernel-states

@@ -2,7 +2,9 @@
 
 use crate::signature::Signature;
 use crate::types::{Length, Shape};
-use clsl_ir::{Build, Builder, Id, Memory, Num, Op, Order, Pointer, Scalar, Scope, Storage, Ty};
+use clsl_ir::{
+    Build, Builder, Id, Intent, Memory, Num, Op, Order, Pointer, Scalar, Scope, Storage, Ty,
+};
 
 /// A function under construction, and the shader that it is of.
 pub struct Context<'a> {
@@ -10,6 +12,8 @@ pub struct Context<'a> {
     pub signature: &'a Signature,
     /// The memory that the shader's fences order.
     pub fenced: Memory,
+    /// Whether the shader says that it means to go out of range here.
+    pub may_stray: bool,
 }
 
 /// An operand of a built-in.
@@ -103,12 +107,12 @@ impl Context<'_> {
     }
 
     /// Whether `index`, of 32 or 64 bits, is below `length`. A negative one reads as too large. With
-    /// the `name` of a variable, this is a range check of it.
-    pub fn is_below(&mut self, index: Num, length: Num, name: Option<&str>) -> Num {
+    /// an `access`, which is what is meant and the variable's name, this is its range check.
+    pub fn is_below(&mut self, index: Num, length: Num, access: Option<(Intent, &str)>) -> Num {
         let length = self.b.resize(length, index.unsigned().scalar);
         let is_below = self.b.is_below(index.unsigned(), length);
-        if let Some(name) = name.filter(|_| self.b.known(is_below.id) != Some(1)) {
-            self.b.mark_range(name, index.id, length.id);
+        if let Some((intent, name)) = access.filter(|_| self.b.known(is_below.id) != Some(1)) {
+            self.b.mark_range(intent, name, index.id, length.id);
         }
         is_below
     }

@@ -4,7 +4,7 @@ use super::geometry::combine;
 use super::{ANY_STAGE, Behaviour, Context, Effect, Gives, Needs, Operand, behaviour};
 use clsl_ir::Scalar::{Float, Uint};
 use clsl_ir::Stage::{Fragment, Vertex};
-use clsl_ir::{Build, Builder, Id, Num, Op, Ty};
+use clsl_ir::{Build, Builder, Id, Intent, Num, Op, Ty};
 
 const OF_VERTEX: Behaviour = behaviour(&[Vertex], Effect::None, Needs::Nothing, Gives::Varying);
 const OF_PIXEL: Behaviour = behaviour(&[Fragment], Effect::None, Needs::Nothing, Gives::Varying);
@@ -42,12 +42,12 @@ primitives! {
 }
 
 /// Whether a texel is in range, and its coordinate as a vector of words.
-fn locate(l: &mut Context, operands: &[Operand]) -> (Num, Id) {
+fn locate(l: &mut Context, operands: &[Operand], intent: Intent) -> (Num, Id) {
     let (mut tests, mut words, image) = (Vec::new(), Vec::new(), operands[0].image);
     let name = &l.signature.bindings[image as usize].variable.name;
     for (coordinate, size) in operands[1].parts.iter().zip(l.image_size(image)) {
         let coordinate = l.widened(*coordinate);
-        tests.push(l.is_below(coordinate, size, Some(name)));
+        tests.push(l.is_below(coordinate, size, (!l.may_stray).then_some((intent, name))));
         words.push(l.b.resize(coordinate, Uint));
     }
     (combine(l.b, &tests, Builder::and), l.b.pack(&words, Ty::WORD))
@@ -55,7 +55,7 @@ fn locate(l: &mut Context, operands: &[Operand]) -> (Num, Id) {
 
 fn load(l: &mut Context, operands: &[Operand]) -> Vec<Num> {
     let ((image, scalar, width), (is_in_range, coordinate)) =
-        (l.image(operands[0].image), locate(l, operands));
+        (l.image(operands[0].image), locate(l, operands, Intent::Read));
     l.b.choose(is_in_range.id, |b, is_in_range| {
         if !is_in_range {
             return vec![b.number(scalar, 0); width];
@@ -68,7 +68,7 @@ fn load(l: &mut Context, operands: &[Operand]) -> Vec<Num> {
 
 fn store(l: &mut Context, operands: &[Operand]) -> Vec<Num> {
     let ((image, scalar, _), (is_in_range, coordinate)) =
-        (l.image(operands[0].image), locate(l, operands));
+        (l.image(operands[0].image), locate(l, operands, Intent::Write));
     let mut parts = operands[2].parts.clone();
     parts.resize(4, l.b.number(scalar, 0));
     let texel = l.b.pack(&parts, Ty::with_sign(scalar));

@@ -286,7 +286,11 @@ impl Elaborator<'_, '_> {
     fn allow(&mut self, name: &Form) {
         if name.keyword() == Some("NON-UNIFORM") {
             self.draft.modes_mut().allows_non_uniform = true;
-        } else if let Some(warning) = self.warning_named(name, "Besides :NON-UNIFORM, ALLOW") {
+        } else if name.keyword() == Some("OUT-OF-RANGE") {
+            self.draft.modes_mut().allows_out_of_range = true;
+        } else if let Some(warning) =
+            self.warning_named(name, "Besides :NON-UNIFORM and :OUT-OF-RANGE, ALLOW")
+        {
             self.draft.allow(warning);
         }
     }

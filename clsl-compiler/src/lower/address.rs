@@ -3,13 +3,14 @@
 use super::Lowerer;
 use crate::tree::{Place, Root, Step};
 use crate::types::{Length, Shape, Type};
-use clsl_ir::Num;
-use clsl_ir::Scalar;
+use clsl_ir::{Intent, Num, Scalar};
 
 #[derive(Clone)]
 pub struct Address {
     pub root: Root,
     pub ty: Type,
+    /// What a failed range check is reported as, unless the shader allows those.
+    pub intent: Option<Intent>,
     pub is_in_range: Num,
     pub position: Position,
     /// For a `vref`: its first index, and whether it is checked. `position` and `array` are still the array's.
@@ -32,16 +33,20 @@ pub enum Position {
 }
 
 impl Lowerer<'_> {
-    pub(super) fn address(&mut self, place: &Place) -> Address {
-        let mut address = self.root_address(place.root);
+    pub(super) fn address(&mut self, place: &Place, intent: Intent) -> Address {
+        let mut address = self.root_address(place.root, intent);
         for step in &place.path {
+            if let Step::Index { may_stray: true, .. } | Step::Window { may_stray: true, .. } = step
+            {
+                address.intent = None;
+            }
             address = match *step {
                 Step::Field(field) => self.field(address, field),
                 Step::Fixed(index) => self.fixed_element(address, index),
-                Step::Index { index, checked } => {
+                Step::Index { index, checked, .. } => {
                     self.element(address, self.scalar(index), checked)
                 }
-                Step::Window { index, width, checked } => {
+                Step::Window { index, width, checked, .. } => {
                     let Some((Type::Number(scalar, _), _)) = address.ty.element() else {
                         unreachable!("a window is on an array of scalars")
                     };
@@ -55,7 +60,7 @@ impl Lowerer<'_> {
         address
     }
 
-    pub(super) fn root_address(&mut self, root: Root) -> Address {
+    pub(super) fn root_address(&mut self, root: Root, intent: Intent) -> Address {
         let position = match root {
             Root::Local(_) | Root::Shared(_) => {
                 Position::Leaf { leaf: 0, vector: self.b.uint(0), component: None }
@@ -69,6 +74,7 @@ impl Lowerer<'_> {
         Address {
             root,
             ty: self.body.root(root).1.clone(),
+            intent: Some(intent),
             is_in_range: self.b.truth(true),
             position,
             window: None,
@@ -95,7 +101,8 @@ impl Lowerer<'_> {
     fn require_below(&mut self, address: &mut Address, index: Num, length: &Length) {
         let length = self.length(length);
         let name = self.body.root(address.root).0;
-        let is_below = self.context().is_below(index, length, Some(name));
+        let is_below =
+            self.context().is_below(index, length, address.intent.map(|intent| (intent, name)));
         address.is_in_range = self.b.and(address.is_in_range, is_below);
     }
 

@@ -3,7 +3,7 @@
 use super::Lowerer;
 use super::address::Address;
 use crate::tree::{self, AtomicKind, Place, Root, Value};
-use clsl_ir::{Build, Combiner, Num, Op, Order, by_type};
+use clsl_ir::{Build, Combiner, Intent, Num, Op, Order, by_type};
 
 impl Lowerer<'_> {
     pub(super) fn atomic(
@@ -13,7 +13,9 @@ impl Lowerer<'_> {
         operands: &[Value],
         order: tree::Order,
     ) -> Vec<Num> {
-        let address = self.address(place);
+        let intent =
+            if kind == AtomicKind::Load { Intent::AtomicRead } else { Intent::AtomicWrite };
+        let address = self.address(place, intent);
         let (scalar, _) = self.number_type(&address);
         let operands: Vec<Num> = operands.iter().map(|operand| self.scalar(*operand)).collect();
         let (order, is_real) = (Order::new(order.acquires, order.releases), self.is_no_helper());

@@ -48,7 +48,7 @@ pub fn evaluate(
     if lowerer.b.has_left() {
         return None;
     }
-    let (address, mut scalars) = (lowerer.address(result), Vec::new());
+    let (address, mut scalars) = (lowerer.address(result, clsl_ir::Intent::Read), Vec::new());
     lowerer.each_number(&[address], &mut |this, number| scalars.extend(this.read(&number[0])));
     Some(Evaluated { scalars, builder: lowerer.b })
 }

@@ -6,7 +6,7 @@ use super::unroll::Turns;
 use crate::tree::{Place, Root, Source};
 use crate::types::{Length, Shape, Type};
 use clsl_ir::Scalar;
-use clsl_ir::{Build, Builder, Num};
+use clsl_ir::{Build, Builder, Intent, Num};
 
 /// About as many scalars as one invocation has registers for.
 const REGISTERS: u64 = 256;
@@ -106,14 +106,14 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn assign(&mut self, place: &Place, source: &Source) {
-        let to = self.address(place);
+        let to = self.address(place, Intent::Write);
         match source {
             Source::Value(value) => {
                 let parts = self.parts(*value).to_vec();
                 self.write(&to, &parts);
             }
             Source::Place(from) => {
-                let from = self.address(from);
+                let from = self.address(from, Intent::Read);
                 self.each_number(&[to, from], &mut |this, addresses| {
                     let parts = this.read(&addresses[1]);
                     this.write(&addresses[0], &parts);

@@ -40,6 +40,8 @@ struct Lowerer<'a> {
     outside: Vec<VariableId>,
     /// The most scalars in a local that is kept as separate scalars, and in a copy made without a loop.
     split_limit: u64,
+    /// Whether the built-in being lowered is under `(allow :out-of-range)`.
+    may_stray: bool,
     /// Whether the innermost loop has an exit that is settled when the pipeline is built.
     has_static_exit: bool,
     /// Of the innermost loop's body so far.
@@ -66,6 +68,7 @@ impl<'a> Lowerer<'a> {
             labels: vec![Label(0); body.labels as usize - first.labels],
             shared: vec![None; body.signature.shared.len()],
             outside: Vec::new(),
+            may_stray: false,
             split_limit: 64,
             has_static_exit: false,
             copies: unroll::Copies::ONE,
@@ -74,7 +77,12 @@ impl<'a> Lowerer<'a> {
     }
 
     fn context(&mut self) -> Context<'_> {
-        Context { b: &mut self.b, signature: &self.body.signature, fenced: self.usage.fenced }
+        Context {
+            b: &mut self.b,
+            signature: &self.body.signature,
+            fenced: self.usage.fenced,
+            may_stray: self.may_stray,
+        }
     }
 
     /// The one variable of this storage and element type.

@@ -10,7 +10,7 @@ use crate::tree::{
 use crate::types::{Shape, Type, integer_range};
 use crate::{ErrorKind, limits};
 use clsl_ir::Scalar;
-use clsl_ir::{Build, Counter, Num, Scope};
+use clsl_ir::{Build, Counter, Intent, Num, Scope};
 
 impl Lowerer<'_> {
     pub(super) fn statements(&mut self, statements: &[Statement]) {
@@ -138,7 +138,7 @@ impl Lowerer<'_> {
             Op::Input(location) => self.stage_input(*location),
             Op::Output(values) => return self.stage_outputs(values),
             Op::Primitive { row, operands, modes } => {
-                self.b.precise = modes.precise;
+                (self.b.precise, self.may_stray) = (modes.precise, modes.allows_out_of_range);
                 self.primitive(row, operands, results);
                 self.b.precise = false;
                 return;
@@ -148,7 +148,7 @@ impl Lowerer<'_> {
                 .map(|(value, index)| self.parts(*value)[*index as usize])
                 .collect(),
             Op::Load { place, .. } => {
-                let address = self.address(place);
+                let address = self.address(place, Intent::Read);
                 self.read(&address)
             }
             Op::Write { place, source, .. } => return self.assign(place, source),

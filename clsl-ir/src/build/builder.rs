@@ -2,6 +2,7 @@
 
 use super::facts::Facts;
 use super::*;
+use crate::code::Intent;
 use std::collections::BTreeMap;
 
 /// How many of a value's latest uses are searched for one to reuse.
@@ -269,12 +270,12 @@ impl Builder {
     }
 
     /// Marks a check that `index` is below `length` in the variable `name`.
-    pub fn mark_range(&mut self, name: &str, index: Id, length: Id) {
+    pub fn mark_range(&mut self, intent: Intent, name: &str, index: Id, length: Id) {
         let number = self.names.iter().position(|other| other == name).unwrap_or_else(|| {
             self.names.push(name.into());
             self.names.len() - 1
         });
-        self.effect(Op::RangeMark(number as u32), None, &[index, length]);
+        self.effect(Op::RangeMark(intent, number as u32), None, &[index, length]);
         // A mark reaches no driver, so it counts against no limit.
         self.size -= 1;
     }

@@ -52,6 +52,11 @@ keywords! {
 }
 
 keywords! {
+    /// What a shader means to do with an element whose index is checked.
+    Intent { Read "read", Write "write", AtomicRead "atomic-read", AtomicWrite "atomic-write" }
+}
+
+keywords! {
     /// How an atomic or a subgroup operation makes one value of two.
     Combiner {
         IAdd "iadd", ISub "isub", IMul "imul", UMin "umin", UMax "umax", SMin "smin", SMax "smax",

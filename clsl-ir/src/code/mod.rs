@@ -7,7 +7,7 @@ mod function;
 mod op;
 mod ty;
 
-pub use detail::{Combiner, Memory, Order, Packing, Scope};
+pub use detail::{Combiner, Intent, Memory, Order, Packing, Scope};
 pub use evaluate::{Operation, float_bits, float_value, signed_value, truncate};
 pub use function::*;
 pub use op::{Effect, Op, Row, Slot};

@@ -1,6 +1,6 @@
 //! The operations: one row each, with its name, its types, its effect and its evaluation.
 
-use super::detail::{Combiner, Detail, Memory, Order, Packing, Scope};
+use super::detail::{Combiner, Detail, Intent, Memory, Order, Packing, Scope};
 use super::evaluate::Operands;
 use nanoserde::{DeBin, DeBinErr, SerBin};
 use std::{fmt, str::FromStr};
@@ -294,7 +294,7 @@ operations! { x;
     BoundLength "bound-length" [] -> Word, Given;
     /// Marks a range check of an index against a length, for a device that reports those that
     /// fail. `name` is an index into [`Function::names`](super::Function::names).
-    RangeMark(name: u32) "range-mark" [Int, First] -> Nothing, Writes;
+    RangeMark(intent: Intent, name: u32) "range-mark" [Int, First] -> Nothing, Writes;
 
     // An atomic on a shared variable orders across the workgroup, and any other across the device.
     AtomicLoad(order: Order) "atomic-load" [] -> Pointee, Writes;

@@ -12,7 +12,7 @@ pub fn run(function: &mut Function) {
 fn sweep(nodes: &mut Vec<Node>) {
     nodes.retain_mut(|node| {
         match node {
-            Node::Do(instruction) => return !matches!(instruction.op, Op::RangeMark(_)),
+            Node::Do(instruction) => return !matches!(instruction.op, Op::RangeMark(..)),
             Node::If { then, otherwise, .. } => {
                 sweep(then);
                 sweep(otherwise);

@@ -59,24 +59,24 @@ pub struct Race {
     pub advice: String,
 }
 
-/// An access out of range, in a shader that declares `(safety 0)`.
+/// An access out of range: under `(safety 0)`, or any with
+/// [`strict_ranges`](crate::HostOptions::strict_ranges).
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error(
-    "shader `{shader}` reaches element {element} of {variable}, whose length is {length}\n{access}\n\
-     Under (SAFETY 0) nothing checks the range."
-)]
 #[non_exhaustive]
 pub struct OutOfRange {
     /// The shader's name.
     pub shader: String,
-    /// The buffer or array, in upper case.
+    /// The buffer, image or other variable, in upper case.
     pub variable: String,
-    /// The element's index, counted by rows.
+    /// The index that is out of range, along its own axis. A negative one reads as unsigned. Under
+    /// `(safety 0)` it is the element's index, counted by rows.
     pub element: u64,
-    /// How many elements there are.
+    /// What that had to be below.
     pub length: u64,
     /// The access.
     pub access: Access,
+    /// Whether a range check makes the access harmless, which is so except under `(safety 0)`.
+    pub is_guarded: bool,
 }
 
 /// A loop that can never end, or did not end within its budget.
@@ -153,6 +153,29 @@ impl fmt::Display for Access {
             AccessKind::AtomicWrite => "an atomic write",
         };
         write!(formatter, "  {kind} by {}\n    in {}", self.location, self.invocation)
+    }
+}
+
+impl fmt::Display for OutOfRange {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let OutOfRange { shader, variable, element, length, access, is_guarded } = self;
+        write!(formatter, "shader `{shader}` reaches element {element} ")?;
+        let signed =
+            u32::try_from(*element).map_or(element.cast_signed(), |word| word.cast_signed().into());
+        if signed < 0 {
+            write!(formatter, "(or {signed}, if the index is signed) ")?;
+        }
+        match is_guarded {
+            true => write!(
+                formatter,
+                "of {variable}, on an axis whose length is {length}\n{access}\n\
+                 Without `strict_ranges`, such a read gives zero and such a write does nothing."
+            ),
+            false => write!(
+                formatter,
+                "of {variable}, whose length is {length}\n{access}\nUnder (SAFETY 0) nothing checks the range."
+            ),
+        }
     }
 }
 

@@ -28,6 +28,7 @@
               (is-mirrored :bool)
      &constant (width :uint) (key-words :uint) (kind :uint))
   "Make one layer of comparisons, between keys too far apart for one workgroup."
+  (declare (allow :out-of-range))
   (%compare-pair keys (floor (length keys) key-words) (x (global-invocation-id))
                  distance is-mirrored key-words kind))
 
@@ -38,6 +39,7 @@
      &shared (near (:array :uint (* 2 width key-words))))
   "Make every layer that stays within a workgroup's keys: all of their sort if it IS-FIRST, and
 otherwise the end of a merge."
+  (declare (allow :out-of-range))
   (let* ((local (local-invocation-index))
          (start (* (x (workgroup-id)) (length near)))
          (count (floor (min (length near) (- (length keys) start)) key-words)))

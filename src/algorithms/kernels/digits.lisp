@@ -39,6 +39,7 @@
   "For each place and digit, add to STARTS the number of keys with a lesser digit there.
 The workgroup's y says which word of the keys. Column c of TALLIES counts place c mod 4, and the
 lanes take the places in different orders, so that no two of them meet in a bank."
+  (declare (allow :out-of-range))
   (let ((word (y (workgroup-id)))
         (local (local-invocation-index)))
     (visit-keys keys key-words rows
@@ -116,6 +117,7 @@ lanes take the places in different orders, so that no two of them meet in a bank
      &constant (width :uint) (rows :uint) (key-words :uint) (kind :uint)
      &shared (counts (:array :uint +radix+)))
   "Set the states of this workgroup's tile to its counts of the digits at PLACE."
+  (declare (allow :out-of-range))
   (let* ((tile (x (workgroup-id)))
          (start (* (+ first-tile tile) rows width))
          (end (min (+ start (* rows width)) (floor (length keys) key-words))))
@@ -133,6 +135,7 @@ lanes take the places in different orders, so that no two of them meet in a bank
      &shared (partials (:array :uint subgroups))
              (first :uint))
   "Turn each tile's count of this workgroup's digit into where those keys go, and move STARTS on."
+  (declare (allow :out-of-range))
   (let ((digit (x (workgroup-id))))
     (when (leaderp)
       (setf first (aref starts digit)))

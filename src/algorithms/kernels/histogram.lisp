@@ -7,6 +7,7 @@
      &shared (counts (:array :uint (capacity copies))))
   "Add the count of each key to its bin. The first CAPACITY bins are counted in shared memory, in
 COPIES that keep neighbouring invocations out of each other's banks. If it SPILLS, there are more."
+  (declare (allow :out-of-range))
   (let ((copy (mod (local-invocation-index) copies))
         (spilled (uint 0))
         (repeats (uint 0)))

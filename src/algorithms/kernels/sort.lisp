@@ -138,6 +138,7 @@ ROWS is odd, which keeps the stretches in different banks."
              (unstable :uint))
   "Move a tile of KEYS and their PAYLOAD to their places in the order of the digit at PLACE.
 ROUND counts the dispatches before this one. Padding fills the last tile, and goes out of range."
+  (declare (allow :out-of-range))
   (let* ((tile (if looks-back
                    (- (claim-tile claimed ticket) (* round (x (num-workgroups))))
                    (x (workgroup-id))))

@@ -31,6 +31,7 @@ mod faults;
 mod idioms;
 mod progress;
 mod races;
+mod ranges;
 mod schedules;
 mod stuck;
 

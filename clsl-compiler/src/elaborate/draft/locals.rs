@@ -190,7 +190,11 @@ impl Draft {
             }
             _ => {
                 self.local_of(place).into_iter().for_each(|local| local.is_indexed = true);
-                Step::Index { index, checked: env.is_checked }
+                Step::Index {
+                    index,
+                    checked: env.is_checked,
+                    may_stray: self.modes().allows_out_of_range,
+                }
             }
         }
     }
@@ -198,7 +202,12 @@ impl Draft {
     /// The step that `vref` takes.
     pub fn window_step(&mut self, array: &Place, index: Value, width: u32, env: Env) -> Step {
         self.local_of(array).into_iter().for_each(|local| local.is_indexed = true);
-        Step::Window { index, width, checked: env.is_checked }
+        Step::Window {
+            index,
+            width,
+            checked: env.is_checked,
+            may_stray: self.modes().allows_out_of_range,
+        }
     }
 
     /// Stores a settled `meaning` of the place's type.

@@ -92,6 +92,7 @@ impl Backend for Host {
         passes::Target {
             specializes: false,
             has_exact_functions: true,
+            reads_range_marks: self.options.strict_ranges,
             ..passes::Target::new(info.features)
         }
     }
@@ -168,7 +169,8 @@ impl Host {
             }
         };
         let memories = code.regions.iter().map(memory).collect();
-        Ok(Workload { code, memories, block, counts, loop_budget: self.options.loop_budget })
+        let HostOptions { loop_budget, strict_ranges: is_strict, .. } = self.options;
+        Ok(Workload { code, memories, block, counts, loop_budget, is_strict })
     }
 
     /// The memory is valid for as long as `bound` is.

@@ -4,6 +4,7 @@
 //! zero-extended, a bool is 0 or 1, and a 64-bit value takes two registers.
 
 use super::simd::{VectorLoop, WideLoop};
+use crate::common::AccessKind;
 use clsl_ir::{Format, Memory, Order};
 use clsl_ir::{Op, Operation};
 
@@ -29,6 +30,8 @@ pub(super) struct Code {
     pub inputs: Vec<(Register, Input)>,
     pub regions: Vec<Region>,
     pub arrays: Vec<LocalArray>,
+    /// The variables whose range checks are marked.
+    pub names: Vec<String>,
     /// The bytes of each constant table.
     pub tables: Vec<Vec<u64>>,
     pub workgroup_size: [u32; 3],
@@ -69,6 +72,9 @@ pub(super) enum Kind {
     /// Of a register in one of [`Code::arrays`].
     LoadLocal(u32),
     StoreLocal(u32),
+    /// Takes an index and a length, for a device that reports the range checks that fail. It has
+    /// the variable's number in [`Code::names`].
+    RangeMark(AccessKind, u32),
     Subgroup(Collective),
     Fence(Ordering),
     /// Lanes that run in step need nothing here. Only the checked device keeps it.
@@ -261,6 +267,17 @@ impl Kind {
         match *self {
             Kind::Load(place) | Kind::Store(place) | Kind::Atomic(place, _) => Some(place),
             _ => None,
+        }
+    }
+
+    /// What it does to the element that its index names.
+    pub fn access(&self) -> AccessKind {
+        match *self {
+            Kind::RangeMark(kind, _) => kind,
+            Kind::Atomic(_, Atomic { action: Action::Load, .. }) => AccessKind::AtomicRead,
+            Kind::Atomic(..) => AccessKind::AtomicWrite,
+            Kind::Store(_) | Kind::StoreLocal(_) => AccessKind::Write,
+            _ => AccessKind::Read,
         }
     }
 

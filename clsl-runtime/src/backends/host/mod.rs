@@ -54,6 +54,7 @@ pub struct HostOptions {
     threads: usize,
     seed: u64,
     loop_budget: u64,
+    strict_ranges: bool,
     features: Features,
     forward_progress: bool,
 }
@@ -67,6 +68,7 @@ impl HostOptions {
             threads: usize::MAX,
             seed: 0,
             loop_budget: u64::MAX,
+            strict_ranges: false,
             features: Features::all().difference(GRAPHICS),
             forward_progress: true,
         }
@@ -98,6 +100,12 @@ impl HostOptions {
     /// with [`Error::Stuck`]. Unless set, the checked device allows ten million and the host any number.
     pub fn loop_budget(self, loop_budget: u64) -> HostOptions {
         HostOptions { loop_budget, ..self }
+    }
+
+    /// Whether any index out of range is an [`Error::OutOfRange`], on the host or the checked
+    /// device. Unless set, such a read quietly gives zero, and such a write does nothing.
+    pub fn strict_ranges(self, strict_ranges: bool) -> HostOptions {
+        HostOptions { strict_ranges, ..self }
     }
 
     /// Takes features away, to test what a program does on a device that lacks them.

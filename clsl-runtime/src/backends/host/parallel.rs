@@ -5,7 +5,7 @@
 
 use super::bytes::AlignedBytes;
 use super::code::{Action, Addressing, Storage};
-use super::machine::{Event, Machine};
+use super::machine::{Event, Machine, Stray};
 use super::memory::{Memory, Sharing};
 use super::workload::{Failure, Workload};
 use crate::common::lock;
@@ -26,6 +26,8 @@ struct Job {
     batch_size: usize,
     next_workgroup: AtomicU64,
     failure: OnceLock<Failure>,
+    /// Of each batch's first index out of range, the lowest invocation's. The job goes on after one.
+    stray: Mutex<Option<Stray>>,
     crew: Mutex<Crew>,
     idle: Condvar,
 }
@@ -43,13 +45,14 @@ struct Crew {
 pub(super) unsafe fn run(dispatch: &Arc<Workload>, threads: usize) -> Result<(), Failure> {
     let batch_size = dispatch.batch_size(threads);
     let threads = dispatch.workgroups().div_ceil(batch_size as u64).min(threads as u64) as usize;
-    let (next_workgroup, failure, crew, idle) = Default::default();
+    let (next_workgroup, failure, stray, crew, idle) = Default::default();
     let job = Job {
         dispatch: dispatch.clone(),
         threads,
         batch_size,
         next_workgroup,
         failure,
+        stray,
         crew,
         idle,
     };
@@ -68,7 +71,8 @@ pub(super) unsafe fn run(dispatch: &Arc<Workload>, threads: usize) -> Result<(),
     if job.next_workgroup.load(Relaxed) == 0 {
         return Err(Failure::OutOfMemory);
     }
-    job.failure.get().copied().map_or(Ok(()), Err)
+    let stray = lock(&job.stray).map(Failure::OutOfRange);
+    stray.or(job.failure.get().copied()).map_or(Ok(()), Err)
 }
 
 /// Waits for a job's helpers when it is dropped, and lets no more begin.
@@ -133,9 +137,16 @@ impl Job {
     }
 
     fn run_batch(&self, machine: &mut Machine) -> Result<(), Failure> {
-        let mut waits = 0u32;
+        let (mut waits, mut is_watching) = (0u32, self.dispatch.is_strict);
         loop {
-            match machine.run() {
+            let mut stray = None;
+            let event = if is_watching { machine.run_strictly(&mut stray) } else { machine.run() };
+            if stray.is_some() {
+                let mut first = lock(&self.stray);
+                *first = first.into_iter().chain(stray).min_by_key(|stray| stray.invocation);
+                is_watching = false;
+            }
+            match event {
                 Event::Finished => return Ok(()),
                 Event::Stuck => return Err(machine.stuck()),
                 Event::Stepped | Event::Waiting => waits = waits.wrapping_add(1),

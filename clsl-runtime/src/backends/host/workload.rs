@@ -1,10 +1,10 @@
 //! One run of a kernel: its code, its memory and its size.
 
-use super::code::{Code, Storage, coordinates};
-use super::machine::Machine;
+use super::code::{Code, Kind, Storage, coordinates};
+use super::machine::{Machine, Stray};
 use super::mask::MAX_LANES;
 use super::memory::Memory;
-use crate::common::{Error, Invocation, Location, Stuck, Undefined};
+use crate::common::{Access, Error, Invocation, Location, OutOfRange, Stuck, Undefined};
 use clsl_ir::Program;
 use std::sync::Arc;
 
@@ -21,13 +21,16 @@ pub(super) struct Workload {
     pub block: Vec<u32>,
     pub counts: [u32; 3],
     pub loop_budget: u64,
+    /// Whether the host reports indices out of range. The checked device does so by itself.
+    pub is_strict: bool,
 }
 
-/// Why a batch could not end.
+/// What went wrong in a batch.
 #[derive(Clone, Copy)]
 pub(super) enum Failure {
     Stuck { step: u32, invocation: u64 },
     Deadlock { step: u32, invocation: u64 },
+    OutOfRange(Stray),
     OutOfMemory,
 }
 
@@ -79,6 +82,38 @@ impl Workload {
         }))
     }
 
+    pub fn out_of_range(&self, program: &Program, stray: Stray) -> Error {
+        let (code, Stray { step, index, bound, .. }) = (&self.code, stray);
+        let kind = code.steps[step as usize].kind;
+        let (name, element, length) = match kind {
+            Kind::RangeMark(_, name) => (&*code.names[name as usize], index, bound),
+            Kind::LoadLocal(array) | Kind::StoreLocal(array) => {
+                (code.arrays[array as usize].name.as_deref().unwrap_or_default(), index, bound)
+            }
+            _ => {
+                let place = kind.place().unwrap_or_default();
+                let region = &code.regions[place.region as usize];
+                let bytes = match region.storage {
+                    Storage::Shared { bytes } => bytes.into(),
+                    _ => self.memories[place.region as usize].bytes() as u64,
+                };
+                let byte = index * u64::from(place.stride) + u64::from(place.offset);
+                let size = u64::from(region.element_bytes);
+                (&*region.name, byte / size, bytes / size)
+            }
+        };
+        let (location, invocation) =
+            (self.location(program, step), self.invocation(stray.invocation));
+        Error::OutOfRange(Box::new(OutOfRange {
+            shader: program.name.clone(),
+            variable: if name.is_empty() { "an unnamed array or vector" } else { name }.into(),
+            element,
+            length,
+            access: Access { kind: kind.access(), location, invocation },
+            is_guarded: matches!(kind, Kind::RangeMark(..)),
+        }))
+    }
+
     pub fn report(&self, program: &Program, failure: Failure) -> Error {
         let shader = program.name.clone();
         match failure {
@@ -93,6 +128,7 @@ impl Workload {
                     is_endless: matches!(failure, Failure::Deadlock { .. }),
                 }))
             }
+            Failure::OutOfRange(stray) => self.out_of_range(program, stray),
             Failure::OutOfMemory => {
                 Error::OutOfMemory { subject: format!("running shader `{shader}`") }
             }

@@ -5,7 +5,7 @@ use crate::backends::host::machine::Machine;
 use clsl_ir::{Op, Operation};
 
 /// Whether a register is from `least` to `most` throughout the active chunks.
-pub(super) fn is_within(machine: &Machine, register: Register, least: u32, most: u32) -> bool {
+fn is_within(machine: &Machine, register: Register, least: u32, most: u32) -> bool {
     machine.registers.greatest(register, least, &machine.flow.active) <= most - least
 }
 

@@ -1,15 +1,14 @@
 //! Turns what the checks find into reports.
 
-use super::inspect::access_kind;
 use super::order::Class;
 use super::shadow::{Contact, Trouble, kind};
 use super::tracer::{Use, cause};
 use super::watch::Watch;
 use super::{Checker, Resident};
-use crate::backends::host::code::{Kind, Storage, coordinates};
+use crate::backends::host::code::coordinates;
 use crate::backends::host::machine::Machine;
 use crate::backends::host::workload::Failure;
-use crate::common::{Access, AccessKind, Error, OutOfRange, Race, Unspecified};
+use crate::common::{Access, AccessKind, Error, Race, Unspecified};
 
 impl Checker<'_> {
     fn access(&self, kind: AccessKind, step: u32, invocation: u64) -> Access {
@@ -45,42 +44,6 @@ impl Checker<'_> {
             invocation: self.dispatch.invocation(machine.invocation(found.lane)),
             cause: cause(&machine.code.steps[found.origin as usize]),
             origin: self.dispatch.location(self.program, found.origin),
-        }))
-    }
-
-    pub(super) fn out_of_range(&self, machine: &Machine, lane: usize) -> Error {
-        let (code, step) = (machine.code, machine.step());
-        let index = u64::from(machine.registers.get(step.operands[0][0], lane));
-        let (variable, element, length) = match step.kind {
-            Kind::LoadLocal(array) | Kind::StoreLocal(array) => {
-                let array = &code.arrays[array as usize];
-                (
-                    array.name.clone().unwrap_or_else(|| "a local array".into()),
-                    index,
-                    array.length.into(),
-                )
-            }
-            kind => {
-                let place = kind.place().unwrap_or_default();
-                let region = &code.regions[place.region as usize];
-                let bytes = match region.storage {
-                    Storage::Shared { bytes } => bytes.into(),
-                    _ => self.dispatch.memories[place.region as usize].bytes() as u64,
-                };
-                let (byte, size) = (
-                    index * u64::from(place.stride) + u64::from(place.offset),
-                    u64::from(region.element_bytes),
-                );
-                (region.name.clone(), byte / size, bytes / size)
-            }
-        };
-        let access = self.access(access_kind(step), machine.flow.at, machine.invocation(lane));
-        Error::OutOfRange(Box::new(OutOfRange {
-            shader: self.program.name.clone(),
-            variable,
-            element,
-            length,
-            access,
         }))
     }
 

@@ -11,15 +11,6 @@ use crate::backends::host::mask::{Mask, ones};
 use crate::common::{AccessKind, Result, check_limit};
 use clsl_ir::Operation;
 
-pub(super) fn access_kind(step: &Step) -> AccessKind {
-    match step.kind {
-        Kind::Atomic(_, Atomic { action: Action::Load, .. }) => AccessKind::AtomicRead,
-        Kind::Atomic(..) => AccessKind::AtomicWrite,
-        Kind::Store(_) | Kind::StoreLocal(_) => AccessKind::Write,
-        _ => AccessKind::Read,
-    }
-}
-
 fn atomic_kind(has_written: bool) -> AccessKind {
     if has_written { AccessKind::AtomicWrite } else { AccessKind::AtomicRead }
 }
@@ -45,12 +36,10 @@ impl Checker<'_> {
             Kind::Scalar(operation) | Kind::Vector(operation, _) | Kind::Wide(operation, _) => {
                 self.operation(machine, operation)?
             }
-            Kind::LoadLocal(array) | Kind::StoreLocal(array) => {
-                self.index(resident, machine.code.arrays[array as usize].length)?;
+            Kind::LoadLocal(_) | Kind::StoreLocal(_) | Kind::RangeMark(..) => {
+                self.index(resident)?
             }
-            Kind::Load(_) | Kind::Store(_) | Kind::Atomic(..) => {
-                self.index(resident, machine.window().count)?
-            }
+            Kind::Load(_) | Kind::Store(_) | Kind::Atomic(..) => self.index(resident)?,
             Kind::Subgroup(_) if step.operands[2] != NOTHING => self.broadcast(machine)?,
             Kind::Fence(ordering) => {
                 self.catch_up(resident)?;
@@ -75,7 +64,7 @@ impl Checker<'_> {
             {
                 self.atomic(resident, place, atomic, class)
             }
-            _ => self.visit(resident, place, access_kind(step), None),
+            _ => self.visit(resident, place, step.kind.access(), None),
         }
     }
 
@@ -104,23 +93,14 @@ impl Checker<'_> {
         })
     }
 
-    /// Checks that each lane's index is specified, and below `count`.
-    fn index(&mut self, resident: &Resident, count: u32) -> Result<()> {
+    /// Checks that each lane's index is specified, and in range.
+    fn index(&mut self, resident: &Resident) -> Result<()> {
         let (machine, index) = (&resident.machine, resident.machine.step().operands[0]);
         resident
             .tracer
             .forbid(machine, index, "indexes by")
             .or_else(|found| self.refuse(machine, found))?;
-        if count > 0 && domain::is_within(machine, index[0], 0, count - 1) {
-            return Ok(());
-        }
-        let outside = machine
-            .flow
-            .active
-            .mask
-            .lanes()
-            .find(|&lane| machine.registers.get(index[0], lane) >= count);
-        outside.map_or(Ok(()), |lane| Err(self.out_of_range(machine, lane)))
+        machine.stray().map_or(Ok(()), |stray| Err(self.dispatch.out_of_range(self.program, stray)))
     }
 
     /// Checks the next step's access for races: that of all the active lanes, or of one at an index.
@@ -174,7 +154,7 @@ impl Checker<'_> {
         let mut outcome = match (is_signal, is_conditional) {
             (true, _) => self.catch_up(resident),
             (false, true) => Ok(()),
-            (false, false) => self.visit(resident, place, access_kind(step), None),
+            (false, false) => self.visit(resident, place, step.kind.access(), None),
         };
         let mut lanes: Vec<usize> = resident.machine.flow.active.mask.lanes().collect();
         if self.random.below(2) == 0 {

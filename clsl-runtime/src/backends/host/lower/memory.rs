@@ -2,8 +2,9 @@
 
 use super::Lowering;
 use crate::backends::host::code::*;
+use crate::common::AccessKind;
 use clsl_ir::{
-    self as ir, Instruction, Memory, Op, Operation, Order, Resource, Scope, Ty, VariableId,
+    self as ir, Instruction, Intent, Memory, Op, Operation, Order, Resource, Scope, Ty, VariableId,
 };
 
 /// Where a variable is kept.
@@ -177,6 +178,17 @@ impl Lowering<'_> {
             (Storage::Block, Some(word)) => self.input(Input::Block(word as u32)),
             _ => self.produce(Kind::Load(place), 8 * place.size as u8, &[index]),
         }
+    }
+
+    pub(super) fn mark_range(&mut self, intent: Intent, name: u32, operands: &[ir::Id]) {
+        let kind = match intent {
+            Intent::Read => AccessKind::Read,
+            Intent::Write => AccessKind::Write,
+            Intent::AtomicRead => AccessKind::AtomicRead,
+            Intent::AtomicWrite => AccessKind::AtomicWrite,
+        };
+        let operands = self.scalars(operands);
+        self.emit(Kind::RangeMark(kind, name), NOTHING, &operands);
     }
 
     fn copy(&mut self, to: Value, from: Value) {

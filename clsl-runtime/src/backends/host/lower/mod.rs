@@ -24,7 +24,9 @@ pub(super) fn lower(
 ) -> Code {
     let workgroup_size =
         function.workgroup_size.map(|id| function.constant(id).unwrap_or(1) as u32);
-    let code = Code { workgroup_size, subgroup_size, registers: ZERO + 1, ..Code::default() };
+    let names = function.names.iter().map(|name| name.to_uppercase()).collect();
+    let code =
+        Code { workgroup_size, subgroup_size, names, registers: ZERO + 1, ..Code::default() };
     let mut lowering = Lowering {
         function,
         program,
@@ -64,6 +66,10 @@ impl Lowering<'_> {
         let parts = match (instruction.op, instruction.op.effect(), instruction.target) {
             (Op::ImageSize | Op::ImageLoad | Op::ImageStore, _, Some(image)) => {
                 self.image(instruction, image.variable)
+            }
+            (Op::RangeMark(intent, name), ..) => {
+                self.mark_range(intent, name, &instruction.operands);
+                Vec::new()
             }
             (_, _, Some(pointer)) => self.access(instruction, pointer),
             (_, Effect::Pure, _) => self.arithmetic(instruction),

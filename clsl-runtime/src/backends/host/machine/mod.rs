@@ -3,6 +3,7 @@
 mod access;
 mod flow;
 mod inputs;
+mod ranges;
 mod registers;
 mod subgroup;
 mod turns;
@@ -18,6 +19,7 @@ use std::ops::Range;
 use std::sync::atomic;
 
 pub(super) use flow::{Event, Flow};
+pub(super) use ranges::Stray;
 pub(super) use registers::Registers;
 pub(super) use subgroup::{apply_collective, subgroups};
 
@@ -106,6 +108,19 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// As [`run`](Self::run), but it also stops after a step with an index out of range, which it puts
+    /// in `stray`.
+    pub fn run_strictly(&mut self, stray: &mut Option<Stray>) -> Event {
+        while stray.is_none() {
+            *stray = self.stray();
+            match self.advance() {
+                Event::Stepped => {}
+                event => return event,
+            }
+        }
+        Event::Stepped
+    }
+
     /// The step that runs next.
     #[inline(always)]
     pub fn step(&self) -> &'a Step {
@@ -138,7 +153,7 @@ impl<'a> Machine<'a> {
             Kind::StoreLocal(array) => self.store_local(step, array),
             Kind::Subgroup(collective) => self.collective(step, collective),
             Kind::Fence(_) => atomic::fence(atomic::Ordering::AcqRel),
-            Kind::Vector(..) | Kind::Barrier(..) | Kind::Nothing => {}
+            Kind::Vector(..) | Kind::Barrier(..) | Kind::RangeMark(..) | Kind::Nothing => {}
             Kind::Converge(scope) => return self.flow.converge(self.code.width(scope)),
             Kind::Jump(target) => return self.flow.jump(target),
             Kind::Branch(then, otherwise) => return self.branch(step, then, otherwise),

@@ -95,7 +95,8 @@ impl<'a> Walk<'a> {
                     break;
                 }
                 Kind::Converge(scope) if !self.passes(at, scope) => break,
-                Kind::Converge(_) | Kind::Barrier(..) | Kind::Fence(_) | Kind::Nothing => continue,
+                Kind::Converge(_) | Kind::Barrier(..) | Kind::Fence(_) => continue,
+                Kind::RangeMark(..) | Kind::Nothing => continue,
                 Kind::Subgroup(_) => match self.collective(at, [a, b]) {
                     Some(result) => result,
                     None => break,
