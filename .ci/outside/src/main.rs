@@ -1,4 +1,5 @@
-//! Prints a histogram of the numbers below 1,000, and then its shader's SPIR-V.
+//! Prints a histogram of the numbers below 1,000, and then its shader's SPIR-V. Before that, it makes
+//! one of as many zeros as each argument says.
 
 use clsl::{Covering, Device, Shader};
 
@@ -17,6 +18,10 @@ clsl::define_shader! {
 
 fn main() -> clsl::Result<()> {
     let device = Device::new()?;
+    for count in std::env::args().skip(1).map(|count| count.parse().unwrap()) {
+        let (numbers, bins) = (&device.zeros(count)?, &mut device.zeros(16)?);
+        device.dispatch(Covering(count), Histogram { numbers, bins })?;
+    }
     let numbers = device.upload(&(0..1000).collect::<Vec<u32>>())?;
     let mut bins = device.zeros(16)?;
     device.dispatch(Covering(numbers.len()), Histogram { numbers: &numbers, bins: &mut bins })?;

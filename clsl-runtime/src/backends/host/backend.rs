@@ -6,6 +6,7 @@
 use super::bytes::AlignedBytes;
 use super::code::{Code, Region, Storage};
 use super::memory::{Memory, Sharing};
+use super::unoptimised::with_notice;
 use super::workload::{Failure, Workload};
 use super::{HostOptions, check, lower::lower, parallel};
 use crate::backends::contract::*;
@@ -106,7 +107,7 @@ impl Backend for Host {
     fn dispatch(&self, launch: &Launch) -> Result<Option<Error>> {
         let dispatch = Arc::new(self.prepare(launch)?);
         // SAFETY: the launch keeps its buffers and images until this returns, and the dispatch its block.
-        unsafe {
+        with_notice(&dispatch, || unsafe {
             if self.options.is_checked {
                 return check::run(&dispatch, launch.program, self.options.seed);
             }
@@ -118,7 +119,7 @@ impl Backend for Host {
                     Ok(outcome.err().map(|failure| dispatch.report(launch.program, failure)))
                 }
             }
-        }
+        })
     }
 
     fn is_synchronous(&self) -> bool {

@@ -16,6 +16,7 @@ mod parallel;
 mod simd;
 #[cfg(test)]
 mod tests;
+mod unoptimised;
 mod workload;
 
 use crate::backends::opening::Opened;
