@@ -51,7 +51,7 @@ const NUMBERS: Table = &[
     ("log10", "Use (LOG X 10)."),
     ("exp10", "Use (EXPT 10.0 X)."),
     ("ldexp scalbn scale-float", "Use (* X (EXPT 2.0 POWER))."),
-    ("isqrt", "Use (FLOOR (SQRT (DOUBLE N))), which is exact for a 32-bit N."),
+    ("isqrt", "Use (FLOOR (SQRT (DOUBLE N)))."),
     ("radians", "Use (* DEGREES (/ PI 180))."),
     ("degrees", "Use (* RADIANS (/ 180 PI))."),
     ("isnan", "Use NANP."),

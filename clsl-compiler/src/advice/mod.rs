@@ -23,7 +23,7 @@ type Table = &'static [(&'static str, &'static str)];
 /// What `table` gives for `name`, however its words are joined.
 fn look_up(table: Table, name: &str) -> Option<&'static str> {
     let name = spelling::squashed(name);
-    let has_name = |names: &str| names.split(' ').any(|other| spelling::squashed(other) == name);
+    let has_name = |names: &str| names.split(' ').any(|other| spelling::squashes_to(other, &name));
     table.iter().find(|(names, _)| has_name(names)).map(|(_, found)| *found)
 }
 

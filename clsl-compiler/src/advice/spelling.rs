@@ -5,7 +5,20 @@
 pub fn squashed(name: &str) -> String {
     match is_operator(name) {
         true => name.into(),
-        false => name.replace(['-', '_'], "").to_uppercase(),
+        false => name.replace(['-', '_'], "").to_ascii_uppercase(),
+    }
+}
+
+/// Whether `name` is `target` when it is squashed. It runs unoptimised on every known name, so it allocates nothing.
+pub fn squashes_to(name: &str, target: &str) -> bool {
+    let (mut left, mut right) = (name.as_bytes(), target.as_bytes());
+    loop {
+        (left, right) = match (left, right) {
+            ([a, left @ ..], [b, right @ ..]) if a.to_ascii_uppercase() == *b => (left, right),
+            ([b'-' | b'_', left @ ..], _) => (left, right),
+            ([], []) => return name == target || !is_operator(name),
+            _ => return false,
+        };
     }
 }
 
@@ -16,9 +29,7 @@ pub fn is_operator(name: &str) -> bool {
 /// The candidate that has the words of `name`.
 pub fn respelt<'c>(name: &str, candidates: &'c [String]) -> Option<&'c String> {
     let name = squashed(name);
-    let initial = name.chars().next()?;
-    // The first test spares most candidates the second, which allocates.
-    candidates.iter().find(|other| other.contains(initial) && squashed(other) == name)
+    candidates.iter().find(|other| squashes_to(other, &name))
 }
 
 /// The candidate that `name` is most likely a slip for.

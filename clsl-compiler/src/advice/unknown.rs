@@ -8,7 +8,6 @@ use crate::Form;
 use crate::types::Type;
 
 /// The names that can be used at some form.
-#[derive(Default)]
 pub struct Known {
     pub functions: Vec<String>,
     /// The built-in functions of no arguments, which other languages have as variables.

@@ -9,7 +9,7 @@ use crate::names::{Lookup, Namespace, slots};
 use crate::types::Type;
 use crate::{ErrorKind, Form, Item, LibraryId, Symbol, builtins, prelude};
 
-/// Advice goes through the whole library, so past this many mistakes in one there is less of it.
+/// Advice goes through the whole library, so past this many mistakes in one there is none.
 const MOST_ADVISED: usize = 200;
 
 impl Elaborator<'_, '_> {
@@ -24,16 +24,19 @@ impl Elaborator<'_, '_> {
         if names.has_broken_import(symbol.home) {
             return self.reporter.already_refused();
         }
-        let is_advised = self.reporter.diagnostics().len() < MOST_ADVISED;
-        let unknown = Unknown {
-            form,
-            definitions: if is_advised { self.definitions_around(form) } else { Vec::new() },
-            known: if is_advised { self.known(symbol, env) } else { Known::default() },
+        let (noun, advise): (_, fn(&Unknown) -> String) = match namespace {
+            Namespace::Function => ("function", |unknown| unknown.as_function()),
+            Namespace::Variable => ("variable", |unknown| unknown.as_variable()),
+            Namespace::Type => ("type", |unknown| unknown.as_type()),
         };
-        let (noun, advice) = match namespace {
-            Namespace::Function => ("function", unknown.as_function()),
-            Namespace::Variable => ("variable", unknown.as_variable()),
-            Namespace::Type => ("type", unknown.as_type()),
+        let advice = if self.reporter.diagnostics().len() < MOST_ADVISED {
+            advise(&Unknown {
+                form,
+                definitions: self.definitions_around(form),
+                known: self.known(symbol, env),
+            })
+        } else {
+            String::new()
         };
         let owner = names.importers_of(namespace, symbol).first().and_then(|id| names.library(*id));
         let advice = owner.map_or(advice, |owner| {
@@ -49,7 +52,9 @@ impl Elaborator<'_, '_> {
     /// The root library's top-level forms, if `form` is among them. An import's are not read for advice.
     pub(super) fn definitions_around(&self, form: &Form) -> Vec<&Form> {
         let items = &self.globals.names().libraries[0].items;
-        items.iter().filter(|_| form.span.library == LibraryId::ROOT).map(Item::form).collect()
+        let is_read = form.span.library == LibraryId::ROOT
+            && self.reporter.diagnostics().len() < MOST_ADVISED;
+        items.iter().filter(|_| is_read).map(Item::form).collect()
     }
 
     fn known(&self, symbol: &Symbol, env: Env) -> Known {
