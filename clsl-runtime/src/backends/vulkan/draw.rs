@@ -63,7 +63,7 @@ fn create_framebuffer(
     ] {
         check_limit(side.into(), allowed, limit, || format!("the {name} of the image to draw on"))?;
     }
-    let images = pass.attachments.images().map(|raw| downcast::<DeviceImage>(raw));
+    let images = pass.attachments.images().map(downcast::<DeviceImage>);
     let views: Vec<_> = images.map(|image| image.view.handle).collect();
     let info = vk::FramebufferCreateInfo::default()
         .render_pass(pipeline.render_pass.handle)
