@@ -79,7 +79,7 @@ pub struct OutOfRange {
     pub is_guarded: bool,
 }
 
-/// A loop that can never end, or did not end within its budget.
+/// A loop that can never end, or does not end within its budget.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub struct Stuck {
@@ -188,7 +188,7 @@ impl fmt::Display for Stuck {
                 "Nothing that is running can change its test.",
             ),
             false => {
-                ("did not end within", "If it is only long, raise `HostOptions::loop_budget`.")
+                ("does not end within", "If it is only long, raise `HostOptions::loop_budget`.")
             }
         };
         write!(

@@ -142,6 +142,48 @@ fn a_deadlock_is_proved_however_it_counts_or_backs_off() {
     });
 }
 
+/// To spend the budget in earnest would take these hours.
+#[test]
+fn a_wait_whose_count_outlasts_the_budget_is_stuck_at_once() {
+    let bodies = [
+        "(loop for turn from 0 until (= 1 (atomic-load (flag))))",
+        "(loop for turn from lane by 3 until (= 1 (atomic-load (flag))) do (incf spins turn))",
+        "(loop for turn downfrom (aref input 0) to 0 until (= 1 (atomic-load (flag))))",
+        "(loop repeat (aref input 0) until (= 1 (atomic-load (flag))))",
+        "(dotimes (turn (aref input 0))
+           (when (= 1 (atomic-load (flag))) (return))
+           (dotimes (pause (min turn 100)) (incf delay pause)))",
+        "(loop until (or (= 1 (atomic-load (flag))) (> spins (aref input 0))) do (incf spins))",
+    ];
+    on_checked(|device| {
+        for body in bodies {
+            println!("{body}");
+            let outcome = kernel(512, body).run(device, 8, &[u32::MAX - 1], 8 + 8 * 512).map(drop);
+            assert!(matches!(outcome, Err(Error::Stuck(stuck)) if !stuck.is_endless), "{body}");
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_count_that_just_fits_the_budget_is_not_stuck() {
+    let bodies = [
+        "(loop for turn from 0 below (* 3 (aref input 0)) by 3 until (= 1 (atomic-load (flag))))",
+        "(loop for turn downfrom (aref input 0) above 0 until (= 1 (atomic-load (flag))))",
+        // The counter wraps on its way.
+        "(setf spins (- 100 (aref input 0)))
+         (loop until (or (= 1 (atomic-load (flag))) (= spins 100)) do (incf spins))",
+        // It moves faster than it did at first.
+        "(loop until (or (= 1 (atomic-load (flag))) (> spins 1000000))
+               do (incf spins (if (< spins 3000) 1 1000)))",
+    ];
+    on_checked(|_| {
+        let device = Device::host_with(HostOptions::checked().loop_budget(4000))?;
+        let run = |body| kernel(256, body).run(&device, 8, &[4000u32], 8 + 8 * 256).map(drop);
+        bodies.into_iter().try_for_each(run)
+    });
+}
+
 /// Each runs for long enough to be suspected, and gives up or is released after `input`'s turns.
 #[test]
 fn a_long_wait_that_ends_is_not_stuck() {

@@ -92,7 +92,10 @@ pub(super) unsafe fn run(
         let failure = match checker.take_turn(resident) {
             Event::Stepped | Event::Waiting => {
                 let machines = residents.iter().map(|resident| &resident.machine);
-                let Some(deadlock) = checker.watchdog.deadlock(machines) else { continue };
+                let Some(deadlock) = checker.watchdog.deadlock(machines, dispatch.loop_budget)
+                else {
+                    continue;
+                };
                 deadlock
             }
             Event::Finished => {

@@ -8,6 +8,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub(super) struct Peers<'a> {
     pub machine: &'a Machine<'a>,
+    /// The most turns that a lane is supposed to take.
+    pub budget: u64,
     /// The lanes that have not ended, rising, each with its next step.
     pub lanes: Vec<(usize, u32)>,
     /// For each subgroup and workgroup, by its number: a step that all its lanes may get as far as.
@@ -17,11 +19,11 @@ pub(super) struct Peers<'a> {
 }
 
 impl<'a> Peers<'a> {
-    pub fn new(machine: &'a Machine<'a>) -> Peers<'a> {
+    pub fn new(machine: &'a Machine<'a>, budget: u64) -> Peers<'a> {
         let mut lanes: Vec<_> = machine.flow.positions().collect();
         lanes.sort_unstable();
         let mut batch =
-            Peers { machine, lanes, reached: BTreeMap::new(), results: BTreeMap::new() };
+            Peers { machine, budget, lanes, reached: BTreeMap::new(), results: BTreeMap::new() };
         batch.reached = batch.slowest(batch.lanes.iter().map(|&(_, at)| at));
         batch
     }

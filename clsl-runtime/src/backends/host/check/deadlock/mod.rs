@@ -1,17 +1,19 @@
-//! Proves that a dispatch will never end, long before its loops have spent their budget.
+//! Proves that a dispatch will not end, long before its loops have spent their budget.
 //!
 //! From where each lane stands, it follows every path that the lane could still take. A value is
 //! either known, since it will always be what it is now, or unknown. So a count of spins, or a delay
 //! that grows, is unknown; a flag that no path changes is known, and a wait for it has no way out.
-//! A counted loop has an unknown test, and so always has a way out.
+//! A counted loop has a way out, unless its counter's [`range`] shows that the budget would end first.
 //!
 //! Lanes affect each other through memory, barriers and subgroup operations. Each round walks every
 //! lane under what the earlier rounds found of those. If a round finds nothing new, and no lane
-//! reaches its end, none ever will.
+//! reaches its end, none will within its budget.
 
 mod batch;
 mod memory;
+mod range;
 mod walk;
+mod words;
 
 use crate::backends::host::code::{Kind, Step};
 use crate::backends::host::machine::Machine;
@@ -62,17 +64,26 @@ impl Watchdog {
         self.work >= self.limit
     }
 
-    /// The loop that will never end, if it is time to try a proof, and that succeeds. `machines` are
+    /// The loop that will not end, if it is time to try a proof, and that succeeds. `machines` are
     /// all the batches that have started.
     pub fn deadlock<'a>(
         &mut self,
-        machines: impl Iterator<Item = &'a Machine<'a>>,
+        machines: impl Iterator<Item = &'a Machine<'a>> + Clone,
+        budget: u64,
     ) -> Option<Failure> {
         if !self.is_suspicious() {
             return None;
         }
         self.limit = self.work.saturating_mul(2);
-        prove(machines.map(Peers::new).collect(), Fuel(self.work / WORK_FOR_FUEL)).ok()
+        let within = |budget| {
+            let batches = machines.clone().map(|machine| Peers::new(machine, budget));
+            prove(batches.collect(), Fuel(self.work / WORK_FOR_FUEL)).ok()
+        };
+        let (step, invocation) = within(budget)?;
+        Some(match within(u64::MAX) {
+            Some((step, invocation)) => Failure::Deadlock { step, invocation },
+            None => Failure::Stuck { step, invocation },
+        })
     }
 }
 
@@ -86,7 +97,8 @@ impl Fuel {
     }
 }
 
-fn prove(mut batches: Vec<Peers>, mut fuel: Fuel) -> Result<Failure, Unproved> {
+/// Gives the step of a loop that does not end, and an invocation in it.
+fn prove(mut batches: Vec<Peers>, mut fuel: Fuel) -> Result<(u32, u64), Unproved> {
     let mut changes = Changes::default();
     loop {
         let (earlier_changes, mut has_learned) = (changes.count(), false);
@@ -104,7 +116,7 @@ fn prove(mut batches: Vec<Peers>, mut fuel: Fuel) -> Result<Failure, Unproved> {
         if !has_learned && changes.count() == earlier_changes {
             // A lane that comes to wait at a barrier is not the cause.
             let (_, invocation, step) = loops.into_iter().min().ok_or(Unproved)?;
-            return Ok(Failure::Deadlock { step, invocation });
+            return Ok((step, invocation));
         }
     }
 }

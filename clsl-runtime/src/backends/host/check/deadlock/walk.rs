@@ -2,8 +2,10 @@
 
 use super::batch::Peers;
 use super::memory::{Changes, Reach};
+use super::range::{self, Range};
+use super::words::Words;
 use super::{Certain, Fuel, Unproved};
-use crate::backends::host::code::{Action, Kind, Register, Scope, Step, Value, ZERO};
+use crate::backends::host::code::{Action, Kind, Scope, Step, ZERO};
 use clsl_ir::{Op, Operation, truncate};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -21,10 +23,6 @@ pub(super) struct Paths {
     /// What it gives to each subgroup operation, by the step.
     pub operands: BTreeMap<u32, [Certain; 2]>,
 }
-
-/// The word in each register, where that is known.
-#[derive(Clone)]
-struct Words(Vec<Option<u32>>);
 
 pub(super) struct Walk<'a> {
     batch: &'a Peers<'a>,
@@ -51,7 +49,8 @@ impl<'a> Walk<'a> {
 
     pub fn from(mut self, at: u32) -> Result<Paths, Unproved> {
         let machine = self.batch.machine;
-        let now = (0..machine.code.registers).map(|at| Some(machine.registers.get(at, self.lane)));
+        let now = (0..machine.code.registers)
+            .map(|at| Some(Range::of(machine.registers.get(at, self.lane))));
         self.follow(at, Words(now.collect()))?;
         while let Some(at) = self.stale.pop_first() {
             self.follow(at, self.entries[&at].clone())?;
@@ -61,7 +60,7 @@ impl<'a> Walk<'a> {
 
     /// Goes as far as the next jump.
     fn follow(&mut self, first: u32, mut words: Words) -> Result<(), Unproved> {
-        self.fuel.burn(1 + words.0.len() / 16)?;
+        self.fuel.burn(1 + words.0.len() / 8)?;
         let steps = &self.batch.machine.code.steps;
         for (at, step) in (first..).zip(&steps[first as usize..]) {
             self.fuel.burn(1)?;
@@ -90,6 +89,7 @@ impl<'a> Walk<'a> {
                 Kind::Repeat(repeat) => {
                     if repeat.together.is_none_or(|scope| self.passes(at, scope)) {
                         self.paths.outermost_loop = self.paths.outermost_loop.max(Some(at));
+                        words.take_turn();
                         self.enter(at, repeat.start, &words);
                     }
                     break;
@@ -101,9 +101,23 @@ impl<'a> Walk<'a> {
                     Some(result) => result,
                     None => break,
                 },
-                Kind::Copy => a,
+                Kind::Copy if step.result[0] != ZERO => {
+                    words.0[step.result[0] as usize] = words.0[step.operands[0][0] as usize];
+                    continue;
+                }
+                Kind::Copy => continue,
                 Kind::Scalar(operation) | Kind::Vector(operation, _) | Kind::Wide(operation, _) => {
-                    compute(operation, [a, b, c])
+                    let result = compute(operation, [a, b, c]);
+                    if result.is_none()
+                        && operation.from == 32
+                        && step.writes().eq([step.result[0]])
+                    {
+                        let [a, b, _] = step.operands.map(|[low, _]| words.0[low as usize]);
+                        let apply = |(a, b)| range::apply(operation.op, a, b, self.batch.budget);
+                        words.0[step.result[0] as usize] = a.zip(b).and_then(apply);
+                        continue;
+                    }
+                    result
                 }
                 Kind::LoadLocal(array) | Kind::StoreLocal(array) => {
                     self.local(step, array, [a, b], &mut words)?
@@ -124,7 +138,7 @@ impl<'a> Walk<'a> {
             self.paths.jumps.push((from, to));
         }
         let is_new = match self.entries.get_mut(&to) {
-            Some(entry) => entry.forget_differences(words),
+            Some(entry) => entry.take_in(words, to <= from),
             None => self.entries.insert(to, words.clone()).is_none(),
         };
         if is_new {
@@ -153,10 +167,12 @@ impl<'a> Walk<'a> {
     ) -> Result<Certain, Unproved> {
         let array = &self.batch.machine.code.arrays[array as usize];
         let elements = &mut words.0[array.first as usize..][..array.length as usize];
-        let value = value.map(|value| value as u32);
+        let value = value.map(|value| Range::of(value as u32));
         match (step.kind, index.map(|index| elements.get_mut(index as usize))) {
             (Kind::LoadLocal(_), Some(element)) => {
-                return Ok(element.map_or(Some(0), |word| word.map(u64::from)));
+                return Ok(
+                    element.map_or(Some(0), |word| word.and_then(Range::only).map(u64::from))
+                );
             }
             (Kind::StoreLocal(_), Some(Some(element))) => *element = value,
             (Kind::StoreLocal(_), None) => {
@@ -206,64 +222,5 @@ fn compute(operation: Operation, operands: [Certain; 3]) -> Certain {
         (Op::And | Op::IMul, [a, b, _]) if [a, b].contains(&Some(0)) => Some(0),
         (Op::Or, [a, b, _]) if [a, b].contains(&Some(ones)) => Some(ones),
         _ => None,
-    }
-}
-
-impl Words {
-    fn get(&self, [low, high]: Value) -> Certain {
-        Some(u64::from(self.0[low as usize]?) | u64::from(self.0[high as usize]?) << 32)
-    }
-
-    fn set(&mut self, value: Value, bits: Certain) {
-        for (register, shift) in value.into_iter().zip([0, 32]) {
-            if register != ZERO {
-                self.0[register as usize] = bits.map(|bits| (bits >> shift) as u32);
-            }
-        }
-    }
-
-    /// What holds if a bool is `outcome` after the steps of `block`. Its copies and negations are
-    /// then known too, and so is the value of an `and` or an `or` that it cuts short.
-    fn assuming(&self, test: Register, outcome: bool, block: &[Step]) -> Words {
-        // For a register, the number of the value that it holds, and whether it holds it negated.
-        let mut held: BTreeMap<Register, (usize, bool)> = BTreeMap::new();
-        for (number, step) in block.iter().enumerate() {
-            let negates = match step.kind {
-                Kind::Copy => Some(false),
-                Kind::Scalar(operation) | Kind::Vector(operation, _) => {
-                    (operation.op == Op::Not && operation.to == 1).then_some(true)
-                }
-                _ => None,
-            };
-            let source = negates.map(|negates| {
-                let (value, is_negated) =
-                    *held.entry(step.operands[0][0]).or_insert((number, false));
-                (value, is_negated != negates)
-            });
-            for register in step.writes() {
-                held.remove(&register);
-                held.extend(source.map(|source| (register, source)));
-            }
-        }
-        let (tested, is_tested_negated) = *held.entry(test).or_insert((block.len(), false));
-        let mut words = self.clone();
-        for (register, (value, is_negated)) in held {
-            if value == tested {
-                words.0[register as usize] =
-                    Some((outcome ^ is_negated ^ is_tested_negated).into());
-            }
-        }
-        words
-    }
-
-    /// Keeps only what `other` has too, and says whether that is less.
-    fn forget_differences(&mut self, other: &Words) -> bool {
-        let mut has_forgotten = false;
-        for (own, other) in self.0.iter_mut().zip(&other.0) {
-            if own.is_some() && own != other {
-                (*own, has_forgotten) = (None, true);
-            }
-        }
-        has_forgotten
     }
 }
