@@ -109,3 +109,20 @@ fn invocations_that_ran_apart_meet_at_barriers_and_subgroup_operations() {
         devices().try_for_each(|device| run(&device, 3).map(|words| assert_same(&words, &expected)))
     });
 }
+
+#[test]
+fn the_algorithms_are_right_and_raise_no_alarm_under_any_seed() {
+    use clsl::algorithms::{Sum, inclusive_scan_in_place, sort_pairs};
+    let keys = tabulate(20_000, |i| i.wrapping_mul(0x9E37_79B9) >> 20);
+    let mut order = tabulate(20_000, |i| i);
+    order.sort_by_key(|&i| keys[i as usize]);
+    on_checked(|_| {
+        devices().take(8).try_for_each(|device| {
+            let mut values = device.upload(&[1u32; 20_000])?;
+            values.slice_mut(..1)?.fill(0)?;
+            inclusive_scan_in_place(&mut values, Sum)?;
+            sort_pairs(&mut device.upload(&keys)?, &mut values)?;
+            values.read().map(|values| assert_same(&values, &order))
+        })
+    });
+}
