@@ -105,6 +105,11 @@ impl Builder {
         Id(self.values.len() as u32 - 1)
     }
 
+    /// A value for an instruction that the caller makes.
+    pub fn new_result(&mut self, ty: Ty) -> Id {
+        self.define(ty, Meaning::Computed)
+    }
+
     /// Takes in the next value of a function that is to be edited.
     pub(super) fn adopt(&mut self, Value { ty, meaning }: Value) {
         let id = Id(self.values.len() as u32);

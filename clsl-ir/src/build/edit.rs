@@ -55,6 +55,15 @@ impl Builder {
         self.edit_sequence(nodes, &mut replacements, edit);
     }
 
+    /// The nodes that `build` makes, for the caller to place.
+    pub fn apart(&mut self, build: impl FnOnce(&mut Builder)) -> Vec<Node> {
+        let (outer, scope) = (std::mem::take(&mut self.nodes), self.facts.open());
+        build(self);
+        self.facts.close(scope);
+        self.has_left = false;
+        std::mem::replace(&mut self.nodes, outer)
+    }
+
     /// Adds a node that is already made.
     pub fn append(&mut self, node: Node) {
         if !self.has_left {
@@ -99,15 +108,9 @@ impl Builder {
         replaced: &mut [Option<Id>],
         edit: &mut Editor,
     ) {
-        if nodes.is_empty() {
-            return;
+        if !nodes.is_empty() {
+            *nodes = self.apart(|b| b.edit_sequence(std::mem::take(nodes), replaced, edit));
         }
-        let outer = std::mem::replace(&mut self.nodes, Vec::with_capacity(nodes.len()));
-        let scope = self.facts.open();
-        self.edit_sequence(std::mem::take(nodes), replaced, edit);
-        self.facts.close(scope);
-        self.has_left = false;
-        *nodes = std::mem::replace(&mut self.nodes, outer);
     }
 
     fn keeps(

@@ -6,6 +6,7 @@
 mod arithmetic;
 mod builder;
 mod control;
+mod copy;
 mod edit;
 mod facts;
 mod formula;
@@ -16,6 +17,7 @@ mod simplify;
 pub use arithmetic::{Num, by_type};
 pub use builder::Builder;
 pub use control::Build;
+pub use copy::Renaming;
 pub use edit::Edit;
 pub use formula::Formula;
 pub use rehearse::Counter;

@@ -111,6 +111,11 @@ impl Combiner {
         matches!(self, Combiner::FAdd | Combiner::FMul | Combiner::FMin | Combiner::FMax)
     }
 
+    /// How two second operands are made one, to the same effect.
+    pub fn of_operands(self) -> Combiner {
+        if self == Combiner::ISub { Combiner::IAdd } else { self }
+    }
+
     /// The second operand that leaves the first as it is, in a type of so many bits.
     pub fn identity(self, bits: u8) -> u64 {
         use Combiner::*;

@@ -213,6 +213,16 @@ pub fn each_instruction<'a>(nodes: &'a [Node], visit: &mut dyn FnMut(&'a Instruc
     });
 }
 
+impl Node {
+    /// This loop, or else a block, with another label and body.
+    pub fn with_body(&self, label: Label, body: Vec<Node>) -> Node {
+        match *self {
+            Node::Loop { unroll, site, .. } => Node::Loop { label, body, unroll, site },
+            _ => Node::Block { label, body },
+        }
+    }
+}
+
 impl Variable {
     /// A variable that is no table.
     pub fn new(storage: Storage, element: Ty, length: Option<Id>, name: &str) -> Variable {

@@ -1,6 +1,6 @@
 //! Which passes run, and in what order. A device says what it lacks, and its list follows from that.
 
-use super::{Pass, Quirks};
+use super::{Appetite, Coarsening, Pass, Quirks};
 use crate::analysis::Constants;
 use crate::interface::Features;
 use crate::program::Program;
@@ -17,6 +17,19 @@ const FLOAT_ATOMICS: Features = Features::BUFFER_FLOAT32_ATOMIC_ADD
     .union(Features::BUFFER_FLOAT64_ATOMIC_MIN_MAX)
     .union(Features::SHARED_FLOAT64_ATOMIC_MIN_MAX);
 
+bitflags::bitflags! {
+    /// The passes that change only how fast a shader runs.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Optimizations: u8 {
+        /// Leaves out the zeros of shared variables that a trial shows to be overwritten.
+        const SKIP_ZEROS = 1 << 0;
+        /// [`Pass::HoistLoads`], in a coarsened pipeline.
+        const HOIST_LOADS = 1 << 1;
+        /// [`Pass::GatherAtomics`], in a coarsened pipeline.
+        const GATHER_ATOMICS = 1 << 2;
+    }
+}
+
 /// What one device needs done to a function.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Target {
@@ -24,6 +37,10 @@ pub struct Target {
     pub features: Features,
     /// What its driver gets wrong.
     pub quirks: Quirks,
+    /// What it gains from.
+    pub optimizations: Optimizations,
+    /// Which dispatches it coarsens, if any.
+    pub appetite: Option<Appetite>,
     /// The most copies of one body that `&constant`s may ask its driver to unroll.
     pub most_unrolled_turns: u64,
     /// Whether it gives specialization constants their values by itself, as a driver does.
@@ -41,6 +58,8 @@ pub struct Target {
 pub struct Pipeline<'a> {
     /// The id and the zero-extended bits of each specialization constant, the hidden ones too.
     pub constants: &'a [(u32, u64)],
+    /// How it is coarsened, if it is.
+    pub coarsening: Option<Coarsening>,
 }
 
 /// The passes that make `Shader::SPIRV`, for a user's own pipeline on any device.
@@ -76,6 +95,8 @@ impl Target {
         Target {
             features,
             quirks: Quirks::empty(),
+            optimizations: Optimizations::all(),
+            appetite: None,
             most_unrolled_turns: u64::MAX,
             specializes: true,
             has_exact_functions: false,
@@ -107,7 +128,20 @@ impl Target {
         if !self.reads_range_marks {
             passes.push(Pass::DropRangeMarks);
         }
-        passes.extend([Pass::ZeroShared(Vec::new()), Pass::EndPastCount, Pass::HiddenInputs]);
+        passes.extend([Pass::ZeroShared(Vec::new()), Pass::EndPastCount]);
+        if let Some(Coarsening { copies, .. }) = pipeline.coarsening {
+            let has = |optimization| self.optimizations.contains(optimization);
+            passes.extend([
+                Pass::Specialize(pipeline.constants.into()),
+                Pass::Fold,
+                Pass::RemoveReturns,
+                Pass::Prune,
+            ]);
+            passes.extend(has(Optimizations::HOIST_LOADS).then_some(Pass::HoistLoads));
+            passes.extend([Pass::Prune, Pass::Coarsen(copies)]);
+            passes.extend(has(Optimizations::GATHER_ATOMICS).then_some(Pass::GatherAtomics));
+        }
+        passes.push(Pass::HiddenInputs);
         let lacking = program.module.features - self.features;
         passes.push(Pass::FloatAtomics(FLOAT_ATOMICS - lacking));
         if !self.has_exact_functions {

@@ -2,21 +2,28 @@
 
 mod approximate;
 mod break_loops;
+mod coarsen;
+mod coarsening;
 mod drop_range_marks;
 mod end_past_count;
 mod float_atomics;
+mod fold;
+mod gather_atomics;
 mod hidden_inputs;
+mod hoist_loads;
 mod keep_loops;
 mod lists;
 mod own_inputs;
 mod prune;
 mod quirks;
+mod remove_returns;
 mod shorten_exits;
 mod specialize;
 mod zero_shared;
 
 pub use approximate::approximation_size;
-pub use lists::{AFTER_LOWERING, Pipeline, Target, plain, standalone};
+pub use coarsening::{Appetite, Coarsening};
+pub use lists::{AFTER_LOWERING, Optimizations, Pipeline, Target, plain, standalone};
 pub use quirks::Quirks;
 
 use crate::code::{Function, VariableId};
@@ -47,6 +54,16 @@ pub enum Pass {
     Approximate,
     /// Gives specialization constants these bits, by id.
     Specialize(Vec<(u32, u64)>),
+    /// Folds and simplifies again.
+    Fold,
+    /// Has every invocation come to the end.
+    RemoveReturns,
+    /// Starts the loads from buffers first.
+    HoistLoads,
+    /// Runs many workgroups in each real one, so many side by side.
+    Coarsen(u32),
+    /// Makes one atomic of many whose results are unused.
+    GatherAtomics,
     /// Takes back each request to unroll.
     KeepLoops,
     /// Avoids what a driver with these faults gets wrong.
@@ -69,6 +86,11 @@ impl Pass {
             Pass::FloatAtomics(native) => float_atomics::run(function, *native),
             Pass::Approximate => approximate::run(function),
             Pass::Specialize(constants) => specialize::run(function, constants),
+            Pass::Fold => fold::run(function),
+            Pass::RemoveReturns => remove_returns::run(function),
+            Pass::HoistLoads => hoist_loads::run(function),
+            Pass::Coarsen(copies) => coarsen::run(function, *copies),
+            Pass::GatherAtomics => gather_atomics::run(function),
             Pass::KeepLoops => keep_loops::run(function),
             Pass::Avoid(quirks) => quirks.avoid(function),
             Pass::BreakLoops => break_loops::run(function),

@@ -7,13 +7,14 @@ use crate::code::{Function, Label, Node};
 const NESTING: usize = 64;
 
 pub fn run(function: &mut Function) {
-    let count = function.labels as usize;
-    let mut shortener = Shortener {
-        destinations: vec![Destination::Itself; count],
-        exits: vec![0; count],
-        depth: 0,
-    };
-    function.body = shortener.sequence(std::mem::take(&mut function.body), &[], true);
+    function.body = shorten(std::mem::take(&mut function.body), function.labels, true);
+}
+
+/// `is_last` says that the function ends with `nodes`.
+pub(super) fn shorten(nodes: Vec<Node>, labels: u32, is_last: bool) -> Vec<Node> {
+    let (destinations, exits) =
+        (vec![Destination::Itself; labels as usize], vec![0; labels as usize]);
+    Shortener { destinations, exits, depth: 0 }.sequence(nodes, &[], is_last)
 }
 
 /// Where an exit from a block really goes.

@@ -54,7 +54,7 @@ pub(super) fn validate_all(standalone: &[u32], program: &Program) {
     after(&passes::standalone());
     after(&passes::plain());
     let poor = Target { quirks: Quirks::all(), ..Target::new(Features::empty()) };
-    let list = poor.passes(program, Pipeline { constants: &[] });
+    let list = poor.passes(program, Pipeline { constants: &[], coarsening: None });
     if list != passes::plain() {
         let module = spirv::write(&after(&list), program, Guarantees::PLAIN);
         validate(&format!("the module of `{name}` after {list:?}"), &module.spirv);
