@@ -13,12 +13,14 @@ mod host;
 mod kernels;
 mod latency;
 mod matmul;
+mod plain;
 mod transfers;
 
 use harness::Section;
 
 const SECTIONS: &[Section] = &[
     ("kernels", kernels::run),
+    ("plain", plain::run),
     ("latency", latency::run),
     ("matmul", matmul::run),
     ("cooperation", cooperation::run),

@@ -45,9 +45,9 @@ const MOST_LOCAL_BYTES: u64 = 1 << 10;
 const MOST_TALLIES: usize = 64;
 
 impl Appetite {
-    /// For a GPU of so many multiprocessors.
-    pub fn of_gpu(compute_units: u32) -> Appetite {
-        let at_once = 2048 * u64::from(compute_units);
+    /// For a GPU of so many multiprocessors. One that does not say is taken for a middling one.
+    pub fn of_gpu(compute_units: Option<u32>) -> Appetite {
+        let at_once = 2048 * u64::from(compute_units.unwrap_or(32));
         Appetite {
             least_invocations: 8 * at_once,
             most_instructions: 200,

@@ -72,11 +72,16 @@ impl Dispatch<'_> {
             return Ok(());
         }
         self.check_axes("workgroups", counts, self.most_workgroups())?;
-        let counts = counts.map(|count| count as u32);
+        let mut counts = counts.map(|count| count as u32);
         let limit = self.engine.info.limits.max_workgroup_count;
-        let split = (0..3).any(|axis| counts[axis] > limit[axis]);
         self.set_header(hidden::WORKGROUP_COUNT, counts);
-        let mode = Mode { offsets: self.arguments.offsets, split, exact };
+        let coarsening = self.specialized.coarsening(self.program, counts);
+        if let Some(coarsening) = coarsening {
+            counts[0] = coarsening.real_workgroups(counts).min(limit[0]);
+        }
+        // Like a split dispatch, a coarsened one has other counts than its launches.
+        let split = coarsening.is_some() || (0..3).any(|axis| counts[axis] > limit[axis]);
+        let mode = Mode { offsets: self.arguments.offsets, split, exact, coarsening };
         self.run(mode, Parts::Direct { counts, limit })
     }
 
@@ -89,7 +94,7 @@ impl Dispatch<'_> {
         let limit = std::array::from_fn(|axis| most[axis].min(allowed[axis]));
         let backend = &*self.engine.backend;
         if !backend.is_synchronous() {
-            let mode = Mode { offsets: self.arguments.offsets, split: false, exact: false };
+            let mode = Mode { offsets: self.arguments.offsets, ..Mode::default() };
             return self.run(mode, Parts::Indirect { counts, limit });
         }
         let mut read = [0u32; 3];

@@ -43,7 +43,7 @@ impl Engine {
     ) -> Result<Prepared<'a>> {
         let specialized = self.kernels.specialize(&self.info, program, &given.constants)?;
         let arguments = given.check(self, program)?;
-        let mode = Mode { offsets: arguments.offsets, split: false, exact: false };
+        let mode = Mode { offsets: arguments.offsets, ..Mode::default() };
         let kernel = specialized.kernel(&*self.backend, program, mode)?.clone();
         Ok(Prepared { program, kernel, arguments })
     }

@@ -3,7 +3,7 @@
 use crate::backends::contract::{Backend, Handle, KernelSource};
 use crate::common::{AXES, DeviceInfo, Error, Limits, Result, check_limit, lock};
 use clsl_ir::analysis::{Constants, Sizes, sizes};
-use clsl_ir::passes::{Pipeline, Target};
+use clsl_ir::passes::{Coarsening, Pipeline, Target};
 use clsl_ir::{Program, Resource, Stage, hidden};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
@@ -27,16 +27,19 @@ pub(crate) struct Specialized {
     pub workgroup_size: [u32; 3],
     constants: Vec<(u32, u64)>,
     /// One for each [`Mode`].
-    kernels: [OnceLock<Handle>; 8],
+    kernels: [OnceLock<Handle>; 16],
+    /// Decided at the first dispatch that is large enough to gain.
+    coarsening: OnceLock<Option<Coarsening>>,
     building: Mutex<()>,
 }
 
-/// The values of the hidden constants.
-#[derive(Clone, Copy)]
+/// What tells one shader's pipelines apart: the hidden constants, and whether it is coarsened.
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Mode {
     pub offsets: bool,
     pub split: bool,
     pub exact: bool,
+    pub coarsening: Option<Coarsening>,
 }
 
 impl Kernels {
@@ -102,20 +105,26 @@ impl Specialized {
             check_sizes(&info.limits, &program.name, &sizes)?;
             workgroup_size = sizes.workgroup_size;
         }
-        let (kernels, building) = Default::default();
-        Ok(Specialized { target, workgroup_size, constants, kernels, building })
+        let (kernels, coarsening, building) = Default::default();
+        Ok(Specialized { target, workgroup_size, constants, kernels, coarsening, building })
     }
 
     /// The value of each specialization constant, by id.
-    pub fn constants(&self, Mode { offsets, split, exact }: Mode) -> Vec<(u32, u64)> {
+    pub fn constants(&self, Mode { offsets, split, exact, .. }: Mode) -> Vec<(u32, u64)> {
         let hidden = [(hidden::OFFSETS, offsets), (hidden::SPLIT, split), (hidden::EXACT, exact)];
         self.constants.iter().copied().chain(hidden.map(|(id, on)| (id, on.into()))).collect()
     }
 
+    /// How a dispatch of these counts of workgroups is coarsened, if it is.
+    pub fn coarsening(&self, program: &Program, counts: [u32; 3]) -> Option<Coarsening> {
+        let appetite = self.target.appetite.filter(|it| it.wants(counts, self.workgroup_size))?;
+        *self.coarsening.get_or_init(|| appetite.coarsening(program, &self.constants))
+    }
+
     /// The backend's kernel, which is built the first time.
     pub fn kernel(&self, backend: &dyn Backend, program: &Program, mode: Mode) -> Result<&Handle> {
-        let index =
-            [mode.offsets, mode.split, mode.exact].iter().fold(0, |n, &on| 2 * n + usize::from(on));
+        let switches = [mode.offsets, mode.split, mode.exact, mode.coarsening.is_some()];
+        let index = switches.iter().fold(0, |index, &on| 2 * index + usize::from(on));
         let cell = &self.kernels[index];
         if let Some(kernel) = cell.get() {
             return Ok(kernel);
@@ -125,7 +134,7 @@ impl Specialized {
             return Ok(kernel);
         }
         let (constants, workgroup_size) = (&self.constants(mode), self.workgroup_size);
-        let passes = &self.target.passes(program, Pipeline { constants });
+        let passes = &self.target.passes(program, Pipeline { constants, coarsening: mode.coarsening });
         let is_verified = self.target.is_verified;
         let kernel = backend.build(&KernelSource {
             program,

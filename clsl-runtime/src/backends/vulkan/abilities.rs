@@ -3,7 +3,7 @@
 use super::batch::SMALL_BYTES;
 use crate::common::{DeviceInfo, DeviceKind, Error, Features, Limits, Result};
 use clsl_ir::hidden::BINDING_ALIGNMENT;
-use clsl_ir::passes::{Quirks, Target};
+use clsl_ir::passes::{Appetite, Quirks, Target};
 use vulkano::Version;
 use vulkano::device::physical::{PhysicalDevice, PhysicalDeviceType, SubgroupFeatures};
 use vulkano::device::{DeviceExtensions, DeviceFeatures, DeviceProperties, Queue, QueueFlags};
@@ -120,6 +120,7 @@ pub fn target(physical: &PhysicalDevice, info: &DeviceInfo) -> Target {
     let nvidias = Quirks::SUBGROUP_REDUCTIONS | Quirks::NARROW_INTEGERS;
     Target {
         quirks: if is_nvidia(physical) { nvidias } else { Quirks::empty() },
+        appetite: info.kind.is_gpu().then(|| Appetite::of_gpu(info.compute_units)),
         // A processor gains little, and lavapipe takes many seconds over a thousand copies of one store.
         most_unrolled_turns: if info.kind.is_gpu() { 1024 } else { 128 },
         ..Target::new(info.features)
