@@ -42,15 +42,31 @@ pub fn run(bench: &Bench) -> Outcome {
     let (left, right) = (&all.slice(..count / 2)?, &all.slice(count / 2..)?);
     let reductions: [(&str, u32, Kernel); 10] = [
         ("sum, an atomic each", sum, &|total| device.dispatch(whole, EachSum { left: all, total })),
-        ("maximum, an atomic each", greatest, &|total| device.dispatch(whole, EachMaximum { left: all, total })),
-        ("count, an atomic each", odd, &|total| device.dispatch(whole, EachCount { left: all, total })),
-        ("dot product, an atomic each", dot, &|total| device.dispatch(half, EachDot { left, right, total })),
-        ("sum, by a shared word", sum, &|total| device.dispatch(whole, SharedSum { left: all, total })),
-        ("maximum, by a shared word", greatest, &|total| device.dispatch(whole, SharedMaximum { left: all, total })),
-        ("count, by a shared word", odd, &|total| device.dispatch(whole, SharedCount { left: all, total })),
-        ("dot product, by a shared word", dot, &|total| device.dispatch(half, SharedDot { left, right, total })),
+        ("maximum, an atomic each", greatest, &|total| {
+            device.dispatch(whole, EachMaximum { left: all, total })
+        }),
+        ("count, an atomic each", odd, &|total| {
+            device.dispatch(whole, EachCount { left: all, total })
+        }),
+        ("dot product, an atomic each", dot, &|total| {
+            device.dispatch(half, EachDot { left, right, total })
+        }),
+        ("sum, by a shared word", sum, &|total| {
+            device.dispatch(whole, SharedSum { left: all, total })
+        }),
+        ("maximum, by a shared word", greatest, &|total| {
+            device.dispatch(whole, SharedMaximum { left: all, total })
+        }),
+        ("count, by a shared word", odd, &|total| {
+            device.dispatch(whole, SharedCount { left: all, total })
+        }),
+        ("dot product, by a shared word", dot, &|total| {
+            device.dispatch(half, SharedDot { left, right, total })
+        }),
         ("sum, by a tree", sum, &|total| device.dispatch(whole, TreeSum { left: all, total })),
-        ("sum, by subgroups", sum, &|total| device.dispatch(whole, SubgroupSum { left: all, total })),
+        ("sum, by subgroups", sum, &|total| {
+            device.dispatch(whole, SubgroupSum { left: all, total })
+        }),
     ];
     for (case, expected, kernel) in reductions {
         measure(case, ("CUB's reduce", "reduce", 2.0), &[expected], kernel)?;

@@ -12,4 +12,5 @@ mod host;
 mod language;
 mod libraries;
 mod numbers;
+mod passes;
 mod runtime;

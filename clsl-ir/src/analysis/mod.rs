@@ -5,8 +5,8 @@ mod features;
 mod overwritten;
 pub(crate) mod ranges;
 mod sizes;
-mod trial;
 mod tallies;
+mod trial;
 mod variance;
 
 pub use features::{features, float_atomic_feature};

@@ -54,7 +54,7 @@ impl Appetite {
             bytes_in_flight: 32,
             most_copies: 8,
             shared_bytes: 20,
-            gathering_invocations: 4 * at_once,
+            gathering_invocations: 2 * at_once,
         }
     }
 
@@ -68,9 +68,7 @@ impl Appetite {
 
     /// How `program` is coarsened with these constants, if it can be and would gain.
     pub fn coarsening(&self, program: &Program, constants: &[(u32, u64)]) -> Option<Coarsening> {
-        let reports = program.log_binding.or(program.failure_binding).is_some();
-        let function =
-            program.function.clone().filter(|_| program.stage == Stage::Compute && !reports)?;
+        let function = program.function.clone().filter(|_| program.stage == Stage::Compute)?;
         let list = [
             Pass::DropRangeMarks,
             Pass::Specialize(constants.into()),

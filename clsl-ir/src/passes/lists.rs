@@ -1,7 +1,8 @@
 //! Which passes run, and in what order. A device says what it lacks, and its list follows from that.
 
+use super::zero_shared::needing_zeros;
 use super::{Appetite, Coarsening, Pass, Quirks};
-use crate::analysis::Constants;
+use crate::analysis::{Constants, overwritten};
 use crate::interface::Features;
 use crate::program::Program;
 
@@ -128,9 +129,15 @@ impl Target {
         if !self.reads_range_marks {
             passes.push(Pass::DropRangeMarks);
         }
-        passes.extend([Pass::ZeroShared(Vec::new()), Pass::EndPastCount]);
+        let has = |optimization| self.optimizations.contains(optimization);
+        let mut skipped =
+            if has(Optimizations::SKIP_ZEROS) { needing_zeros(function) } else { Vec::new() };
+        if !skipped.is_empty() {
+            let overwritten = overwritten(function, &constants);
+            skipped.retain(|variable| overwritten.contains(variable));
+        }
+        passes.extend([Pass::ZeroShared(skipped), Pass::EndPastCount]);
         if let Some(Coarsening { copies, .. }) = pipeline.coarsening {
-            let has = |optimization| self.optimizations.contains(optimization);
             passes.extend([
                 Pass::Specialize(pipeline.constants.into()),
                 Pass::Fold,

@@ -134,7 +134,8 @@ impl Specialized {
             return Ok(kernel);
         }
         let (constants, workgroup_size) = (&self.constants(mode), self.workgroup_size);
-        let passes = &self.target.passes(program, Pipeline { constants, coarsening: mode.coarsening });
+        let passes =
+            &self.target.passes(program, Pipeline { constants, coarsening: mode.coarsening });
         let is_verified = self.target.is_verified;
         let kernel = backend.build(&KernelSource {
             program,

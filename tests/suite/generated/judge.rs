@@ -5,7 +5,8 @@
 
 use super::arithmetic::{PARAMETERS, Program};
 use crate::support::number::{INTEGERS, Number, from_slot, slot_shader, to_slot};
-use crate::support::{Kernel, Tool, assert_no_failures, on_every_device};
+use crate::support::{Kernel, Tool, assert_no_failures, on_every_device, with_passes_off_and_on};
+use clsl::Device;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
@@ -14,6 +15,8 @@ const ROWS: usize = 16;
 /// The first rows are also given as literals, for the folder.
 const LITERAL_ROWS: usize = 2;
 const BATCH: u64 = 5;
+/// Enough to be coarsened. Only the first runs the programs.
+const WORKGROUPS: usize = 3;
 
 struct Case {
     program: Program,
@@ -90,13 +93,13 @@ fn check(cases: &[Case], answers: &str) {
     assert_eq!(answers.len(), cases.len());
     let definitions: String = cases.iter().map(|case| format!("{}\n", case.program.text)).collect();
     let calls: String = cases.iter().enumerate().map(|(index, case)| case.calls(index)).collect();
-    let shader = slot_shader(ROWS, &calls);
+    let shader = slot_shader(ROWS, &format!("(when (< i {ROWS}) {calls})"));
     let kernel =
         Kernel::new(&format!("(defmacro wrapped (type form) form)\n{definitions}{shader}"));
     let arguments = cases.iter().flat_map(|case| case.rows.as_flattened());
     let input: Vec<_> = arguments.map(|argument| argument.slot()).collect();
-    on_every_device(|device| {
-        let output = kernel.run(device, 1, &input, cases.len() * (ROWS + LITERAL_ROWS))?;
+    let compare = |device: &Device| {
+        let output = kernel.run(device, WORKGROUPS, &input, cases.len() * (ROWS + LITERAL_ROWS))?;
         let mut failures = Vec::new();
         for ((case, answers), slots) in
             cases.iter().zip(&answers).zip(output.chunks(ROWS + LITERAL_ROWS))
@@ -112,5 +115,6 @@ fn check(cases: &[Case], answers: &str) {
         }
         assert_no_failures(&failures);
         Ok(())
-    });
+    };
+    on_every_device(|device| with_passes_off_and_on(device, || compare(device)));
 }

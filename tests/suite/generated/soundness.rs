@@ -4,7 +4,7 @@
 //! whole. Every other device must then give the host's results.
 
 use super::divergence::{Shader, TOTALS};
-use crate::support::{Kernel, assert_same, on_devices};
+use crate::support::{Kernel, assert_same, on_devices, with_passes_off_and_on};
 use clsl::{Device, HostOptions};
 use clsl_compiler::ErrorKind;
 use fastrand::Rng;
@@ -12,7 +12,8 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-const WORKGROUPS: usize = 2;
+/// When they are coarsened, three run side by side and one is left over.
+const WORKGROUPS: usize = 4;
 /// Each shader runs on this many inputs, so that it takes more of its branches.
 const INPUTS: usize = 3;
 
@@ -67,11 +68,13 @@ fn check(shader: &Shader, kernel: &Kernel, random: &mut Rng) {
         each.collect::<clsl::Result<Vec<_>>>().map(|outputs| outputs.concat())
     };
     let compare = |device: &Device| {
-        let actual = run(device)?;
-        if shader.is_deterministic {
-            assert_same(&actual, &run(&host(false, device.info().subgroup_size))?);
-        }
-        Ok(())
+        let on_host = || run(&host(false, device.info().subgroup_size));
+        let expected = shader.is_deterministic.then(on_host).transpose()?;
+        with_passes_off_and_on(device, || {
+            let actual = run(device)?;
+            expected.iter().for_each(|expected| assert_same(&actual, expected));
+            Ok(())
+        })
     };
     // This goes first, since a driver could hang on a divergent barrier.
     compare(&host(true, super::pick(random, &[4, 8]))).unwrap();

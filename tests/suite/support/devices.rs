@@ -4,7 +4,7 @@ use super::modules::{LAST_SHADER, watch_shaders};
 use super::tools::{announce, left_out, variable};
 use clsl::__private::retarget;
 use clsl::{Device, DeviceInfo, DeviceKind, Error, Features, HostOptions, Result};
-use clsl_ir::passes::{Quirks, Target};
+use clsl_ir::passes::{Appetite, Optimizations, Quirks, Target};
 use std::sync::{Arc, Mutex};
 
 /// One of each device, which one test uses at a time, so that it hears only its own errors.
@@ -80,6 +80,17 @@ pub fn on_new_devices(mut test: impl FnMut(Device) -> Result<()>) {
     }
 }
 
+/// Coarsens whatever can be, gain or not: three side by side, and two real workgroups of 64 where there
+/// are tallies, so that small dispatches have several turns and some workgroups left over.
+pub const GREEDY: Appetite = Appetite {
+    least_invocations: 0,
+    most_instructions: u32::MAX,
+    bytes_in_flight: u32::MAX,
+    most_copies: 3,
+    shared_bytes: u32::MAX,
+    gathering_invocations: 128,
+};
+
 /// Has the verifier run after each pass.
 fn prepare(device: &Device) {
     retarget(device, |target| {
@@ -100,6 +111,20 @@ pub fn with_target<T>(
     let outcome = test();
     retarget(device, |target| *target = usual);
     outcome
+}
+
+/// Runs `test` with none of the passes that a device can do without, and then with all of them.
+pub fn with_passes_off_and_on(device: &Device, mut test: impl FnMut() -> Result<()>) -> Result<()> {
+    let off = |target: &mut Target| {
+        (target.optimizations, target.appetite) = (Optimizations::empty(), None)
+    };
+    with_target(device, off, &mut test)?;
+    println!("with every pass on");
+    let on = |target: &mut Target| {
+        (target.optimizations, target.appetite, target.quirks) =
+            (Optimizations::all(), Some(GREEDY), Quirks::all())
+    };
+    with_target(device, on, test)
 }
 
 /// Runs `test` with all the device's own float atomics, with only its sums, and with none.

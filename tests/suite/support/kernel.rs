@@ -53,6 +53,11 @@ impl Kernel {
         Ok(Kernel(Arc::new(code.program)))
     }
 
+    /// What the compiler made.
+    pub fn program(&self) -> &Program {
+        &self.0
+    }
+
     /// Runs a shader of two buffers, `input` and then `outputs` zeros, and gives the second.
     pub fn run<T: Pod>(
         &self,

@@ -11,8 +11,8 @@ pub mod number;
 mod tools;
 
 pub use devices::{
-    on_devices, on_every_device, on_every_subgroup_size, on_new_devices, with_each_float_atomics,
-    with_target,
+    GREEDY, on_devices, on_every_device, on_every_subgroup_size, on_new_devices,
+    with_each_float_atomics, with_passes_off_and_on, with_target,
 };
 pub use kernel::{Kernel, Refusal};
 pub use modules::{spirv_val, validate, validate_shader};

@@ -91,10 +91,14 @@ impl Backend for Host {
 
     fn target(&self, info: &DeviceInfo) -> passes::Target {
         // The checked device runs a shader as it is written.
-        let optimizations = if self.options.is_checked { passes::Optimizations::empty() } else { passes::Optimizations::all() };
+        let optimizations = if self.options.is_checked {
+            passes::Optimizations::empty()
+        } else {
+            passes::Optimizations::all()
+        };
         passes::Target {
             specializes: false,
- optimizations,
+            optimizations,
             has_exact_functions: true,
             reads_range_marks: self.options.strict_ranges,
             ..passes::Target::new(info.features)
