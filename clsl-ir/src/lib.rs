@@ -15,6 +15,8 @@ mod print;
 mod program;
 pub mod spirv;
 mod verify;
+#[cfg(feature = "wgsl")]
+pub mod wgsl;
 
 pub use build::{Build, Builder, Counter, Edit, Formula, Num, by_type};
 pub use code::*;

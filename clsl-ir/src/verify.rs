@@ -199,7 +199,7 @@ fn is_on_images(op: Op) -> bool {
 }
 
 fn takes_target(op: Op) -> bool {
-    matches!(op, Op::Load | Op::Store | Op::BoundLength)
+    matches!(op, Op::Load | Op::Store | Op::BoundLength | Op::UniformLoad)
         || op.atomic_order().is_some()
         || is_on_images(op)
 }

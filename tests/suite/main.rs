@@ -14,3 +14,5 @@ mod libraries;
 mod numbers;
 mod passes;
 mod runtime;
+#[cfg(feature = "wgpu")]
+mod wgsl;

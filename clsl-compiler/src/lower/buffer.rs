@@ -143,7 +143,9 @@ impl Lowerer<'_> {
             let within = self.b.with(Builder::and, position, (4 / unit - 1).into());
             let shift = self.b.with(Builder::multiply, within, (unit * 8).into());
             words[0] = self.b.shift_right(words[0], shift);
-            self.b.join_words(&words, scalar)
+            let value = self.b.join_words(&words, scalar);
+            self.b.name_value(value.id, self.body.root(address.root).0);
+            value
         };
         (0..shape.rows).map(component).collect()
     }

@@ -54,10 +54,11 @@ impl Lowerer<'_> {
             Root::Local(local) if !self.body.local(local).is_indexed && self.is_small(ty) => {
                 let count = leaf.axes.iter().map(|axis| axis.least()).product::<u64>()
                     * u64::from(leaf.shape.count());
-                return Store {
-                    rows,
-                    variables: (0..count).map(|_| self.b.local(scalar.into())).collect(),
+                let local = |index| {
+                    let name = scalar_name(name, leaf, index, count);
+                    self.b.add_variable(Variable::new(Storage::Local, scalar.into(), None, &name))
                 };
+                return Store { rows, variables: (0..count).map(local).collect() };
             }
             // A driver may pad a 3-vector, and then the runtime could not tell the size.
             Root::Shared(_) => {
@@ -144,4 +145,18 @@ impl Lowerer<'_> {
         self.b.store(pointer, value);
         Vec::new()
     }
+}
+
+/// The name of the scalar at `index`, of the `count` in one leaf of the local `name`.
+fn scalar_name(name: &str, leaf: &Leaf, index: u64, count: u64) -> String {
+    let mut text = match count {
+        _ if name.is_empty() => return String::new(),
+        1 => [name, &leaf.path].concat(),
+        _ if count == leaf.shape.rows.into() => {
+            [name, &leaf.path, [".x", ".y", ".z", ".w"][index as usize]].concat()
+        }
+        _ => format!("{name}{}.{index}", leaf.path),
+    };
+    text.make_ascii_lowercase();
+    text
 }

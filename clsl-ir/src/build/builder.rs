@@ -15,6 +15,7 @@ pub struct Builder {
     origins: Vec<Origin>,
     pub(super) variables: Vec<Variable>,
     pub(super) names: Vec<String>,
+    pub(super) value_names: BTreeMap<Id, String>,
     /// The innermost block so far.
     pub(super) nodes: Vec<Node>,
     /// What stands before all else.
@@ -58,6 +59,7 @@ impl Builder {
             unrolled_turns,
             labels: self.exits.len() as u32,
             names: self.names,
+            value_names: self.value_names,
         }
     }
 
@@ -285,6 +287,13 @@ impl Builder {
         self.size -= 1;
     }
 
+    /// Says what the source calls `id`, unless it has a name or no instruction gives it.
+    pub fn name_value(&mut self, id: Id, name: &str) {
+        if !name.is_empty() && !self.is_specialized(id) {
+            self.value_names.entry(id).or_insert_with(|| name.into());
+        }
+    }
+
     pub fn add_variable(&mut self, variable: Variable) -> VariableId {
         self.variables.push(variable);
         self.facts.add_variable();
@@ -344,6 +353,10 @@ impl Builder {
         self.effect(Op::Store, Some(pointer), &[value]);
         if self.is_scalar_local(pointer) && !self.has_left {
             self.facts.set_contents(pointer.variable, Some(value));
+            let name = &self.variables[pointer.variable.0 as usize].name;
+            if !name.is_empty() && !self.is_editing {
+                self.name_value(value, &name.clone());
+            }
         }
     }
 

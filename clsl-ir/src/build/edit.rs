@@ -38,6 +38,7 @@ impl Function {
         let old = std::mem::take(self);
         let mut b = Builder::default();
         (b.is_editing, b.names, b.exits) = (true, old.names, vec![0; old.labels as usize]);
+        b.value_names = old.value_names;
         old.values.into_iter().for_each(|value| b.adopt(value));
         for variable in old.variables {
             b.add_variable(variable);
@@ -138,6 +139,9 @@ impl Builder {
         };
         if let Some(id) = instruction.result {
             replaced[id.0 as usize] = value;
+            if let (Some(name), Some(value)) = (self.value_names.remove(&id), value) {
+                self.name_value(value, &name);
+            }
         }
         false
     }

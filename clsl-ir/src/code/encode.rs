@@ -22,6 +22,7 @@ const TARGET: u8 = 2;
 const ELEMENT: u8 = 4;
 const COMPONENT: u8 = 8;
 const SITE: u8 = 16;
+const NAME: u8 = 32;
 
 const KINDS: [Kind; 4] = [Kind::Bool, Kind::Int, Kind::Signed, Kind::Float];
 
@@ -77,6 +78,11 @@ impl Encoder<'_> {
             number >>= 7;
         }
         self.output.push(number as u8);
+    }
+
+    fn text(&mut self, text: &str) {
+        self.number(text.len() as u64);
+        self.output.extend(text.as_bytes());
     }
 
     fn ty(&mut self, ty: Ty) {
@@ -145,8 +151,7 @@ impl Encoder<'_> {
         if let Some(length) = variable.length {
             self.operand(length);
         }
-        self.number(variable.name.len() as u64);
-        self.output.extend(variable.name.as_bytes());
+        self.text(&variable.name);
         self.number(variable.contents.len() as u64);
         variable.contents.iter().for_each(|bits| self.number(*bits));
     }
@@ -215,6 +220,10 @@ impl Encoder<'_> {
         }
         if let Some(result) = result {
             self.define(*result);
+            if let Some(name) = self.function.value_names.get(result) {
+                self.output[start] |= NAME;
+                self.text(name);
+            }
         }
     }
 }
@@ -255,6 +264,10 @@ impl Decoder<'_> {
             }
             shift += 7;
         }
+    }
+
+    fn text(&mut self) -> Option<String> {
+        String::from_utf8((0..self.word()?).map(|_| self.byte()).collect::<Option<_>>()?).ok()
     }
 
     fn word(&mut self) -> Option<u32> {
@@ -309,8 +322,7 @@ impl Decoder<'_> {
         }
         let (storage, element, is_sized) = (self.derived()?, self.ty()?, self.byte()? != 0);
         let length = self.operand_if(is_sized)?;
-        let name = (0..self.word()?).map(|_| self.byte()).collect::<Option<_>>()?;
-        let name = String::from_utf8(name).ok()?;
+        let name = self.text()?;
         let contents = (0..self.word()?).map(|_| self.number()).collect::<Option<_>>()?;
         self.function.variables.push(Variable { storage, element, length, name, contents });
         Some(VariableId(self.function.variables.len() as u32 - 1))
@@ -356,6 +368,10 @@ impl Decoder<'_> {
         let operands = self.operands(op)?;
         let gives = op.row().result != Slot::Nothing;
         let result = if gives { Some(self.define(Meaning::Computed)?) } else { None };
+        if has(NAME) {
+            let name = self.text()?;
+            self.function.value_names.insert(result?, name);
+        }
         Some(Instruction { op, result, target, operands, precise: has(PRECISE), site })
     }
 }

@@ -6,6 +6,7 @@
 use super::op::Op;
 use super::ty::Ty;
 use nanoserde::{DeBin, SerBin};
+use std::collections::BTreeMap;
 
 /// An index into [`Function::values`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -31,6 +32,8 @@ pub struct Function {
     pub labels: u32,
     /// The variables that range marks name, as the source spells them.
     pub names: Vec<String>,
+    /// What the source calls some computed values, for a writer of text.
+    pub value_names: BTreeMap<Id, String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -160,6 +163,17 @@ impl Function {
         let mut is_found = false;
         each_instruction(&self.body, &mut |instruction| is_found = is_found || test(instruction));
         is_found
+    }
+
+    /// For each value, how many instructions and branches use it, counting each mention.
+    pub fn use_counts(&self) -> Vec<u32> {
+        let mut uses = vec![0; self.values.len()];
+        each_node(&self.body, &mut |node| match node {
+            Node::Do(instruction) => instruction.each_input(&mut |id| uses[id.0 as usize] += 1),
+            Node::If { test, .. } => uses[test.0 as usize] += 1,
+            _ => {}
+        });
+        uses
     }
 
     /// For each variable, whether an instruction names it.

@@ -305,6 +305,8 @@ operations! { x;
     Atomic(combiner: Combiner, order: Order) "atomic" [Pointee] -> Pointee, Writes;
     /// Waits for the scope, and orders shared variables.
     Barrier(scope: Scope) "barrier" [] -> Nothing, Orders;
+    /// A load from a shared variable between two barriers of the workgroup. Only WGSL's passes make it.
+    UniformLoad "uniform-load" [] -> Pointee, Orders;
     Fence(scope: Scope, memory: Memory, order: Order) "fence" [] -> Nothing, Orders;
 
     // These are over the active lanes of the subgroup.

@@ -65,6 +65,13 @@ bitflags::bitflags! {
         const FRAGMENT_STORES = 1 << 27;
         /// `format` and `assert` in a vertex shader: `vertexPipelineStoresAndAtomics`.
         const VERTEX_STORES = 1 << 28;
+        /// Ordered atomics, and memory barriers that hand data over through an atomic. This and the
+        /// next two are lacking only in WebGPU, so `Shader::FEATURES` never names them.
+        const MEMORY_ORDERING = 1 << 29;
+        /// `subgroup-barrier`, where only a part of the workgroup may come to it.
+        const SUBGROUP_BARRIER = 1 << 30;
+        /// Loads and stores of one `:rgba8`, `:rgba16f` or `:rgba32f` image in one shader.
+        const READ_WRITE_IMAGES = 1 << 31;
     }
 }
 

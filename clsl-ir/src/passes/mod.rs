@@ -8,6 +8,8 @@ mod drop_range_marks;
 mod end_past_count;
 mod float_atomics;
 mod fold;
+#[cfg(feature = "wgsl")]
+pub(crate) mod for_wgsl;
 mod gather_atomics;
 mod hidden_inputs;
 mod hoist_loads;
@@ -23,6 +25,8 @@ mod zero_shared;
 
 pub use approximate::approximation_size;
 pub use coarsening::{Appetite, Coarsening};
+#[cfg(feature = "wgsl")]
+pub use for_wgsl::{Buffers, WgslPass};
 pub use lists::{AFTER_LOWERING, Optimizations, Pipeline, Target, plain, standalone};
 pub use quirks::Quirks;
 
@@ -70,6 +74,9 @@ pub enum Pass {
     Avoid(Quirks),
     /// Leaves only breaks from the innermost loop.
     BreakLoops,
+    /// One of those that only WGSL needs.
+    #[cfg(feature = "wgsl")]
+    ForWgsl(WgslPass),
 }
 
 impl Pass {
@@ -94,6 +101,8 @@ impl Pass {
             Pass::KeepLoops => keep_loops::run(function),
             Pass::Avoid(quirks) => quirks.avoid(function),
             Pass::BreakLoops => break_loops::run(function),
+            #[cfg(feature = "wgsl")]
+            Pass::ForWgsl(pass) => pass.run(function, program),
         }
     }
 }

@@ -254,7 +254,8 @@ impl Writer<'_> {
             self.describe(id, variable);
             id
         };
-        if !variable.name.is_empty() {
+        let is_register = variable.storage == Storage::Local && variable.length.is_none();
+        if !variable.name.is_empty() && !is_register {
             self.module.name(id, variable.name.chars().take(LONGEST_NAME).collect::<String>());
         }
         self.variables[index as usize] = id;

@@ -40,14 +40,43 @@ fn pass(line: &str, function: &Function) -> Pass {
         "keep-loops" => Pass::KeepLoops,
         "avoid" => Pass::Avoid(Quirks::from_name(arguments[0]).unwrap()),
         "break-loops" => Pass::BreakLoops,
+        #[cfg(feature = "wgsl")]
+        "wgsl" => Pass::ForWgsl(wgsl_pass(&arguments)),
         _ => panic!("`{name}` is no pass"),
+    }
+}
+
+#[cfg(feature = "wgsl")]
+fn wgsl_pass(words: &[&str]) -> passes::WgslPass {
+    use passes::{Buffers, WgslPass::*};
+    match words {
+        ["unroll"] => Unroll,
+        ["flip-position"] => FlipPosition,
+        ["defer-discard"] => DeferDiscard,
+        ["fences"] => Fences,
+        ["pin-precise"] => PinPrecise,
+        ["subgroups"] => Subgroups,
+        ["one-view", "padded"] => OneView(Buffers { is_padded: true, ..Buffers::default() }),
+        ["one-view", "merged"] => OneView(Buffers { merged: vec![(1, 2)], ..Buffers::default() }),
+        ["split-shared"] => SplitShared(false),
+        ["mixed-extremes"] => MixedExtremes,
+        ["bit-tables"] => BitTables,
+        ["widen-integers"] => WidenIntegers,
+        ["split-bitcasts"] => SplitBitcasts,
+        ["float-views"] => FloatViews,
+        ["uniform-loads"] => UniformLoads,
+        ["join-exits"] => JoinExits,
+        ["uniform-tests"] => UniformTests,
+        _ => panic!("{words:?} is no pass for WGSL"),
     }
 }
 
 /// Each file's path and text.
 pub fn files() -> Vec<(PathBuf, String)> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/passes");
-    let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let tests = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests");
+    let folders = ["passes"].into_iter().chain(cfg!(feature = "wgsl").then_some("wgsl-passes"));
+    let entries = folders.flat_map(|folder| tests.join(folder).read_dir().unwrap());
+    let paths = entries.map(|entry| entry.unwrap().path());
     let read = |path: PathBuf| {
         (path.clone(), std::fs::read_to_string(path).unwrap().replace("\r\n", "\n"))
     };
@@ -79,10 +108,11 @@ fn each_pass_has_a_snapshot() {
     let stem = |path: &Path| path.file_stem().unwrap().to_string_lossy().replace('_', "-");
     let snapshots = Vec::from_iter(files().iter().map(|(path, _)| stem(path)));
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/passes");
-    let entries =
-        [source.join("quirks"), source].into_iter().flat_map(|folder| folder.read_dir().unwrap());
+    let folders = ["", "quirks"].into_iter().chain(cfg!(feature = "wgsl").then_some("for_wgsl"));
+    let entries = folders.flat_map(|folder| source.join(folder).read_dir().unwrap());
     for name in entries.map(|entry| stem(&entry.unwrap().path())) {
-        let is_pass = !matches!(&*name, "mod" | "lists" | "quirks" | "coarsening");
+        let is_pass = !matches!(&*name, "mod" | "lists" | "quirks" | "coarsening")
+            && !matches!(&*name, "for-wgsl" | "compare-loop" | "flow" | "varying");
         assert!(!is_pass || snapshots.iter().any(|snapshot| snapshot.starts_with(&name)), "{name}");
     }
 }

@@ -9,6 +9,8 @@ mod kernel;
 mod modules;
 pub mod number;
 mod tools;
+#[cfg(feature = "wgpu")]
+mod wgsl;
 
 pub use devices::{
     GREEDY, on_devices, on_every_device, on_every_subgroup_size, on_new_devices,
@@ -17,6 +19,8 @@ pub use devices::{
 pub use kernel::{Kernel, Refusal};
 pub use modules::{spirv_val, validate, validate_shader};
 pub use tools::{Tool, left_out, setting};
+#[cfg(feature = "wgpu")]
+pub use wgsl::{wgsl_folder, wgsl_target};
 
 /// Asserts that two long sequences are equal, and shows only where they first differ.
 #[track_caller]

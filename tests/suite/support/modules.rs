@@ -53,6 +53,8 @@ pub(super) fn validate_all(standalone: &[u32], program: &Program) {
     };
     after(&passes::standalone());
     after(&passes::plain());
+    #[cfg(feature = "wgpu")]
+    super::wgsl::validate_all(program);
     let poor = Target { quirks: Quirks::all(), ..Target::new(Features::empty()) };
     let list = poor.passes(program, Pipeline { constants: &[], coarsening: None });
     if list != passes::plain() {

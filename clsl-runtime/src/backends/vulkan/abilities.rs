@@ -160,6 +160,8 @@ pub fn describe(queue: &Queue) -> Result<DeviceInfo> {
         )));
     }
     let mut features = paired_features(enabled) | subgroup_features(properties, enabled);
+    features |= Features::MEMORY_ORDERING | Features::READ_WRITE_IMAGES;
+    features.set(Features::SUBGROUP_BARRIER, features.contains(Features::SUBGROUP_BASIC));
     features.set(Features::GRAPHICS, family.queue_flags.contains(QueueFlags::GRAPHICS));
     let kind = kind_of(physical);
     let known_vendor = VENDORS_WITH_FORWARD_PROGRESS.contains(&properties.vendor_id);

@@ -1,0 +1,291 @@
+//! All that stands around the body of `main`: directives, bindings, variables and the signature.
+
+use super::expression::{Expression, type_name};
+use super::module::{Dialect, Module, SAMPLERS, Slot, SlotKind};
+use super::names::Names;
+use super::writer::{Block, Writer};
+use crate::analysis::{Constants, features};
+use crate::code::*;
+use crate::interface::{Access, Features, Format, Resource, Stage, hidden};
+use std::collections::BTreeSet;
+
+/// The most fields that WGSL promises a struct.
+const MOST_FIELDS: usize = 1023;
+
+impl Writer<'_> {
+    /// Names every variable that is no local, so that parameters have the first choice.
+    pub fn name_globals(&mut self) {
+        for (id, variable) in self.used() {
+            self.variables[id.0 as usize] = match variable.storage {
+                Storage::Local => continue,
+                Storage::Position => "stageOutputs.position".into(),
+                Storage::Output(location) => format!("stageOutputs.location_{location}"),
+                Storage::Table if variable.name.is_empty() => self.names.fresh("table"),
+                _ => self.names.fresh(&variable.name),
+            };
+            if matches!(variable.storage, Storage::UniformBlock | Storage::PushedBlock) {
+                self.name_fields(id);
+            }
+        }
+        each_instruction(&self.function.body, &mut |instruction| {
+            if let (Op::Sample | Op::SampleLevel, Some(Pointer { variable, .. })) =
+                (instruction.op, instruction.target)
+            {
+                let name = format!("{} sampler", self.function.variable(variable).name);
+                self.samplers.entry(variable).or_insert_with(|| self.names.fresh(&name));
+            }
+        });
+    }
+
+    /// Makes the block a struct, if its words are few and all named by constants.
+    fn name_fields(&mut self, block: VariableId) {
+        let mut words = BTreeSet::from([0]);
+        each_instruction(&self.function.body, &mut |instruction| {
+            let pointer = instruction.target.filter(|pointer| pointer.variable == block);
+            words.extend(pointer.and_then(|pointer| self.known(pointer.element?)));
+        });
+        let length = self.array_length(self.function.variable(block));
+        let is_inside = words.last().copied() < length;
+        if is_inside && words.len() <= MOST_FIELDS && !self.usage(block).is_indexed {
+            let mut names = Names::default();
+            let field = |word: u64| (word as u32, names.fresh(&self.word_name(word as u32)));
+            self.fields = words.into_iter().map(field).collect();
+        }
+    }
+
+    fn word_name(&self, word: u32) -> String {
+        let program = self.program;
+        let first = if self.block == Block::Hidden { program.first_uniform_word() } else { 0 };
+        if let Some(own) = word.checked_sub(first) {
+            return if 4 * own < program.uniform_bytes {
+                format!("word {own}")
+            } else {
+                "zero".into()
+            };
+        }
+        if let Some(past) = word.checked_sub(hidden::HEADER_WORDS) {
+            let mut buffers =
+                program.bindings.iter().filter(|binding| binding.resource.is_buffer());
+            let name = buffers.nth(past as usize / 2).map_or("", |binding| &binding.name);
+            return format!("{name} {}", ["start", "length"][past as usize % 2]);
+        }
+        let axis = |first: u32| ["x", "y", "z"][(word - first) as usize];
+        match word {
+            hidden::LOG_TAG.. => "log tag".into(),
+            hidden::INVOCATION_COUNT.. => {
+                format!("invocation count {}", axis(hidden::INVOCATION_COUNT))
+            }
+            hidden::WORKGROUP_COUNT.. => {
+                format!("workgroup count {}", axis(hidden::WORKGROUP_COUNT))
+            }
+            hidden::BASE_WORKGROUP.. => format!("base workgroup {}", axis(hidden::BASE_WORKGROUP)),
+        }
+    }
+
+    /// The fields of the struct that a vertex or fragment shader returns.
+    pub fn outputs(&self) -> Vec<String> {
+        let field = |(_, variable): (VariableId, &Variable)| match variable.storage {
+            Storage::Position => Some("@builtin(position) position: vec4<f32>".into()),
+            Storage::Output(location) => {
+                let name = format!("location_{location}");
+                Some(located(
+                    location,
+                    &name,
+                    variable.element,
+                    self.program.stage == Stage::Vertex,
+                ))
+            }
+            _ => None,
+        };
+        self.used().into_iter().filter_map(field).collect()
+    }
+
+    /// The whole module, once the body has been written.
+    pub fn module(&self, dialect: Dialect) -> Module {
+        let group = u32::from(self.program.stage == Stage::Fragment);
+        let mut bindings =
+            Vec::from_iter(self.used().into_iter().flat_map(|(id, _)| self.bindings(id)));
+        bindings.sort_by_key(|(slot, _)| slot.binding);
+        let bound = bindings
+            .iter()
+            .map(|(slot, text)| format!("@group({group}) @binding({}) {text};\n", slot.binding));
+        let mut sections = vec![
+            self.directives(dialect),
+            self.block_struct(),
+            structure("Outputs", &self.outputs()),
+            bound.collect(),
+            self.used().into_iter().filter_map(|(id, _)| self.own_variable(id)).collect(),
+        ];
+        sections.extend(self.helpers.values().cloned());
+        sections.push(self.main());
+        sections.retain(|section| !section.is_empty());
+        let shared =
+            self.used().into_iter().filter(|(_, variable)| variable.storage == Storage::Shared);
+        Module {
+            source: sections.join("\n"),
+            group,
+            slots: bindings.into_iter().map(|(slot, _)| slot).collect(),
+            shared_bytes: shared
+                .map(|(_, variable)| workgroup_bytes(variable, &self.constants))
+                .sum(),
+        }
+    }
+
+    fn directives(&self, dialect: Dialect) -> String {
+        let needs = features(self.function, self.program);
+        let subgroups = dialect == Dialect::Standard && needs.contains(Features::SUBGROUP_BASIC);
+        let differentiates = self.program.stage == Stage::Fragment
+            && self.function.any(|instruction| instruction.op.effect() == Effect::Meets);
+        // The compiler has checked these uses, and knows more than WGSL does.
+        let all = [
+            (needs.contains(Features::FLOAT16), "enable f16;\n"),
+            (needs.contains(Features::FLOAT64), "enable wgpu_f64;\n"),
+            (subgroups, "enable subgroups;\ndiagnostic(off, subgroup_uniformity);\n"),
+            (differentiates, "diagnostic(off, derivative_uniformity);\n"),
+        ];
+        all.into_iter().filter(|(is_needed, _)| *is_needed).map(|(_, text)| text).collect()
+    }
+
+    fn block_struct(&self) -> String {
+        let nexts = self.fields.keys().skip(1).map(Some).chain([None]);
+        let field = |((word, name), next): ((&u32, &String), Option<&u32>)| match next {
+            Some(next) if next - word > 1 => format!("@size({}) {name}: u32", 4 * (next - word)),
+            _ => format!("{name}: u32"),
+        };
+        structure("Uniforms", &Vec::from_iter(self.fields.iter().zip(nexts).map(field)))
+    }
+
+    /// The slots that a variable takes, each with its declaration.
+    fn bindings(&self, id: VariableId) -> Vec<(Slot, String)> {
+        let (variable, name) = (self.function.variable(id), &self.variables[id.0 as usize]);
+        let (binding, kind, text) = match variable.storage {
+            Storage::UniformBlock | Storage::PushedBlock => {
+                let vectors = self.array_length(variable).unwrap_or(1).div_ceil(4) as u32;
+                let array = format!("array<vec4<u32>, {vectors}>");
+                let ty = if self.fields.is_empty() { &array } else { "Uniforms" };
+                (
+                    0,
+                    SlotKind::Uniforms { bytes: 16 * vectors },
+                    format!("var<uniform> {name}: {ty}"),
+                )
+            }
+            Storage::Buffer(number) => {
+                let (is_written, stride) = (self.usage(id).is_written, variable.element.bytes());
+                let access = if is_written { "read_write" } else { "read" };
+                let text =
+                    format!("var<storage, {access}> {name}: array<{}>", self.element_type(id));
+                (number, SlotKind::Buffer { is_written, stride }, text)
+            }
+            Storage::Image(number) => {
+                let (kind, ty) = self.image_type(id, number);
+                (number, kind, format!("var {name}: {ty}"))
+            }
+            _ => return Vec::new(),
+        };
+        let sampler = self.samplers.get(&id).map(|name| {
+            let kind = SlotKind::Sampler { texture: binding };
+            (Slot { binding: SAMPLERS + binding, kind }, format!("var {name}: sampler"))
+        });
+        [(Slot { binding, kind }, text)].into_iter().chain(sampler).collect()
+    }
+
+    fn element_type(&self, id: VariableId) -> String {
+        let usage = self.usage(id);
+        let ty = type_name(self.function.variable(id).element, usage.is_signed);
+        if usage.is_atomic { format!("atomic<{ty}>") } else { ty }
+    }
+
+    fn image_type(&self, id: VariableId, number: u32) -> (SlotKind, String) {
+        let (binding, usage) = (&self.program.bindings[number as usize - 1], self.usage(id));
+        let Resource::Image { dimensions, format } = binding.resource else {
+            return (SlotKind::Texture, "texture_2d<f32>".into());
+        };
+        let (access, mode) = match (usage.is_read, usage.is_written) {
+            (true, true) => (Access::ReadWrite, "read_write"),
+            (true, false) => (Access::Read, "read"),
+            (false, _) if binding.access == Access::Read => (Access::Read, "read"),
+            (false, _) => (Access::Write, "write"),
+        };
+        let texel = match format {
+            Format::Rgba8 => "rgba8unorm",
+            Format::Rgba16f => "rgba16float",
+            Format::Rgba32f => "rgba32float",
+            Format::R32f => "r32float",
+            Format::R32ui => "r32uint",
+            Format::R32i => "r32sint",
+        };
+        let ty = format!("texture_storage_{dimensions}d<{texel}, {mode}>");
+        (SlotKind::Image { dimensions, format, access }, ty)
+    }
+
+    /// The declaration of a shared variable or a table.
+    fn own_variable(&self, id: VariableId) -> Option<String> {
+        let (variable, name) = (self.function.variable(id), &self.variables[id.0 as usize]);
+        let ty = match self.array_length(variable) {
+            Some(length) => format!("array<{}, {length}>", self.element_type(id)),
+            None => self.element_type(id),
+        };
+        match variable.storage {
+            Storage::Shared => Some(format!("var<workgroup> {name}: {ty};\n")),
+            Storage::Table => {
+                let literal =
+                    |bits: &u64| Expression::literal(variable.element, *bits, false).text + ",";
+                let literals = Vec::from_iter(variable.contents.iter().map(literal));
+                let rows = Vec::from_iter(literals.chunks(8).map(|row| row.join(" ")));
+                Some(format!("var<private> {name} = {ty}(\n    {}\n);\n", rows.join("\n    ")))
+            }
+            _ => None,
+        }
+    }
+
+    fn main(&self) -> String {
+        let stage = match self.program.stage {
+            Stage::Compute => {
+                let [x, y, z] = self.function.workgroup_size.map(|id| self.constants.get(id));
+                format!("@compute @workgroup_size({x}, {y}, {z})")
+            }
+            Stage::Vertex => "@vertex".into(),
+            Stage::Fragment => "@fragment".into(),
+        };
+        let inputs = self.used().into_iter().filter_map(|(id, variable)| {
+            let Storage::Input(location) = variable.storage else { return None };
+            let is_varying = self.program.stage == Stage::Fragment;
+            Some(located(location, &self.variables[id.0 as usize], variable.element, is_varying))
+        });
+        let parameters = Vec::from_iter(inputs.chain(self.built_ins.iter().cloned()));
+        let parameters = match &parameters[..] {
+            [] | [_] => parameters.concat(),
+            _ => format!("\n{}", listed(&parameters)),
+        };
+        let (result, start) = match self.outputs().is_empty() {
+            true => ("", ""),
+            false => (" -> Outputs", "    var stageOutputs: Outputs;\n"),
+        };
+        format!("{stage}\nfn main({parameters}){result} {{\n{start}{}}}\n", self.code)
+    }
+}
+
+/// What WebGPU counts for a shared variable, in which each integer takes at least a word.
+pub fn workgroup_bytes(Variable { element, length, .. }: &Variable, constants: &Constants) -> u64 {
+    let bits = if element.kind == Kind::Int { element.bits.max(32) } else { element.bits };
+    let length = length.map_or(1, |length| constants.get(length));
+    (length * u64::from(Ty { bits, ..*element }.bytes())).next_multiple_of(16)
+}
+
+/// An input or an output. Integers that pass between the stages are not interpolated.
+fn located(location: u32, name: &str, ty: Ty, is_varying: bool) -> String {
+    let flat = if is_varying && ty.kind != Kind::Float { " @interpolate(flat)" } else { "" };
+    format!("@location({location}){flat} {name}: {}", type_name(ty, false))
+}
+
+fn listed(items: &[String]) -> String {
+    items.iter().map(|item| format!("    {item},\n")).collect()
+}
+
+fn structure(name: &str, fields: &[String]) -> String {
+    if fields.is_empty() {
+        String::new()
+    } else {
+        format!("struct {name} {{\n{}}}\n", listed(fields))
+    }
+}
