@@ -135,7 +135,7 @@ impl<'a> Parser<'a> {
         }
         let op: Op =
             name.parse().unwrap_or_else(|()| panic!("`{name}` is no operation, in `{line}`"));
-        if let Op::RangeMark(name) = op {
+        if let Op::RangeMark(_, name) = op {
             self.function
                 .names
                 .resize(self.function.names.len().max(name as usize + 1), "NAME".into());
