@@ -36,6 +36,7 @@ manual! {
     language "../docs/language.md"
     libraries "../docs/libraries.md"
     numbers "../docs/numbers.md"
+    races "../docs/races.md"
     testing "../docs/testing.md"
     tutorial "../docs/tutorial.md"
     types "../docs/types.md"

@@ -67,22 +67,25 @@ impl<'a> Compiler<'a> {
 
         // Lower: the tree to IR.
         let name = &shader.name.text;
-        let lowered = lower::lower_shader(name, body, &tree.statements, &usage, self.locate);
-        let Ok((program, function)) = lowered.map_err(|faults| reporter.report_all(body, faults))
+        let lowered = lower::lower_shader(name, body, &tree.statements, &usage);
+        let Ok((mut program, function)) =
+            lowered.map_err(|faults| reporter.report_all(body, faults))
         else {
             return shader;
         };
 
-        // Check the IR: it is still as written, so checks that run or reason about it go here.
+        // Passes: those that hold for every device.
+        let mut function = passes::run(passes::AFTER_LOWERING, function, &program);
+
+        // Check the IR: checks that run or reason about it go here, while its sites are origins.
+        reporter.report_all(body, check::races(body, &function, &program, false));
         reporter.tell_warnings(body);
         if reporter.has_errors() {
             return shader;
         }
 
-        // Passes: those that hold for every device.
-        let function = passes::run(passes::AFTER_LOWERING, function, &program);
-
         // Write: the SPIR-V that the macro embeds beside the IR.
+        lower::number_sites(body, &mut program, &mut function, self.locate);
         Shader { code: Some(write::write(program, function)), ..shader }
     }
 }

@@ -10,6 +10,8 @@ pub struct Signature {
     pub stage: Option<Stage>,
     /// Three lengths, in a compute shader.
     pub workgroup_size: Vec<Length>,
+    /// Whether `:workgroup-size` gave them.
+    pub has_stated_size: bool,
     pub is_unsafe: bool,
     pub float_atomics: bool,
     pub int64_atomics: bool,

@@ -13,6 +13,7 @@ mod language;
 mod libraries;
 mod numbers;
 mod passes;
+mod races;
 mod runtime;
 #[cfg(feature = "wgpu")]
 mod wgsl;

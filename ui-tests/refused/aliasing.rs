@@ -5,7 +5,7 @@ clsl::define_shader! {
         (&uniform (input (:array :uint) :storage :read)
                   (output (:array :uint) :storage :read-write))
       (barrier)
-      (setf (aref output 0) (aref input 0))
+      (setf (aref output (local-invocation-index)) (aref input 0))
 }
 
 fn one_buffer_twice(device: &Device, mut buffer: Buffer<u32>) -> Result<()> {

@@ -5,7 +5,7 @@ clsl::define_shader! {
         (&uniform (input (:array :uint) :storage :read)
                   (output (:array :uint) :storage :read-write))
       (barrier)
-      (setf (aref output 0) (aref input 0))
+      (setf (aref output (local-invocation-index)) (aref input 0))
 }
 
 fn wrong_element(device: &Device, input: &Buffer<f32>, output: &mut Buffer<u32>) -> Result<()> {

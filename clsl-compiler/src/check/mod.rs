@@ -4,11 +4,13 @@ mod listing;
 mod lost_assignment;
 mod lost_write;
 mod narrow;
+mod race;
 mod taint;
 mod uniformity;
 mod uniformity_message;
 mod usage;
 
+pub use race::races;
 pub use usage::Usage;
 
 use crate::fault::Fault;

@@ -148,6 +148,7 @@ impl Elaborator<'_, '_> {
             return self.error(ErrorKind::Limit, form, format!("a workgroup of {form} is past the limit of every device, which is mostly 1024 invocations. Dispatch more workgroups of a smaller size."));
         }
         self.draft.signature_mut().workgroup_size = size;
+        self.draft.signature_mut().has_stated_size = true;
         Some(())
     }
 

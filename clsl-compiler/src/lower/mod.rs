@@ -7,6 +7,7 @@ mod constant;
 mod memory;
 mod report;
 mod shader;
+mod sites;
 mod stage;
 mod statement;
 mod unroll;
@@ -14,12 +15,13 @@ mod variable;
 
 pub use constant::evaluate;
 pub use shader::lower_shader;
+pub use sites::number_sites;
 
 use crate::builtins::Context;
 use crate::check::Usage;
 use crate::fault::Fault;
 use crate::folding::Marks;
-use crate::tree::{Body, OriginId};
+use crate::tree::Body;
 use crate::types::Length;
 use clsl_ir::{Build, Builder, Label, Num, Storage, Ty, VariableId};
 
@@ -28,8 +30,6 @@ struct Lowerer<'a> {
     b: Builder,
     body: &'a Body,
     usage: &'a Usage,
-    /// Gives the index of a form among the program's sites.
-    sites: Option<&'a mut dyn FnMut(OriginId) -> u32>,
     /// The first value, local and label of the statements being lowered, where these three tables start.
     first: Marks,
     values: Vec<Vec<Num>>,
@@ -61,7 +61,6 @@ impl<'a> Lowerer<'a> {
             b: Builder::default(),
             body,
             usage,
-            sites: None,
             first,
             values: vec![Vec::new(); body.values.len() - first.values],
             locals: vec![None; body.locals.len() - first.locals],

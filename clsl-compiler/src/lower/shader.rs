@@ -5,30 +5,24 @@ use crate::check::Usage;
 use crate::fault::Fault;
 use crate::folding::Marks;
 use crate::tree::{Body, OriginId, Statement};
-use crate::{ErrorKind, LibraryId, Location, Span, limits};
-use clsl_ir::{Binding, Function, Module, Program, Site, Stage, hidden};
-use std::collections::BTreeMap;
+use crate::{ErrorKind, limits};
+use clsl_ir::{Binding, Function, Module, Program, Stage, hidden};
 
-/// The shader's description, which has no code yet, and its function.
+/// The shader's description, which has no code yet, and its function. Each site is the
+/// number of an origin, until [`number_sites`](super::number_sites).
 pub fn lower_shader(
     name: &str,
     body: &Body,
     statements: &[Statement],
     usage: &Usage,
-    locate: &dyn Fn(Span) -> Location,
 ) -> Result<(Program, Function), Vec<Fault>> {
-    let mut sites = Sites { body, locate, indices: BTreeMap::new(), list: Vec::new() };
-    let mut site_of = |origin| sites.index(origin);
-    let mut lowerer = Lowerer::new(body, usage, Marks::default());
-    lowerer.sites = Some(&mut site_of);
-    let function = lowerer.function(statements)?;
+    let function = Lowerer::new(body, usage, Marks::default()).function(statements)?;
     let mut program = describe(name, body, usage);
     program.messages = body
         .messages
         .iter()
-        .map(|message| super::report::describe(body, message, site_of(message.origin)))
+        .map(|message| super::report::describe(body, message, message.origin.0))
         .collect();
-    program.sites = sites.list;
     Ok((program, function))
 }
 
@@ -62,28 +56,6 @@ fn describe(name: &str, body: &Body, usage: &Usage) -> Program {
         && !usage.indexes_uniforms
         && program.block_bytes() <= hidden::PUSH_CONSTANT_BYTES;
     program
-}
-
-struct Sites<'a> {
-    body: &'a Body,
-    locate: &'a dyn Fn(Span) -> Location,
-    /// A macro's call is the span of all that it makes, so the head tells those forms apart.
-    indices: BTreeMap<(Span, Option<&'a str>), u32>,
-    list: Vec<Site>,
-}
-
-impl Sites<'_> {
-    fn index(&mut self, origin: OriginId) -> u32 {
-        let mut forms = self.body.chain(origin).map(|origin| &self.body.origin(origin).form);
-        let form = forms
-            .find(|form| form.span.library != LibraryId::PRELUDE)
-            .unwrap_or(&self.body.origin(origin).form);
-        *self.indices.entry((form.span, form.head())).or_insert_with(|| {
-            let Location { file, line, column } = (self.locate)(form.span);
-            self.list.push(Site { file, line, column, form: form.brief() });
-            self.list.len() as u32 - 1
-        })
-    }
 }
 
 impl Lowerer<'_> {

@@ -107,7 +107,7 @@ impl Lowerer<'_> {
     }
 
     fn set_site(&mut self, origin: OriginId) {
-        self.b.site = self.sites.as_mut().map(|site_of| site_of(origin));
+        self.b.site = Some(origin.0);
     }
 
     pub(super) fn parts(&self, value: Value) -> &[Num] {

@@ -50,7 +50,7 @@ fn a_library_that_two_imports_share_is_one_library() {
     let mut project = project(&[
         (
             "top",
-            "(:use a::left right left) (define-shader s (:compute) (&shared (n :int)) (setf n (open-cell (cell-of 1))))",
+            "(:use a::left right left) (define-shader s (:compute :workgroup-size (1)) (&shared (n :int)) (setf n (open-cell (cell-of 1))))",
         ),
         ("left", "(:use crate::base) (defun cell-of (n) (make-cell :value n))"),
         ("right", "(:use super::base) (defun open-cell ((c cell)) (cell-value c))"),
@@ -157,7 +157,7 @@ fn a_warning_is_rendered_with_its_line_and_its_notes_in_other_files() {
     let mut project = project(&[
         (
             "top",
-            "(:use dice)\n(define-shader s (:compute) (&shared (r rng) (n :int))\n  (setf n (+ (next r) (next r))))",
+            "(:use dice)\n(define-shader s (:compute :workgroup-size (1)) (&shared (r rng) (n :int))\n  (setf n (+ (next r) (next r))))",
         ),
         (
             "dice",

@@ -8,6 +8,7 @@ mod sizes;
 mod tallies;
 mod trial;
 mod variance;
+pub mod witness;
 
 pub use features::{features, float_atomic_feature};
 pub use overwritten::overwritten;

@@ -111,7 +111,7 @@ impl Observer for Survey<'_> {
     }
 
     fn access(&mut self, access: usize, lanes: &[usize], registers: &Registers) -> usize {
-        let trial::Access { instruction, variable, indices } = self.plan.accesses[access];
+        let trial::Access { instruction, variable, indices, .. } = self.plan.accesses[access];
         // An atomic store does not count, since an atomic load may come before it with no race.
         let stores = instruction.op == Op::Store && !self.has_heard;
         let Some(coverage @ Coverage { verdict: None, .. }) =

@@ -3,9 +3,11 @@
 //! `CLSL_TEST_PROGRAMS` is how many each test runs, and `CLSL_TEST_SEED` the seed of the first. A
 //! program depends on its seed alone, so a failure's message says how to repeat it.
 
+mod accesses;
 mod arithmetic;
 mod divergence;
 mod judge;
+mod races;
 mod soundness;
 
 use crate::support::setting;

@@ -90,7 +90,7 @@ fn host(is_checked: bool, subgroup_size: u32) -> Device {
         .with_borrow_mut(|all| all.entry((is_checked, subgroup_size)).or_insert_with(open).clone())
 }
 
-struct ShowOnPanic<'a>(&'a str);
+pub struct ShowOnPanic<'a>(pub &'a str);
 
 impl Drop for ShowOnPanic<'_> {
     fn drop(&mut self) {

@@ -3,7 +3,7 @@
 /// Declares a shader `case` with workgroups of 64 and some memory to play with, and gives a
 /// closure that dispatches so many workgroups of it on a device and reads `words`.
 ///
-/// In the body `i` is the global id, `lane` the local one and `group` the workgroup's.
+/// In the body `i` is the global id, `lane` the local one and `group` the workgroup's. It may race.
 macro_rules! shader {
     ($($body:tt)*) => {{
         clsl::define_shader! {
@@ -12,6 +12,7 @@ macro_rules! shader {
                           (flags (:array :uint) :storage :read-write)
                  &shared (tile (:array :uint 64))
                          (flag :uint))
+              (declare (allow :race))
               (let ((i (x (global-invocation-id)))
                     (lane (local-invocation-index))
                     (group (x (workgroup-id))))

@@ -37,6 +37,7 @@ fn a_report_names_the_place_the_forms_the_invocations_and_the_cure() {
     define_shader! {
         hand-over (:compute :workgroup-size (8 8))
             (&uniform (out (:array :uint) :storage :read-write) &shared (box (:array :uint 9)))
+          (declare (allow :race))
           (when (= (y (workgroup-id)) 1)
             (when (= (local-invocation-index) 3)
               (setf (aref box 7) 1))
@@ -50,8 +51,8 @@ fn a_report_names_the_place_the_forms_the_invocations_and_the_cure() {
         let race = race_in(out.read());
         assert_eq!((&*race.shader, &*race.variable, race.element), ("hand-over", "BOX", 7));
         let [write, read] = &race.accesses;
-        assert_eq!((write.kind, write.location.line - FIRST_LINE), (Write, 6));
-        assert_eq!((read.kind, read.location.line - FIRST_LINE), (Read, 9));
+        assert_eq!((write.kind, write.location.line - FIRST_LINE), (Write, 7));
+        assert_eq!((read.kind, read.location.line - FIRST_LINE), (Read, 10));
         assert_eq!(
             (&*write.location.form, &*read.location.form),
             ("(SETF (AREF BOX 7) 1)", "(AREF BOX 7)")
@@ -99,6 +100,7 @@ fn a_read_and_a_write_whichever_ran_first() {
 fn in_an_image() {
     define_shader! {
         fold (:compute :workgroup-size (4 4)) (&uniform (picture (:image-2d :r32ui) :storage :write))
+          (declare (allow :race))
           (let ((at (swizzle (global-invocation-id) :xy)))
             (image-store picture (if (all (= at (uvec2 3 3))) (uvec2 1 2) at) 7))
     }
@@ -266,11 +268,13 @@ define_library! {
     (defstruct pair (left :uint) (right :uint8))
     (define-shader in-storage (:compute :workgroup-size (2))
         (&uniform (pairs (:array pair) :storage :read-write))
+      (declare (allow :race))
       (if (= (local-invocation-index) 0)
           (setf (aref pairs 1) (make-pair :left 1 :right 2))
           (setf (pair-right (aref pairs 1)) 3)))
     (define-shader in-shared (:compute :workgroup-size (2))
         (&uniform (pairs (:array pair) :storage :read-write) &shared (both pair))
+      (declare (allow :race))
       (if (= (local-invocation-index) 0)
           (setf (aref pairs 0) both)
           (setf (pair-right both) 3)))

@@ -27,7 +27,7 @@ define_library! {
 
     (define-shader write-parts (:compute :workgroup-size (4))
         (&uniform (points (:array :vec3) :storage :read-write))
-      (let ((i (x (global-invocation-id))))
+      (let ((i (local-invocation-index)))
         (if (< i 3)
             (setf (aref points 0 i) (float (1+ i)))
             (setf (swizzle (aref points 1) :zx) (vec2 6 4)))))

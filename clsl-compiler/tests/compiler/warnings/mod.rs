@@ -3,6 +3,7 @@
 mod control;
 mod lost_assignment;
 mod narrow_accumulator;
+mod race;
 mod underflow;
 mod unused_value;
 
@@ -13,7 +14,7 @@ use clsl_compiler::{
 };
 use std::ops::Range;
 
-/// A library of `definitions` and one compute shader, `S`.
+/// A library of `definitions` and one compute shader, `S`, which need not be free of races.
 fn shader(definitions: &str, body: &str) -> String {
     format!(
         "(defstruct rng (state :uint) (draws :uint)) {definitions}
@@ -28,6 +29,7 @@ fn shader(definitions: &str, body: &str) -> String {
                        (quads (:array (:vec :int8 4)) :storage :read)
                        (rngs (:array rng) :storage :read-write)
                        (n :uint))
+           (declare (allow :race))
            (let ((i (x (global-invocation-id))))
              {body}))"
     )

@@ -11,7 +11,7 @@ mod slice;
 
 pub use plan::{Access, Plan, Signal};
 pub use registers::{Registers, UNKNOWN};
-pub use slice::Graph;
+pub use slice::{Graph, Sources};
 
 use super::Constants;
 use crate::code::{Memory, Op, Scope};

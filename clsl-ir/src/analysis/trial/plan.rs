@@ -17,6 +17,8 @@ pub struct Plan<'a> {
 pub struct Access<'a> {
     pub instruction: &'a Instruction,
     pub variable: VariableId,
+    /// Its place among the graph's nodes.
+    pub node: usize,
     /// As [`Graph::indices`], with zero for those that it lacks.
     pub indices: [Register; 3],
 }
@@ -219,7 +221,7 @@ impl<'a> Planner<'a, '_> {
         let indices = self.graph.indices(instruction);
         let indices = indices.map(|index| index.map_or(ZERO, |index| self.register(index)));
         if self.is_watched(instruction) {
-            self.plan.accesses.push(Access { instruction, variable, indices });
+            self.plan.accesses.push(Access { instruction, variable, node: self.at - 1, indices });
             return Some(Step::Access(self.plan.accesses.len() - 1));
         }
         let index = indices[0];

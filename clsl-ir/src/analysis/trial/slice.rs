@@ -152,25 +152,48 @@ impl<'a> Graph<'a> {
 
     /// By node, whether it decides if the nodes `roots` run, or where they go.
     pub fn slice(&self, roots: &[usize]) -> Vec<bool> {
-        self.closure([roots, &self.returns].concat(), true)
+        self.closure(
+            &mut Work { nodes: [roots, &self.returns].concat(), statics: Vec::new() },
+            true,
+        )
     }
 
-    fn closure(&self, mut work: Vec<usize>, follows_control: bool) -> Vec<bool> {
+    /// What `values` are computed from, and the [slice](Self::slice) of `roots` if there are any.
+    pub fn sources(&self, values: &[Id], roots: &[usize]) -> Sources<'a> {
+        let mut work = Work { nodes: roots.to_vec(), statics: Vec::new() };
+        if !roots.is_empty() {
+            work.nodes.extend(&self.returns);
+        }
+        values.iter().for_each(|id| self.need(*id, &mut work));
+        let mut sources = Sources::default();
+        for (entry, is_kept) in self.nodes.iter().zip(self.closure(&mut work, !roots.is_empty())) {
+            let (Node::Do(instruction), true) = (entry.node, is_kept) else { continue };
+            sources.operations.push((instruction.op, &instruction.operands));
+            if self.function.storage(instruction) == Some(Storage::Uniforms) {
+                let word = instruction.target.and_then(|pointer| pointer.element);
+                sources.uniform_words.push(word.and_then(|word| self.function.constant(word)));
+            }
+        }
+        sources.add_statics(self.function, work.statics);
+        sources
+    }
+
+    fn closure(&self, work: &mut Work, follows_control: bool) -> Vec<bool> {
         let mut is_kept = vec![false; self.nodes.len()];
         let mut is_loaded = vec![false; self.stores.len()];
-        while let Some(at) = work.pop() {
+        while let Some(at) = work.nodes.pop() {
             if std::mem::replace(&mut is_kept[at], true) {
                 continue;
             }
             let Entry { node, parent, .. } = self.nodes[at];
             if follows_control && parent != NONE {
-                work.push(parent);
+                work.nodes.push(parent);
             }
             match node {
-                Node::Do(instruction) => self.need_inputs(instruction, &mut is_loaded, &mut work),
-                Node::If { test, .. } => self.need(*test, &mut work),
+                Node::Do(instruction) => self.need_inputs(instruction, &mut is_loaded, work),
+                Node::If { test, .. } => self.need(*test, work),
                 Node::Block { label, .. } | Node::Loop { label, .. } => {
-                    work.extend_from_slice(&self.exits[label.0 as usize])
+                    work.nodes.extend_from_slice(&self.exits[label.0 as usize])
                 }
                 Node::Exit(_) | Node::Return => {}
             }
@@ -178,12 +201,7 @@ impl<'a> Graph<'a> {
         is_kept
     }
 
-    fn need_inputs(
-        &self,
-        instruction: &Instruction,
-        is_loaded: &mut [bool],
-        work: &mut Vec<usize>,
-    ) {
+    fn need_inputs(&self, instruction: &Instruction, is_loaded: &mut [bool], work: &mut Work) {
         let Some(Pointer { variable, .. }) = instruction.target else {
             return instruction.each_input(&mut |id| self.need(id, work));
         };
@@ -194,14 +212,53 @@ impl<'a> Graph<'a> {
         }
         instruction.each_input(&mut |id| self.need(id, work));
         if !std::mem::replace(&mut is_loaded[at], true) {
-            work.extend_from_slice(&self.stores[at]);
+            work.nodes.extend_from_slice(&self.stores[at]);
         }
     }
 
-    fn need(&self, id: Id, work: &mut Vec<usize>) {
-        let definition = self.definitions[id.0 as usize];
-        if definition != NONE {
-            work.push(definition);
+    fn need(&self, id: Id, work: &mut Work) {
+        match self.definitions[id.0 as usize] {
+            NONE => work.statics.push(id),
+            definition => work.nodes.push(definition),
         }
+    }
+}
+
+/// The nodes that a slice has still to visit, and the values in it that no node computes.
+struct Work {
+    nodes: Vec<usize>,
+    statics: Vec<Id>,
+}
+
+/// What goes into some values, leaving out data.
+#[derive(Default)]
+pub struct Sources<'a> {
+    /// The instructions and the specialized values, with their operands.
+    pub operations: Vec<(Op, &'a [Id])>,
+    /// The ids of `&constant`s.
+    pub constants: Vec<u32>,
+    /// The words of the plain uniforms. None stands for any.
+    pub uniform_words: Vec<Option<u64>>,
+}
+
+impl<'a> Sources<'a> {
+    /// Adds what those of `values` that are specialized are made of.
+    pub fn add_statics(&mut self, function: &'a Function, mut values: Vec<Id>) {
+        let mut is_seen = vec![false; function.values.len()];
+        while let Some(id) = values.pop() {
+            match &function.value(id).meaning {
+                _ if std::mem::replace(&mut is_seen[id.0 as usize], true) => {}
+                Meaning::Parameter(constant) => self.constants.push(*constant),
+                Meaning::Specialized(op, operands) => {
+                    self.operations.push((*op, operands));
+                    values.extend(operands);
+                }
+                Meaning::Constant(_) | Meaning::Computed => {}
+            }
+        }
+    }
+
+    pub fn has(&self, test: fn(Op) -> bool) -> bool {
+        self.operations.iter().any(|(op, _)| test(*op))
     }
 }

@@ -1,0 +1,249 @@
+//! Looks for a race that does not depend on data, by [trials](super::trial) of a few workgroups.
+//!
+//! A witness is two sure accesses that nothing could order, so it is never false. Whatever might
+//! order them is taken to, and where the budget runs out the search finds less.
+
+mod explain;
+mod settings;
+mod shadow;
+mod watch;
+
+use super::Constants;
+use super::trial::{Budget, Graph, Plan, Trial};
+use crate::code::{Function, Op, Storage, VariableId, each_instruction};
+use crate::interface::{Scalar, Stage};
+use crate::program::Program;
+use settings::Parameters;
+use watch::Watch;
+
+/// For all the trials of one shader: about 3 ms, unoptimised.
+const BUDGET: Budget = Budget { steps: 80_000, loop_share: 4, turns: 66 };
+/// A larger workgroup than this gets more steps in proportion.
+const BUDGETED_INVOCATIONS: u32 = 256;
+
+/// What the search is told besides the code.
+#[derive(Clone, Copy)]
+pub struct Search<'a> {
+    /// The plain uniforms that it may choose values for. The rest count as data.
+    pub uniforms: &'a [Uniform],
+    /// Whether the shader states a workgroup size. If it does not, and asks for no id, it is taken
+    /// to be for one invocation.
+    pub has_stated_size: bool,
+    /// Whether to give even a race that needs values which the shader is unlikely to be meant for.
+    pub is_eager: bool,
+}
+
+/// An integer or a bool among the plain uniforms.
+#[derive(Clone, Debug)]
+pub struct Uniform {
+    /// As a message names it.
+    pub name: String,
+    /// Its first byte.
+    pub offset: u32,
+    /// Its type.
+    pub scalar: Scalar,
+}
+
+/// Two invocations that reach one place, with nothing to order them.
+#[derive(Clone, Debug)]
+pub struct Witness {
+    /// The shared variable, the image, or a view of the buffer.
+    pub variable: VariableId,
+    /// Where in it.
+    pub place: Place,
+    /// In the order that a trial met them.
+    pub accesses: [Reach; 2],
+    /// Why nothing orders them.
+    pub cause: Cause,
+    /// Whether one of them writes a place that it has just read, as `incf` does.
+    pub is_update: bool,
+    /// A dispatch in which it happens.
+    pub dispatch: Dispatch,
+    /// The parts of that dispatch that the two accesses depend on.
+    pub conditions: Vec<Condition>,
+}
+
+/// A part of a variable.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Place {
+    /// Of a shared variable, and a component if the race is on only one.
+    Element(u64, Option<u64>),
+    /// Of a buffer.
+    Byte(u64),
+    /// Of an image.
+    Texel([u64; 3]),
+}
+
+/// One invocation's access.
+#[derive(Clone, Copy, Debug)]
+pub struct Reach {
+    /// The instruction's operation.
+    pub op: Op,
+    /// The instruction's site.
+    pub site: Option<u32>,
+    /// The invocation's local id.
+    pub local_id: [u32; 3],
+    /// Its workgroup's id.
+    pub workgroup: [u32; 3],
+}
+
+/// Why nothing orders two accesses, which says what would.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cause {
+    /// No barrier is between them.
+    NoBarrier,
+    /// As that, and the second is in a later turn of a loop.
+    NextTurn,
+    /// A barrier is between them, with no memory barrier before it.
+    NoFence,
+    /// Only a subgroup's barrier is between them.
+    Subgroups,
+    /// Several invocations write the place in one instruction.
+    Crowd,
+    /// They are in different workgroups.
+    Workgroups,
+    /// As that, and an index is made of the local id alone.
+    LocalId,
+    /// As that, and an index is counted in a loop, with no regard to the count of workgroups.
+    Stride,
+}
+
+/// All that a trial was given.
+#[derive(Clone, Debug)]
+pub struct Dispatch {
+    /// The count of workgroups along each axis.
+    pub workgroups: [u32; 3],
+    /// The bits of each `&constant`.
+    pub constants: Vec<u64>,
+    /// The bytes of the plain uniforms, with zeros for those that count as data.
+    pub uniforms: Vec<u8>,
+    /// The elements of each buffer whose type states no length.
+    pub buffer_length: u32,
+    /// Each image's size, along each axis.
+    pub image_size: u32,
+    /// The invocations in a subgroup.
+    pub subgroup_size: u32,
+}
+
+/// A part of a [`Dispatch`].
+#[derive(Clone, Debug, PartialEq)]
+pub enum Condition {
+    /// Its count of workgroups.
+    Workgroups,
+    /// A uniform or a `&constant`, with its name, its type and its value.
+    Parameter(String, Scalar, u64),
+    /// Its buffers' length.
+    BufferLength,
+    /// Its images' size.
+    ImageSize,
+    /// Its subgroups' size.
+    SubgroupSize,
+}
+
+/// Some races of `function`, which is `program`'s and has been pruned. No two have the same accesses.
+pub fn witnesses(function: &Function, program: &Program, search: Search) -> Vec<Witness> {
+    let Some(mut watched) = contested(function, program) else { return Vec::new() };
+    let (axes, has_id) = ids_read(function, program);
+    if !(has_id || program.cooperative || search.has_stated_size || search.is_eager) {
+        return Vec::new();
+    }
+    let binding = |binding: Option<u32>| {
+        let is_bound =
+            move |storage| binding.is_some_and(|number| storage == Storage::Buffer(number));
+        function.variables.iter().map(move |variable| is_bound(variable.storage))
+    };
+    let failures = Vec::from_iter(binding(program.failure_binding));
+    let hidden = Vec::from_iter(binding(program.log_binding).zip(&failures).map(|(a, b)| a | b));
+    watched.iter_mut().zip(failures).for_each(|(is_watched, is_failure)| *is_watched |= is_failure);
+    let graph = Graph::new(function);
+    let plan = Plan::new(&graph, &watched, &hidden);
+    let parameters = Parameters::new(&graph, program, search);
+
+    let settings = parameters.settings(&plan, axes);
+    let volume = settings.first().map_or(1, |setting| setting.workgroup_size.iter().product());
+    let mut steps = BUDGET.steps * u32::div_ceil(volume, BUDGETED_INVOCATIONS) as usize;
+    let (mut found, mut pairs) = (Vec::new(), Vec::new());
+    for (index, setting) in settings.iter().enumerate() {
+        let constants = Constants::new(function, &setting.pipeline());
+        let kept = if index + 1 == settings.len() { 0 } else { steps / 3 };
+        let budget = Budget { steps: steps - kept, ..BUDGET };
+        let mut trial = Trial::new(&plan, &constants, setting.workgroup_size, budget);
+        let mut watch = Watch::new(&plan, program, &constants, setting);
+        for conflict in watch.run(&mut trial) {
+            let pair = conflict.records.map(|record| record.access());
+            let explainer = explain::Explainer {
+                graph: &graph,
+                plan: &plan,
+                parameters: &parameters,
+                setting,
+                conflict,
+            };
+            if !pairs.contains(&pair) && (search.is_eager || explainer.is_likely()) {
+                pairs.push(pair);
+                found.push(explainer.witness());
+            }
+        }
+        steps = kept + trial.budget.steps;
+        if !watch.has_read_uniforms && program.constants.is_empty() {
+            break;
+        }
+    }
+    found
+}
+
+/// By variable, whether two of its accesses could conflict, if that is so of any.
+fn contested(function: &Function, program: &Program) -> Option<Vec<bool>> {
+    const READ: u8 = 1;
+    const WRITE: u8 = 2;
+    const ATOMIC_WRITE: u8 = 4;
+    if program.stage != Stage::Compute {
+        return None;
+    }
+    // The views of one buffer count together.
+    let bindings = program.bindings.len() + 1;
+    let region = |(index, variable): (usize, &crate::code::Variable)| match variable.storage {
+        Storage::Buffer(number) | Storage::Image(number) if (number as usize) < bindings => {
+            number as usize
+        }
+        Storage::Shared => bindings + index,
+        _ => 0,
+    };
+    let regions = Vec::from_iter(function.variables.iter().enumerate().map(region));
+    let mut kinds = vec![0; bindings + regions.len()];
+    each_instruction(&function.body, &mut |instruction| {
+        if let Some(pointer) = &instruction.target {
+            kinds[regions[pointer.variable.0 as usize]] |= match instruction.op {
+                Op::Load | Op::ImageLoad => READ,
+                Op::Store | Op::ImageStore => WRITE,
+                op if op.writes_target() => ATOMIC_WRITE,
+                _ => 0,
+            };
+        }
+    });
+    kinds[0] = 0;
+    let is_contested =
+        |region: &usize| kinds[*region] & WRITE != 0 || kinds[*region] == READ | ATOMIC_WRITE;
+    let contested = Vec::from_iter(regions.iter().map(is_contested));
+    contested.contains(&true).then_some(contested)
+}
+
+/// The axes along which the shader tells workgroups apart, and whether it asks for any id at all.
+/// The global id by which a failed `assert` names its invocation does not count.
+fn ids_read(function: &Function, program: &Program) -> ([bool; 3], bool) {
+    let (mut ids, mut is_used) = (Vec::new(), vec![false; function.values.len()]);
+    let failure = program.failure_binding.map(Storage::Buffer);
+    each_instruction(&function.body, &mut |instruction| {
+        match instruction.op {
+            Op::GlobalId(axis) | Op::WorkgroupId(axis) => {
+                ids.push((instruction.result, Some(axis)))
+            }
+            Op::LocalId(_) | Op::LocalIndex => ids.push((instruction.result, None)),
+            _ => {}
+        }
+        if failure.is_some() && function.storage(instruction) != failure {
+            instruction.each_input(&mut |id| is_used[id.0 as usize] = true);
+        }
+    });
+    ids.retain(|(id, _)| failure.is_none() || id.is_some_and(|id| is_used[id.0 as usize]));
+    ([0, 1, 2].map(|axis| ids.iter().any(|(_, along)| *along == Some(axis))), !ids.is_empty())
+}
