@@ -12,3 +12,4 @@ mod refusals;
 mod support;
 mod uniformity;
 mod warnings;
+mod walkthrough;

@@ -23,7 +23,8 @@ pub fn run(function: &mut Function) {
         let scan = b.query(Op::InclusiveScan(combiner), ty, None, &instruction.operands);
         let active = b.query(Op::Ballot, Ty::WORD.with_width(4), None, &[yes.id]);
         let last = b.query(Op::BallotHighest, Ty::WORD, None, &[active]);
-        // A broadcast from a computed lane would need a feature enabled.
-        Edit::Replace(b.query(Op::Shuffle, ty, None, &[scan, last]))
+        // One broadcast would do, but from a computed lane it needs a feature enabled.
+        let fetched = b.query(Op::Shuffle, ty, None, &[scan, last]);
+        Edit::Replace(b.query(Op::BroadcastFirst, ty, None, &[fetched]))
     });
 }
