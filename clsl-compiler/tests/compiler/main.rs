@@ -11,5 +11,5 @@ mod project;
 mod refusals;
 mod support;
 mod uniformity;
-mod warnings;
 mod walkthrough;
+mod warnings;
