@@ -32,7 +32,7 @@ pub fn overwritten(function: &Function, constants: &Constants) -> Vec<VariableId
         }));
     }
     let watched = Vec::from_iter(coverages.iter().map(Option::is_some));
-    let plan = Plan::new(&Graph::new(function), &watched, &vec![false; watched.len()]);
+    let plan = Plan::new(&Graph::new(function), &watched, &vec![true; watched.len()]);
     let undecided = coverages.iter().flatten().count();
     let mut survey = Survey { plan: &plan, coverages, undecided, has_heard: false };
     let has_ended = Trial::new(&plan, constants, sizes.workgroup_size, BUDGET).run(&mut survey);

@@ -215,18 +215,9 @@ pub fn shader(random: &mut Rng, options: &str) -> String {
 /// Whether nothing in a shader depends on data, on a uniform or on a flag, and all invocations fence alike.
 pub fn is_plain(text: &str) -> bool {
     let (_, body) = text.split_once("(sum me))").unwrap();
-    let body = body.trim_end_matches("(atomic-incf sums sum)))");
-    let has = |words: &[&str]| words.iter().any(|word| body.contains(word));
-    !has(&[
-        "src",
-        "(+ sum 0)",
-        " n)",
-        " n ",
-        ":order",
-        "atomic-load",
-        "compare-and-swap",
-        "4) (memory",
-    ]) && !(has(&["atomic-incf"]) && has(&["memory-barrier"]))
+    let hiders =
+        ["src", "(+ sum 0)", " n)", " n ", "flag", "atomic-load", "compare-and-swap", "4) (memory"];
+    !hiders.iter().any(|word| body.contains(word))
 }
 
 fn expand(random: &mut Rng, template: &str, depth: u32) -> String {

@@ -205,6 +205,19 @@
 [|(barrier)]
 (when (= me 0) (setf (aref dst group) total))
 
+; TOTAL: read after a memory barrier
+(64) (total :uint)
+(atomic-incf total (aref src i))
+[(memory-barrier-shared)|(barrier)]
+(when (= me 0) (setf (aref dst group) total))
+
+; DST: cleared before a memory barrier alone
+(64)
+(when (= me 0) (setf (aref dst group) 0))
+(memory-barrier-buffer)
+[|(barrier)]
+(setf (aref bytes i) (uint8 (atomic-incf (aref dst group))))
+
 ; TOTAL: a broadcast that is overwritten
 (64) (total :uint)
 (dotimes (turn (uint 4))
@@ -220,7 +233,7 @@
 
 ; TILE: after a flag and a barrier
 (64) (tile (:array :uint 64)) (flag :uint)
-(atomic-incf flag 1 :order :acq-rel)
+(setf (aref dst i) (atomic-incf flag 1 :order :acq-rel))
 (barrier)
 (setf (aref tile [(floor me 2)|me]) me)
 

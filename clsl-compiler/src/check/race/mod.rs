@@ -7,7 +7,7 @@ use crate::tree::{Body, OriginId};
 use crate::types::{Length, Type};
 use crate::{Form, LibraryId, Warning};
 use clsl_ir::analysis::witness::{Cause, Condition, Reach, Search, Uniform, Witness, witnesses};
-use clsl_ir::{Function, Op, Program, Scalar, Storage, signed_value};
+use clsl_ir::{Function, Op, Program, Scalar, Storage, float_value, signed_value};
 
 /// A race on each variable that is found to have one. `function`'s sites are still origins.
 ///
@@ -130,6 +130,7 @@ impl Race<'_> {
             Condition::Parameter(name, scalar, bits) => {
                 let value = match scalar {
                     Scalar::Bool => if *bits == 0 { "NIL" } else { "T" }.into(),
+                    _ if scalar.is_float() => format!("{:?}", float_value(*bits, scalar.bits())),
                     _ if scalar.is_signed() => signed_value(*bits, scalar.bits()).to_string(),
                     _ => bits.to_string(),
                 };

@@ -297,6 +297,7 @@ impl<'a> Trial<'a> {
         self.spend(steps.len());
         for step in steps {
             match step {
+                _ if self.budget.steps == 0 => return,
                 Step::Store { local, .. } => {
                     let steps = self.registers.forget(*local, lanes);
                     self.spend(steps);

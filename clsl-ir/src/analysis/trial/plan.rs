@@ -84,14 +84,14 @@ pub enum Signal {
 }
 
 impl<'a> Plan<'a> {
-    /// Plans the accesses to the variables that are `watched`, and all that may order them. Those
-    /// that are `hidden` order nothing.
-    pub fn new(graph: &Graph<'a>, watched: &[bool], hidden: &[bool]) -> Plan<'a> {
+    /// Plans the accesses to the variables that are `watched`, and all that may order them. Only
+    /// those that are `heard` can be flags.
+    pub fn new(graph: &Graph<'a>, watched: &[bool], heard: &[bool]) -> Plan<'a> {
         let function = graph.function;
         let mut planner = Planner {
             graph,
             watched,
-            hidden,
+            heard,
             has_fence: function.any(|instruction| matches!(instruction.op, Op::Fence(..))),
             is_kept: Vec::new(),
             at: 0,
@@ -124,7 +124,7 @@ impl<'a> Plan<'a> {
 struct Planner<'a, 'b> {
     graph: &'b Graph<'a>,
     watched: &'b [bool],
-    hidden: &'b [bool],
+    heard: &'b [bool],
     has_fence: bool,
     is_kept: Vec<bool>,
     /// The next node of the graph.
@@ -152,8 +152,8 @@ impl<'a> Planner<'a, '_> {
             op => op.atomic_order()?,
         };
         let may_spin = is_in_loop && !matches!(instruction.op, Op::Atomic(..));
-        let is_hidden = self.hidden[instruction.target?.variable.0 as usize];
-        (!is_hidden && (order.acquires() || self.has_fence || may_spin)).then_some(Signal::Hear)
+        let is_heard = self.heard[instruction.target?.variable.0 as usize];
+        (is_heard && (order.acquires() || self.has_fence || may_spin)).then_some(Signal::Hear)
     }
 
     fn sequence(&mut self, nodes: &'a [Node]) -> Vec<Step> {
@@ -167,8 +167,13 @@ impl<'a> Planner<'a, '_> {
             self.at += 1;
             match node {
                 Node::Do(instruction) => {
-                    steps.extend(self.signal(instruction, entry.is_in_loop).map(Step::Signal));
-                    steps.extend(self.instruction(instruction));
+                    let signal = self.signal(instruction, entry.is_in_loop).map(Step::Signal);
+                    let step = self.instruction(instruction);
+                    // An atomic that acquires is itself ordered after what it hears of.
+                    let acquires = instruction.op.atomic_order().is_some_and(Order::acquires);
+                    let (first, second) = if acquires { (signal, step) } else { (step, signal) };
+                    steps.extend(first);
+                    steps.extend(second);
                 }
                 Node::If { test, then, otherwise } => {
                     let (test, then) = (self.register(*test), self.sequence(then));

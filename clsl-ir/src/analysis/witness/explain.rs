@@ -41,23 +41,20 @@ impl<'a> Explainer<'a> {
         };
         let sources = self.index_sources(&accesses);
         let free = Vec::from_iter(self.parameters.among(&sources).into_iter().filter(is_free));
-        let is_misused = |(op, operands): &(Op, &[Id])| match op {
-            Op::And => {
-                operands.iter().filter_map(|id| self.parameters.behind(*id)).any(|it| is_free(&it))
+        if free.iter().any(|parameter| self.setting.is_small(*parameter)) {
+            return false;
+        }
+        let (mut masks, mut counts): (Vec<Id>, Vec<Id>) = (Vec::new(), Vec::new());
+        for (op, operands) in sources.operations.iter().filter(|_| !free.is_empty()) {
+            match op {
+                Op::And => masks.extend(*operands),
+                Op::ShiftLeft | Op::UShiftRight | Op::SShiftRight => counts.push(operands[1]),
+                _ => {}
             }
-            Op::ShiftLeft | Op::UShiftRight | Op::SShiftRight => {
-                self.graph.function.constant(operands[1]).is_none()
-                    && self
-                        .parameters
-                        .among(&self.graph.sources(&operands[1..], &[]))
-                        .iter()
-                        .any(is_free)
-            }
-            _ => false,
-        };
-        free.is_empty()
-            || !(free.iter().any(|parameter| self.setting.is_small(*parameter))
-                || sources.operations.iter().any(is_misused))
+        }
+        let masks = masks.into_iter().filter_map(|mask| self.parameters.behind(mask));
+        let counts = self.parameters.among(&self.graph.sources(&counts, &[]));
+        !masks.chain(counts).any(|parameter| is_free(&parameter))
     }
 
     pub fn witness(&self) -> Witness {

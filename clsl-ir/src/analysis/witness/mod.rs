@@ -6,12 +6,13 @@
 mod explain;
 mod settings;
 mod shadow;
+mod survey;
 mod watch;
 
 use super::Constants;
 use super::trial::{Budget, Graph, Plan, Trial};
-use crate::code::{Function, Op, Storage, VariableId, each_instruction};
-use crate::interface::{Scalar, Stage};
+use crate::code::{Function, Op, Storage, VariableId};
+use crate::interface::Scalar;
 use crate::program::Program;
 use settings::Parameters;
 use watch::Watch;
@@ -142,21 +143,16 @@ pub enum Condition {
 
 /// Some races of `function`, which is `program`'s and has been pruned. No two have the same accesses.
 pub fn witnesses(function: &Function, program: &Program, search: Search) -> Vec<Witness> {
-    let Some(mut watched) = contested(function, program) else { return Vec::new() };
-    let (axes, has_id) = ids_read(function, program);
+    let Some(mut watched) = survey::contested(function, program) else { return Vec::new() };
+    let (axes, has_id) = survey::ids_read(function, program);
     if !(has_id || program.cooperative || search.has_stated_size || search.is_eager) {
         return Vec::new();
     }
-    let binding = |binding: Option<u32>| {
-        let is_bound =
-            move |storage| binding.is_some_and(|number| storage == Storage::Buffer(number));
-        function.variables.iter().map(move |variable| is_bound(variable.storage))
-    };
-    let failures = Vec::from_iter(binding(program.failure_binding));
-    let hidden = Vec::from_iter(binding(program.log_binding).zip(&failures).map(|(a, b)| a | b));
-    watched.iter_mut().zip(failures).for_each(|(is_watched, is_failure)| *is_watched |= is_failure);
+    for (is_watched, variable) in watched.iter_mut().zip(&function.variables) {
+        *is_watched |= Some(variable.storage) == program.failure_binding.map(Storage::Buffer);
+    }
     let graph = Graph::new(function);
-    let plan = Plan::new(&graph, &watched, &hidden);
+    let plan = Plan::new(&graph, &watched, &survey::heard(function, program));
     let parameters = Parameters::new(&graph, program, search);
 
     let settings = parameters.settings(&plan, axes);
@@ -189,61 +185,4 @@ pub fn witnesses(function: &Function, program: &Program, search: Search) -> Vec<
         }
     }
     found
-}
-
-/// By variable, whether two of its accesses could conflict, if that is so of any.
-fn contested(function: &Function, program: &Program) -> Option<Vec<bool>> {
-    const READ: u8 = 1;
-    const WRITE: u8 = 2;
-    const ATOMIC_WRITE: u8 = 4;
-    if program.stage != Stage::Compute {
-        return None;
-    }
-    // The views of one buffer count together.
-    let bindings = program.bindings.len() + 1;
-    let region = |(index, variable): (usize, &crate::code::Variable)| match variable.storage {
-        Storage::Buffer(number) | Storage::Image(number) if (number as usize) < bindings => {
-            number as usize
-        }
-        Storage::Shared => bindings + index,
-        _ => 0,
-    };
-    let regions = Vec::from_iter(function.variables.iter().enumerate().map(region));
-    let mut kinds = vec![0; bindings + regions.len()];
-    each_instruction(&function.body, &mut |instruction| {
-        if let Some(pointer) = &instruction.target {
-            kinds[regions[pointer.variable.0 as usize]] |= match instruction.op {
-                Op::Load | Op::ImageLoad => READ,
-                Op::Store | Op::ImageStore => WRITE,
-                op if op.writes_target() => ATOMIC_WRITE,
-                _ => 0,
-            };
-        }
-    });
-    kinds[0] = 0;
-    let is_contested =
-        |region: &usize| kinds[*region] & WRITE != 0 || kinds[*region] == READ | ATOMIC_WRITE;
-    let contested = Vec::from_iter(regions.iter().map(is_contested));
-    contested.contains(&true).then_some(contested)
-}
-
-/// The axes along which the shader tells workgroups apart, and whether it asks for any id at all.
-/// The global id by which a failed `assert` names its invocation does not count.
-fn ids_read(function: &Function, program: &Program) -> ([bool; 3], bool) {
-    let (mut ids, mut is_used) = (Vec::new(), vec![false; function.values.len()]);
-    let failure = program.failure_binding.map(Storage::Buffer);
-    each_instruction(&function.body, &mut |instruction| {
-        match instruction.op {
-            Op::GlobalId(axis) | Op::WorkgroupId(axis) => {
-                ids.push((instruction.result, Some(axis)))
-            }
-            Op::LocalId(_) | Op::LocalIndex => ids.push((instruction.result, None)),
-            _ => {}
-        }
-        if failure.is_some() && function.storage(instruction) != failure {
-            instruction.each_input(&mut |id| is_used[id.0 as usize] = true);
-        }
-    });
-    ids.retain(|(id, _)| failure.is_none() || id.is_some_and(|id| is_used[id.0 as usize]));
-    ([0, 1, 2].map(|axis| ids.iter().any(|(_, along)| *along == Some(axis))), !ids.is_empty())
 }
