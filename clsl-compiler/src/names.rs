@@ -38,7 +38,7 @@ pub enum Lookup {
 }
 
 #[derive(Default)]
-struct Table {
+struct NameTable {
     namespaces: [BTreeMap<Rc<str>, Global>; 3],
     /// Each name that an item defines after another has.
     repeats: Vec<(usize, Rc<str>)>,
@@ -46,7 +46,7 @@ struct Table {
 
 pub struct Names<'a> {
     pub libraries: &'a [Library],
-    tables: Vec<OnceCell<Table>>,
+    tables: Vec<OnceCell<NameTable>>,
 }
 
 impl<'a> Names<'a> {
@@ -67,9 +67,9 @@ impl<'a> Names<'a> {
         self.item(item).form()
     }
 
-    fn table(&self, id: LibraryId) -> Option<&Table> {
+    fn table(&self, id: LibraryId) -> Option<&NameTable> {
         let library = self.library(id)?;
-        Some(self.tables[id.0 as usize].get_or_init(|| Table::new(id, library)))
+        Some(self.tables[id.0 as usize].get_or_init(|| NameTable::new(id, library)))
     }
 
     fn own(&self, id: LibraryId, namespace: Namespace, name: &str) -> Option<Global> {
@@ -135,9 +135,9 @@ impl<'a> Names<'a> {
     }
 }
 
-impl Table {
-    fn new(id: LibraryId, library: &Library) -> Table {
-        let mut table = Table::default();
+impl NameTable {
+    fn new(id: LibraryId, library: &Library) -> NameTable {
+        let mut table = NameTable::default();
         let mut shaders = Vec::new();
         for (index, item) in
             library.items.iter().enumerate().filter(|(_, item)| !item.name.is_empty())

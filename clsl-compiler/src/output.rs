@@ -9,7 +9,7 @@ use clsl_ir::{Access, Format, Module, Program, Rate, Scalar, Stage};
 #[derive(Debug, Default)]
 pub struct Output {
     /// Its constants.
-    pub constants: Vec<Constant>,
+    pub constants: Vec<Defconstant>,
     /// Its structs.
     pub structs: Vec<Struct>,
     /// Its shaders.
@@ -49,7 +49,7 @@ pub enum DataType {
 
 /// A `defconstant`.
 #[derive(Debug)]
-pub struct Constant {
+pub struct Defconstant {
     /// Its name.
     pub name: Name,
     /// Its docstring.

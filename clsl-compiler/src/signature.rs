@@ -16,28 +16,28 @@ pub struct Signature {
     pub float_atomics: bool,
     pub int64_atomics: bool,
     /// Buffers, images and textures, then vertex inputs.
-    pub bindings: Vec<Binding>,
+    pub bindings: Vec<BoundResource>,
     /// The plain uniforms, each with its offset.
-    pub uniforms: Vec<(Variable, u32)>,
+    pub uniforms: Vec<(ShaderVariable, u32)>,
     pub uniform_bytes: u32,
     pub constants: Vec<Constant>,
-    pub shared: Vec<Variable>,
+    pub shared: Vec<ShaderVariable>,
     /// Vertex inputs, or a fragment shader's varyings.
-    pub inputs: Vec<Variable>,
+    pub inputs: Vec<ShaderVariable>,
 }
 
-pub struct Variable {
+pub struct ShaderVariable {
     pub name: Rc<str>,
     pub ty: Type,
 }
 
-pub struct Binding {
-    pub variable: Variable,
+pub struct BoundResource {
+    pub variable: ShaderVariable,
     pub resource: Resource,
     pub access: Access,
 }
 
-impl Binding {
+impl BoundResource {
     /// For an image or texture: how many coordinates it takes, and its texel's scalar and width.
     pub fn image(&self) -> (u32, Scalar, u32) {
         let Resource::Image { dimensions, format } = self.resource else {

@@ -15,7 +15,7 @@ use std::rc::Rc;
 
 /// An index into [`Body::values`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Value(pub u32);
+pub struct ValueId(pub u32);
 /// An index into [`Body::locals`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct LocalId(pub u32);
@@ -24,7 +24,7 @@ pub struct LocalId(pub u32);
 pub struct OriginId(pub u32);
 /// Names a [`Statement::Block`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Label(pub u32);
+pub struct BlockId(pub u32);
 
 /// One definition, elaborated.
 pub struct Tree {
@@ -40,12 +40,12 @@ pub struct Body {
     pub values: Vec<Type>,
     pub locals: Vec<Local>,
     pub origins: Vec<Origin>,
-    pub messages: Vec<Message>,
+    pub messages: Vec<Printout>,
     pub labels: u32,
     /// The calls that copy an argument, each after those inside it.
     pub expansions: Vec<Expansion>,
     /// The values whose type `the` states.
-    pub stated_values: Vec<Value>,
+    pub stated_values: Vec<ValueId>,
     /// Where other libraries' macros are called, which is the span of all that they make.
     pub imported_macro_calls: BTreeSet<Span>,
 }
@@ -60,7 +60,7 @@ pub struct Expansion {
     pub first_local: LocalId,
     pub arguments: Vec<Passed>,
     /// The numbers that it gives to its caller.
-    pub results: Vec<Value>,
+    pub results: Vec<ValueId>,
 }
 
 /// How an argument reaches its parameter.
@@ -111,15 +111,15 @@ pub enum Typing {
 }
 
 pub enum Statement {
-    Do(Instruction),
+    Do(TreeInstruction),
     If {
-        test: Value,
+        test: ValueId,
         then: Vec<Statement>,
         otherwise: Vec<Statement>,
         origin: OriginId,
     },
     Block {
-        label: Label,
+        label: BlockId,
         body: Vec<Statement>,
     },
     /// Goes round until an exit from some block around it.
@@ -129,7 +129,7 @@ pub enum Statement {
         origin: OriginId,
     },
     Exit {
-        label: Label,
+        label: BlockId,
         kind: ExitKind,
         origin: OriginId,
     },
@@ -152,16 +152,16 @@ pub struct Unroll {
     /// The variables that the loop steps, which are constant in each turn if they start so.
     pub counters: Vec<LocalId>,
     /// The start, limit and step of each that counts.
-    pub ranges: Vec<[Value; 3]>,
+    pub ranges: Vec<[ValueId; 3]>,
 }
 
-pub struct Instruction {
-    pub op: Op,
-    pub results: Vec<Value>,
+pub struct TreeInstruction {
+    pub op: TreeOp,
+    pub results: Vec<ValueId>,
     pub origin: OriginId,
 }
 
-pub enum Op {
+pub enum TreeOp {
     Literal(Literal),
     /// The `&constant` with this id.
     Constant(u32),
@@ -169,14 +169,14 @@ pub enum Op {
     /// The stage input at this location.
     Input(u32),
     /// A vertex's position and varyings, or a fragment's colour.
-    Output(Vec<Value>),
+    Output(Vec<ValueId>),
     Primitive {
         row: &'static Primitive,
-        operands: Vec<Value>,
+        operands: Vec<ValueId>,
         modes: Modes,
     },
     /// A value made of components of others.
-    Gather(Vec<(Value, u32)>),
+    Gather(Vec<(ValueId, u32)>),
     /// `for_update` marks the read that `incf` and its like make of what they write.
     Load {
         place: Place,
@@ -185,7 +185,7 @@ pub enum Op {
     /// `initial` marks a variable's first value, which all that can see the variable have run.
     Write {
         place: Place,
-        source: Source,
+        source: WriteSource,
         initial: bool,
     },
     /// `workgroup-uniform-load`: a copy between two barriers.
@@ -196,22 +196,22 @@ pub enum Op {
     Atomic {
         kind: AtomicKind,
         place: Place,
-        operands: Vec<Value>,
+        operands: Vec<ValueId>,
         order: Order,
     },
     /// A `format`, or a failed `assert`: an index into [`Body::messages`].
     Report(u32),
     /// A test that is known to hold, for leaving out range checks.
-    Assume(Value),
+    Assume(ValueId),
 }
 
 /// What a write stores.
-pub enum Source {
-    Value(Value),
+pub enum WriteSource {
+    Value(ValueId),
     /// A copy of a struct or array.
     Place(Place),
     /// The same value, or with none zero, in every element.
-    Fill(Option<Value>),
+    Fill(Option<ValueId>),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -255,14 +255,14 @@ pub enum Step {
     /// An element, column or component that is known to be in range.
     Fixed(u32),
     Index {
-        index: Value,
+        index: ValueId,
         checked: bool,
         /// Whether the shader says that it means to go out of range.
         may_stray: bool,
     },
     /// `vref`: neighbouring scalars of an array, as a vector.
     Window {
-        index: Value,
+        index: ValueId,
         width: u32,
         checked: bool,
         may_stray: bool,
@@ -291,24 +291,24 @@ pub struct Order {
     pub releases: bool,
 }
 
-pub struct Message {
+pub struct Printout {
     pub is_failure: bool,
-    pub parts: Vec<MessagePart>,
+    pub parts: Vec<PrintoutPart>,
     pub origin: OriginId,
 }
 
-pub enum MessagePart {
+pub enum PrintoutPart {
     Text(String),
-    Value(Value, Style),
+    Value(ValueId, Style),
 }
 
 impl Body {
     /// The scalar variable and shape of a value that is no image.
-    pub fn number(&self, value: Value) -> (Var, Shape) {
+    pub fn number(&self, value: ValueId) -> (Var, Shape) {
         self.values[value.0 as usize].number().unwrap_or((Scalar::Bool.into(), Shape::vector(0)))
     }
 
-    pub fn scalar(&self, value: Value) -> Scalar {
+    pub fn scalar(&self, value: ValueId) -> Scalar {
         self.types.scalar(self.number(value).0)
     }
 
@@ -364,14 +364,19 @@ impl Place {
     }
 }
 
-impl Op {
+impl TreeOp {
     /// The values that it uses, with the indices of its places.
-    pub fn operands(&self) -> Vec<Value> {
+    pub fn operands(&self) -> Vec<ValueId> {
         let mut values = match self {
-            Op::Output(values) => values.clone(),
-            Op::Primitive { operands, .. } | Op::Atomic { operands, .. } => operands.clone(),
-            Op::Gather(parts) => parts.iter().map(|(value, _)| *value).collect(),
-            Op::Write { source: Source::Value(value) | Source::Fill(Some(value)), .. } => {
+            TreeOp::Output(values) => values.clone(),
+            TreeOp::Primitive { operands, .. } | TreeOp::Atomic { operands, .. } => {
+                operands.clone()
+            }
+            TreeOp::Gather(parts) => parts.iter().map(|(value, _)| *value).collect(),
+            TreeOp::Write {
+                source: WriteSource::Value(value) | WriteSource::Fill(Some(value)),
+                ..
+            } => {
                 vec![*value]
             }
             _ => Vec::new(),
@@ -387,8 +392,8 @@ impl Op {
     /// The place that it may change.
     pub fn written(&self) -> Option<&Place> {
         match self {
-            Op::Write { place, .. } | Op::UniformCopy { to: place, .. } => Some(place),
-            Op::Atomic { kind, place, .. } if *kind != AtomicKind::Load => Some(place),
+            TreeOp::Write { place, .. } | TreeOp::UniformCopy { to: place, .. } => Some(place),
+            TreeOp::Atomic { kind, place, .. } if *kind != AtomicKind::Load => Some(place),
             _ => None,
         }
     }
@@ -396,16 +401,20 @@ impl Op {
     /// The place whose contents it uses.
     pub fn read(&self) -> Option<&Place> {
         match self {
-            Op::Load { place, .. } | Op::Write { source: Source::Place(place), .. } => Some(place),
-            Op::UniformCopy { from: place, .. } => Some(place),
-            Op::Atomic { kind, place, .. } if *kind != AtomicKind::Store => Some(place),
+            TreeOp::Load { place, .. }
+            | TreeOp::Write { source: WriteSource::Place(place), .. } => Some(place),
+            TreeOp::UniformCopy { from: place, .. } => Some(place),
+            TreeOp::Atomic { kind, place, .. } if *kind != AtomicKind::Store => Some(place),
             _ => None,
         }
     }
 }
 
 /// Visits every instruction, in source order.
-pub fn each_instruction<'a>(statements: &'a [Statement], visit: &mut impl FnMut(&'a Instruction)) {
+pub fn each_instruction<'a>(
+    statements: &'a [Statement],
+    visit: &mut impl FnMut(&'a TreeInstruction),
+) {
     for statement in statements {
         match statement {
             Statement::Do(instruction) => visit(instruction),

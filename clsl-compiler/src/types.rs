@@ -12,7 +12,7 @@ pub enum Type {
     /// A scalar, vector or matrix.
     Number(Var, Shape),
     Array(Rc<Array>),
-    Struct(Rc<Struct>),
+    Struct(Rc<StructType>),
     /// The image or texture at this index of the shader's bindings.
     Image(u32),
 }
@@ -45,10 +45,10 @@ pub enum Length {
 }
 
 #[derive(Debug)]
-pub struct Struct {
+pub struct StructType {
     pub library: LibraryId,
     pub name: Rc<str>,
-    pub fields: Vec<Field>,
+    pub fields: Vec<StructSlot>,
     pub size: u64,
     pub alignment: u64,
     /// [`Type::leaf_count`], kept because structs nest.
@@ -56,7 +56,7 @@ pub struct Struct {
 }
 
 #[derive(Debug)]
-pub struct Field {
+pub struct StructSlot {
     pub name: Rc<str>,
     pub ty: Type,
     pub offset: u64,
@@ -170,7 +170,7 @@ impl Type {
     pub fn scalar_offsets(&self) -> Vec<u64> {
         match (self, self.element()) {
             (Type::Struct(definition), _) => {
-                let moved = |field: &Field| {
+                let moved = |field: &StructSlot| {
                     let start = field.offset;
                     field.ty.scalar_offsets().into_iter().map(move |offset| start + offset)
                 };

@@ -15,20 +15,20 @@ pub fn path_to<'f>(whole: &'f Form, wanted: &Form) -> Option<Vec<&'f Form>> {
 }
 
 /// An entry of a shader's parameter list.
-struct Entry<'f> {
+struct Listed<'f> {
     /// `&UNIFORM` or the like; empty for an input.
     section: &'f str,
     name: &'f str,
     parts: &'f [Form],
 }
 
-fn entries(shader: &Form) -> impl Iterator<Item = Entry<'_>> {
+fn entries(shader: &Form) -> impl Iterator<Item = Listed<'_>> {
     let parts = shader.list().filter(|_| shader.head() == Some("DEFINE-SHADER"));
     let list = parts.and_then(|parts| parts.get(3)?.list()).unwrap_or_default();
     let mut section = "";
     list.iter().filter_map(move |entry| {
         section = entry.name().unwrap_or(section);
-        Some(Entry { section, name: entry.head()?, parts: entry.list()? })
+        Some(Listed { section, name: entry.head()?, parts: entry.list()? })
     })
 }
 
@@ -46,7 +46,7 @@ pub fn parameter_in_length(definitions: &[&Form], length: &Form) -> Option<Strin
     let varying = |name: &str| {
         entries(shader).find(|entry| entry.name == name && entry.section != "&CONSTANT")
     };
-    let Entry { section, name, .. } = find_name(length, &varying)?;
+    let Listed { section, name, .. } = find_name(length, &varying)?;
     let nature = match section {
         "&UNIFORM" => "is a &UNIFORM, which can change with each dispatch",
         _ => "changes as the shader runs",
@@ -54,11 +54,11 @@ pub fn parameter_in_length(definitions: &[&Form], length: &Form) -> Option<Strin
     let user = entries(shader)
         .find(|entry| entry.parts.iter().any(|part| path_to(part, length).is_some()));
     let mend = match user {
-        Some(Entry { section: "&UNIFORM", name: array, parts }) if parts.len() > 2 => format!(
+        Some(Listed { section: "&UNIFORM", name: array, parts }) if parts.len() > 2 => format!(
             "Leave the buffer's length out, as in (:ARRAY :FLOAT): (LENGTH {array}) then gives it, \
              and one index runs through all its elements"
         ),
-        Some(Entry { section: "&UNIFORM", .. }) => {
+        Some(Listed { section: "&UNIFORM", .. }) => {
             "Use a DEFCONSTANT, or a storage buffer with no length".into()
         }
         _ => format!("Declare {name} after &CONSTANT, or give the greatest length that is needed"),

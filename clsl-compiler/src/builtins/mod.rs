@@ -10,7 +10,7 @@ macro_rules! primitives {
        $call:expr, $class:ident [$($parameter:expr),*] -> [$($result:expr),*], $behaviour:expr, $lowering:expr;)*) => {
         pub const ROWS: &[$crate::builtins::Primitive] = {
             #[allow(unused_imports, reason = "each table needs only some")]
-            use $crate::{builtins::{Call::*, Lowering::*, Slot::*, *}, infer::Class};
+            use $crate::{builtins::{Arity::*, Lowering::*, Slot::*, *}, infer::Class};
             &[$(Primitive {
                 name: $name,
                 arguments: $arguments,
@@ -75,7 +75,7 @@ pub struct Primitive {
     pub name: &'static str,
     pub arguments: &'static str,
     pub doc: &'static str,
-    pub call: Call,
+    pub call: Arity,
     /// The types that the signature's one scalar, T, may be.
     pub class: Class,
     pub parameters: &'static [Slot],
@@ -86,7 +86,7 @@ pub struct Primitive {
 
 /// How a call's arguments meet the parameters.
 #[derive(Clone, Copy)]
-pub enum Call {
+pub enum Arity {
     /// One each.
     Fixed,
     /// One each; with one fewer, the call means this other row.

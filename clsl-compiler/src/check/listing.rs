@@ -1,10 +1,10 @@
 //! A shader's instructions in a row, for checks that need no more of its shape than its loops.
 
-use crate::tree::{Op, OriginId, Statement, Value};
+use crate::tree::{OriginId, Statement, TreeOp, ValueId};
 
 pub struct Line<'a> {
-    pub op: &'a Op,
-    pub results: &'a [Value],
+    pub op: &'a TreeOp,
+    pub results: &'a [ValueId],
     pub origin: OriginId,
     /// How many loops it is in.
     pub loops: u32,

@@ -2,10 +2,10 @@
 
 use crate::ErrorKind;
 use crate::fault::Fault;
-use crate::tree::{Body, Instruction, Op, OriginId, Root, Statement};
+use crate::tree::{Body, OriginId, Root, Statement, TreeInstruction, TreeOp};
 
 pub fn lost_writes(body: &Body, statements: &[Statement]) -> Vec<Fault> {
-    let mut walker = Walker {
+    let mut walker = CopyWalker {
         body,
         clock: 0,
         loops: Vec::new(),
@@ -46,7 +46,7 @@ struct Write {
     since: usize,
 }
 
-struct Walker<'a> {
+struct CopyWalker<'a> {
     body: &'a Body,
     clock: usize,
     /// When each loop around this point began.
@@ -55,7 +55,7 @@ struct Walker<'a> {
     writes: Vec<Write>,
 }
 
-impl Walker<'_> {
+impl CopyWalker<'_> {
     fn walk(&mut self, statements: &[Statement]) {
         for statement in statements {
             match statement {
@@ -75,14 +75,14 @@ impl Walker<'_> {
         }
     }
 
-    fn instruction(&mut self, Instruction { op, origin, .. }: &Instruction) {
+    fn instruction(&mut self, TreeInstruction { op, origin, .. }: &TreeInstruction) {
         self.clock += 1;
         if let Some(Root::Local(local)) = op.read().map(|place| place.root)
-            && !matches!(op, Op::Load { for_update: true, .. })
+            && !matches!(op, TreeOp::Load { for_update: true, .. })
         {
             self.locals[local.0 as usize].last_read = self.clock;
         }
-        let Op::Write { place, initial, .. } = op else { return };
+        let TreeOp::Write { place, initial, .. } = op else { return };
         let Root::Local(local) = place.root else { return };
         let history = &mut self.locals[local.0 as usize];
         if history.first_write == 0 {

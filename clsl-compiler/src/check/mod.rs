@@ -1,11 +1,11 @@
 //! What is checked or gathered once a shader's types are known, and before it is optimised.
 
+mod divergence;
 mod listing;
 mod lost_assignment;
 mod lost_write;
 mod narrow;
 mod race;
-mod taint;
 mod uniformity;
 mod uniformity_message;
 mod usage;

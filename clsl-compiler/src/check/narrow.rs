@@ -3,7 +3,9 @@
 use super::listing::{Line, listing};
 use crate::builtins::Slot;
 use crate::fault::Fault;
-use crate::tree::{Body, LocalId, Op, OriginId, Place, Root, Source, Statement, Typing, Value};
+use crate::tree::{
+    Body, LocalId, OriginId, Place, Root, Statement, TreeOp, Typing, ValueId, WriteSource,
+};
 use crate::types::{Type, integer_range};
 use crate::{Warning, limits};
 use clsl_ir::Scalar;
@@ -42,7 +44,7 @@ fn limit(scalar: Scalar) -> (String, &'static str) {
 fn narrow_variables(body: &Body, lines: &[Line]) -> Vec<Fault> {
     let (mut lives, mut literals) = (BTreeMap::new(), BTreeSet::new());
     for (index, line) in lines.iter().enumerate() {
-        if let Op::Literal(_) = line.op {
+        if let TreeOp::Literal(_) = line.op {
             literals.extend(line.results);
         }
         if let Some(Root::Local(id)) = line.op.written().or(line.op.read()).map(|place| place.root)
@@ -86,17 +88,21 @@ enum Growth {
 }
 
 /// The write by which `variable`, over its `life`, grows from one turn of a loop to the next.
-fn accumulation(variable: LocalId, life: &[Line], literals: &BTreeSet<Value>) -> Option<OriginId> {
+fn accumulation(
+    variable: LocalId,
+    life: &[Line],
+    literals: &BTreeSet<ValueId>,
+) -> Option<OriginId> {
     let variable = Root::Local(variable);
-    let mut values: BTreeMap<Value, Growth> = BTreeMap::new();
+    let mut values: BTreeMap<ValueId, Growth> = BTreeMap::new();
     let mut holders = BTreeMap::from([(variable, Growth::None)]);
     let (mut found, mut is_compared) = ((Growth::None, None), false);
     for line in life {
-        let of = |value: &Value| values.get(value).copied();
+        let of = |value: &ValueId| values.get(value).copied();
         let growth = match line.op {
-            Op::Load { place, .. } => holders.get(&place.root).copied(),
-            Op::Gather(parts) => parts.iter().filter_map(|(value, _)| of(value)).max(),
-            Op::Primitive { row, operands, .. } => {
+            TreeOp::Load { place, .. } => holders.get(&place.root).copied(),
+            TreeOp::Gather(parts) => parts.iter().filter_map(|(value, _)| of(value)).max(),
+            TreeOp::Primitive { row, operands, .. } => {
                 let Some(growth) = operands.iter().filter_map(of).max() else { continue };
                 is_compared |= COMPARISONS.contains(&row.name);
                 let has_data = operands.iter().any(|x| of(x).is_none() && !literals.contains(x));
@@ -108,7 +114,7 @@ fn accumulation(variable: LocalId, life: &[Line], literals: &BTreeSet<Value>) ->
                     _ => CHOICES.contains(&row.name).then_some(growth),
                 }
             }
-            Op::Write { place, source: Source::Value(value), .. } => {
+            TreeOp::Write { place, source: WriteSource::Value(value), .. } => {
                 let Some(growth) = of(value) else { continue };
                 if place.root == variable {
                     if line.loops > life[0].loops && growth > found.0 {
@@ -130,19 +136,23 @@ fn accumulation(variable: LocalId, life: &[Line], literals: &BTreeSet<Value>) ->
 
 /// Each `dot` of narrow integers, unless its sum goes straight to where that type is stated.
 fn narrow_dots(body: &Body, lines: &[Line]) -> Vec<Fault> {
-    let mut stated: BTreeSet<Value> = body.stated_values.iter().copied().collect();
+    let mut stated: BTreeSet<ValueId> = body.stated_values.iter().copied().collect();
     let mut stated_roots = BTreeSet::new();
     for line in lines {
         match line.op {
-            Op::Primitive { row, operands, .. } => {
+            TreeOp::Primitive { row, operands, .. } => {
                 if let [Slot::Converted(to)] = row.parameters {
                     stated.extend(line.results);
                     stated.extend(operands.iter().filter(|from| body.scalar(**from) == *to));
                 }
             }
-            Op::Write { place: Place { root: root @ Root::Local(id), .. }, source, initial } => {
+            TreeOp::Write {
+                place: Place { root: root @ Root::Local(id), .. },
+                source,
+                initial,
+            } => {
                 let starts_stated =
-                    matches!(source, Source::Value(x) if *initial && stated.contains(x));
+                    matches!(source, WriteSource::Value(x) if *initial && stated.contains(x));
                 if starts_stated || body.local(*id).typing == Typing::Stated {
                     stated_roots.insert(*root);
                 }
@@ -154,15 +164,15 @@ fn narrow_dots(body: &Body, lines: &[Line]) -> Vec<Fault> {
     for line in lines.iter().rev() {
         let is_stated = line.results.iter().any(|result| stated.contains(result));
         match line.op {
-            Op::Write { place, source: Source::Value(x), .. }
+            TreeOp::Write { place, source: WriteSource::Value(x), .. }
                 if stated_roots.contains(&place.root) =>
             {
                 stated.insert(*x);
             }
-            Op::Primitive { row, operands, .. } if is_stated && SUMS.contains(&row.name) => {
+            TreeOp::Primitive { row, operands, .. } if is_stated && SUMS.contains(&row.name) => {
                 stated.extend(operands);
             }
-            Op::Primitive { row, .. } if row.name == "DOT" && !is_stated => {
+            TreeOp::Primitive { row, .. } if row.name == "DOT" && !is_stated => {
                 faults.extend(narrow_dot(body, line));
             }
             _ => {}

@@ -1,15 +1,16 @@
 //! Proves that each barrier, subgroup operation and derivative is reached by all that must reach it.
 //!
-//! It runs the shader on taints in place of values, and each loop until nothing rises. Calls are
+//! It runs the shader on divergences in place of values, and each loop until nothing rises. Calls are
 //! already expanded, so each is judged with its own arguments.
 
 use super::Usage;
-use super::taint::{Cells, Control, Escapes, Level, Taint, meet};
+use super::divergence::{Cells, Control, Divergence, Escapes, Level, meet};
 use super::uniformity_message::{Demand, divergent_control, divergent_operand};
 use crate::builtins::{Gives, Needs, Primitive};
 use crate::fault::Fault;
 use crate::tree::{
-    Body, Instruction, Modes, Op, OriginId, Place, Root, Source, Statement, Step, Value,
+    Body, Modes, OriginId, Place, Root, Statement, Step, TreeInstruction, TreeOp, ValueId,
+    WriteSource,
 };
 use crate::types::{Length, Type};
 use std::collections::{BTreeMap, BTreeSet};
@@ -19,7 +20,7 @@ pub fn check_uniformity(body: &Body, statements: &[Statement], usage: &Usage) ->
     if !usage.needs_uniformity {
         return Vec::new();
     }
-    // Only what is assigned to has a taint that depends on the point reached.
+    // Only what is assigned to has a divergence that depends on the point reached.
     let mut counts = [0, 0];
     let allot = |local: &crate::tree::Local| {
         let count = &mut counts[usize::from(local.is_assigned)];
@@ -31,7 +32,7 @@ pub fn check_uniformity(body: &Body, statements: &[Statement], usage: &Usage) ->
         usage,
         values: vec![Vec::new(); body.values.len()],
         first_cells,
-        settled: vec![Taint::UNIFORM; counts[0]],
+        settled: vec![Divergence::UNIFORM; counts[0]],
         cells: Some(Cells::new(counts[1])),
         branch: Control::UNIFORM,
         escapes: Escapes::default(),
@@ -73,11 +74,11 @@ fn cell_count(ty: &Type) -> usize {
 struct Analysis<'a> {
     body: &'a Body,
     usage: &'a Usage,
-    /// A taint for each component of each value.
-    values: Vec<Vec<Taint>>,
+    /// A divergence for each component of each value.
+    values: Vec<Vec<Divergence>>,
     first_cells: Vec<usize>,
     /// The cells of locals that keep their first value.
-    settled: Vec<Taint>,
+    settled: Vec<Divergence>,
     /// The cells of the others, or none where nothing runs.
     cells: Option<Cells>,
     /// The branches that this point stands in.
@@ -166,61 +167,65 @@ impl Analysis<'_> {
         self.loop_heads.insert(statement, (cells, escapes));
     }
 
-    fn whole(&self, value: Value) -> Taint {
-        self.values[value.0 as usize].iter().fold(Taint::UNIFORM, |all, taint| all.join(*taint))
+    fn whole(&self, value: ValueId) -> Divergence {
+        self.values[value.0 as usize]
+            .iter()
+            .fold(Divergence::UNIFORM, |all, divergence| all.join(*divergence))
     }
 
     /// A scalar goes with each component.
-    fn component(&self, value: Value, index: usize) -> Taint {
-        let taints = &self.values[value.0 as usize];
-        taints.get(index % taints.len().max(1)).copied().unwrap_or(Taint::UNIFORM)
+    fn component(&self, value: ValueId, index: usize) -> Divergence {
+        let divergences = &self.values[value.0 as usize];
+        divergences.get(index % divergences.len().max(1)).copied().unwrap_or(Divergence::UNIFORM)
     }
 
-    fn instruction(&mut self, Instruction { op, results, origin }: &Instruction) {
+    fn instruction(&mut self, TreeInstruction { op, results, origin }: &TreeInstruction) {
         let count =
             results.first().map_or(0, |result| self.body.number(*result).1.count() as usize);
-        let taints = match op {
-            Op::Literal(_)
-            | Op::Constant(_)
-            | Op::Length(_)
-            | Op::Output(_)
-            | Op::Report(_)
-            | Op::Assume(_) => vec![Taint::UNIFORM; count],
-            Op::Input(_) | Op::Atomic { .. } => vec![Taint::new(Level::Varying, *origin); count],
-            Op::Gather(components) => components
+        let divergences = match op {
+            TreeOp::Literal(_)
+            | TreeOp::Constant(_)
+            | TreeOp::Length(_)
+            | TreeOp::Output(_)
+            | TreeOp::Report(_)
+            | TreeOp::Assume(_) => vec![Divergence::UNIFORM; count],
+            TreeOp::Input(_) | TreeOp::Atomic { .. } => {
+                vec![Divergence::new(Level::Varying, *origin); count]
+            }
+            TreeOp::Gather(components) => components
                 .iter()
                 .map(|(value, index)| self.component(*value, *index as usize))
                 .collect(),
-            Op::Primitive { row, operands, modes } => {
+            TreeOp::Primitive { row, operands, modes } => {
                 self.check_primitive(row, operands, *modes, *origin);
                 (0..count).map(|index| self.result(row, operands, index, *origin)).collect()
             }
-            Op::Load { place, .. } => self.read(place, *origin),
-            Op::Write { place, source, initial } => {
-                let taints = match source {
-                    Source::Value(value) | Source::Fill(Some(value)) => {
+            TreeOp::Load { place, .. } => self.read(place, *origin),
+            TreeOp::Write { place, source, initial } => {
+                let divergences = match source {
+                    WriteSource::Value(value) | WriteSource::Fill(Some(value)) => {
                         self.values[value.0 as usize].clone()
                     }
-                    Source::Place(from) => self.read(from, *origin),
-                    Source::Fill(None) => Vec::new(),
+                    WriteSource::Place(from) => self.read(from, *origin),
+                    WriteSource::Fill(None) => Vec::new(),
                 };
-                return self.write(place, &taints, *initial);
+                return self.write(place, &divergences, *initial);
             }
-            Op::UniformCopy { to, from } => {
+            TreeOp::UniformCopy { to, from } => {
                 self.require_control(Demand::Barrier, *origin);
                 self.require_operand(Demand::Barrier, self.indices(from), *origin);
                 return self.write(to, &[], true);
             }
         };
         for result in results {
-            self.values[result.0 as usize] = taints.clone();
+            self.values[result.0 as usize] = divergences.clone();
         }
     }
 
     fn check_primitive(
         &mut self,
         row: &Primitive,
-        operands: &[Value],
+        operands: &[ValueId],
         modes: Modes,
         origin: OriginId,
     ) {
@@ -252,23 +257,30 @@ impl Analysis<'_> {
         }
     }
 
-    fn require_operand(&mut self, demand: Demand, taint: Taint, origin: OriginId) {
-        if taint.level > demand.tolerates() {
-            self.faults
-                .entry(origin)
-                .or_insert_with(|| (demand, divergent_operand(self.body, demand, origin, taint)));
+    fn require_operand(&mut self, demand: Demand, divergence: Divergence, origin: OriginId) {
+        if divergence.level > demand.tolerates() {
+            self.faults.entry(origin).or_insert_with(|| {
+                (demand, divergent_operand(self.body, demand, origin, divergence))
+            });
         }
     }
 
-    fn result(&self, row: &Primitive, operands: &[Value], index: usize, origin: OriginId) -> Taint {
-        let of_operand = |operand: &Value| {
+    fn result(
+        &self,
+        row: &Primitive,
+        operands: &[ValueId],
+        index: usize,
+        origin: OriginId,
+    ) -> Divergence {
+        let of_operand = |operand: &ValueId| {
             if row.is_by_component() {
                 self.component(*operand, index)
             } else {
                 self.whole(*operand)
             }
         };
-        let of_operands = || operands.iter().map(of_operand).fold(Taint::UNIFORM, Taint::join);
+        let of_operands =
+            || operands.iter().map(of_operand).fold(Divergence::UNIFORM, Divergence::join);
         let level = match row.behaviour.gives {
             Gives::Operands => return of_operands(),
             Gives::Texel => match self.body.values[operands[0].0 as usize] {
@@ -286,16 +298,16 @@ impl Analysis<'_> {
             Gives::PerSubgroup => Level::PerSubgroup,
             Gives::Collective => self.control().test.level.max(Level::PerSubgroup),
         };
-        Taint::new(level, origin)
+        Divergence::new(level, origin)
     }
 
     /// What is read from memory that another invocation may be changing.
-    fn changing(&self, root: Root, origin: OriginId) -> Taint {
-        Taint { memory: Some(root), ..Taint::new(Level::Varying, origin) }
+    fn changing(&self, root: Root, origin: OriginId) -> Divergence {
+        Divergence { memory: Some(root), ..Divergence::new(Level::Varying, origin) }
     }
 
-    fn indices(&self, place: &Place) -> Taint {
-        place.path.iter().fold(Taint::UNIFORM, |all, step| match step {
+    fn indices(&self, place: &Place) -> Divergence {
+        place.path.iter().fold(Divergence::UNIFORM, |all, step| match step {
             Step::Index { index, .. } | Step::Window { index, .. } => all.join(self.whole(*index)),
             Step::Field(_) | Step::Fixed(_) => all,
         })
@@ -338,7 +350,7 @@ impl Analysis<'_> {
         Extent { cells, width, is_whole: is_whole && is_exact }
     }
 
-    fn read(&self, place: &Place, origin: OriginId) -> Vec<Taint> {
+    fn read(&self, place: &Place, origin: OriginId) -> Vec<Divergence> {
         let (indices, count) = (self.indices(place), cell_count(&place.ty));
         let local = match place.root {
             Root::Local(local) => local,
@@ -351,39 +363,46 @@ impl Analysis<'_> {
         let Extent { cells, width, .. } = self.extent(self.first_cells[local.0 as usize], place);
         let cell = |index| match (&self.cells, self.body.local(local).is_assigned) {
             (Some(assigned), true) => assigned.get(index),
-            (None, true) => Taint::UNIFORM,
+            (None, true) => Divergence::UNIFORM,
             (_, false) => self.settled[index],
         };
         (0..count)
             .map(|part| {
-                cells.clone().skip(part % width).step_by(width).map(cell).fold(indices, Taint::join)
+                cells
+                    .clone()
+                    .skip(part % width)
+                    .step_by(width)
+                    .map(cell)
+                    .fold(indices, Divergence::join)
             })
             .collect()
     }
 
     /// A first value is seen only by those that stored it. Any other write under a branch parts the
     /// invocations that took it from those that did not.
-    fn write(&mut self, place: &Place, taints: &[Taint], initial: bool) {
+    fn write(&mut self, place: &Place, divergences: &[Divergence], initial: bool) {
         let Root::Local(local) = place.root else { return };
         let (control, mut added) = (self.control(), self.indices(place));
         if !initial {
-            added = added.join(Taint { assignment: Some((local, control.branch)), ..control.test });
+            added = added
+                .join(Divergence { assignment: Some((local, control.branch)), ..control.test });
         }
         let Extent { cells, width, is_whole } =
             self.extent(self.first_cells[local.0 as usize], place);
         for (part, index) in cells.enumerate() {
-            let taint = taints
+            let divergence = divergences
                 .iter()
                 .skip(part % width)
                 .step_by(width)
-                .fold(Taint::UNIFORM, |all, taint| all.join(*taint))
+                .fold(Divergence::UNIFORM, |all, divergence| all.join(*divergence))
                 .join(added);
             match (&mut self.cells, self.body.local(local).is_assigned) {
-                (Some(cells), true) => {
-                    cells.set(index, if is_whole { taint } else { cells.get(index).join(taint) })
-                }
+                (Some(cells), true) => cells.set(
+                    index,
+                    if is_whole { divergence } else { cells.get(index).join(divergence) },
+                ),
                 (None, true) => {}
-                (_, false) => self.settled[index] = self.settled[index].join(taint),
+                (_, false) => self.settled[index] = self.settled[index].join(divergence),
             }
         }
     }

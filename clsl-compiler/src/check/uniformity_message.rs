@@ -1,6 +1,6 @@
 //! The words of a uniformity error: what needs it, where control parted, what differs, and the mend.
 
-use super::taint::{Control, Level, Taint};
+use super::divergence::{Control, Divergence, Level};
 use crate::ErrorKind;
 use crate::fault::Fault;
 use crate::tree::{Body, ExitKind, OriginId, Root};
@@ -91,8 +91,13 @@ pub fn divergent_control(body: &Body, demand: Demand, origin: OriginId, control:
     }
 }
 
-pub fn divergent_operand(body: &Body, demand: Demand, origin: OriginId, taint: Taint) -> Fault {
-    let (form, cause) = (body.origin(origin).form.brief(), cause(body, taint));
+pub fn divergent_operand(
+    body: &Body,
+    demand: Demand,
+    origin: OriginId,
+    divergence: Divergence,
+) -> Fault {
+    let (form, cause) = (body.origin(origin).form.brief(), cause(body, divergence));
     let message = if demand == Demand::Barrier {
         format!(
             "{form} gives the whole workgroup one value, so every invocation must name the same place.\nIts index depends on {cause}.\nUse an index that all share, or (BARRIER) and a plain read."
@@ -105,10 +110,10 @@ pub fn divergent_operand(body: &Body, demand: Demand, origin: OriginId, taint: T
     Fault::new(ErrorKind::Uniformity, origin, message)
 }
 
-fn cause(body: &Body, taint: Taint) -> String {
-    let source = body.origin(taint.source).form.brief();
-    let between = if taint.level == Level::PerSubgroup { "subgroups" } else { "invocations" };
-    let nature = match taint.memory {
+fn cause(body: &Body, divergence: Divergence) -> String {
+    let source = body.origin(divergence.source).form.brief();
+    let between = if divergence.level == Level::PerSubgroup { "subgroups" } else { "invocations" };
+    let nature = match divergence.memory {
         None => format!("{source}, which differs between {between}"),
         Some(root @ Root::Shared(_)) => format!(
             "the shared variable {}, which another invocation may be changing (WORKGROUP-UNIFORM-LOAD reads one value for all)",
@@ -119,7 +124,7 @@ fn cause(body: &Body, taint: Taint) -> String {
             body.root(root).0
         ),
     };
-    match taint.assignment {
+    match divergence.assignment {
         Some((local, branch)) if !body.local(local).name.is_empty() => {
             format!(
                 "{}, which is assigned under {}, and so on {nature}",

@@ -1,7 +1,7 @@
 //! What a shader does anywhere in it, which decides how any one part is checked and lowered.
 
 use crate::builtins::{Effect, Needs};
-use crate::tree::{Body, Op, Order, Place, Root, Statement, Step, each_instruction};
+use crate::tree::{Body, Order, Place, Root, Statement, Step, TreeOp, each_instruction};
 use crate::types::Type;
 use clsl_ir::Memory;
 
@@ -33,7 +33,7 @@ impl Usage {
         usage
     }
 
-    fn note(&mut self, body: &Body, op: &Op) {
+    fn note(&mut self, body: &Body, op: &TreeOp) {
         if let Some(Place { root: Root::Buffer(binding), .. }) = op.written() {
             self.written[*binding as usize] = true;
         }
@@ -42,7 +42,7 @@ impl Usage {
                 path.iter().any(|step| matches!(step, Step::Index { .. } | Step::Window { .. }));
         }
         match op {
-            Op::Primitive { row, operands, .. } => {
+            TreeOp::Primitive { row, operands, .. } => {
                 self.needs_uniformity |= row.behaviour.needs != Needs::Nothing;
                 match (
                     row.behaviour.effect,
@@ -57,8 +57,8 @@ impl Usage {
                     (Effect::None | Effect::WritesImage, _) => {}
                 }
             }
-            Op::UniformCopy { .. } => self.needs_uniformity = true,
-            Op::Atomic { order, .. } => self.orders_storage |= *order != Order::default(),
+            TreeOp::UniformCopy { .. } => self.needs_uniformity = true,
+            TreeOp::Atomic { order, .. } => self.orders_storage |= *order != Order::default(),
             _ => {}
         }
     }

@@ -1,11 +1,11 @@
 //! The variables of `loop`'s `sum`, `count`, `maximize` and `minimize`.
 
-use super::draft::Position;
+use super::draft::Point;
 use super::loop_clauses::{Accumulation, Action, Clauses};
 use super::meaning::Env;
 use super::scope::Accumulator;
 use super::{Argument, Elaborator, Meaning};
-use crate::tree::{Literal, Op, Place, Source};
+use crate::tree::{Literal, Place, TreeOp, WriteSource};
 use crate::types::{Shape, Type};
 use crate::{ErrorKind, Form};
 
@@ -81,7 +81,7 @@ impl Elaborator<'_, '_> {
         &mut self,
         clauses: &Clauses,
         slots: &[Accumulator],
-        start: Position,
+        start: Point,
         form: &Form,
     ) {
         let enclosing = self.draft.begin_at(start);
@@ -94,12 +94,12 @@ impl Elaborator<'_, '_> {
             let Some((scalar, shape)) = place.ty.number() else { continue };
             let value =
                 self.typer().typed_literal(identity, Type::Number(scalar, Shape::SCALAR), form);
-            let source = Source::Value(self.draft.gather(
+            let source = WriteSource::Value(self.draft.gather(
                 vec![(value, 0); shape.count() as usize],
                 shape,
                 form,
             ));
-            self.draft.emit(Op::Write { place, source, initial: true }, Vec::new(), form);
+            self.draft.emit(TreeOp::Write { place, source, initial: true }, Vec::new(), form);
         }
         self.draft.end_at(enclosing, start);
     }

@@ -1,9 +1,9 @@
 //! Atomics, and `workgroup-uniform-load`: the forms that take a place that invocations share.
 
-use super::typer::{TargetKind, base_form};
+use super::typer::{DestinationKind, base_form};
 use super::{Argument, Call, Elaborator, Meaning, Values};
 use crate::advice::did_you_mean;
-use crate::tree::{AtomicKind, Op, Order, Place, Root, Value};
+use crate::tree::{AtomicKind, Order, Place, Root, TreeOp, ValueId};
 use crate::types::{Shape, Type};
 use crate::{ErrorKind, Form};
 use clsl_ir::{Scalar, Stage};
@@ -38,7 +38,7 @@ impl Elaborator<'_, '_> {
         let types = if kind == AtomicKind::Store { Vec::new() } else { vec![place.ty.clone()] };
         Some(
             self.draft
-                .emit(Op::Atomic { kind, place, operands, order: order? }, types, call.form)
+                .emit(TreeOp::Atomic { kind, place, operands, order: order? }, types, call.form)
                 .into_iter()
                 .map(Meaning::Value)
                 .collect(),
@@ -80,7 +80,12 @@ impl Elaborator<'_, '_> {
         self.error(ErrorKind::Atomic, form, message)
     }
 
-    fn atomic_operand(&mut self, argument: &Argument, place: &Place, call: Call) -> Option<Value> {
+    fn atomic_operand(
+        &mut self,
+        argument: &Argument,
+        place: &Place,
+        call: Call,
+    ) -> Option<ValueId> {
         self.typer().expect(argument, &place.ty, |ty| {
             format!("{} holds {ty}", call.arguments[0].brief())
         })?;
@@ -89,7 +94,7 @@ impl Elaborator<'_, '_> {
 
     fn atomic_place(&mut self, call: Call, kind: AtomicKind) -> Option<Place> {
         let (name, form) = (call.name(), &call.arguments[0]);
-        let TargetKind::Place(place) = self.target(form, call.env)?.kind else {
+        let DestinationKind::Place(place) = self.target(form, call.env)?.kind else {
             return self.error(ErrorKind::Atomic, form, format!("{name} works on one whole number, and {} is not one. Name an element, slot or component.", form.brief()));
         };
         if let Root::Local(_) | Root::Uniform(_) = place.root {
@@ -152,7 +157,7 @@ impl Elaborator<'_, '_> {
         let (place, order) = (place?, order?);
         let atomic = |this: &mut Self, kind, operands, order| {
             this.draft.value(
-                Op::Atomic { kind, place: place.clone(), operands, order },
+                TreeOp::Atomic { kind, place: place.clone(), operands, order },
                 place.ty.clone(),
                 call.form,
             )
@@ -203,7 +208,7 @@ impl Elaborator<'_, '_> {
         };
         let ty: Type = from.ty.clone();
         let to = self.draft.temporary(ty);
-        self.draft.emit(Op::UniformCopy { to: to.clone(), from }, Vec::new(), call.form);
+        self.draft.emit(TreeOp::UniformCopy { to: to.clone(), from }, Vec::new(), call.form);
         Some(vec![Meaning::Place(to)])
     }
 }

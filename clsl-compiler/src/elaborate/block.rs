@@ -4,7 +4,7 @@ use super::join::NamedBlock;
 use super::meaning::Env;
 use super::scope::Referent;
 use super::{Call, Elaborator, Values};
-use crate::tree::{ExitKind, Label, Literal, Value};
+use crate::tree::{BlockId, ExitKind, Literal, ValueId};
 use crate::{ErrorKind, Form, FormKind, Symbol};
 use std::rc::Rc;
 
@@ -12,7 +12,7 @@ impl Elaborator<'_, '_> {
     /// Builds each arm by `arm(self, truth)`. After a refused test, the arms are still checked.
     pub(super) fn branch(
         &mut self,
-        test: Option<Value>,
+        test: Option<ValueId>,
         form: &Form,
         mut arm: impl FnMut(&mut Self, bool),
     ) {
@@ -25,7 +25,7 @@ impl Elaborator<'_, '_> {
     }
 
     /// Runs `body`, and wraps what it made in a block if anything exits by its label.
-    pub(super) fn labelled<T>(&mut self, body: impl FnOnce(&mut Self, Label) -> T) -> T {
+    pub(super) fn labelled<T>(&mut self, body: impl FnOnce(&mut Self, BlockId) -> T) -> T {
         let (label, start) = (self.draft.new_label(), self.draft.position());
         let result = body(self, label);
         self.draft.end_block(label, start);
@@ -35,9 +35,9 @@ impl Elaborator<'_, '_> {
     /// Ends a loop where `test` is `truth`.
     pub(super) fn end_loop_if(
         &mut self,
-        test: Option<Value>,
+        test: Option<ValueId>,
         truth: bool,
-        label: Label,
+        label: BlockId,
         form: &Form,
     ) {
         let literal = test.and_then(|test| self.draft.notes(test).literal);

@@ -4,13 +4,13 @@ use super::join::Join;
 use super::meaning::Env;
 use super::{Call, Elaborator, Meaning, Values};
 use crate::infer::Class;
-use crate::tree::{ExitKind, Literal, Value};
+use crate::tree::{ExitKind, Literal, ValueId};
 use crate::types::{Shape, Type};
 use crate::{ErrorKind, Form};
 use clsl_ir::Scalar;
 
 impl Elaborator<'_, '_> {
-    pub(super) fn test(&mut self, form: &Form, env: Env) -> Option<Value> {
+    pub(super) fn test(&mut self, form: &Form, env: Env) -> Option<ValueId> {
         let argument = self.argument(form, env);
         let advice = match self.draft.data_type(&argument.meaning).and_then(|ty| ty.number()) {
             Some((scalar, shape)) if self.draft.types().class(scalar) == Class::BOOL => {
@@ -104,7 +104,7 @@ impl Elaborator<'_, '_> {
         })
     }
 
-    fn matches_keys(&mut self, key: Option<Value>, keys: &[Form], call: Call) -> Option<Value> {
+    fn matches_keys(&mut self, key: Option<ValueId>, keys: &[Form], call: Call) -> Option<ValueId> {
         let mut any = Some(self.typer().literal(Literal::Bool(false), call.form));
         for form in keys {
             let candidate = self.case_key(form, key, call);
@@ -118,7 +118,7 @@ impl Elaborator<'_, '_> {
         any
     }
 
-    fn case_key(&mut self, form: &Form, key: Option<Value>, call: Call) -> Option<Value> {
+    fn case_key(&mut self, form: &Form, key: Option<ValueId>, call: Call) -> Option<ValueId> {
         let candidate = self.argument(form, call.env);
         match candidate.meaning {
             Meaning::Value(value)
@@ -147,7 +147,7 @@ impl Elaborator<'_, '_> {
         &mut self,
         call: Call,
         clauses: &[Form],
-        mut test_of: impl FnMut(&mut Self, &Form, bool) -> Option<Option<Value>>,
+        mut test_of: impl FnMut(&mut Self, &Form, bool) -> Option<Option<ValueId>>,
     ) -> Values {
         let mut join = Join::new(call.want);
         self.labelled(|this, end| {

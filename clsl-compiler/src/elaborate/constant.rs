@@ -6,8 +6,8 @@ use super::{Elaborator, Meaning};
 use crate::folding::Evaluated;
 use crate::infer::Class;
 use crate::names::{Global, ItemId, Lookup, Namespace};
-use crate::output::{Constant, DataType};
-use crate::tree::{Literal, Tree, Value};
+use crate::output::{DataType, Defconstant};
+use crate::tree::{Literal, Tree, ValueId};
 use crate::types::{Length, Shape, Type, integer_range};
 use crate::{ErrorKind, Float, Form, FormKind, Symbol, advice, macros};
 use clsl_ir::Scalar;
@@ -38,7 +38,7 @@ fn as_literal(
 }
 
 impl Elaborator<'_, '_> {
-    pub(super) fn given_constant(&mut self, name: &str, form: &Form) -> Option<Value> {
+    pub(super) fn given_constant(&mut self, name: &str, form: &Form) -> Option<ValueId> {
         if name == "PI" {
             return Some(
                 self.typer().literal(Literal::Float(float(std::f64::consts::PI, false)), form),
@@ -258,7 +258,7 @@ impl Elaborator<'_, '_> {
         &mut self,
         symbol: &Symbol,
         call: &Form,
-    ) -> Option<macros::Constant> {
+    ) -> Option<macros::ConstantValue> {
         let Lookup::Found(Global { item, .. }) =
             self.globals.names().lookup(Namespace::Variable, symbol)
         else {
@@ -267,7 +267,7 @@ impl Elaborator<'_, '_> {
             return if is_given {
                 self.fold_for_macro(symbol, call)
             } else {
-                Some(macros::Constant::Missing)
+                Some(macros::ConstantValue::Missing)
             };
         };
         // A table is read once for each of its elements, and is costly to fold.
@@ -278,7 +278,7 @@ impl Elaborator<'_, '_> {
         })
     }
 
-    fn fold_for_macro(&mut self, symbol: &Symbol, call: &Form) -> Option<macros::Constant> {
+    fn fold_for_macro(&mut self, symbol: &Symbol, call: &Form) -> Option<macros::ConstantValue> {
         let name = call.with_kind(FormKind::Symbol(symbol.clone()));
         let (Evaluated { scalars, builder }, ty, is_open) = self.fold_widening(
             &name,
@@ -301,18 +301,18 @@ impl Elaborator<'_, '_> {
         });
         Some(
             as_literal(&ty, &mut literals, call)
-                .map_or(macros::Constant::Struct, macros::Constant::Literal),
+                .map_or(macros::ConstantValue::Struct, macros::ConstantValue::Literal),
         )
     }
 
     /// The constant as Rust has it, unless Rust lacks its type.
-    pub fn export_constant(mut self) -> (Option<Constant>, Tree) {
+    pub fn export_constant(mut self) -> (Option<Defconstant>, Tree) {
         (self.rust_constant(self.item), self.finish())
     }
 
-    fn rust_constant(&mut self, item: ItemId) -> Option<Constant> {
+    fn rust_constant(&mut self, item: ItemId) -> Option<Defconstant> {
         let name = self.definition_name();
-        let mut constant = Constant {
+        let mut constant = Defconstant {
             name,
             doc: None,
             ty: DataType::Unknown,
@@ -335,7 +335,7 @@ impl Elaborator<'_, '_> {
         &mut self,
         item: ItemId,
         definition: &Form,
-        constant: &mut Constant,
+        constant: &mut Defconstant,
     ) -> Option<Type> {
         let (value, doc) = self.constant_form(definition)?;
         constant.doc = doc.map(String::from);

@@ -2,7 +2,7 @@
 
 use super::{Call, Elaborator, Meaning, Values};
 use crate::infer::Class;
-use crate::tree::{Message, MessagePart};
+use crate::tree::{Printout, PrintoutPart};
 use crate::{ErrorKind, Form};
 use clsl_ir::{Style, hidden};
 
@@ -34,8 +34,8 @@ impl Elaborator<'_, '_> {
             Some((text, arguments)) => self.message_parts(text, arguments, call)?,
             None => Vec::new(),
         };
-        let numbers = |part: &MessagePart| {
-            if let MessagePart::Value(value, _) = part {
+        let numbers = |part: &PrintoutPart| {
+            if let PrintoutPart::Value(value, _) = part {
                 self.draft.number(*value).1.count()
             } else {
                 0
@@ -49,7 +49,7 @@ impl Elaborator<'_, '_> {
             );
         }
         let origin = self.draft.origin(call.form);
-        self.draft.print(Message { is_failure, parts, origin }, call.form);
+        self.draft.print(Printout { is_failure, parts, origin }, call.form);
         Some(Vec::new())
     }
 
@@ -58,7 +58,7 @@ impl Elaborator<'_, '_> {
         form: &Form,
         arguments: &[Form],
         call: Call,
-    ) -> Option<Vec<MessagePart>> {
+    ) -> Option<Vec<PrintoutPart>> {
         let Some(text) = form.string() else {
             return self.error(
                 ErrorKind::Syntax,
@@ -102,7 +102,7 @@ impl Elaborator<'_, '_> {
             match argument.string() {
                 Some(text) if style == Style::Plain => plain += text,
                 _ => parts.extend([
-                    Some(MessagePart::Text(std::mem::take(&mut plain))),
+                    Some(PrintoutPart::Text(std::mem::take(&mut plain))),
                     self.printed(argument, style, class, call),
                 ]),
             }
@@ -117,10 +117,10 @@ impl Elaborator<'_, '_> {
                 ),
             );
         }
-        parts.push(Some(MessagePart::Text(plain)));
+        parts.push(Some(PrintoutPart::Text(plain)));
         parts
             .into_iter()
-            .filter(|part| !matches!(part, Some(MessagePart::Text(text)) if text.is_empty()))
+            .filter(|part| !matches!(part, Some(PrintoutPart::Text(text)) if text.is_empty()))
             .collect()
     }
 
@@ -130,11 +130,11 @@ impl Elaborator<'_, '_> {
         style: Style,
         class: Class,
         call: Call,
-    ) -> Option<MessagePart> {
+    ) -> Option<PrintoutPart> {
         let argument = self.argument(form, call.env);
         match argument.meaning {
             Meaning::Value(value) if self.draft.restrict(self.draft.number(value).0, class) => {
-                Some(MessagePart::Value(value, style))
+                Some(PrintoutPart::Value(value, style))
             }
             _ => self.typer().not_a_number(
                 &argument,

@@ -6,7 +6,7 @@ use super::special::Handler;
 use super::{Argument, Call, Elaborator, Meaning, Values};
 use crate::infer::Class;
 use crate::names::Namespace;
-use crate::tree::{Literal, Op, Value};
+use crate::tree::{Literal, TreeOp, ValueId};
 use crate::types::Type;
 use crate::{ErrorKind, Form, FormKind, Symbol, advice, macros};
 
@@ -105,7 +105,7 @@ impl Elaborator<'_, '_> {
             }
             Referent::Meaning(meaning) => meaning,
             Referent::Constant(id) => Meaning::Value(self.draft.value(
-                Op::Constant(id),
+                TreeOp::Constant(id),
                 Type::scalar(self.draft.signature().constants[id as usize].scalar),
                 form,
             )),
@@ -212,9 +212,9 @@ impl Elaborator<'_, '_> {
         let mut constant = |symbol: &Symbol| {
             let constant = self.constant_for_macro(symbol, call.form);
             has_met_refusal |= constant.is_none();
-            constant.unwrap_or(macros::Constant::Missing)
+            constant.unwrap_or(macros::ConstantValue::Missing)
         };
-        let mut context = macros::Context {
+        let mut context = macros::Resources {
             gensyms: &mut gensyms,
             steps_left: &mut steps_left,
             constant: &mut constant,
@@ -279,7 +279,7 @@ impl Elaborator<'_, '_> {
         self.argument_as(form, env, false)
     }
 
-    pub(super) fn integer(&mut self, form: &Form, env: Env, need: &str) -> Option<Value> {
+    pub(super) fn integer(&mut self, form: &Form, env: Env, need: &str) -> Option<ValueId> {
         let argument = self.argument(form, env);
         self.typer().scalar(&argument, Class::INTEGERS, need)
     }

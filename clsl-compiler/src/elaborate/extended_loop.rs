@@ -3,30 +3,30 @@
 
 use super::binding::declares_unroll;
 
-use super::loop_clauses::{Action, Clauses, Part, Range, Variable, parse};
+use super::loop_clauses::{Action, Clauses, CountRange, LoopVariable, RangePart, parse};
 use super::meaning::Env;
 use super::scope::{Accumulator, Referent};
 use super::{Argument, Call, Elaborator, Meaning, Values};
 use crate::infer::Class;
-use crate::tree::{Label, Literal, Place, Unroll, Value};
+use crate::tree::{BlockId, Literal, Place, Unroll, ValueId};
 use crate::types::{Shape, Type};
 use crate::{ErrorKind, Form};
 
 /// A variable that counts from `start` to `last`, if there is any turn at all.
-struct Counter {
+struct LoopCounter {
     place: Place,
-    start: Value,
-    last: Value,
-    step: Value,
+    start: ValueId,
+    last: ValueId,
+    step: ValueId,
     falls: bool,
-    has_turns: Value,
+    has_turns: ValueId,
     /// The limit as written, if the counter stays below it.
-    ceiling: Option<Value>,
+    ceiling: Option<ValueId>,
 }
 
 /// What steps one variable.
 enum Stepper<'f> {
-    Count(Counter),
+    Count(LoopCounter),
     Assign {
         name: &'f Form,
         first: &'f Form,
@@ -35,7 +35,7 @@ enum Stepper<'f> {
     Across {
         name: &'f Form,
         array: Argument,
-        index: Counter,
+        index: LoopCounter,
     },
     /// After a mistake in a clause that would have ended the loop.
     Refused,
@@ -43,15 +43,15 @@ enum Stepper<'f> {
 
 /// What the clauses of one loop share.
 #[derive(Clone, Copy)]
-struct Turn<'f> {
+struct LoopState<'f> {
     form: &'f Form,
-    end: Label,
+    end: BlockId,
     block: &'f str,
     accumulators: &'f [Accumulator],
 }
 
 impl Stepper<'_> {
-    fn counter(&self) -> Option<&Counter> {
+    fn counter(&self) -> Option<&LoopCounter> {
         if let Stepper::Count(counter) | Stepper::Across { index: counter, .. } = self {
             Some(counter)
         } else {
@@ -84,7 +84,7 @@ impl Elaborator<'_, '_> {
             let (steppers, env, final_env) = this.bind_loop_variables(&clauses, env, call.form);
 
             this.labelled(|this, end| {
-                let turn = Turn { form: call.form, end, block, accumulators: &accumulators };
+                let turn = LoopState { form: call.form, end, block, accumulators: &accumulators };
                 this.run_turns(&clauses, &steppers, declarations, env, turn);
             });
             for form in &clauses.finally {
@@ -114,13 +114,13 @@ impl Elaborator<'_, '_> {
         let (mut steppers, mut stepped) = (Vec::new(), Vec::new());
         for variable in &clauses.variables {
             let (name, stepper) = match variable {
-                Variable::With(name, value) => {
+                LoopVariable::With(name, value) => {
                     env = self.binder(name).map_or(env, |name| {
                         self.bind_all(&[(name, value.map_or(&[], std::slice::from_ref))], env, true)
                     });
                     continue;
                 }
-                Variable::Count(name, range) => {
+                LoopVariable::Count(name, range) => {
                     let counter = self.counter_over(name, range, env, form);
                     env = self.with_variable(
                         env,
@@ -131,10 +131,10 @@ impl Elaborator<'_, '_> {
                     );
                     (Some(*name), counter.map(Stepper::Count))
                 }
-                Variable::Assign { name, first, next } => {
+                LoopVariable::Assign { name, first, next } => {
                     (Some(*name), Some(Stepper::Assign { name, first, next: *next }))
                 }
-                Variable::Across(name, array) => {
+                LoopVariable::Across(name, array) => {
                     let array = self.argument(array, env);
                     let stepper = self.across(name, array, form);
                     if stepper.is_none() {
@@ -142,7 +142,7 @@ impl Elaborator<'_, '_> {
                     }
                     (Some(*name), stepper)
                 }
-                Variable::Repeat(count) => (
+                LoopVariable::Repeat(count) => (
                     None,
                     self.integer(count, env, "REPEAT counts by an integer")
                         .and_then(|count| self.counter_below(count, form))
@@ -156,7 +156,7 @@ impl Elaborator<'_, '_> {
             if let Action::Bind(name, _) = action { Some(*name) } else { None }
         }));
         let with = clauses.variables.iter().filter_map(|variable| {
-            if let Variable::With(name, _) = variable { Some(*name) } else { None }
+            if let LoopVariable::With(name, _) = variable { Some(*name) } else { None }
         });
         self.check_distinct(
             stepped
@@ -188,11 +188,11 @@ impl Elaborator<'_, '_> {
         Some(Stepper::Across { name, array, index: self.counter_below(count, form)? })
     }
 
-    fn counter_below(&mut self, count: Value, form: &Form) -> Option<Counter> {
+    fn counter_below(&mut self, count: ValueId, form: &Form) -> Option<LoopCounter> {
         self.counter_of(
             form,
             [None, Some(count), None],
-            &Range { excludes_limit: true, ..Range::default() },
+            &CountRange { excludes_limit: true, ..CountRange::default() },
             self.draft.type_of(count),
             form,
         )
@@ -201,10 +201,10 @@ impl Elaborator<'_, '_> {
     fn counter_over(
         &mut self,
         name: &Form,
-        range: &Range,
+        range: &CountRange,
         env: Env,
         form: &Form,
-    ) -> Option<Counter> {
+    ) -> Option<LoopCounter> {
         let (ty, mut values, mut is_sound) =
             (Type::Number(self.draft.fresh(Class::INTEGERS), Shape::SCALAR), [None; 3], true);
         for (part, written) in &range.parts {
@@ -222,7 +222,7 @@ impl Elaborator<'_, '_> {
                     self.typer().expect(&argument, &ty, |ty| format!("{name} is {ty}")).is_some()
                 });
             is_sound &= values[*part as usize].is_some();
-            if *part == Part::Step
+            if *part == RangePart::Step
                 && values[2].is_some_and(|step| {
                     matches!(self.draft.notes(step).literal, Some(Literal::Integer(..=0)))
                 })
@@ -240,12 +240,12 @@ impl Elaborator<'_, '_> {
     fn counter_of(
         &mut self,
         name: &Form,
-        [start, limit, step]: [Option<Value>; 3],
-        range: &Range,
+        [start, limit, step]: [Option<ValueId>; 3],
+        range: &CountRange,
         ty: Type,
         form: &Form,
-    ) -> Option<Counter> {
-        let mut or_literal = |value: Option<Value>, literal| {
+    ) -> Option<LoopCounter> {
+        let mut or_literal = |value: Option<ValueId>, literal| {
             value.unwrap_or_else(|| self.typer().typed_literal(literal, ty.clone(), form))
         };
         let (start, step) =
@@ -266,7 +266,7 @@ impl Elaborator<'_, '_> {
             ),
         };
         let ceiling = (range.excludes_limit && !range.falls).then_some(limit);
-        Some(Counter {
+        Some(LoopCounter {
             place: self.draft.counter(name, start),
             start,
             last,
@@ -283,7 +283,7 @@ impl Elaborator<'_, '_> {
         steppers: &[Stepper],
         declarations: &[Form],
         mut env: Env,
-        turn: Turn,
+        turn: LoopState,
     ) {
         let first_local = self.draft.body().locals.len() as u32;
         for stepper in steppers {
@@ -309,7 +309,7 @@ impl Elaborator<'_, '_> {
         });
     }
 
-    fn assume_in_range(&mut self, counter: &Counter, form: &Form) {
+    fn assume_in_range(&mut self, counter: &LoopCounter, form: &Form) {
         let current = self.draft.load(&counter.place, false, form);
         let (low, high) = if counter.falls {
             (counter.last, counter.start)
@@ -325,7 +325,7 @@ impl Elaborator<'_, '_> {
     }
 
     /// Ends the loop if a variable has no first value, and else binds it.
-    fn begin(&mut self, stepper: &Stepper, env: Env, turn: Turn) -> Env {
+    fn begin(&mut self, stepper: &Stepper, env: Env, turn: LoopState) -> Env {
         if !matches!(stepper, Stepper::Assign { .. }) {
             self.end_loop_if(
                 stepper.counter().map(|counter| counter.has_turns),
@@ -345,7 +345,7 @@ impl Elaborator<'_, '_> {
         self.with_variable(env, name, binding)
     }
 
-    fn element_across(&mut self, array: &Argument, index: &Counter, env: Env) -> Argument {
+    fn element_across(&mut self, array: &Argument, index: &LoopCounter, env: Env) -> Argument {
         let at = Argument {
             form: array.form.clone(),
             env,
@@ -358,7 +358,7 @@ impl Elaborator<'_, '_> {
         Argument { meaning: self.draft.settle(element, &array.form), ..at }
     }
 
-    fn advance(&mut self, stepper: &Stepper, env: Env, turn: Turn) {
+    fn advance(&mut self, stepper: &Stepper, env: Env, turn: LoopState) {
         if let Some(counter) = stepper.counter() {
             let current = self.draft.load(&counter.place, false, turn.form);
             let (ending, stepping) =
@@ -390,7 +390,7 @@ impl Elaborator<'_, '_> {
     }
 
     /// Gives the scope with what the actions bound.
-    fn act(&mut self, actions: &[Action], mut env: Env, turn: Turn) -> Env {
+    fn act(&mut self, actions: &[Action], mut env: Env, turn: LoopState) -> Env {
         for action in actions {
             match action {
                 Action::Do(forms) => self.run(forms, env),

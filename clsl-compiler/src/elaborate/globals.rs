@@ -2,7 +2,7 @@
 
 use super::meaning::Closure;
 use crate::names::{ItemId, Names};
-use crate::types::Struct;
+use crate::types::StructType;
 use crate::{Form, Library, macros, prelude};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -13,10 +13,10 @@ pub struct Globals<'a> {
     refused: BTreeSet<ItemId>,
     /// The constants and structs whose definitions are being read, outermost first.
     open: Vec<ItemId>,
-    structs: BTreeMap<ItemId, Rc<Struct>>,
+    structs: BTreeMap<ItemId, Rc<StructType>>,
     prelude: BTreeMap<Rc<str>, Form>,
     /// The constants that macros have read.
-    macro_constants: BTreeMap<ItemId, macros::Constant>,
+    macro_constants: BTreeMap<ItemId, macros::ConstantValue>,
     /// The functions whose bodies have been looked at.
     expanded: BTreeSet<*const Form>,
     /// One function of each cycle that has been reported.
@@ -71,12 +71,12 @@ impl<'a> Globals<'a> {
         !self.open.is_empty()
     }
 
-    pub(super) fn laid_out(&self, item: ItemId) -> Option<Rc<Struct>> {
+    pub(super) fn laid_out(&self, item: ItemId) -> Option<Rc<StructType>> {
         self.structs.get(&item).cloned()
     }
 
     /// Gives the one `Rc` by which the struct's type is told from others.
-    pub(super) fn keep_struct(&mut self, item: ItemId, definition: Struct) -> Rc<Struct> {
+    pub(super) fn keep_struct(&mut self, item: ItemId, definition: StructType) -> Rc<StructType> {
         self.structs.entry(item).or_insert(Rc::new(definition)).clone()
     }
 
@@ -88,11 +88,11 @@ impl<'a> Globals<'a> {
         self.prelude.get(name).cloned()
     }
 
-    pub(super) fn macro_constant(&self, item: ItemId) -> Option<macros::Constant> {
+    pub(super) fn macro_constant(&self, item: ItemId) -> Option<macros::ConstantValue> {
         self.macro_constants.get(&item).cloned()
     }
 
-    pub(super) fn keep_macro_constant(&mut self, item: ItemId, constant: macros::Constant) {
+    pub(super) fn keep_macro_constant(&mut self, item: ItemId, constant: macros::ConstantValue) {
         self.macro_constants.insert(item, constant);
     }
 

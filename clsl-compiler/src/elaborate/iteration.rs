@@ -4,7 +4,7 @@ use super::binding::{declares_unroll, split_declarations};
 use super::meaning::Env;
 use super::scope::Referent;
 use super::{Call, Elaborator, Meaning, Values};
-use crate::tree::{Literal, LocalId, Place, Unroll, Value};
+use crate::tree::{Literal, LocalId, Place, Unroll, ValueId};
 use crate::{ErrorKind, Form};
 
 impl Elaborator<'_, '_> {
@@ -23,7 +23,7 @@ impl Elaborator<'_, '_> {
     pub(super) fn count_up(
         &mut self,
         name: &Form,
-        count: Value,
+        count: ValueId,
         unroll: bool,
         form: &Form,
         body: impl FnOnce(&mut Self, &Place),

@@ -3,7 +3,7 @@
 use super::draft::Draft;
 use super::meaning::{Meaning, Values};
 use super::typer::Typer;
-use crate::tree::{Label, Place};
+use crate::tree::{BlockId, Place};
 use crate::{ErrorKind, Form};
 use std::cell::RefCell;
 
@@ -57,13 +57,13 @@ impl Join {
 
 /// A `block` that `return-from` can name.
 pub struct NamedBlock {
-    pub label: Label,
+    pub label: BlockId,
     /// None once the block has ended, though a closure may still name it.
     join: RefCell<Option<Join>>,
 }
 
 impl NamedBlock {
-    pub fn new(label: Label, want: usize) -> NamedBlock {
+    pub fn new(label: BlockId, want: usize) -> NamedBlock {
         NamedBlock { label, join: RefCell::new(Some(Join::new(want))) }
     }
 

@@ -8,16 +8,16 @@ use crate::advice::forms::for_loop_word;
 #[derive(Default)]
 pub struct Clauses<'f> {
     pub name: Option<&'f Form>,
-    pub variables: Vec<Variable<'f>>,
+    pub variables: Vec<LoopVariable<'f>>,
     pub actions: Vec<Action<'f>>,
     pub finally: Vec<&'f Form>,
     /// Each `into` name; and `None`, if some clause has none.
     pub accumulators: Vec<Option<&'f Form>>,
 }
 
-pub enum Variable<'f> {
+pub enum LoopVariable<'f> {
     With(&'f Form, Option<&'f Form>),
-    Count(&'f Form, Range<'f>),
+    Count(&'f Form, CountRange<'f>),
     /// `for name = first then next`.
     Assign {
         name: &'f Form,
@@ -29,15 +29,15 @@ pub enum Variable<'f> {
 }
 
 #[derive(Default)]
-pub struct Range<'f> {
+pub struct CountRange<'f> {
     /// The start, limit and step, in the order written.
-    pub parts: Vec<(Part, &'f Form)>,
+    pub parts: Vec<(RangePart, &'f Form)>,
     pub falls: bool,
     pub excludes_limit: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Part {
+pub enum RangePart {
     Start,
     Limit,
     Step,
@@ -76,10 +76,12 @@ pub enum Accumulation {
 impl Clauses<'_> {
     /// Whether no clause says when the loop ends.
     pub fn is_endless(&self) -> bool {
-        let has_end = |variable: &Variable| match variable {
-            Variable::Count(_, range) => range.parts.iter().any(|(part, _)| *part == Part::Limit),
-            Variable::Across(..) | Variable::Repeat(_) => true,
-            Variable::With(..) | Variable::Assign { .. } => false,
+        let has_end = |variable: &LoopVariable| match variable {
+            LoopVariable::Count(_, range) => {
+                range.parts.iter().any(|(part, _)| *part == RangePart::Limit)
+            }
+            LoopVariable::Across(..) | LoopVariable::Repeat(_) => true,
+            LoopVariable::With(..) | LoopVariable::Assign { .. } => false,
         };
         !self.variables.iter().any(has_end) && !self.actions.iter().any(Action::can_end)
     }
@@ -154,8 +156,8 @@ impl<'f> Parser<'f> {
     fn clause(&mut self) -> Parsed<'f, ()> {
         let start = &self.forms[0];
         let variable = match self.takes(&["FOR", "AS", "WITH", "REPEAT", "FINALLY"]) {
-            Some("WITH") => Variable::With(self.next("WITH")?, self.after("=")?),
-            Some("REPEAT") => Variable::Repeat(self.next("REPEAT")?),
+            Some("WITH") => LoopVariable::With(self.next("WITH")?, self.after("=")?),
+            Some("REPEAT") => LoopVariable::Repeat(self.next("REPEAT")?),
             Some("FINALLY") => {
                 let forms = self.compound_forms();
                 self.clauses.finally.extend(forms);
@@ -170,7 +172,7 @@ impl<'f> Parser<'f> {
         };
         match variable {
             _ if self.clauses.actions.is_empty() => self.clauses.variables.push(variable),
-            Variable::Assign { name, first, next: None } => {
+            LoopVariable::Assign { name, first, next: None } => {
                 self.clauses.actions.push(Action::Bind(name, first))
             }
             _ => {
@@ -185,24 +187,24 @@ impl<'f> Parser<'f> {
         Ok(())
     }
 
-    fn for_clause(&mut self) -> Parsed<'f, Variable<'f>> {
+    fn for_clause(&mut self) -> Parsed<'f, LoopVariable<'f>> {
         let name = self.next("FOR")?;
         if let Some(first) = self.after("=")? {
-            return Ok(Variable::Assign { name, first, next: self.after("THEN")? });
+            return Ok(LoopVariable::Assign { name, first, next: self.after("THEN")? });
         }
         if let Some(array) = self.after("ACROSS")? {
-            return Ok(Variable::Across(name, array));
+            return Ok(LoopVariable::Across(name, array));
         }
-        let (mut range, mut rises) = (Range::default(), false);
+        let (mut range, mut rises) = (CountRange::default(), false);
         while let Some(word) = self
             .takes(&["FROM", "UPFROM", "DOWNFROM", "TO", "UPTO", "DOWNTO", "BELOW", "ABOVE", "BY"])
         {
             let part = if word == "BY" {
-                Part::Step
+                RangePart::Step
             } else if word.ends_with("FROM") {
-                Part::Start
+                RangePart::Start
             } else {
-                Part::Limit
+                RangePart::Limit
             };
             range.falls |= matches!(word, "DOWNFROM" | "DOWNTO" | "ABOVE");
             range.excludes_limit |= matches!(word, "BELOW" | "ABOVE");
@@ -221,10 +223,10 @@ impl<'f> Parser<'f> {
                 ),
             ));
         }
-        if range.falls && range.parts.iter().all(|(part, _)| *part != Part::Start) {
+        if range.falls && range.parts.iter().all(|(part, _)| *part != RangePart::Start) {
             return Err((name, format!("FOR {name} counts down, so it needs FROM and a start.")));
         }
-        Ok(Variable::Count(name, range))
+        Ok(LoopVariable::Count(name, range))
     }
 
     fn action(&mut self, depth: usize) -> Parsed<'f, Action<'f>> {

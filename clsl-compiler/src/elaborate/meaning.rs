@@ -2,15 +2,15 @@
 
 use super::special::{Handler, Special};
 use crate::builtins::Primitive;
-use crate::tree::{Place, Value};
-use crate::types::{Struct, Type};
+use crate::tree::{Place, ValueId};
+use crate::types::{StructType, Type};
 use crate::{Form, LibraryId};
 use std::rc::Rc;
 
 /// What a form stands for.
 #[derive(Clone)]
 pub enum Meaning {
-    Value(Value),
+    Value(ValueId),
     /// Not read yet, so that it can be narrowed or written. Whoever is given it reads it at once.
     Place(Place),
     /// These components of a vector place.
@@ -20,7 +20,7 @@ pub enum Meaning {
     /// A function, and the activation that it was named in.
     Function(Callee, u32),
     /// A size and a position.
-    Byte(Value, Value),
+    Byte(ValueId, ValueId),
     Image(u32),
     /// What a refused form gave.
     Unknown,
@@ -51,7 +51,7 @@ pub struct Argument {
 pub struct SwizzleElement {
     pub vector: Place,
     pub components: Vec<u32>,
-    pub index: Value,
+    pub index: ValueId,
     pub env: Env,
 }
 
@@ -78,8 +78,8 @@ pub enum Callee {
     Supplied(Rc<Supplied>),
     /// A definition, and how many of its elements come before the macro's name.
     Macro(Form, usize),
-    Constructor(Rc<Struct>),
-    Accessor(Rc<Struct>, u32),
+    Constructor(Rc<StructType>),
+    Accessor(Rc<StructType>, u32),
 }
 
 pub struct Closure {

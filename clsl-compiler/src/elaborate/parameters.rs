@@ -8,8 +8,8 @@ use crate::advice::did_you_mean;
 use crate::advice::forms::{for_entry, for_parameter_word};
 use crate::infer::Class;
 use crate::output::{Parameter, ParameterKind};
-use crate::signature::{self, Variable};
-use crate::tree::{Op, Place, Root};
+use crate::signature::{self, ShaderVariable};
+use crate::tree::{Place, Root, TreeOp};
 use crate::types::{Length, Shape, Type};
 use crate::{ErrorKind, Form, limits};
 use clsl_ir::{Access, Constant, Format, Rate, Resource, Stage};
@@ -51,8 +51,8 @@ struct Entry<'f> {
 type Declared = Option<(Referent, Option<ParameterKind>)>;
 
 impl Entry<'_> {
-    fn variable(&self, ty: Type) -> Variable {
-        Variable { name: self.name.name().unwrap_or_default().into(), ty }
+    fn variable(&self, ty: Type) -> ShaderVariable {
+        ShaderVariable { name: self.name.name().unwrap_or_default().into(), ty }
     }
 }
 
@@ -230,8 +230,12 @@ impl Elaborator<'_, '_> {
         Some((place(Root::Uniform(signature.uniforms.len() as u32 - 1), ty), Some(kind)))
     }
 
-    fn add_binding(&mut self, variable: Variable, resource: Resource, access: Access) -> u32 {
-        self.draft.signature_mut().bindings.push(signature::Binding { variable, resource, access });
+    fn add_binding(&mut self, variable: ShaderVariable, resource: Resource, access: Access) -> u32 {
+        self.draft.signature_mut().bindings.push(signature::BoundResource {
+            variable,
+            resource,
+            access,
+        });
         self.draft.signature().bindings.len() as u32 - 1
     }
 
@@ -357,7 +361,7 @@ impl Elaborator<'_, '_> {
             );
             ParameterKind::VertexInput { element: self.rust_type(&ty, None), rate }
         });
-        let value = self.draft.value(Op::Input(location as u32), ty.clone(), entry.name);
+        let value = self.draft.value(TreeOp::Input(location as u32), ty.clone(), entry.name);
         Some((
             Referent::Meaning(Meaning::Place(self.draft.named_local(
                 entry.name,

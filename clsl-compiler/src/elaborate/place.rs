@@ -2,18 +2,18 @@
 
 use super::meaning::{Callee, Env};
 use super::scope::Referent;
-use super::typer::{Target, TargetKind, base_form};
+use super::typer::{Destination, DestinationKind, base_form};
 use super::{Argument, Call, Elaborator, Meaning, Values};
 use crate::tree::Literal;
 use crate::{ErrorKind, Form};
 
 impl Elaborator<'_, '_> {
-    pub(super) fn target(&mut self, form: &Form, env: Env) -> Option<Target> {
+    pub(super) fn target(&mut self, form: &Form, env: Env) -> Option<Destination> {
         let kind = self.deeper(form, |this| this.target_kind(form, env))?;
-        Some(Target { form: form.clone(), kind })
+        Some(Destination { form: form.clone(), kind })
     }
 
-    fn target_kind(&mut self, form: &Form, env: Env) -> Option<TargetKind> {
+    fn target_kind(&mut self, form: &Form, env: Env) -> Option<DestinationKind> {
         let is_place = match (form.symbol(), form.list()) {
             (Some(symbol), _) => match self.scopes.find(env.variables, symbol) {
                 Some(Referent::SymbolMacro(expansion)) => {
@@ -31,7 +31,7 @@ impl Elaborator<'_, '_> {
                     return Some(self.target(&expansion, env)?.kind);
                 }
                 (Callee::Primitive(row), [byte, integer]) if row.name == "LDB" => {
-                    return Some(TargetKind::Byte(
+                    return Some(DestinationKind::Byte(
                         self.argument(byte, env),
                         Box::new(self.target(integer, env)?),
                     ));
@@ -41,9 +41,9 @@ impl Elaborator<'_, '_> {
             _ => false,
         };
         match if is_place { self.single(form, env)? } else { Meaning::Unknown } {
-            Meaning::Place(place) if !self.draft.is_temporary(&place) => Some(TargetKind::Place(place)),
-            Meaning::Swizzle(place, components) if !self.draft.is_temporary(&place) => Some(TargetKind::Swizzle(place, components)),
-            Meaning::SwizzleElement(element) if !self.draft.is_temporary(&element.vector) => self.typer().element_place(&element, form).map(TargetKind::Place),
+            Meaning::Place(place) if !self.draft.is_temporary(&place) => Some(DestinationKind::Place(place)),
+            Meaning::Swizzle(place, components) if !self.draft.is_temporary(&place) => Some(DestinationKind::Swizzle(place, components)),
+            Meaning::SwizzleElement(element) if !self.draft.is_temporary(&element.vector) => self.typer().element_place(&element, form).map(DestinationKind::Place),
             Meaning::Place(_) | Meaning::Swizzle(..) | Meaning::SwizzleElement(_) => {
                 let message = format!("{} is part of a value that no variable holds, so a write to it would be lost. Write to the place that it came from.", form.brief());
                 self.error(ErrorKind::LostWrite, form, message)
@@ -98,7 +98,7 @@ impl Elaborator<'_, '_> {
         place: &Form,
         value: &Form,
         env: Env,
-    ) -> (Option<Target>, Argument) {
+    ) -> (Option<Destination>, Argument) {
         let (target, mut value) = (self.target(place, env), self.argument(value, env));
         value.meaning = self.typer().snapshot(value.meaning, &value.form);
         (target, value)
@@ -114,9 +114,9 @@ impl Elaborator<'_, '_> {
     }
 
     pub(super) fn rotatef_form(&mut self, call: Call) -> Values {
-        let targets: Vec<Option<Target>> =
+        let targets: Vec<Option<Destination>> =
             call.arguments.iter().map(|place| self.target(place, call.env)).collect();
-        let targets: Vec<Target> = targets.into_iter().collect::<Option<_>>()?;
+        let targets: Vec<Destination> = targets.into_iter().collect::<Option<_>>()?;
         let mut values: Vec<Argument> = targets
             .iter()
             .map(|target| self.typer().target_value(target, true, call.env))

@@ -6,7 +6,7 @@ use super::{Argument, Call, Elaborator, Meaning};
 use crate::advice::did_you_mean;
 use crate::names::ItemId;
 use crate::output::Shader;
-use crate::tree::{Op, Tree, Value};
+use crate::tree::{Tree, TreeOp, ValueId};
 use crate::types::{Length, Shape, Type};
 use crate::{ErrorKind, Form, limits};
 use clsl_ir::{Scalar, Stage};
@@ -202,7 +202,7 @@ impl Elaborator<'_, '_> {
         results: Vec<Meaning>,
         form: &Form,
         env: Env,
-    ) -> Option<Vec<Value>> {
+    ) -> Option<Vec<ValueId>> {
         if results.is_empty() || results.len() > limits::LOCATIONS {
             let wanted = if stage == Stage::Vertex {
                 format!(
@@ -236,12 +236,13 @@ impl Elaborator<'_, '_> {
                 _ => self.typer().wrong_type(&result, "a colour is a :VEC4, or for an image of one channel a :FLOAT, an :INT or a :UINT", ""),
             }
         };
-        let values = results.into_iter().enumerate().map(output).collect::<Option<Vec<Value>>>()?;
+        let values =
+            results.into_iter().enumerate().map(output).collect::<Option<Vec<ValueId>>>()?;
         if stage == Stage::Fragment {
             let faults = self.unused.second_colours(&self.draft, values[0]);
             self.report_all(faults);
         }
-        self.draft.emit(Op::Output(values.clone()), Vec::new(), form);
+        self.draft.emit(TreeOp::Output(values.clone()), Vec::new(), form);
         Some(values)
     }
 }

@@ -3,7 +3,7 @@
 use super::draft::Draft;
 use crate::fault::Fault;
 use crate::infer::{Class, Var};
-use crate::tree::{Literal, OriginId, Value};
+use crate::tree::{Literal, OriginId, ValueId};
 use crate::types::integer_range;
 use crate::{ErrorKind, Form};
 use clsl_ir::Scalar;
@@ -21,13 +21,13 @@ pub enum Constraint {
 pub struct Pending {
     constraints: Vec<(Constraint, OriginId)>,
     doubles: Vec<Var>,
-    literals: Vec<(Value, OriginId)>,
-    negations: Vec<(Value, OriginId)>,
+    literals: Vec<(ValueId, OriginId)>,
+    negations: Vec<(ValueId, OriginId)>,
 }
 
 impl Pending {
     /// For the literal just made.
-    pub fn check_fit_later(&mut self, draft: &Draft, value: Value) {
+    pub fn check_fit_later(&mut self, draft: &Draft, value: ValueId) {
         // Every number type holds these.
         if !matches!(draft.notes(value).literal, Some(Literal::Integer(0..=127) | Literal::Bool(_)))
         {
@@ -36,7 +36,7 @@ impl Pending {
     }
 
     /// For the negation just made.
-    pub fn check_sign_later(&mut self, draft: &Draft, value: Value) {
+    pub fn check_sign_later(&mut self, draft: &Draft, value: ValueId) {
         self.negations.push((value, draft.latest_origin()));
     }
 
@@ -45,13 +45,13 @@ impl Pending {
         self.doubles.push(var);
     }
 
-    pub fn allow_any_sign(&mut self, count: Value) {
+    pub fn allow_any_sign(&mut self, count: ValueId) {
         self.negations.pop_if(|(value, _)| *value == count);
     }
 
     /// Whether an integer literal of `var`'s type is too large for an `:int64`.
     pub fn exceeds_int64(&self, draft: &Draft, var: Var) -> bool {
-        let is_huge = |value: Value| matches!(draft.notes(value).literal, Some(Literal::Integer(number)) if number > i64::MAX.into());
+        let is_huge = |value: ValueId| matches!(draft.notes(value).literal, Some(Literal::Integer(number)) if number > i64::MAX.into());
         self.literals
             .iter()
             .any(|(value, _)| is_huge(*value) && draft.types().are_one(draft.number(*value).0, var))
@@ -163,7 +163,7 @@ fn try_constraint(
 }
 
 /// The fault of a literal that its type cannot hold.
-fn misfit(draft: &Draft, value: Value, origin: OriginId) -> Option<Fault> {
+fn misfit(draft: &Draft, value: ValueId, origin: OriginId) -> Option<Fault> {
     let scalar = draft.scalar(value);
     let is_finite =
         |number: f64| float_value(float_bits(number, scalar.bits()), scalar.bits()).is_finite();

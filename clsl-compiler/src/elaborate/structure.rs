@@ -8,7 +8,7 @@ use crate::advice::did_you_mean;
 use crate::names::{ItemId, slots};
 use crate::output::{self, DataType, Name};
 use crate::tree::{OriginId, Place, Step};
-use crate::types::{Field, Struct, Type};
+use crate::types::{StructSlot, StructType, Type};
 use crate::{ErrorKind, Form, advice, limits};
 use std::rc::Rc;
 
@@ -16,7 +16,7 @@ pub fn name_of(form: &Form) -> Name {
     Name { text: form.name().unwrap_or_default().into(), span: form.span }
 }
 
-fn field_place(place: &Place, definition: &Struct, index: usize) -> Place {
+fn field_place(place: &Place, definition: &StructType, index: usize) -> Place {
     place.step(Step::Field(index as u32), definition.fields[index].ty.clone())
 }
 
@@ -26,7 +26,7 @@ impl Elaborator<'_, '_> {
     }
 
     /// The struct that `item` defines, laid out when it is first named.
-    pub(super) fn structure(&mut self, item: ItemId, used_at: &Form) -> Option<Rc<Struct>> {
+    pub(super) fn structure(&mut self, item: ItemId, used_at: &Form) -> Option<Rc<StructType>> {
         if let Some(definition) = self.globals.laid_out(item) {
             return Some(definition);
         }
@@ -37,12 +37,12 @@ impl Elaborator<'_, '_> {
         Some(self.globals.keep_struct(item, definition))
     }
 
-    fn lay_out(&mut self, item: ItemId) -> Option<Struct> {
+    fn lay_out(&mut self, item: ItemId) -> Option<StructType> {
         let form = self.globals.names().form(item);
         let fields: Vec<_> =
             slots(form).iter().map(|slot| self.slot(slot, Env::global(item.0))).collect();
         let name = form.list()?[1].symbol()?.name.clone();
-        let mut definition = Struct {
+        let mut definition = StructType {
             library: item.0,
             name,
             fields: Vec::new(),
@@ -56,7 +56,7 @@ impl Elaborator<'_, '_> {
             definition.size = offset + ty.size();
             definition.alignment = definition.alignment.max(ty.alignment());
             definition.leaf_count = first_leaf.saturating_add(ty.leaf_count());
-            definition.fields.push(Field { name, ty, offset, first_leaf });
+            definition.fields.push(StructSlot { name, ty, offset, first_leaf });
         }
         definition.size = definition.size.next_multiple_of(definition.alignment);
         if !(1..=limits::STRUCT_FIELDS).contains(&definition.leaf_count)
@@ -129,7 +129,7 @@ impl Elaborator<'_, '_> {
 
     fn field_named(
         &mut self,
-        definition: &Struct,
+        definition: &StructType,
         name: &str,
         form: &Form,
         prefix: &str,
@@ -178,7 +178,11 @@ impl Elaborator<'_, '_> {
         Some(pairs)
     }
 
-    pub(super) fn make_struct(&mut self, definition: &Rc<Struct>, call: Call) -> Option<Meaning> {
+    pub(super) fn make_struct(
+        &mut self,
+        definition: &Rc<StructType>,
+        call: Call,
+    ) -> Option<Meaning> {
         if let Some(first) = call.arguments.first().filter(|first| first.keyword().is_none()) {
             let message = format!(
                 "{0} takes each value after its slot's keyword, as in ({0} :{1} {2}).",

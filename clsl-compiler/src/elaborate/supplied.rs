@@ -4,7 +4,7 @@
 //! That gives it the form `(%supplied ROLE COUNT TYPE LAMBDA)`: the user's function, which takes
 //! COUNT arguments and gives a TYPE.
 
-use super::draft::Position;
+use super::draft::Point;
 use super::meaning::Supplied;
 use super::meaning::{Callee, Env};
 use super::scope::Referent;
@@ -14,7 +14,7 @@ use super::{Argument, Call, Elaborator, Meaning, Values};
 use crate::builtins::Needs;
 use crate::fault::Fault;
 use crate::output::{Parameter, ParameterKind};
-use crate::tree::{Op, each_instruction};
+use crate::tree::{TreeOp, each_instruction};
 use crate::{ErrorKind, Form, FormKind, Symbol};
 use std::rc::Rc;
 
@@ -154,10 +154,10 @@ impl Elaborator<'_, '_> {
     }
 
     /// Refuses what needs uniformity in the statements from `start` on, which run where none holds.
-    fn check_independent(&mut self, role: &str, start: Position) {
+    fn check_independent(&mut self, role: &str, start: Point) {
         let mut faults = Vec::new();
         each_instruction(self.draft.since(start), &mut |instruction| {
-            if let Op::Primitive { row, modes, .. } = &instruction.op
+            if let TreeOp::Primitive { row, modes, .. } = &instruction.op
                 && row.behaviour.needs != Needs::Nothing
                 && (row.behaviour.needs == Needs::Workgroup || !modes.allows_non_uniform)
             {

@@ -3,7 +3,7 @@
 use super::draft::Draft;
 use crate::Warning;
 use crate::fault::Fault;
-use crate::tree::{Literal, OriginId, Value};
+use crate::tree::{Literal, OriginId, ValueId};
 use clsl_ir::Scalar;
 
 /// The literals that some float type cannot tell from 0.
@@ -11,7 +11,7 @@ use clsl_ir::Scalar;
 pub struct TinyLiterals(Vec<Tiny>);
 
 struct Tiny {
-    value: Value,
+    value: ValueId,
     origin: OriginId,
     /// The use of the `defconstant` that holds it, which gives it its type.
     used_at: Option<OriginId>,
@@ -34,7 +34,7 @@ impl TinyLiterals {
     }
 
     /// For the literal just made.
-    pub fn note(&mut self, draft: &Draft, literal: Literal, value: Value) {
+    pub fn note(&mut self, draft: &Draft, literal: Literal, value: ValueId) {
         if vanishes(literal, Scalar::Half) {
             let origin = draft.latest_origin();
             self.0.push(Tiny { value, origin, used_at: None });

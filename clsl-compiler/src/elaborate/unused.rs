@@ -3,12 +3,14 @@
 //! A function may give a value that only some callers want. So what it ends with is never judged,
 //! and the call is judged as a whole. A macro's call is judged likewise.
 
-use super::draft::{Draft, Position};
+use super::draft::{Draft, Point};
 use super::meaning::{Argument, Call, Callee, Meaning, Values};
 use super::special::Handler;
 use crate::builtins::{Effect, Primitive};
 use crate::fault::Fault;
-use crate::tree::{Literal, Op, OriginId, Place, Root, Source, Statement, Value, each_instruction};
+use crate::tree::{
+    Literal, OriginId, Place, Root, Statement, TreeOp, ValueId, WriteSource, each_instruction,
+};
 use crate::{Form, FormKind, Warning};
 use clsl_ir::Stage;
 use std::collections::{BTreeMap, BTreeSet};
@@ -21,7 +23,7 @@ pub struct Unused {
     /// The form that gave the value in which it ended.
     dropped: Option<Form>,
     /// In a fragment shader, the first value of each `values` that gave only that, and its second form.
-    first_values: BTreeMap<Value, Option<OriginId>>,
+    first_values: BTreeMap<ValueId, Option<OriginId>>,
 }
 
 /// Why a form's value is not wanted.
@@ -64,7 +66,7 @@ pub struct Watch {
     disuse: Disuse,
     role: FormRole,
     dropped: Option<Form>,
-    start: Position,
+    start: Point,
     locals: u32,
     labels: u32,
 }
@@ -226,7 +228,7 @@ impl Unused {
     }
 
     /// Finds each `values` whose first value became `colour`, directly or as an arm of a branch.
-    pub fn second_colours(&mut self, draft: &Draft, colour: Value) -> Vec<Fault> {
+    pub fn second_colours(&mut self, draft: &Draft, colour: ValueId) -> Vec<Fault> {
         let first_values = std::mem::take(&mut self.first_values);
         if first_values.is_empty() {
             return Vec::new();
@@ -236,16 +238,16 @@ impl Unused {
         let (mut values, mut joins) = (BTreeSet::from([colour]), BTreeSet::new());
         for instruction in instructions.into_iter().rev() {
             let is_followed =
-                |value: &Value| values.contains(value) && !first_values.contains_key(value);
+                |value: &ValueId| values.contains(value) && !first_values.contains_key(value);
             match &instruction.op {
-                Op::Load { place: Place { root: Root::Local(local), path, .. }, .. }
+                TreeOp::Load { place: Place { root: Root::Local(local), path, .. }, .. }
                     if instruction.results.iter().any(is_followed)
                         && path.is_empty()
                         && draft.body().local(*local).name.is_empty() =>
                 {
                     joins.insert(Root::Local(*local));
                 }
-                Op::Write { place, source: Source::Value(value), .. }
+                TreeOp::Write { place, source: WriteSource::Value(value), .. }
                     if joins.contains(&place.root) =>
                 {
                     values.insert(*value);
@@ -289,11 +291,14 @@ fn culprit<'f>(
 fn has_effect(statements: &[Statement], since: &Watch) -> bool {
     statements.iter().rev().any(|statement| match statement {
         Statement::Do(instruction) => match &instruction.op {
-            Op::Primitive { row, .. } => !only_computes(row),
-            Op::Write { place, .. } => {
+            TreeOp::Primitive { row, .. } => !only_computes(row),
+            TreeOp::Write { place, .. } => {
                 !matches!(place.root, Root::Local(local) if local.0 >= since.locals)
             }
-            Op::Atomic { .. } | Op::UniformCopy { .. } | Op::Report(_) | Op::Output(_) => true,
+            TreeOp::Atomic { .. }
+            | TreeOp::UniformCopy { .. }
+            | TreeOp::Report(_)
+            | TreeOp::Output(_) => true,
             _ => false,
         },
         Statement::If { then, otherwise, .. } => {

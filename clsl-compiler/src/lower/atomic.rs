@@ -2,7 +2,7 @@
 
 use super::Lowerer;
 use super::address::Address;
-use crate::tree::{self, AtomicKind, Place, Root, Value};
+use crate::tree::{self, AtomicKind, Place, Root, ValueId};
 use clsl_ir::{Build, Combiner, Intent, Num, Op, Order, by_type};
 
 impl Lowerer<'_> {
@@ -10,7 +10,7 @@ impl Lowerer<'_> {
         &mut self,
         kind: AtomicKind,
         place: &Place,
-        operands: &[Value],
+        operands: &[ValueId],
         order: tree::Order,
     ) -> Vec<Num> {
         let intent =

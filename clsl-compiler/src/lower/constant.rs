@@ -3,7 +3,7 @@
 use super::Lowerer;
 use crate::check::Usage;
 use crate::folding::{Evaluated, Marks};
-use crate::tree::{Body, Op, Place, Root, Statement, Value, each_instruction};
+use crate::tree::{Body, Place, Root, Statement, TreeOp, ValueId, each_instruction};
 use crate::types::Length;
 use crate::{builtins, limits};
 
@@ -16,26 +16,26 @@ pub fn evaluate(
 ) -> Option<Evaluated> {
     let is_own =
         |place: &Place| matches!(place.root, Root::Local(id) if id.0 as usize >= first.locals);
-    let is_own_value = |value: &Value| {
+    let is_own_value = |value: &ValueId| {
         value.0 as usize >= first.values && body.values[value.0 as usize].number().is_some()
     };
     let mut is_closed = is_own(result) && result.ty.scalar_count() <= limits::CONSTANT_SCALARS;
     each_instruction(statements, &mut |instruction| {
         is_closed &= match &instruction.op {
-            Op::Literal(_) | Op::Constant(_) | Op::Assume(_) => true,
-            Op::Gather(components) => components.iter().all(|(value, _)| is_own_value(value)),
-            Op::Length(length) => !matches!(length, Length::Bound(_)),
-            Op::Primitive { row, operands, .. } => {
+            TreeOp::Literal(_) | TreeOp::Constant(_) | TreeOp::Assume(_) => true,
+            TreeOp::Gather(components) => components.iter().all(|(value, _)| is_own_value(value)),
+            TreeOp::Length(length) => !matches!(length, Length::Bound(_)),
+            TreeOp::Primitive { row, operands, .. } => {
                 row.behaviour == builtins::PURE && operands.iter().all(is_own_value)
             }
-            op @ (Op::Load { .. } | Op::Write { .. }) => {
+            op @ (TreeOp::Load { .. } | TreeOp::Write { .. }) => {
                 op.read().is_none_or(is_own) && op.written().is_none_or(is_own)
             }
-            Op::Input(_)
-            | Op::Output(_)
-            | Op::UniformCopy { .. }
-            | Op::Atomic { .. }
-            | Op::Report(_) => false,
+            TreeOp::Input(_)
+            | TreeOp::Output(_)
+            | TreeOp::UniformCopy { .. }
+            | TreeOp::Atomic { .. }
+            | TreeOp::Report(_) => false,
         };
     });
     if !is_closed {

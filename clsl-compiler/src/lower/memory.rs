@@ -3,7 +3,7 @@
 use super::Lowerer;
 use super::address::{Address, Position, Window};
 use super::unroll::Turns;
-use crate::tree::{Place, Root, Source};
+use crate::tree::{Place, Root, WriteSource};
 use crate::types::{Length, Shape, Type};
 use clsl_ir::Scalar;
 use clsl_ir::{Build, Builder, Intent, Num};
@@ -105,21 +105,21 @@ impl Lowerer<'_> {
         })
     }
 
-    pub(super) fn assign(&mut self, place: &Place, source: &Source) {
+    pub(super) fn assign(&mut self, place: &Place, source: &WriteSource) {
         let to = self.address(place, Intent::Write);
         match source {
-            Source::Value(value) => {
+            WriteSource::Value(value) => {
                 let parts = self.parts(*value).to_vec();
                 self.write(&to, &parts);
             }
-            Source::Place(from) => {
+            WriteSource::Place(from) => {
                 let from = self.address(from, Intent::Read);
                 self.each_number(&[to, from], &mut |this, addresses| {
                     let parts = this.read(&addresses[1]);
                     this.write(&addresses[0], &parts);
                 });
             }
-            Source::Fill(value) => self.each_number(&[to], &mut |this, addresses| {
+            WriteSource::Fill(value) => self.each_number(&[to], &mut |this, addresses| {
                 let (scalar, shape) = this.number_type(&addresses[0]);
                 let parts = match value {
                     Some(value) => this.parts(*value).to_vec(),

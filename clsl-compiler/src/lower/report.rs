@@ -1,7 +1,7 @@
 //! `format` and `assert`: records written to the hidden buffers that `clsl_ir::hidden` lays out.
 
 use super::Lowerer;
-use crate::tree::{Body, Message, MessagePart};
+use crate::tree::{Body, Printout, PrintoutPart};
 use crate::types::Shape;
 use clsl_ir::{
     Build, Builder, Combiner, Num, Op, Order, Piece, Scalar, Stage, Storage, Style, Ty, VariableId,
@@ -16,12 +16,12 @@ pub fn binding(body: &Body, is_failure: bool) -> Option<u32> {
 }
 
 /// How the runtime prints a message's record.
-pub fn describe(body: &Body, message: &Message, site: u32) -> clsl_ir::Message {
+pub fn describe(body: &Body, message: &Printout, site: u32) -> clsl_ir::Message {
     let mut pieces = Vec::new();
     for part in &message.parts {
         match part {
-            MessagePart::Text(text) => pieces.push(Piece::Text(text.clone())),
-            MessagePart::Value(value, style) => {
+            PrintoutPart::Text(text) => pieces.push(Piece::Text(text.clone())),
+            PrintoutPart::Value(value, style) => {
                 describe_number(body.scalar(*value), body.number(*value).1, *style, &mut pieces)
             }
         }
@@ -62,7 +62,7 @@ impl Lowerer<'_> {
             record.insert(0, self.b.input(Op::HeaderWord(hidden::LOG_TAG)));
         }
         for part in &message.parts {
-            if let MessagePart::Value(value, _) = part {
+            if let PrintoutPart::Value(value, _) = part {
                 for scalar in self.parts(*value).to_vec() {
                     record.extend(self.b.words_of(scalar));
                 }

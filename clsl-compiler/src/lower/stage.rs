@@ -1,7 +1,7 @@
 //! What a vertex or fragment shader is given and gives back.
 
 use super::Lowerer;
-use crate::tree::Value;
+use crate::tree::ValueId;
 use clsl_ir::{Num, Op, Scalar, Stage, Storage, Ty};
 
 impl Lowerer<'_> {
@@ -16,7 +16,7 @@ impl Lowerer<'_> {
         self.transfer(variable.into(), scalar, None)
     }
 
-    pub(super) fn stage_outputs(&mut self, values: &[Value]) {
+    pub(super) fn stage_outputs(&mut self, values: &[ValueId]) {
         let mut outputs: Vec<Vec<Num>> =
             values.iter().map(|value| self.parts(*value).to_vec()).collect();
         if self.body.signature.stage == Some(Stage::Vertex) {

@@ -4,8 +4,8 @@ use super::{Lowerer, unroll::Turns};
 use crate::builtins::{Lowering, Operand, Primitive};
 use crate::fault::Fault;
 use crate::tree::{
-    ExitKind, Instruction, Literal, Op, OriginId, Root, Source, Statement, Unroll, Value,
-    each_instruction,
+    ExitKind, Literal, OriginId, Root, Statement, TreeInstruction, TreeOp, Unroll, ValueId,
+    WriteSource, each_instruction,
 };
 use crate::types::{Shape, Type, integer_range};
 use crate::{ErrorKind, limits};
@@ -110,65 +110,65 @@ impl Lowerer<'_> {
         self.b.site = Some(origin.0);
     }
 
-    pub(super) fn parts(&self, value: Value) -> &[Num] {
+    pub(super) fn parts(&self, value: ValueId) -> &[Num] {
         &self.values[value.0 as usize - self.first.values]
     }
 
-    pub(super) fn scalar(&self, value: Value) -> Num {
+    pub(super) fn scalar(&self, value: ValueId) -> Num {
         self.parts(value)[0]
     }
 
-    fn instruction(&mut self, Instruction { op, results, origin }: &Instruction) {
+    fn instruction(&mut self, TreeInstruction { op, results, origin }: &TreeInstruction) {
         let is_outside = |place: &crate::tree::Place| {
             !matches!(place.root, Root::Local(_)) || !place.path.is_empty()
         };
-        let has_site = matches!(op, Op::Primitive { row, .. } if row.is_reported())
+        let has_site = matches!(op, TreeOp::Primitive { row, .. } if row.is_reported())
             || op.read().is_some_and(is_outside)
             || op.written().is_some_and(is_outside);
         if has_site {
             self.set_site(*origin);
         }
         let parts = match op {
-            Op::Literal(literal) => vec![self.literal(*literal, self.body.scalar(results[0]))],
-            Op::Constant(id) => {
+            TreeOp::Literal(literal) => vec![self.literal(*literal, self.body.scalar(results[0]))],
+            TreeOp::Constant(id) => {
                 let scalar = self.body.scalar(results[0]);
                 vec![Num { id: self.b.parameter(scalar.into(), *id), scalar }]
             }
-            Op::Length(length) => vec![self.length(length)],
-            Op::Input(location) => self.stage_input(*location),
-            Op::Output(values) => return self.stage_outputs(values),
-            Op::Primitive { row, operands, modes } => {
+            TreeOp::Length(length) => vec![self.length(length)],
+            TreeOp::Input(location) => self.stage_input(*location),
+            TreeOp::Output(values) => return self.stage_outputs(values),
+            TreeOp::Primitive { row, operands, modes } => {
                 (self.b.precise, self.may_stray) = (modes.precise, modes.allows_out_of_range);
                 self.primitive(row, operands, results);
                 self.b.precise = false;
                 return;
             }
-            Op::Gather(components) => components
+            TreeOp::Gather(components) => components
                 .iter()
                 .map(|(value, index)| self.parts(*value)[*index as usize])
                 .collect(),
-            Op::Load { place, .. } => {
+            TreeOp::Load { place, .. } => {
                 let address = self.address(place, Intent::Read);
                 self.read(&address)
             }
-            Op::Write { place, source, .. } => return self.assign(place, source),
-            Op::UniformCopy { to, from } => {
+            TreeOp::Write { place, source, .. } => return self.assign(place, source),
+            TreeOp::UniformCopy { to, from } => {
                 self.context().barrier(Scope::Workgroup);
-                self.assign(to, &Source::Place(from.clone()));
+                self.assign(to, &WriteSource::Place(from.clone()));
                 return self.context().barrier(Scope::Workgroup);
             }
-            Op::Atomic { kind, place, operands, order } => {
+            TreeOp::Atomic { kind, place, operands, order } => {
                 self.atomic(*kind, place, operands, *order)
             }
-            Op::Report(message) => return self.report(*message),
-            Op::Assume(test) => return self.b.assume(self.scalar(*test).id, true),
+            TreeOp::Report(message) => return self.report(*message),
+            TreeOp::Assume(test) => return self.b.assume(self.scalar(*test).id, true),
         };
         if let Some(result) = results.first() {
             self.set(*result, parts);
         }
     }
 
-    fn set(&mut self, value: Value, parts: Vec<Num>) {
+    fn set(&mut self, value: ValueId, parts: Vec<Num>) {
         self.values[value.0 as usize - self.first.values] = parts;
     }
 
@@ -187,7 +187,7 @@ impl Lowerer<'_> {
         }
     }
 
-    fn primitive(&mut self, row: &Primitive, operands: &[Value], results: &[Value]) {
+    fn primitive(&mut self, row: &Primitive, operands: &[ValueId], results: &[ValueId]) {
         let count =
             results.first().map_or(0, |result| self.body.number(*result).1.count() as usize);
         // A scalar goes with each component of the others.
@@ -218,7 +218,7 @@ impl Lowerer<'_> {
                 first
             }
             Lowering::Whole(lower) => {
-                let operand = |value: &Value| match self.body.values[value.0 as usize] {
+                let operand = |value: &ValueId| match self.body.values[value.0 as usize] {
                     Type::Image(image) => {
                         Operand { parts: Vec::new(), shape: Shape::SCALAR, image }
                     }

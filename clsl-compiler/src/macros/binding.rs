@@ -1,13 +1,13 @@
 //! The special forms that bind variables and functions.
 
-use super::eval::{Exit, Machine, Namespace, Outcome, Scope, fail};
+use super::eval::{Exit, Frame, Interpreter, NameKind, Outcome, fail};
 use super::lambda_list::{self, LambdaList, Malformed};
-use super::operators::{MANY, Special, special};
-use super::value::{Closure, Datum, Value};
+use super::operators::{MANY, SpecialOperator, special};
+use super::value::{Datum, Lambda, Object};
 use crate::Form;
 use std::rc::Rc;
 
-pub(super) const SPECIALS: &[Special] = &[
+pub(super) const SPECIALS: &[SpecialOperator] = &[
     special("LET", 1, MANY, |m, forms, scope| bind_and_run(m, forms, scope, false)),
     special("LET*", 1, MANY, |m, forms, scope| bind_and_run(m, forms, scope, true)),
     special("FLET", 1, MANY, |m, forms, scope| functions(m, forms, scope, false)),
@@ -40,14 +40,14 @@ pub(super) fn parts<'a>(form: &'a Form, least: usize, shape: &str) -> Outcome<'a
 
 /// The variables of a `let` or a `do`, each with the form that steps it.
 struct Variables<'a> {
-    scope: Scope,
-    steps: Vec<(Scope, &'a Form)>,
+    scope: Frame,
+    steps: Vec<(Frame, &'a Form)>,
 }
 
 fn variables<'a>(
-    machine: &mut Machine<'a>,
+    interpreter: &mut Interpreter<'a>,
     list: &'a Form,
-    outer: Scope,
+    outer: Frame,
     in_turn: bool,
 ) -> Outcome<'a, Variables<'a>> {
     let mut variables = Variables { scope: outer, steps: Vec::new() };
@@ -57,20 +57,20 @@ fn variables<'a>(
             _ => (entry, &[][..]),
         };
         let value = match rest.first() {
-            Some(form) => machine.eval(form, if in_turn { variables.scope } else { outer })?,
-            None => Value::NIL,
+            Some(form) => interpreter.eval(form, if in_turn { variables.scope } else { outer })?,
+            None => Object::NIL,
         };
         variables.scope =
-            machine.bind(Namespace::Variable, variable(name)?, value, variables.scope)?;
+            interpreter.bind(NameKind::Variable, variable(name)?, value, variables.scope)?;
         variables.steps.extend(rest.get(1).map(|step| (variables.scope, step)));
     }
     Ok(variables)
 }
 
 fn bind_and_run<'a>(
-    m: &mut Machine<'a>,
+    m: &mut Interpreter<'a>,
     forms: &'a [Form],
-    scope: Scope,
+    scope: Frame,
     in_turn: bool,
 ) -> Outcome<'a> {
     let variables = variables(m, &forms[0], scope, in_turn)?;
@@ -80,7 +80,12 @@ fn bind_and_run<'a>(
     }
 }
 
-fn do_loop<'a>(m: &mut Machine<'a>, forms: &'a [Form], scope: Scope, in_turn: bool) -> Outcome<'a> {
+fn do_loop<'a>(
+    m: &mut Interpreter<'a>,
+    forms: &'a [Form],
+    scope: Frame,
+    in_turn: bool,
+) -> Outcome<'a> {
     let end = parts(&forms[1], 1, "(test result ...)")?;
     m.in_block("NIL", scope, |m, scope| {
         let Variables { scope, steps } = variables(m, &forms[0], scope, in_turn)?;
@@ -97,39 +102,39 @@ fn do_loop<'a>(m: &mut Machine<'a>, forms: &'a [Form], scope: Scope, in_turn: bo
     })
 }
 
-fn dolist<'a>(m: &mut Machine<'a>, forms: &'a [Form], scope: Scope) -> Outcome<'a> {
+fn dolist<'a>(m: &mut Interpreter<'a>, forms: &'a [Form], scope: Frame) -> Outcome<'a> {
     let list = m.eval(&parts(&forms[0], 2, "(variable list)")?[1], scope)?;
     let elements = m.elements(&list)?;
-    for_each(m, forms, scope, elements.into_iter(), Value::NIL)
+    for_each(m, forms, scope, elements.into_iter(), Object::NIL)
 }
 
-fn dotimes<'a>(m: &mut Machine<'a>, forms: &'a [Form], scope: Scope) -> Outcome<'a> {
+fn dotimes<'a>(m: &mut Interpreter<'a>, forms: &'a [Form], scope: Frame) -> Outcome<'a> {
     let count = m.eval(&parts(&forms[0], 2, "(variable count)")?[1], scope)?;
     let count = m.integer(&count)?.max(0);
-    for_each(m, forms, scope, (0..count).map(Value::integer), Value::integer(count))
+    for_each(m, forms, scope, (0..count).map(Object::integer), Object::integer(count))
 }
 
 /// Runs the body of a `dolist` or `dotimes`, and then its result form with the variable at `last`.
 fn for_each<'a>(
-    m: &mut Machine<'a>,
+    m: &mut Interpreter<'a>,
     forms: &'a [Form],
-    scope: Scope,
-    values: impl Iterator<Item = Value<'a>>,
-    last: Value<'a>,
+    scope: Frame,
+    values: impl Iterator<Item = Object<'a>>,
+    last: Object<'a>,
 ) -> Outcome<'a> {
     let header = forms[0].list().unwrap_or_default();
     let name = variable(&header[0])?;
     m.in_block("NIL", scope, |m, scope| {
         for value in values {
-            let scope = m.bind(Namespace::Variable, name, value, scope)?;
+            let scope = m.bind(NameKind::Variable, name, value, scope)?;
             m.progn(&forms[1..], scope)?;
         }
-        let scope = m.bind(Namespace::Variable, name, last, scope)?;
+        let scope = m.bind(NameKind::Variable, name, last, scope)?;
         m.progn(&header[2..], scope)
     })
 }
 
-fn parameters<'a>(m: &mut Machine<'a>, form: &'a Form) -> Outcome<'a, LambdaList<'a>> {
+fn parameters<'a>(m: &mut Interpreter<'a>, form: &'a Form) -> Outcome<'a, LambdaList<'a>> {
     let list = LambdaList::parse(form).map_err(malformed)?;
     m.spend(4 + 4 * list.size)?;
     Ok(list)
@@ -137,19 +142,19 @@ fn parameters<'a>(m: &mut Machine<'a>, form: &'a Form) -> Outcome<'a, LambdaList
 
 /// The function of `forms`, which are a lambda list and a body.
 fn closure<'a>(
-    m: &mut Machine<'a>,
+    m: &mut Interpreter<'a>,
     name: Option<&'a str>,
     forms: &'a [Form],
-    scope: Scope,
+    scope: Frame,
 ) -> Outcome<'a> {
-    let closure = Closure { name, parameters: parameters(m, &forms[0])?, body: &forms[1..], scope };
-    Ok(Value::new(Datum::Closure(Rc::new(closure))))
+    let closure = Lambda { name, parameters: parameters(m, &forms[0])?, body: &forms[1..], scope };
+    Ok(Object::new(Datum::Closure(Rc::new(closure))))
 }
 
 fn functions<'a>(
-    m: &mut Machine<'a>,
+    m: &mut Interpreter<'a>,
     forms: &'a [Form],
-    outer: Scope,
+    outer: Frame,
     recursive: bool,
 ) -> Outcome<'a> {
     let mut scope = outer;
@@ -157,7 +162,7 @@ fn functions<'a>(
     for definition in parts(&forms[0], 0, "a list of functions")? {
         let definition = parts(definition, 2, "(name (parameter ...) form ...)")?;
         let name = variable(&definition[0])?;
-        scope = m.bind(Namespace::Function, name, Value::NIL, scope)?;
+        scope = m.bind(NameKind::Function, name, Object::NIL, scope)?;
         definitions.push((scope, name, &definition[1..]));
     }
     for (binding, name, forms) in definitions {
@@ -166,7 +171,7 @@ fn functions<'a>(
     m.progn(&forms[1..], scope)
 }
 
-fn destructuring_bind<'a>(m: &mut Machine<'a>, forms: &'a [Form], scope: Scope) -> Outcome<'a> {
+fn destructuring_bind<'a>(m: &mut Interpreter<'a>, forms: &'a [Form], scope: Frame) -> Outcome<'a> {
     let list = parameters(m, &forms[0])?;
     let value = m.eval(&forms[1], scope)?;
     let scope = m.bind_list(&list, value.clone(), value, scope)?;
@@ -174,15 +179,15 @@ fn destructuring_bind<'a>(m: &mut Machine<'a>, forms: &'a [Form], scope: Scope) 
 }
 
 fn multiple_value_bind<'a>(
-    m: &mut Machine<'a>,
+    m: &mut Interpreter<'a>,
     forms: &'a [Form],
-    mut scope: Scope,
+    mut scope: Frame,
 ) -> Outcome<'a> {
     let first = m.eval(&forms[1], scope)?;
     let mut values = [first].into_iter().chain(std::mem::take(&mut m.more_values));
     for name in parts(&forms[0], 0, "a list of variables")? {
-        let value = values.next().unwrap_or(Value::NIL);
-        scope = m.bind(Namespace::Variable, variable(name)?, value, scope)?;
+        let value = values.next().unwrap_or(Object::NIL);
+        scope = m.bind(NameKind::Variable, variable(name)?, value, scope)?;
     }
     m.progn(&forms[2..], scope)
 }

@@ -1,16 +1,16 @@
 //! Conditionals, blocks, calls and errors.
 
 use super::binding::parts;
-use super::eval::{Exit, Machine, Namespace, Outcome, Scope, fail};
+use super::eval::{Exit, Frame, Interpreter, NameKind, Outcome, fail};
 use super::loops;
-use super::operators::{Builtin, MANY, Special, builtin, special};
-use super::value::{Datum, Value};
+use super::operators::{Builtin, MANY, SpecialOperator, builtin, special};
+use super::value::{Datum, Object};
 use crate::Form;
 
-pub(super) const SPECIALS: &[Special] = &[
+pub(super) const SPECIALS: &[SpecialOperator] = &[
     special("QUASIQUOTE", 1, 1, |m, forms, scope| m.template(&forms[0], 0, scope)),
     special("QUOTE", 1, 1, |m, forms, _| m.quoted(&forms[0])),
-    special("DECLARE", 0, MANY, |_, _, _| Ok(Value::NIL)),
+    special("DECLARE", 0, MANY, |_, _, _| Ok(Object::NIL)),
     special("THE", 2, 2, |m, forms, scope| m.eval(&forms[1], scope)),
     special("PROGN", 0, MANY, |m, forms, scope| m.progn(forms, scope)),
     special("PROG1", 1, MANY, |m, forms, scope| Ok(m.eval_all(forms, scope)?.swap_remove(0))),
@@ -39,7 +39,7 @@ pub(super) const SPECIALS: &[Special] = &[
     special("CHECK-TYPE", 2, 2, |m, forms, scope| {
         let value = m.eval(&forms[0], scope)?;
         match has_type(m, &value, &forms[1])? {
-            true => Ok(Value::NIL),
+            true => Ok(Object::NIL),
             false => {
                 Err(Exit::Refused(format!("{} is not of type {}.", m.brief(&value), forms[1])))
             }
@@ -55,14 +55,14 @@ pub(super) const BUILTINS: &[Builtin] = &[
     }),
     builtin("VALUES", 0, MANY, |m, a| {
         m.more_values = a.iter().skip(1).cloned().collect();
-        Ok(a.first().cloned().unwrap_or(Value::NIL))
+        Ok(a.first().cloned().unwrap_or(Object::NIL))
     }),
     builtin("IDENTITY", 1, 1, |_, a| Ok(a[0].clone())),
     builtin("ERROR", 1, MANY, |m, a| Err(Exit::Refused(m.format(&a[0], &a[1..])?))),
-    builtin("NOT", 1, 1, |_, a| Ok(Value::truth(a[0].is_nil()))),
-    builtin("EQ", 2, 2, |_, a| Ok(Value::truth(a[0].eql(&a[1])))),
-    builtin("EQL", 2, 2, |_, a| Ok(Value::truth(a[0].eql(&a[1])))),
-    builtin("EQUAL", 2, 2, |m, a| Ok(Value::truth(m.equal(&a[0], &a[1])?))),
+    builtin("NOT", 1, 1, |_, a| Ok(Object::truth(a[0].is_nil()))),
+    builtin("EQ", 2, 2, |_, a| Ok(Object::truth(a[0].eql(&a[1])))),
+    builtin("EQL", 2, 2, |_, a| Ok(Object::truth(a[0].eql(&a[1])))),
+    builtin("EQUAL", 2, 2, |m, a| Ok(Object::truth(m.equal(&a[0], &a[1])?))),
     builtin("TYPEP", 2, 2, |m, a| type_predicate(&a[0], &m.text(&a[1])?)),
     builtin("NULL", 1, 1, |_, a| type_predicate(&a[0], "NULL")),
     builtin("ATOM", 1, 1, |_, a| type_predicate(&a[0], "ATOM")),
@@ -78,10 +78,10 @@ pub(super) const BUILTINS: &[Builtin] = &[
     builtin("FUNCTIONP", 1, 1, |_, a| type_predicate(&a[0], "FUNCTION")),
 ];
 
-fn type_predicate<'a>(value: &Value<'a>, name: &str) -> Outcome<'a> {
+fn type_predicate<'a>(value: &Object<'a>, name: &str) -> Outcome<'a> {
     use Datum::*;
     let datum = &value.datum;
-    Ok(Value::truth(match name {
+    Ok(Object::truth(match name {
         "NULL" => value.is_nil(),
         "ATOM" => !value.is_cons(),
         "CONS" => value.is_cons(),
@@ -98,18 +98,18 @@ fn type_predicate<'a>(value: &Value<'a>, name: &str) -> Outcome<'a> {
     }))
 }
 
-fn when<'a>(m: &mut Machine<'a>, forms: &'a [Form], scope: Scope, wanted: bool) -> Outcome<'a> {
+fn when<'a>(m: &mut Interpreter<'a>, forms: &'a [Form], scope: Frame, wanted: bool) -> Outcome<'a> {
     let holds = !m.eval(&forms[0], scope)?.is_nil();
     m.progn(if holds == wanted { &forms[1..] } else { &[] }, scope)
 }
 
 fn short_circuit<'a>(
-    m: &mut Machine<'a>,
+    m: &mut Interpreter<'a>,
     forms: &'a [Form],
-    scope: Scope,
+    scope: Frame,
     is_and: bool,
 ) -> Outcome<'a> {
-    let mut value = Value::truth(is_and);
+    let mut value = Object::truth(is_and);
     for form in forms {
         value = m.eval(form, scope)?;
         if value.is_nil() == is_and {
@@ -119,7 +119,7 @@ fn short_circuit<'a>(
     Ok(value)
 }
 
-fn cond<'a>(m: &mut Machine<'a>, clauses: &'a [Form], scope: Scope) -> Outcome<'a> {
+fn cond<'a>(m: &mut Interpreter<'a>, clauses: &'a [Form], scope: Frame) -> Outcome<'a> {
     for clause in clauses {
         let clause = parts(clause, 1, "(test form ...)")?;
         let test = m.eval(&clause[0], scope)?;
@@ -127,10 +127,10 @@ fn cond<'a>(m: &mut Machine<'a>, clauses: &'a [Form], scope: Scope) -> Outcome<'
             return if clause.len() == 1 { Ok(test) } else { m.progn(&clause[1..], scope) };
         }
     }
-    Ok(Value::NIL)
+    Ok(Object::NIL)
 }
 
-fn has_key<'a>(m: &mut Machine<'a>, value: &Value<'a>, keys: &Form) -> Outcome<'a, bool> {
+fn has_key<'a>(m: &mut Interpreter<'a>, value: &Object<'a>, keys: &Form) -> Outcome<'a, bool> {
     for key in keys.list().unwrap_or(std::slice::from_ref(keys)) {
         m.spend(1)?;
         if m.quoted(key)?.eql(value) {
@@ -140,15 +140,15 @@ fn has_key<'a>(m: &mut Machine<'a>, value: &Value<'a>, keys: &Form) -> Outcome<'
     Ok(false)
 }
 
-fn has_type<'a>(_: &mut Machine<'a>, value: &Value<'a>, name: &Form) -> Outcome<'a, bool> {
+fn has_type<'a>(_: &mut Interpreter<'a>, value: &Object<'a>, name: &Form) -> Outcome<'a, bool> {
     Ok(!type_predicate(value, &name.brief())?.is_nil())
 }
 
 fn case<'a>(
-    m: &mut Machine<'a>,
+    m: &mut Interpreter<'a>,
     forms: &'a [Form],
-    scope: Scope,
-    selects: fn(&mut Machine<'a>, &Value<'a>, &Form) -> Outcome<'a, bool>,
+    scope: Frame,
+    selects: fn(&mut Interpreter<'a>, &Object<'a>, &Form) -> Outcome<'a, bool>,
     must_match: bool,
 ) -> Outcome<'a> {
     let value = m.eval(&forms[0], scope)?;
@@ -162,7 +162,7 @@ fn case<'a>(
         choices.push(&clause[0]);
     }
     if !must_match {
-        return Ok(Value::NIL);
+        return Ok(Object::NIL);
     }
     let choices: Vec<String> = choices.into_iter().map(Form::brief).collect();
     Err(Exit::Refused(format!("{} is none of {}.", m.brief(&value), choices.join(", "))))
@@ -173,12 +173,12 @@ pub(super) fn block_name(form: &Form) -> Outcome<'_, &str> {
 }
 
 fn return_from<'a>(
-    m: &mut Machine<'a>,
+    m: &mut Interpreter<'a>,
     name: &str,
     value: &'a [Form],
-    scope: Scope,
+    scope: Frame,
 ) -> Outcome<'a> {
-    let Some(block) = m.find(Namespace::Block, name, scope)? else {
+    let Some(block) = m.find(NameKind::Block, name, scope)? else {
         return fail(format!("no block around it is named {name}"));
     };
     *m.slot(block) = m.progn(value, scope)?;
@@ -186,9 +186,9 @@ fn return_from<'a>(
 }
 
 /// Both Lisp's `(assert test (place ...) "text" ...)` and the shaders' `(assert test "text" ...)`.
-fn assert<'a>(m: &mut Machine<'a>, forms: &'a [Form], scope: Scope) -> Outcome<'a> {
+fn assert<'a>(m: &mut Interpreter<'a>, forms: &'a [Form], scope: Frame) -> Outcome<'a> {
     if !m.eval(&forms[0], scope)?.is_nil() {
-        return Ok(Value::NIL);
+        return Ok(Object::NIL);
     }
     let has_places = forms.get(1).is_some_and(|places| places.list().is_some());
     let message = m.eval_all(&forms[1 + usize::from(has_places)..], scope)?;

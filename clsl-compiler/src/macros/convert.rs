@@ -1,18 +1,18 @@
 //! Forms to values and back, and templates.
 
-use super::eval::{Exit, Machine, Outcome, Scope, fail};
-use super::value::{Datum, Value};
+use super::eval::{Exit, Frame, Interpreter, Outcome, fail};
+use super::value::{Datum, Object};
 use crate::read::MAX_NESTING;
 use crate::{Form, FormKind, Symbol};
 
 /// The most forms in one expansion.
 const MAX_EXPANSION: usize = 250_000;
 
-impl<'a> Machine<'a> {
+impl<'a> Interpreter<'a> {
     /// A form of the call, as a value that remembers it.
     pub fn argument(&mut self, form: &'a Form) -> Outcome<'a> {
         let value = self.data(form, Self::argument)?;
-        Ok(Value { origin: Some(form), ..value })
+        Ok(Object { origin: Some(form), ..value })
     }
 
     /// Any other form as a value.
@@ -25,7 +25,7 @@ impl<'a> Machine<'a> {
         form: &'f Form,
         element: fn(&mut Self, &'f Form) -> Outcome<'a>,
     ) -> Outcome<'a> {
-        Ok(Value::new(match &form.kind {
+        Ok(Object::new(match &form.kind {
             FormKind::Symbol(symbol) if &*symbol.name == "NIL" => Datum::Nil,
             FormKind::Symbol(symbol) => Datum::Symbol(symbol.clone()),
             FormKind::Keyword(name) => Datum::Keyword(name.clone()),
@@ -42,7 +42,7 @@ impl<'a> Machine<'a> {
         }))
     }
 
-    fn shaped_as(&mut self, form: &Form, values: Vec<Value<'a>>) -> Outcome<'a> {
+    fn shaped_as(&mut self, form: &Form, values: Vec<Object<'a>>) -> Outcome<'a> {
         match form.kind {
             FormKind::Vector(_) => self.vector(values),
             _ => self.list(values),
@@ -50,7 +50,7 @@ impl<'a> Machine<'a> {
     }
 
     /// The value of a template that is inside `level` further ones.
-    pub fn template(&mut self, form: &'a Form, level: usize, scope: Scope) -> Outcome<'a> {
+    pub fn template(&mut self, form: &'a Form, level: usize, scope: Frame) -> Outcome<'a> {
         let (FormKind::List(forms) | FormKind::Vector(forms)) = &form.kind else {
             return self.quoted(form);
         };
@@ -72,21 +72,22 @@ impl<'a> Machine<'a> {
                 let list = self.eval(operand, scope)?;
                 values.extend(self.elements(&list)?);
             } else {
-                values.push(self.nested(|machine| machine.template(element, level, scope))?);
+                values
+                    .push(self.nested(|interpreter| interpreter.template(element, level, scope))?);
             }
         }
         self.shaped_as(form, values)
     }
 
     /// A macro's result as code. What did not come from the call stands where `made` does.
-    pub fn expansion(&mut self, value: &Value<'a>, made: &Form) -> Outcome<'a, Form> {
+    pub fn expansion(&mut self, value: &Object<'a>, made: &Form) -> Outcome<'a, Form> {
         let mut room = MAX_EXPANSION;
         self.code(value, made, 0, &mut room)
     }
 
     fn code(
         &mut self,
-        value: &Value<'a>,
+        value: &Object<'a>,
         made: &Form,
         depth: usize,
         room: &mut usize,
@@ -117,7 +118,7 @@ impl<'a> Machine<'a> {
 
     fn codes(
         &mut self,
-        sequence: &Value<'a>,
+        sequence: &Object<'a>,
         made: &Form,
         depth: usize,
         room: &mut usize,

@@ -1,8 +1,8 @@
 //! The evaluator's core: scopes, calls and limits.
 
 use super::operators::{self, Operator};
-use super::value::{Closure, Datum, Value};
-use super::{Constant, Context, MAX_STEPS};
+use super::value::{Datum, Lambda, Object};
+use super::{ConstantValue, MAX_STEPS, Resources};
 use crate::{Form, FormKind, LibraryId, Symbol};
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -10,7 +10,7 @@ use std::rc::Rc;
 /// How deep evaluation may nest. Unoptimised, this much takes about a megabyte of stack.
 const MAX_DEPTH: usize = 400;
 
-pub(super) type Outcome<'a, T = Value<'a>> = Result<T, Exit<'a>>;
+pub(super) type Outcome<'a, T = Object<'a>> = Result<T, Exit<'a>>;
 
 /// A way to leave a form without a value.
 pub(super) enum Exit<'a> {
@@ -23,7 +23,7 @@ pub(super) enum Exit<'a> {
     /// What the macro did to pass a limit.
     Limit(String),
     /// A return to the block that heads this scope, which holds the value.
-    Return(Scope),
+    Return(Frame),
 }
 
 pub(super) fn fail<'a, T>(why: impl Into<String>) -> Outcome<'a, T> {
@@ -32,45 +32,45 @@ pub(super) fn fail<'a, T>(why: impl Into<String>) -> Outcome<'a, T> {
 
 /// A chain of bindings: one more than the index of its innermost.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Scope(usize);
+pub(super) struct Frame(usize);
 
-impl Scope {
-    pub const EMPTY: Scope = Scope(0);
+impl Frame {
+    pub const EMPTY: Frame = Frame(0);
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Namespace {
+pub(super) enum NameKind {
     Variable,
     Function,
     Block,
 }
 
-struct Binding<'a> {
-    namespace: Namespace,
+struct Cell<'a> {
+    namespace: NameKind,
     name: &'a str,
-    value: Value<'a>,
-    outer: Scope,
+    value: Object<'a>,
+    outer: Frame,
 }
 
-pub(super) struct Machine<'a> {
-    pub context: Context<'a>,
+pub(super) struct Interpreter<'a> {
+    pub context: Resources<'a>,
     /// The home of the symbols that `intern` makes.
     pub caller: LibraryId,
-    pub conses: Vec<[Value<'a>; 2]>,
-    pub vectors: Vec<Vec<Value<'a>>>,
+    pub conses: Vec<[Object<'a>; 2]>,
+    pub vectors: Vec<Vec<Object<'a>>>,
     /// The values after the first, of the form last evaluated.
-    pub more_values: Vec<Value<'a>>,
-    bindings: Vec<Binding<'a>>,
+    pub more_values: Vec<Object<'a>>,
+    bindings: Vec<Cell<'a>>,
     /// The operators met so far, by the address of the name that calls them.
     operators: BTreeMap<*const u8, Option<Operator>>,
     /// The constants read so far, so that a table is made once however often it is indexed.
-    constants: BTreeMap<(LibraryId, Rc<str>), Value<'a>>,
+    constants: BTreeMap<(LibraryId, Rc<str>), Object<'a>>,
     depth: usize,
 }
 
-impl<'a> Machine<'a> {
-    pub fn new(context: Context<'a>, caller: LibraryId) -> Machine<'a> {
-        Machine {
+impl<'a> Interpreter<'a> {
+    pub fn new(context: Resources<'a>, caller: LibraryId) -> Interpreter<'a> {
+        Interpreter {
             context,
             caller,
             conses: Vec::new(),
@@ -111,23 +111,23 @@ impl<'a> Machine<'a> {
 
     pub fn bind(
         &mut self,
-        namespace: Namespace,
+        namespace: NameKind,
         name: &'a str,
-        value: Value<'a>,
-        outer: Scope,
-    ) -> Outcome<'a, Scope> {
+        value: Object<'a>,
+        outer: Frame,
+    ) -> Outcome<'a, Frame> {
         self.spend(2)?;
-        self.bindings.push(Binding { namespace, name, value, outer });
-        Ok(Scope(self.bindings.len()))
+        self.bindings.push(Cell { namespace, name, value, outer });
+        Ok(Frame(self.bindings.len()))
     }
 
     /// The part of `scope` that starts with the binding of `name`.
     pub fn find(
         &mut self,
-        namespace: Namespace,
+        namespace: NameKind,
         name: &str,
-        mut scope: Scope,
-    ) -> Outcome<'a, Option<Scope>> {
+        mut scope: Frame,
+    ) -> Outcome<'a, Option<Frame>> {
         let mut passed = 0;
         while scope.0 > 0 {
             let binding = &self.bindings[scope.0 - 1];
@@ -142,17 +142,19 @@ impl<'a> Machine<'a> {
     }
 
     /// The value of the innermost binding of `scope`.
-    pub fn slot(&mut self, scope: Scope) -> &mut Value<'a> {
+    pub fn slot(&mut self, scope: Frame) -> &mut Object<'a> {
         &mut self.bindings[scope.0 - 1].value
     }
 
-    pub fn eval(&mut self, form: &'a Form, scope: Scope) -> Outcome<'a> {
+    pub fn eval(&mut self, form: &'a Form, scope: Frame) -> Outcome<'a> {
         self.spend(2)?;
         self.more_values.clear();
         match &form.kind {
             FormKind::Symbol(symbol) => self.variable(symbol, scope),
             FormKind::List(forms) if !forms.is_empty() => {
-                match self.nested(|machine| machine.operation(&forms[0], &forms[1..], scope)) {
+                match self
+                    .nested(|interpreter| interpreter.operation(&forms[0], &forms[1..], scope))
+                {
                     Err(Exit::Failed(why, None) | Exit::Mismatch(why)) => {
                         Err(Exit::Failed(why, Some(form)))
                     }
@@ -163,7 +165,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    pub fn eval_all(&mut self, forms: &'a [Form], scope: Scope) -> Outcome<'a, Vec<Value<'a>>> {
+    pub fn eval_all(&mut self, forms: &'a [Form], scope: Frame) -> Outcome<'a, Vec<Object<'a>>> {
         let mut values = Vec::with_capacity(forms.len());
         for form in forms {
             values.push(self.eval(form, scope)?);
@@ -171,8 +173,8 @@ impl<'a> Machine<'a> {
         Ok(values)
     }
 
-    pub fn progn(&mut self, forms: &'a [Form], scope: Scope) -> Outcome<'a> {
-        let mut value = Value::NIL;
+    pub fn progn(&mut self, forms: &'a [Form], scope: Frame) -> Outcome<'a> {
+        let mut value = Object::NIL;
         for form in forms {
             value = self.eval(form, scope)?;
         }
@@ -182,23 +184,23 @@ impl<'a> Machine<'a> {
     pub fn in_block(
         &mut self,
         name: &'a str,
-        scope: Scope,
-        body: impl FnOnce(&mut Self, Scope) -> Outcome<'a>,
+        scope: Frame,
+        body: impl FnOnce(&mut Self, Frame) -> Outcome<'a>,
     ) -> Outcome<'a> {
-        let block = self.bind(Namespace::Block, name, Value::NIL, scope)?;
+        let block = self.bind(NameKind::Block, name, Object::NIL, scope)?;
         match body(self, block) {
             Err(Exit::Return(target)) if target == block => Ok(self.slot(block).clone()),
             outcome => outcome,
         }
     }
 
-    fn variable(&mut self, symbol: &'a Symbol, scope: Scope) -> Outcome<'a> {
-        if let Some(binding) = self.find(Namespace::Variable, &symbol.name, scope)? {
+    fn variable(&mut self, symbol: &'a Symbol, scope: Frame) -> Outcome<'a> {
+        if let Some(binding) = self.find(NameKind::Variable, &symbol.name, scope)? {
             return Ok(self.slot(binding).clone());
         }
         match &*symbol.name {
-            "NIL" => return Ok(Value::NIL),
-            "T" => return Ok(Value::truth(true)),
+            "NIL" => return Ok(Object::NIL),
+            "T" => return Ok(Object::truth(true)),
             _ => {}
         }
         match self.constant(symbol)? {
@@ -213,23 +215,23 @@ impl<'a> Machine<'a> {
     }
 
     /// The value of the `defconstant` that `symbol` names.
-    pub fn constant(&mut self, symbol: &Symbol) -> Outcome<'a, Option<Value<'a>>> {
+    pub fn constant(&mut self, symbol: &Symbol) -> Outcome<'a, Option<Object<'a>>> {
         self.spend(20)?;
         let key = (symbol.home, symbol.name.clone());
         if let Some(value) = self.constants.get(&key) {
             return Ok(Some(value.clone()));
         }
         match (self.context.constant)(symbol) {
-            Constant::Literal(form) => {
+            ConstantValue::Literal(form) => {
                 let value = self.quoted(&form)?;
                 Ok(Some(self.constants.entry(key).or_insert(value).clone()))
             }
-            Constant::Struct => fail(format!(
+            ConstantValue::Struct => fail(format!(
                 "the constant {} holds a struct, and a macro reads only numbers and arrays of them. \
                  Use it in the template, or give the slot that is needed a DEFCONSTANT of its own",
                 symbol.name
             )),
-            Constant::Missing => Ok(None),
+            ConstantValue::Missing => Ok(None),
         }
     }
 
@@ -237,28 +239,29 @@ impl<'a> Machine<'a> {
         *self.operators.entry(name.as_ptr()).or_insert_with(|| operators::find(name))
     }
 
-    fn operation(&mut self, head: &'a Form, operands: &'a [Form], scope: Scope) -> Outcome<'a> {
+    fn operation(&mut self, head: &'a Form, operands: &'a [Form], scope: Frame) -> Outcome<'a> {
         self.spend(3 + operands.len() / 4)?;
         let function = match head.name() {
             None => self.function(head, scope)?,
-            Some(name) => match (self.find(Namespace::Function, name, scope)?, self.operator(name))
-            {
-                (Some(local), _) => self.slot(local).clone(),
-                (None, Some(Operator::Special(special))) => {
-                    operators::check_count(name, special.least, special.most, operands.len())?;
-                    return (special.run)(self, operands, scope);
+            Some(name) => {
+                match (self.find(NameKind::Function, name, scope)?, self.operator(name)) {
+                    (Some(local), _) => self.slot(local).clone(),
+                    (None, Some(Operator::Special(special))) => {
+                        operators::check_count(name, special.least, special.most, operands.len())?;
+                        return (special.run)(self, operands, scope);
+                    }
+                    (None, operator) => operators::as_function(name, operator)?,
                 }
-                (None, operator) => operators::as_function(name, operator)?,
-            },
+            }
         };
         let arguments = self.eval_all(operands, scope)?;
         self.call(&function, arguments)
     }
 
     /// The function that a name or a `lambda` form stands for.
-    pub fn function(&mut self, form: &'a Form, scope: Scope) -> Outcome<'a> {
+    pub fn function(&mut self, form: &'a Form, scope: Frame) -> Outcome<'a> {
         match form.name() {
-            Some(name) => match self.find(Namespace::Function, name, scope)? {
+            Some(name) => match self.find(NameKind::Function, name, scope)? {
                 Some(local) => Ok(self.slot(local).clone()),
                 None => operators::as_function(name, self.operator(name)),
             },
@@ -267,15 +270,17 @@ impl<'a> Machine<'a> {
         }
     }
 
-    pub fn call(&mut self, function: &Value<'a>, arguments: Vec<Value<'a>>) -> Outcome<'a> {
+    pub fn call(&mut self, function: &Object<'a>, arguments: Vec<Object<'a>>) -> Outcome<'a> {
         self.spend(2 + arguments.len())?;
         self.more_values.clear();
         match &function.datum {
             Datum::Builtin(builtin) => {
                 operators::check_count(builtin.name, builtin.least, builtin.most, arguments.len())?;
-                self.nested(|machine| (builtin.run)(machine, &arguments))
+                self.nested(|interpreter| (builtin.run)(interpreter, &arguments))
             }
-            Datum::Closure(closure) => self.nested(|machine| machine.enter(closure, arguments)),
+            Datum::Closure(closure) => {
+                self.nested(|interpreter| interpreter.enter(closure, arguments))
+            }
             Datum::Symbol(symbol) => {
                 self.spend(40)?;
                 let builtin = operators::as_function(&symbol.name, operators::find(&symbol.name))?;
@@ -285,7 +290,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn enter(&mut self, closure: &Closure<'a>, arguments: Vec<Value<'a>>) -> Outcome<'a> {
+    fn enter(&mut self, closure: &Lambda<'a>, arguments: Vec<Object<'a>>) -> Outcome<'a> {
         let arguments = self.list(arguments)?;
         let parameters = &closure.parameters;
         let scope = self.bind_list(parameters, arguments.clone(), arguments, closure.scope)?;

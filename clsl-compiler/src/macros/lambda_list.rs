@@ -1,7 +1,7 @@
 //! Lambda lists, and the binding of arguments to them.
 
-use super::eval::{Exit, Machine, Namespace, Outcome, Scope};
-use super::value::{Datum, Value};
+use super::eval::{Exit, Frame, Interpreter, NameKind, Outcome};
+use super::value::{Datum, Object};
 use crate::Form;
 
 /// The offending form, and what is wrong with it.
@@ -9,7 +9,7 @@ pub(super) type Malformed<'a> = (&'a Form, String);
 
 pub(super) struct LambdaList<'a> {
     form: &'a Form,
-    parameters: Vec<Parameter<'a>>,
+    parameters: Vec<LambdaParameter<'a>>,
     takes_keys: bool,
     takes_other_keys: bool,
     /// The count of its parameters, the nested ones too.
@@ -18,7 +18,7 @@ pub(super) struct LambdaList<'a> {
 
 /// The parts of a lambda list, in the order that they must have.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Section {
+enum LambdaSection {
     Whole,
     Required,
     Optional,
@@ -28,8 +28,8 @@ enum Section {
     Aux,
 }
 
-struct Parameter<'a> {
-    section: Section,
+struct LambdaParameter<'a> {
+    section: LambdaSection,
     pattern: Pattern<'a>,
     /// Its keyword, in the section `&key`.
     key: &'a str,
@@ -57,48 +57,50 @@ impl<'a> LambdaList<'a> {
         let (takes_keys, takes_other_keys) = (false, false);
         let mut list =
             LambdaList { form, parameters: vec![], takes_keys, takes_other_keys, size: 0 };
-        let mut section = Section::Required;
+        let mut section = LambdaSection::Required;
         while let Some(entry) = entries.next() {
             let Some(marker) = entry.name().filter(|name| name.starts_with('&')) else {
-                if matches!(section, Section::Rest | Section::OtherKeys) {
+                if matches!(section, LambdaSection::Rest | LambdaSection::OtherKeys) {
                     return Err((entry, format!("{} is one parameter too many", entry.brief())));
                 }
                 list.add(section, entry)?;
                 continue;
             };
             let next = list.section_after(section, marker).map_err(|why| (entry, why))?;
-            if matches!(next, Section::Whole | Section::Rest) {
+            if matches!(next, LambdaSection::Whole | LambdaSection::Rest) {
                 let no_name = || (entry, format!("a name must follow {marker}"));
                 list.add(next, entries.next().ok_or_else(no_name)?)?;
             }
-            list.takes_keys |= next == Section::Key;
-            list.takes_other_keys |= next == Section::OtherKeys;
-            section = if next == Section::Whole { Section::Required } else { next };
+            list.takes_keys |= next == LambdaSection::Key;
+            list.takes_other_keys |= next == LambdaSection::OtherKeys;
+            section = if next == LambdaSection::Whole { LambdaSection::Required } else { next };
         }
         Ok(list)
     }
 
-    fn section_after(&self, current: Section, marker: &str) -> Result<Section, String> {
+    fn section_after(&self, current: LambdaSection, marker: &str) -> Result<LambdaSection, String> {
         let next = match marker {
-            "&WHOLE" if current == Section::Required && self.parameters.is_empty() => {
-                return Ok(Section::Whole);
+            "&WHOLE" if current == LambdaSection::Required && self.parameters.is_empty() => {
+                return Ok(LambdaSection::Whole);
             }
-            "&WHOLE" => Section::Whole,
-            "&OPTIONAL" => Section::Optional,
-            "&REST" | "&BODY" => Section::Rest,
-            "&KEY" => Section::Key,
-            "&ALLOW-OTHER-KEYS" => Section::OtherKeys,
-            "&AUX" => Section::Aux,
+            "&WHOLE" => LambdaSection::Whole,
+            "&OPTIONAL" => LambdaSection::Optional,
+            "&REST" | "&BODY" => LambdaSection::Rest,
+            "&KEY" => LambdaSection::Key,
+            "&ALLOW-OTHER-KEYS" => LambdaSection::OtherKeys,
+            "&AUX" => LambdaSection::Aux,
             _ => return Err(format!("{marker} is not one of {MARKERS}")),
         };
-        match next > current && (next != Section::OtherKeys || current == Section::Key) {
+        match next > current && (next != LambdaSection::OtherKeys || current == LambdaSection::Key)
+        {
             true => Ok(next),
             false => Err(format!("{marker} is out of place in the order {MARKERS}")),
         }
     }
 
-    fn add(&mut self, section: Section, entry: &'a Form) -> Result<(), Malformed<'a>> {
-        let has_default = matches!(section, Section::Optional | Section::Key | Section::Aux);
+    fn add(&mut self, section: LambdaSection, entry: &'a Form) -> Result<(), Malformed<'a>> {
+        let has_default =
+            matches!(section, LambdaSection::Optional | LambdaSection::Key | LambdaSection::Aux);
         let (target, extras) = match entry.list() {
             Some([target, extras @ ..]) if has_default && extras.len() <= 2 => (target, extras),
             Some(_) if has_default => {
@@ -107,8 +109,10 @@ impl<'a> LambdaList<'a> {
             _ => (entry, &[][..]),
         };
         let (key, target) = match (section, target.list()) {
-            (Section::Key, Some([key, target])) if let Some(key) = key.keyword() => (key, target),
-            (Section::Key, _) => (variable(target)?, target),
+            (LambdaSection::Key, Some([key, target])) if let Some(key) = key.keyword() => {
+                (key, target)
+            }
+            (LambdaSection::Key, _) => (variable(target)?, target),
             _ => ("", target),
         };
         let pattern = match target.list() {
@@ -117,7 +121,7 @@ impl<'a> LambdaList<'a> {
         };
         self.size += 1 + if let Pattern::List(inner) = &pattern { inner.size } else { 0 };
         let supplied = extras.get(1).map(variable).transpose()?;
-        self.parameters.push(Parameter {
+        self.parameters.push(LambdaParameter {
             section,
             pattern,
             key,
@@ -134,15 +138,15 @@ impl<'a> LambdaList<'a> {
 
 const MARKERS: &str = "&WHOLE, &OPTIONAL, &REST or &BODY, &KEY, &ALLOW-OTHER-KEYS, &AUX";
 
-impl<'a> Machine<'a> {
+impl<'a> Interpreter<'a> {
     /// Extends `scope` with the parameters of `list`, bound to the list `arguments`.
     pub fn bind_list(
         &mut self,
         list: &LambdaList<'a>,
-        whole: Value<'a>,
-        mut arguments: Value<'a>,
-        mut scope: Scope,
-    ) -> Outcome<'a, Scope> {
+        whole: Object<'a>,
+        mut arguments: Object<'a>,
+        mut scope: Frame,
+    ) -> Outcome<'a, Frame> {
         if !arguments.is_nil() && !arguments.is_cons() {
             return list
                 .mismatch(&format!("{} is not a list, as it must be", self.brief(&arguments)));
@@ -150,22 +154,24 @@ impl<'a> Machine<'a> {
         let mut takes_rest = false;
         for parameter in &list.parameters {
             let given = match parameter.section {
-                Section::Whole => Some(whole.clone()),
-                Section::Required | Section::Optional => match self.split(&arguments)? {
-                    Some((first, rest)) => {
-                        arguments = rest;
-                        Some(first)
+                LambdaSection::Whole => Some(whole.clone()),
+                LambdaSection::Required | LambdaSection::Optional => {
+                    match self.split(&arguments)? {
+                        Some((first, rest)) => {
+                            arguments = rest;
+                            Some(first)
+                        }
+                        None if parameter.section == LambdaSection::Optional => None,
+                        None => return list.mismatch("there are too few arguments"),
                     }
-                    None if parameter.section == Section::Optional => None,
-                    None => return list.mismatch("there are too few arguments"),
-                },
-                Section::Rest => Some(arguments.clone()),
-                Section::Key => {
-                    self.property(&arguments, &Value::new(Datum::Keyword(parameter.key.into())))?
                 }
-                Section::OtherKeys | Section::Aux => None,
+                LambdaSection::Rest => Some(arguments.clone()),
+                LambdaSection::Key => {
+                    self.property(&arguments, &Object::new(Datum::Keyword(parameter.key.into())))?
+                }
+                LambdaSection::OtherKeys | LambdaSection::Aux => None,
             };
-            takes_rest |= parameter.section == Section::Rest;
+            takes_rest |= parameter.section == LambdaSection::Rest;
             scope = self.bind_parameter(parameter, given, scope)?;
         }
         if list.takes_keys {
@@ -178,29 +184,28 @@ impl<'a> Machine<'a> {
 
     fn bind_parameter(
         &mut self,
-        parameter: &Parameter<'a>,
-        given: Option<Value<'a>>,
-        scope: Scope,
-    ) -> Outcome<'a, Scope> {
+        parameter: &LambdaParameter<'a>,
+        given: Option<Object<'a>>,
+        scope: Frame,
+    ) -> Outcome<'a, Frame> {
         let is_given = given.is_some();
         let value = match (given, parameter.default) {
             (Some(value), _) => value,
             (None, Some(default)) => self.eval(default, scope)?,
-            (None, None) => Value::NIL,
+            (None, None) => Object::NIL,
         };
         let scope = match &parameter.pattern {
-            Pattern::Name(name) => self.bind(Namespace::Variable, name, value, scope)?,
-            Pattern::List(inner) => {
-                self.nested(|machine| machine.bind_list(inner, value.clone(), value, scope))?
-            }
+            Pattern::Name(name) => self.bind(NameKind::Variable, name, value, scope)?,
+            Pattern::List(inner) => self
+                .nested(|interpreter| interpreter.bind_list(inner, value.clone(), value, scope))?,
         };
         match parameter.supplied {
-            Some(name) => self.bind(Namespace::Variable, name, Value::truth(is_given), scope),
+            Some(name) => self.bind(NameKind::Variable, name, Object::truth(is_given), scope),
             None => Ok(scope),
         }
     }
 
-    fn check_keys(&mut self, list: &LambdaList<'a>, arguments: &Value<'a>) -> Outcome<'a, ()> {
+    fn check_keys(&mut self, list: &LambdaList<'a>, arguments: &Object<'a>) -> Outcome<'a, ()> {
         for pair in self.elements(arguments)?.chunks(2) {
             self.spend(list.size)?;
             let is_known = matches!(&pair[0].datum, Datum::Keyword(key)
@@ -216,9 +221,9 @@ impl<'a> Machine<'a> {
     /// The value that follows `key` in a property list.
     pub fn property(
         &mut self,
-        list: &Value<'a>,
-        key: &Value<'a>,
-    ) -> Outcome<'a, Option<Value<'a>>> {
+        list: &Object<'a>,
+        key: &Object<'a>,
+    ) -> Outcome<'a, Option<Object<'a>>> {
         let elements = self.elements(list)?;
         Ok(elements.chunks_exact(2).find(|pair| pair[0].eql(key)).map(|pair| pair[1].clone()))
     }

@@ -1,8 +1,8 @@
 //! Functions on conses and lists.
 
-use super::eval::{Machine, Outcome};
+use super::eval::{Interpreter, Outcome};
 use super::operators::{Builtin, MANY, builtin, keywords};
-use super::value::Value;
+use super::value::Object;
 
 pub(super) const BUILTINS: &[Builtin] = &[
     builtin("LIST", 0, MANY, |m, a| m.list(a.to_vec())),
@@ -28,17 +28,17 @@ pub(super) const BUILTINS: &[Builtin] = &[
     builtin("CADAR", 1, 1, |m, a| m.first(&a[0]).and_then(|first| nth(m, &first, 1))),
     builtin("NTH", 2, 2, |m, a| m.index(&a[0]).and_then(|index| nth(m, &a[1], index))),
     builtin("NTHCDR", 2, 2, |m, a| m.index(&a[0]).and_then(|index| m.tail(&a[1], index))),
-    builtin("ENDP", 1, 1, |m, a| Ok(Value::truth(m.split(&a[0])?.is_none()))),
+    builtin("ENDP", 1, 1, |m, a| Ok(Object::truth(m.split(&a[0])?.is_none()))),
     builtin("LAST", 1, 2, |m, a| all_but_last(m, a).and_then(|front| m.tail(&a[0], front.len()))),
     builtin("BUTLAST", 1, 2, |m, a| all_but_last(m, a).and_then(|front| m.list(front))),
     builtin("APPEND", 0, MANY, append),
     builtin("NCONC", 0, MANY, append),
-    builtin("COPY-LIST", 1, 1, |m, a| append(m, &[a[0].clone(), Value::NIL])),
+    builtin("COPY-LIST", 1, 1, |m, a| append(m, &[a[0].clone(), Object::NIL])),
     builtin("MAKE-LIST", 1, 3, |m, a| repeated(m, a).and_then(|elements| m.list(elements))),
     builtin("MAKE-ARRAY", 1, 3, |m, a| repeated(m, a).and_then(|elements| m.vector(elements))),
     builtin("VECTOR", 0, MANY, |m, a| m.vector(a.to_vec())),
     builtin("GETF", 2, 3, |m, a| {
-        Ok(m.property(&a[0], &a[1])?.or_else(|| a.get(2).cloned()).unwrap_or(Value::NIL))
+        Ok(m.property(&a[0], &a[1])?.or_else(|| a.get(2).cloned()).unwrap_or(Object::NIL))
     }),
     builtin("ACONS", 3, 3, |m, a| {
         m.cons(a[0].clone(), a[1].clone()).and_then(|pair| m.cons(pair, a[2].clone()))
@@ -46,9 +46,9 @@ pub(super) const BUILTINS: &[Builtin] = &[
     builtin("SUBST", 3, 3, |m, a| subst(m, &a[0], &a[1], &a[2])),
 ];
 
-impl<'a> Machine<'a> {
+impl<'a> Interpreter<'a> {
     /// Lisp's `nthcdr`.
-    pub fn tail(&mut self, list: &Value<'a>, index: usize) -> Outcome<'a> {
+    pub fn tail(&mut self, list: &Object<'a>, index: usize) -> Outcome<'a> {
         let mut list = list.clone();
         for _ in 0..index {
             match self.split(&list)? {
@@ -60,20 +60,23 @@ impl<'a> Machine<'a> {
     }
 }
 
-fn nth<'a>(m: &mut Machine<'a>, list: &Value<'a>, index: usize) -> Outcome<'a> {
+fn nth<'a>(m: &mut Interpreter<'a>, list: &Object<'a>, index: usize) -> Outcome<'a> {
     let tail = m.tail(list, index)?;
     m.first(&tail)
 }
 
-fn all_but_last<'a>(m: &mut Machine<'a>, arguments: &[Value<'a>]) -> Outcome<'a, Vec<Value<'a>>> {
+fn all_but_last<'a>(
+    m: &mut Interpreter<'a>,
+    arguments: &[Object<'a>],
+) -> Outcome<'a, Vec<Object<'a>>> {
     let count = arguments.get(1).map_or(Ok(1), |count| m.index(count))?;
     let mut elements = m.elements(&arguments[0])?;
     elements.truncate(elements.len().saturating_sub(count));
     Ok(elements)
 }
 
-pub(super) fn append<'a>(m: &mut Machine<'a>, lists: &[Value<'a>]) -> Outcome<'a> {
-    let Some((last, lists)) = lists.split_last() else { return Ok(Value::NIL) };
+pub(super) fn append<'a>(m: &mut Interpreter<'a>, lists: &[Object<'a>]) -> Outcome<'a> {
+    let Some((last, lists)) = lists.split_last() else { return Ok(Object::NIL) };
     let mut elements = Vec::new();
     for list in lists {
         elements.extend(m.elements(list)?);
@@ -81,18 +84,18 @@ pub(super) fn append<'a>(m: &mut Machine<'a>, lists: &[Value<'a>]) -> Outcome<'a
     m.list_onto(elements, last.clone())
 }
 
-fn repeated<'a>(m: &mut Machine<'a>, arguments: &[Value<'a>]) -> Outcome<'a, Vec<Value<'a>>> {
+fn repeated<'a>(m: &mut Interpreter<'a>, arguments: &[Object<'a>]) -> Outcome<'a, Vec<Object<'a>>> {
     let [element] = keywords(m, &arguments[1..], ["INITIAL-ELEMENT"])?;
     let count = m.index(&arguments[0])?;
     m.spend(count)?;
-    Ok(vec![element.unwrap_or(Value::NIL); count])
+    Ok(vec![element.unwrap_or(Object::NIL); count])
 }
 
 fn subst<'a>(
-    m: &mut Machine<'a>,
-    new: &Value<'a>,
-    old: &Value<'a>,
-    tree: &Value<'a>,
+    m: &mut Interpreter<'a>,
+    new: &Object<'a>,
+    old: &Object<'a>,
+    tree: &Object<'a>,
 ) -> Outcome<'a> {
     if tree.eql(old) {
         return Ok(new.clone());
@@ -106,5 +109,5 @@ fn subst<'a>(
         rest = tail;
     }
     let rest = if rest.eql(old) { new.clone() } else { rest };
-    Ok(Value { origin: tree.origin, ..m.list_onto(elements, rest)? })
+    Ok(Object { origin: tree.origin, ..m.list_onto(elements, rest)? })
 }

@@ -1,6 +1,6 @@
 //! `defmacro`: the small Lisp that runs at compile time.
 //!
-//! Each expansion has a [`Machine`] of its own, which evaluates the macro's body straight from its
+//! Each expansion has an [`Interpreter`] of its own, which evaluates the macro's body straight from its
 //! forms. All work, on lists and text as well as on forms, is paid for in steps, so the one budget
 //! bounds both time and memory.
 
@@ -21,24 +21,24 @@ mod text;
 mod value;
 
 use crate::{Diagnostic, ErrorKind, Form, Symbol};
-use eval::{Exit, Machine, Scope};
+use eval::{Exit, Frame, Interpreter};
 use lambda_list::LambdaList;
 
 /// The steps that all the macros of one shader may take.
 pub(crate) const MAX_STEPS: u64 = 4_000_000;
 
 /// What an expansion shares with the rest of the compilation.
-pub(crate) struct Context<'a> {
+pub(crate) struct Resources<'a> {
     /// How many symbols `gensym` has made.
     pub gensyms: &'a mut u32,
     /// What remains of [`MAX_STEPS`].
     pub steps_left: &'a mut u64,
-    pub constant: &'a mut dyn FnMut(&Symbol) -> Constant,
+    pub constant: &'a mut dyn FnMut(&Symbol) -> ConstantValue,
 }
 
 /// What a name that a macro does not bind is to it.
 #[derive(Clone)]
-pub(crate) enum Constant {
+pub(crate) enum ConstantValue {
     /// The value of a `defconstant`. An array, vector or matrix is a `#( ... )`.
     Literal(Form),
     /// A `defconstant` that holds a struct, for which macros have no value.
@@ -55,21 +55,21 @@ pub(crate) fn check(definition: &[Form]) -> Result<(), Diagnostic> {
 pub(crate) fn expand(
     definition: &[Form],
     call: &Form,
-    context: &mut Context,
+    context: &mut Resources,
 ) -> Result<Form, Diagnostic> {
     let (name, lambda_list) =
         parse(definition, call).map_err(|error| Diagnostic { span: call.span, ..error })?;
     let caller = call.list().and_then(<[Form]>::first).and_then(Form::symbol).unwrap_or(name);
-    let context = Context {
+    let context = Resources {
         gensyms: context.gensyms,
         steps_left: context.steps_left,
         constant: context.constant,
     };
-    let mut machine = Machine::new(context, caller.home);
+    let mut interpreter = Interpreter::new(context, caller.home);
     let made_by = call.made_by.clone().unwrap_or_else(|| name.name.clone());
     let made = Form { made_by: Some(made_by), ..call.clone() };
-    let result = run(&mut machine, name, &lambda_list, &definition[2..], call)
-        .and_then(|value| machine.expansion(&value, &made));
+    let result = run(&mut interpreter, name, &lambda_list, &definition[2..], call)
+        .and_then(|value| interpreter.expansion(&value, &made));
     result.map_err(|exit| {
         let (kind, message) = explain(exit, &name.name);
         Diagnostic::new(kind, call.span, message)
@@ -93,16 +93,16 @@ fn parse<'a>(
 }
 
 fn run<'a>(
-    machine: &mut Machine<'a>,
+    interpreter: &mut Interpreter<'a>,
     name: &'a Symbol,
     lambda_list: &LambdaList<'a>,
     body: &'a [Form],
     call: &'a Form,
 ) -> eval::Outcome<'a> {
-    let whole = machine.argument(call)?;
-    let arguments = machine.rest(&whole)?;
-    let scope = machine.bind_list(lambda_list, whole, arguments, Scope::EMPTY)?;
-    machine.in_block(&name.name, scope, |machine, scope| machine.progn(body, scope))
+    let whole = interpreter.argument(call)?;
+    let arguments = interpreter.rest(&whole)?;
+    let scope = interpreter.bind_list(lambda_list, whole, arguments, Frame::EMPTY)?;
+    interpreter.in_block(&name.name, scope, |interpreter, scope| interpreter.progn(body, scope))
 }
 
 fn explain(exit: Exit, name: &str) -> (ErrorKind, String) {

@@ -1,32 +1,32 @@
 //! The rows of the tables of operators, and their look-up.
 
-use super::eval::{Machine, Outcome, Scope, fail};
-use super::value::{Datum, Value};
+use super::eval::{Frame, Interpreter, Outcome, fail};
+use super::value::{Datum, Object};
 use super::{binding, control, lists, numbers, places, sequences, text};
 use crate::Form;
 
 /// No limit on a count of operands.
 pub(super) const MANY: usize = usize::MAX;
 
-pub(super) struct Row<Run> {
+pub(super) struct OperatorRow<Run> {
     pub name: &'static str,
     pub least: usize,
     pub most: usize,
     pub run: Run,
 }
 
-type RunBuiltin = for<'a> fn(&mut Machine<'a>, &[Value<'a>]) -> Outcome<'a>;
-type RunSpecial = for<'a> fn(&mut Machine<'a>, &'a [Form], Scope) -> Outcome<'a>;
+type RunBuiltin = for<'a> fn(&mut Interpreter<'a>, &[Object<'a>]) -> Outcome<'a>;
+type RunSpecial = for<'a> fn(&mut Interpreter<'a>, &'a [Form], Frame) -> Outcome<'a>;
 
 /// A function.
-pub(super) type Builtin = Row<RunBuiltin>;
+pub(super) type Builtin = OperatorRow<RunBuiltin>;
 /// An operator that takes its operands unevaluated.
-pub(super) type Special = Row<RunSpecial>;
+pub(super) type SpecialOperator = OperatorRow<RunSpecial>;
 
 #[derive(Clone, Copy)]
 pub(super) enum Operator {
     Builtin(&'static Builtin),
-    Special(&'static Special),
+    Special(&'static SpecialOperator),
 }
 
 pub(super) const fn builtin(
@@ -35,7 +35,7 @@ pub(super) const fn builtin(
     most: usize,
     run: RunBuiltin,
 ) -> Builtin {
-    Row { name, least, most, run }
+    OperatorRow { name, least, most, run }
 }
 
 pub(super) const fn special(
@@ -43,11 +43,11 @@ pub(super) const fn special(
     least: usize,
     most: usize,
     run: RunSpecial,
-) -> Special {
-    Row { name, least, most, run }
+) -> SpecialOperator {
+    OperatorRow { name, least, most, run }
 }
 
-const SPECIALS: [&[Special]; 3] = [control::SPECIALS, binding::SPECIALS, places::SPECIALS];
+const SPECIALS: [&[SpecialOperator]; 3] = [control::SPECIALS, binding::SPECIALS, places::SPECIALS];
 const BUILTINS: [&[Builtin]; 5] =
     [lists::BUILTINS, numbers::BUILTINS, sequences::BUILTINS, text::BUILTINS, control::BUILTINS];
 
@@ -56,14 +56,17 @@ pub(super) fn find(name: &str) -> Option<Operator> {
     special.or_else(|| row(&BUILTINS, name).map(Operator::Builtin))
 }
 
-fn row<Run>(tables: &[&'static [Row<Run>]], name: &str) -> Option<&'static Row<Run>> {
+fn row<Run>(
+    tables: &[&'static [OperatorRow<Run>]],
+    name: &str,
+) -> Option<&'static OperatorRow<Run>> {
     tables.iter().find_map(|table| table.iter().find(|row| row.name == name))
 }
 
 /// The value of `(function name)`, where `operator` is what `name` names.
 pub(super) fn as_function<'a>(name: &str, operator: Option<Operator>) -> Outcome<'a> {
     match operator {
-        Some(Operator::Builtin(builtin)) => Ok(Value::new(Datum::Builtin(builtin))),
+        Some(Operator::Builtin(builtin)) => Ok(Object::new(Datum::Builtin(builtin))),
         Some(Operator::Special(_)) => fail(format!("{name} is a special form, not a function")),
         None => fail(format!("{name} is not a function that a macro can call. {}", advice(name))),
     }
@@ -105,18 +108,20 @@ pub(super) fn check_count<'a>(
 
 /// The values of the keyword arguments `names`.
 pub(super) fn keywords<'a, const N: usize>(
-    machine: &mut Machine<'a>,
-    arguments: &[Value<'a>],
+    interpreter: &mut Interpreter<'a>,
+    arguments: &[Object<'a>],
     names: [&str; N],
-) -> Outcome<'a, [Option<Value<'a>>; N]> {
+) -> Outcome<'a, [Option<Object<'a>>; N]> {
     let mut values = [const { None }; N];
     for pair in arguments.chunks(2) {
         let is_named =
             |name: &&str| matches!(&pair[0].datum, Datum::Keyword(key) if **key == **name);
         match (names.iter().position(is_named), pair.get(1)) {
             (Some(index), Some(value)) => values[index].get_or_insert_with(|| value.clone()),
-            (Some(_), None) => return machine.wrong(&pair[0], "followed by its value"),
-            (None, _) => return machine.wrong(&pair[0], &format!("one of :{}", names.join(" :"))),
+            (Some(_), None) => return interpreter.wrong(&pair[0], "followed by its value"),
+            (None, _) => {
+                return interpreter.wrong(&pair[0], &format!("one of :{}", names.join(" :")));
+            }
         };
     }
     Ok(values)

@@ -1,12 +1,12 @@
 //! Assignment.
 
-use super::eval::{Machine, Namespace, Outcome, Scope, fail};
+use super::eval::{Frame, Interpreter, NameKind, Outcome, fail};
 use super::numbers;
-use super::operators::{MANY, Special, special};
-use super::value::{Datum, Value};
+use super::operators::{MANY, SpecialOperator, special};
+use super::value::{Datum, Object};
 use crate::Form;
 
-pub(super) const SPECIALS: &[Special] = &[
+pub(super) const SPECIALS: &[SpecialOperator] = &[
     special("SETF", 0, MANY, setf),
     special("SETQ", 0, MANY, setf),
     special("INCF", 1, 2, |m, forms, scope| step(m, forms, scope, numbers::add)),
@@ -25,30 +25,30 @@ pub(super) const SPECIALS: &[Special] = &[
         let (a, b) = (place(m, &forms[0], scope)?, place(m, &forms[1], scope)?);
         let first = at(m, a).clone();
         *at(m, a) = std::mem::replace(at(m, b), first);
-        Ok(Value::NIL)
+        Ok(Object::NIL)
     }),
 ];
 
 #[derive(Clone, Copy)]
-enum Place {
-    Variable(Scope),
+enum Settable {
+    Variable(Frame),
     /// A cons, and 0 for its car or 1 for its cdr.
     Cons(usize, usize),
     Element(usize, usize),
 }
 
-fn at<'m, 'a>(m: &'m mut Machine<'a>, place: Place) -> &'m mut Value<'a> {
+fn at<'m, 'a>(m: &'m mut Interpreter<'a>, place: Settable) -> &'m mut Object<'a> {
     match place {
-        Place::Variable(binding) => m.slot(binding),
-        Place::Cons(cons, half) => &mut m.conses[cons][half],
-        Place::Element(vector, index) => &mut m.vectors[vector][index],
+        Settable::Variable(binding) => m.slot(binding),
+        Settable::Cons(cons, half) => &mut m.conses[cons][half],
+        Settable::Element(vector, index) => &mut m.vectors[vector][index],
     }
 }
 
-fn place<'a>(m: &mut Machine<'a>, form: &'a Form, scope: Scope) -> Outcome<'a, Place> {
+fn place<'a>(m: &mut Interpreter<'a>, form: &'a Form, scope: Frame) -> Outcome<'a, Settable> {
     if let Some(name) = form.name() {
-        return match m.find(Namespace::Variable, name, scope)? {
-            Some(binding) => Ok(Place::Variable(binding)),
+        return match m.find(NameKind::Variable, name, scope)? {
+            Some(binding) => Ok(Settable::Variable(binding)),
             None => fail(format!("{name} is not a variable of the macro")),
         };
     }
@@ -66,20 +66,20 @@ fn place<'a>(m: &mut Machine<'a>, form: &'a Form, scope: Scope) -> Outcome<'a, P
     };
     match sequence.datum {
         Datum::Vector(vector) if half == 0 && index < m.vectors[vector].len() => {
-            Ok(Place::Element(vector, index))
+            Ok(Settable::Element(vector, index))
         }
         Datum::Cons(_) if let Datum::Cons(cons) = m.tail(sequence, index)?.datum => {
-            Ok(Place::Cons(cons, half))
+            Ok(Settable::Cons(cons, half))
         }
         _ => m.wrong(sequence, &format!("a sequence with an element {index}")),
     }
 }
 
 fn update<'a>(
-    m: &mut Machine<'a>,
+    m: &mut Interpreter<'a>,
     form: &'a Form,
-    scope: Scope,
-    change: impl FnOnce(&mut Machine<'a>, Value<'a>) -> Outcome<'a>,
+    scope: Frame,
+    change: impl FnOnce(&mut Interpreter<'a>, Object<'a>) -> Outcome<'a>,
 ) -> Outcome<'a> {
     let place = place(m, form, scope)?;
     let old = at(m, place).clone();
@@ -89,8 +89,8 @@ fn update<'a>(
     Ok(new)
 }
 
-fn setf<'a>(m: &mut Machine<'a>, forms: &'a [Form], scope: Scope) -> Outcome<'a> {
-    let mut value = Value::NIL;
+fn setf<'a>(m: &mut Interpreter<'a>, forms: &'a [Form], scope: Frame) -> Outcome<'a> {
+    let mut value = Object::NIL;
     for pair in forms.chunks(2) {
         let [place, form] = pair else { return fail("the last place has no value") };
         value = update(m, place, scope, |m, _| m.eval(form, scope))?;
@@ -99,13 +99,13 @@ fn setf<'a>(m: &mut Machine<'a>, forms: &'a [Form], scope: Scope) -> Outcome<'a>
 }
 
 fn step<'a>(
-    m: &mut Machine<'a>,
+    m: &mut Interpreter<'a>,
     forms: &'a [Form],
-    scope: Scope,
+    scope: Frame,
     by: numbers::Binary<'a>,
 ) -> Outcome<'a> {
     update(m, &forms[0], scope, |m, old| {
-        let delta = forms.get(1).map_or(Ok(Value::integer(1)), |delta| m.eval(delta, scope))?;
+        let delta = forms.get(1).map_or(Ok(Object::integer(1)), |delta| m.eval(delta, scope))?;
         by(m, &old, &delta)
     })
 }

@@ -1,9 +1,9 @@
 //! Functions that map, search and reorder lists and vectors.
 
-use super::eval::{Machine, Outcome, fail};
+use super::eval::{Interpreter, Outcome, fail};
 use super::lists::append;
 use super::operators::{Builtin, MANY, builtin, keywords};
-use super::value::{Datum, Value};
+use super::value::{Datum, Object};
 use Search::{Failing, Item, ItemInCar, Passing};
 
 pub(super) const BUILTINS: &[Builtin] = &[
@@ -21,12 +21,12 @@ pub(super) const BUILTINS: &[Builtin] = &[
     builtin("MAPCAR", 2, MANY, |m, a| map(m, a, |_| false).and_then(|values| m.list(values))),
     builtin("MAPCAN", 2, MANY, |m, a| map(m, a, |_| false).and_then(|lists| append(m, &lists))),
     builtin("MAPC", 2, MANY, |m, a| map(m, a, |_| false).map(|_| a[1].clone())),
-    builtin("SOME", 2, MANY, |m, a| Ok(map(m, a, |v| !v.is_nil())?.pop().unwrap_or(Value::NIL))),
+    builtin("SOME", 2, MANY, |m, a| Ok(map(m, a, |v| !v.is_nil())?.pop().unwrap_or(Object::NIL))),
     builtin("EVERY", 2, MANY, |m, a| {
-        Ok(Value::truth(!map(m, a, Value::is_nil)?.iter().any(Value::is_nil)))
+        Ok(Object::truth(!map(m, a, Object::is_nil)?.iter().any(Object::is_nil)))
     }),
     builtin("NOTANY", 2, MANY, |m, a| {
-        Ok(Value::truth(map(m, a, |v| !v.is_nil())?.iter().all(Value::is_nil)))
+        Ok(Object::truth(map(m, a, |v| !v.is_nil())?.iter().all(Object::is_nil)))
     }),
     builtin("REDUCE", 2, MANY, reduce),
     builtin("SORT", 2, 4, sort),
@@ -38,7 +38,7 @@ pub(super) const BUILTINS: &[Builtin] = &[
     builtin("POSITION-IF", 2, MANY, |m, a| position(m, a, Passing)),
     builtin("MEMBER", 2, MANY, |m, a| match first_match(m, a, Item)? {
         Some((index, _)) => m.tail(&a[1], index),
-        None => Ok(Value::NIL),
+        None => Ok(Object::NIL),
     }),
     builtin("COUNT", 2, MANY, |m, a| count(m, a, Item)),
     builtin("COUNT-IF", 2, MANY, |m, a| count(m, a, Passing)),
@@ -48,15 +48,15 @@ pub(super) const BUILTINS: &[Builtin] = &[
     builtin("REMOVE-DUPLICATES", 1, MANY, remove_duplicates),
 ];
 
-fn length<'a>(m: &mut Machine<'a>, a: &[Value<'a>]) -> Outcome<'a> {
-    Ok(Value::integer(match a[0].datum {
+fn length<'a>(m: &mut Interpreter<'a>, a: &[Object<'a>]) -> Outcome<'a> {
+    Ok(Object::integer(match a[0].datum {
         Datum::String(_) => m.text(&a[0])?.chars().count(),
         Datum::Vector(vector) => m.vectors[vector].len(),
         _ => m.elements(&a[0])?.len(),
     } as i128))
 }
 
-fn element<'a>(m: &mut Machine<'a>, a: &[Value<'a>]) -> Outcome<'a> {
+fn element<'a>(m: &mut Interpreter<'a>, a: &[Object<'a>]) -> Outcome<'a> {
     let index = m.index(&a[1])?;
     let element = match a[0].datum {
         Datum::Vector(vector) => m.vectors[vector].get(index).cloned(),
@@ -65,7 +65,7 @@ fn element<'a>(m: &mut Machine<'a>, a: &[Value<'a>]) -> Outcome<'a> {
     element.map_or_else(|| fail(format!("{} has no element {index}", m.brief(&a[0]))), Ok)
 }
 
-fn subseq<'a>(m: &mut Machine<'a>, a: &[Value<'a>]) -> Outcome<'a> {
+fn subseq<'a>(m: &mut Interpreter<'a>, a: &[Object<'a>]) -> Outcome<'a> {
     let length = length(m, a)?;
     let end = a.get(2).filter(|end| !end.is_nil()).unwrap_or(&length);
     let (start, end) = (m.index(&a[1])?, m.index(end)?);
@@ -79,16 +79,20 @@ fn subseq<'a>(m: &mut Machine<'a>, a: &[Value<'a>]) -> Outcome<'a> {
     m.sequence_like(&a[0], elements)
 }
 
-fn reverse<'a>(m: &mut Machine<'a>, a: &[Value<'a>]) -> Outcome<'a> {
+fn reverse<'a>(m: &mut Interpreter<'a>, a: &[Object<'a>]) -> Outcome<'a> {
     let mut elements = m.elements(&a[0])?;
     elements.reverse();
     m.sequence_like(&a[0], elements)
 }
 
-fn concatenate<'a>(m: &mut Machine<'a>, kind: &Value<'a>, parts: &[Value<'a>]) -> Outcome<'a> {
+fn concatenate<'a>(
+    m: &mut Interpreter<'a>,
+    kind: &Object<'a>,
+    parts: &[Object<'a>],
+) -> Outcome<'a> {
     let make = match &*m.text(kind)? {
-        "LIST" => Machine::list,
-        "VECTOR" => Machine::vector,
+        "LIST" => Interpreter::list,
+        "VECTOR" => Interpreter::vector,
         "STRING" => {
             let texts = parts.iter().map(|part| m.text(part)).collect::<Result<Vec<_>, _>>()?;
             return m.string(&texts.concat());
@@ -101,10 +105,10 @@ fn concatenate<'a>(m: &mut Machine<'a>, kind: &Value<'a>, parts: &[Value<'a>]) -
 
 /// The results of a function over sequences, up to the first that `stops`.
 fn map<'a>(
-    m: &mut Machine<'a>,
-    a: &[Value<'a>],
-    stops: fn(&Value<'a>) -> bool,
-) -> Outcome<'a, Vec<Value<'a>>> {
+    m: &mut Interpreter<'a>,
+    a: &[Object<'a>],
+    stops: fn(&Object<'a>) -> bool,
+) -> Outcome<'a, Vec<Object<'a>>> {
     let columns = a[1..].iter().map(|list| m.elements(list)).collect::<Result<Vec<_>, _>>()?;
     let mut results = Vec::new();
     for row in 0..columns.iter().map(Vec::len).min().unwrap_or(0) {
@@ -116,14 +120,18 @@ fn map<'a>(
     Ok(results)
 }
 
-fn keyed<'a>(m: &mut Machine<'a>, key: &Option<Value<'a>>, element: &Value<'a>) -> Outcome<'a> {
+fn keyed<'a>(
+    m: &mut Interpreter<'a>,
+    key: &Option<Object<'a>>,
+    element: &Object<'a>,
+) -> Outcome<'a> {
     match key {
         Some(key) if !key.is_nil() => m.call(key, vec![element.clone()]),
         _ => Ok(element.clone()),
     }
 }
 
-fn reduce<'a>(m: &mut Machine<'a>, a: &[Value<'a>]) -> Outcome<'a> {
+fn reduce<'a>(m: &mut Interpreter<'a>, a: &[Object<'a>]) -> Outcome<'a> {
     let [mut total, from_end, key] = keywords(m, &a[2..], ["INITIAL-VALUE", "FROM-END", "KEY"])?;
     let from_end = from_end.is_some_and(|value| !value.is_nil());
     let mut elements = m.elements(&a[1])?;
@@ -142,9 +150,9 @@ fn reduce<'a>(m: &mut Machine<'a>, a: &[Value<'a>]) -> Outcome<'a> {
 }
 
 /// A binary insertion sort, since the standard sorts may panic on a predicate that is no order.
-fn sort<'a>(m: &mut Machine<'a>, a: &[Value<'a>]) -> Outcome<'a> {
+fn sort<'a>(m: &mut Interpreter<'a>, a: &[Object<'a>]) -> Outcome<'a> {
     let [key] = keywords(m, &a[2..], ["KEY"])?;
-    let mut sorted: Vec<(Value, Value)> = Vec::new();
+    let mut sorted: Vec<(Object, Object)> = Vec::new();
     for element in m.elements(&a[0])? {
         let key = keyed(m, &key, &element)?;
         let (mut low, mut high) = (0, sorted.len());
@@ -171,10 +179,10 @@ enum Search {
 }
 
 fn is_same<'a>(
-    m: &mut Machine<'a>,
-    test: &Option<Value<'a>>,
-    a: &Value<'a>,
-    b: Value<'a>,
+    m: &mut Interpreter<'a>,
+    test: &Option<Object<'a>>,
+    a: &Object<'a>,
+    b: Object<'a>,
 ) -> Outcome<'a, bool> {
     match test {
         Some(test) => Ok(!m.call(test, vec![a.clone(), b])?.is_nil()),
@@ -184,11 +192,11 @@ fn is_same<'a>(
 
 /// The elements of the second argument, each with whether it matches, up to `most` that do.
 fn matches<'a>(
-    m: &mut Machine<'a>,
-    a: &[Value<'a>],
+    m: &mut Interpreter<'a>,
+    a: &[Object<'a>],
     search: Search,
     mut most: usize,
-) -> Outcome<'a, Vec<(Value<'a>, bool)>> {
+) -> Outcome<'a, Vec<(Object<'a>, bool)>> {
     let [test, key] = keywords(m, &a[2..], ["TEST", "KEY"])?;
     let mut marked = Vec::new();
     for element in m.elements(&a[1])? {
@@ -209,34 +217,34 @@ fn matches<'a>(
 }
 
 fn first_match<'a>(
-    m: &mut Machine<'a>,
-    a: &[Value<'a>],
+    m: &mut Interpreter<'a>,
+    a: &[Object<'a>],
     search: Search,
-) -> Outcome<'a, Option<(usize, Value<'a>)>> {
+) -> Outcome<'a, Option<(usize, Object<'a>)>> {
     let mut marked = matches(m, a, search, 1)?;
     Ok(marked.pop().filter(|(_, is_match)| *is_match).map(|(element, _)| (marked.len(), element)))
 }
 
-fn find<'a>(m: &mut Machine<'a>, a: &[Value<'a>], search: Search) -> Outcome<'a> {
-    Ok(first_match(m, a, search)?.map_or(Value::NIL, |(_, element)| element))
+fn find<'a>(m: &mut Interpreter<'a>, a: &[Object<'a>], search: Search) -> Outcome<'a> {
+    Ok(first_match(m, a, search)?.map_or(Object::NIL, |(_, element)| element))
 }
 
-fn position<'a>(m: &mut Machine<'a>, a: &[Value<'a>], search: Search) -> Outcome<'a> {
-    Ok(first_match(m, a, search)?.map_or(Value::NIL, |(index, _)| Value::integer(index as i128)))
+fn position<'a>(m: &mut Interpreter<'a>, a: &[Object<'a>], search: Search) -> Outcome<'a> {
+    Ok(first_match(m, a, search)?.map_or(Object::NIL, |(index, _)| Object::integer(index as i128)))
 }
 
-fn count<'a>(m: &mut Machine<'a>, a: &[Value<'a>], search: Search) -> Outcome<'a> {
+fn count<'a>(m: &mut Interpreter<'a>, a: &[Object<'a>], search: Search) -> Outcome<'a> {
     let marked = matches(m, a, search, MANY)?;
-    Ok(Value::integer(marked.iter().filter(|(_, is_match)| *is_match).count() as i128))
+    Ok(Object::integer(marked.iter().filter(|(_, is_match)| *is_match).count() as i128))
 }
 
-fn remove<'a>(m: &mut Machine<'a>, a: &[Value<'a>], search: Search) -> Outcome<'a> {
+fn remove<'a>(m: &mut Interpreter<'a>, a: &[Object<'a>], search: Search) -> Outcome<'a> {
     let kept = matches(m, a, search, MANY)?.into_iter().filter(|(_, is_match)| !is_match);
     m.sequence_like(&a[1], kept.map(|(element, _)| element).collect())
 }
 
 /// Keeps the last of each group of equal elements, as Lisp does.
-fn remove_duplicates<'a>(m: &mut Machine<'a>, a: &[Value<'a>]) -> Outcome<'a> {
+fn remove_duplicates<'a>(m: &mut Interpreter<'a>, a: &[Object<'a>]) -> Outcome<'a> {
     let [test, key] = keywords(m, &a[1..], ["TEST", "KEY"])?;
     let elements = m.elements(&a[0])?;
     let mut kept = Vec::new();

@@ -12,11 +12,12 @@ fn read(text: &str, library: LibraryId) -> Vec<Form> {
 fn expansion(definition: &str, call: &str) -> Result<Form, Diagnostic> {
     let call = &read(call, LibraryId::ROOT)[0];
     let mut constant = |symbol: &Symbol| match &*symbol.name {
-        "+N+" => Constant::Literal(call.with_kind(FormKind::Integer(4))),
-        _ => Constant::Missing,
+        "+N+" => ConstantValue::Literal(call.with_kind(FormKind::Integer(4))),
+        _ => ConstantValue::Missing,
     };
     let mut steps = MAX_STEPS;
-    let mut context = Context { gensyms: &mut 0, steps_left: &mut steps, constant: &mut constant };
+    let mut context =
+        Resources { gensyms: &mut 0, steps_left: &mut steps, constant: &mut constant };
     expand(&read(definition, HOME), call, &mut context)
 }
 

@@ -1,8 +1,8 @@
 //! Symbols, strings and printing.
 
-use super::eval::{Exit, Machine, Outcome, fail};
+use super::eval::{Exit, Interpreter, Outcome, fail};
 use super::operators::{Builtin, MANY, builtin};
-use super::value::{Datum, Value};
+use super::value::{Datum, Object};
 use crate::Symbol;
 use crate::read::MAX_ATOM_BYTES;
 use std::rc::Rc;
@@ -20,8 +20,8 @@ pub(super) const BUILTINS: &[Builtin] = &[
     }),
     builtin("BOUNDP", 1, 1, |m, a| match constant(m, &a[0]) {
         // It is a constant, though none that a macro can read.
-        Err(Exit::Failed(..)) => Ok(Value::truth(true)),
-        found => Ok(Value::truth(found?.is_some())),
+        Err(Exit::Failed(..)) => Ok(Object::truth(true)),
+        found => Ok(Object::truth(found?.is_some())),
     }),
     builtin("SYMBOL-NAME", 1, 1, |m, a| m.text(&a[0]).and_then(|text| m.string(&text))),
     builtin("STRING", 1, 1, |m, a| m.text(&a[0]).and_then(|text| m.string(&text))),
@@ -29,10 +29,10 @@ pub(super) const BUILTINS: &[Builtin] = &[
     builtin("STRING-DOWNCASE", 1, 1, |m, a| {
         m.text(&a[0]).and_then(|t| m.string(&t.to_lowercase()))
     }),
-    builtin("STRING=", 2, 2, |m, a| Ok(Value::truth(m.text(&a[0])? == m.text(&a[1])?))),
-    builtin("STRING<", 2, 2, |m, a| Ok(Value::truth(m.text(&a[0])? < m.text(&a[1])?))),
+    builtin("STRING=", 2, 2, |m, a| Ok(Object::truth(m.text(&a[0])? == m.text(&a[1])?))),
+    builtin("STRING<", 2, 2, |m, a| Ok(Object::truth(m.text(&a[0])? < m.text(&a[1])?))),
     builtin("STRING-EQUAL", 2, 2, |m, a| {
-        Ok(Value::truth(m.text(&a[0])?.to_uppercase() == m.text(&a[1])?.to_uppercase()))
+        Ok(Object::truth(m.text(&a[0])?.to_uppercase() == m.text(&a[1])?.to_uppercase()))
     }),
     builtin("PRINC-TO-STRING", 1, 1, |m, a| {
         let mut text = String::new();
@@ -52,17 +52,17 @@ fn name<'a>(text: &str) -> Outcome<'a, Rc<str>> {
     }
 }
 
-fn gensym<'a>(m: &mut Machine<'a>, a: &[Value<'a>]) -> Outcome<'a> {
+fn gensym<'a>(m: &mut Interpreter<'a>, a: &[Object<'a>]) -> Outcome<'a> {
     let prefix = a.first().map_or(Ok("G".into()), |prefix| m.text(prefix))?;
     *m.context.gensyms += 1;
     // The hyphen keeps the first of "A1" apart from the eleventh of "A".
     let name = name(&format!("#:{}-{}", prefix.to_uppercase(), m.context.gensyms))?;
-    Ok(Value::new(Datum::Symbol(Symbol { name, home: m.caller })))
+    Ok(Object::new(Datum::Symbol(Symbol { name, home: m.caller })))
 }
 
-fn intern<'a>(m: &mut Machine<'a>, a: &[Value<'a>]) -> Outcome<'a> {
+fn intern<'a>(m: &mut Interpreter<'a>, a: &[Object<'a>]) -> Outcome<'a> {
     let name = name(&m.text(&a[0])?.to_uppercase())?;
-    Ok(Value::new(match a.get(1) {
+    Ok(Object::new(match a.get(1) {
         Some(package) if m.text(package)?.eq_ignore_ascii_case("KEYWORD") => Datum::Keyword(name),
         Some(package) => return m.wrong(package, ":KEYWORD, the only package"),
         None if &*name == "NIL" => Datum::Nil,
@@ -71,14 +71,14 @@ fn intern<'a>(m: &mut Machine<'a>, a: &[Value<'a>]) -> Outcome<'a> {
 }
 
 /// The value of the `defconstant` that `value` names.
-fn constant<'a>(m: &mut Machine<'a>, value: &Value<'a>) -> Outcome<'a, Option<Value<'a>>> {
+fn constant<'a>(m: &mut Interpreter<'a>, value: &Object<'a>) -> Outcome<'a, Option<Object<'a>>> {
     let Datum::Symbol(symbol) = &value.datum else { return Ok(None) };
     m.constant(symbol)
 }
 
-impl<'a> Machine<'a> {
+impl<'a> Interpreter<'a> {
     /// The text of a string, or the name of a symbol.
-    pub fn text(&mut self, value: &Value<'a>) -> Outcome<'a, Rc<str>> {
+    pub fn text(&mut self, value: &Object<'a>) -> Outcome<'a, Rc<str>> {
         let text = match &value.datum {
             Datum::Nil => "NIL".into(),
             Datum::Symbol(Symbol { name, .. }) | Datum::Keyword(name) | Datum::String(name) => {
@@ -93,11 +93,11 @@ impl<'a> Machine<'a> {
     pub fn string(&mut self, text: &str) -> Outcome<'a> {
         check_length(text)?;
         self.spend(1 + text.len() / 2)?;
-        Ok(Value::new(Datum::String(text.into())))
+        Ok(Object::new(Datum::String(text.into())))
     }
 
     /// The start of a value, for a message.
-    pub fn brief(&mut self, value: &Value<'a>) -> String {
+    pub fn brief(&mut self, value: &Object<'a>) -> String {
         let mut text = String::new();
         if self.print(value, true, &mut text, 60).is_err() {
             text.push_str("...");
@@ -108,14 +108,15 @@ impl<'a> Machine<'a> {
     /// Appends `value`, leaving out the elements that would start past `room` bytes of `text`.
     fn print(
         &mut self,
-        value: &Value<'a>,
+        value: &Object<'a>,
         quotes: bool,
         text: &mut String,
         room: usize,
     ) -> Outcome<'a, ()> {
         let atom = match &value.datum {
             Datum::Cons(_) | Datum::Vector(_) => {
-                return self.nested(|machine| machine.print_sequence(value, quotes, text, room));
+                return self
+                    .nested(|interpreter| interpreter.print_sequence(value, quotes, text, room));
             }
             Datum::Integer(integer) => integer.to_string(),
             Datum::Float(float) => float.to_string(),
@@ -130,7 +131,7 @@ impl<'a> Machine<'a> {
 
     fn print_sequence(
         &mut self,
-        sequence: &Value<'a>,
+        sequence: &Object<'a>,
         quotes: bool,
         text: &mut String,
         room: usize,
@@ -144,7 +145,7 @@ impl<'a> Machine<'a> {
         while !rest.is_nil() && text.len() <= room {
             if !rest.is_cons() {
                 text.push_str(". ");
-                rest = self.cons(rest, Value::NIL)?;
+                rest = self.cons(rest, Object::NIL)?;
             }
             let first = self.first(&rest)?;
             self.print(&first, quotes, text, room)?;
@@ -156,7 +157,11 @@ impl<'a> Machine<'a> {
     }
 
     /// Lisp's `(format nil control ...)`.
-    pub fn format(&mut self, control: &Value<'a>, arguments: &[Value<'a>]) -> Outcome<'a, String> {
+    pub fn format(
+        &mut self,
+        control: &Object<'a>,
+        arguments: &[Object<'a>],
+    ) -> Outcome<'a, String> {
         let control = self.text(control)?;
         let mut text = String::new();
         self.directives(&control, &mut arguments.iter(), &mut text)?;
@@ -166,7 +171,7 @@ impl<'a> Machine<'a> {
     fn directives(
         &mut self,
         mut control: &str,
-        arguments: &mut std::slice::Iter<Value<'a>>,
+        arguments: &mut std::slice::Iter<Object<'a>>,
         text: &mut String,
     ) -> Outcome<'a, ()> {
         self.spend(1 + control.len())?;

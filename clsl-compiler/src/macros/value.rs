@@ -1,13 +1,13 @@
-//! The data of macros. Conses live in the machine, so dropping a long list takes no stack.
+//! The data of macros. Conses live in the interpreter, so dropping a long list takes no stack.
 
-use super::eval::{Exit, Machine, Outcome, Scope, fail};
+use super::eval::{Exit, Frame, Interpreter, Outcome, fail};
 use super::lambda_list::LambdaList;
 use super::operators::Builtin;
 use crate::{Float, Form, LibraryId, Symbol};
 use std::rc::Rc;
 
 #[derive(Clone)]
-pub(super) struct Value<'a> {
+pub(super) struct Object<'a> {
     pub datum: Datum<'a>,
     /// The form of the call that this is, which keeps its place in the expansion.
     pub origin: Option<&'a Form>,
@@ -21,37 +21,37 @@ pub(super) enum Datum<'a> {
     Symbol(Symbol),
     Keyword(Rc<str>),
     String(Rc<str>),
-    /// An index into the machine's conses.
+    /// An index into the interpreter's conses.
     Cons(usize),
-    /// An index into the machine's vectors.
+    /// An index into the interpreter's vectors.
     Vector(usize),
     Builtin(&'static Builtin),
-    Closure(Rc<Closure<'a>>),
+    Closure(Rc<Lambda<'a>>),
 }
 
-pub(super) struct Closure<'a> {
+pub(super) struct Lambda<'a> {
     /// The name of the block around its body.
     pub name: Option<&'a str>,
     pub parameters: LambdaList<'a>,
     pub body: &'a [Form],
-    pub scope: Scope,
+    pub scope: Frame,
 }
 
-impl<'a> Value<'a> {
-    pub const NIL: Value<'a> = Value::new(Datum::Nil);
+impl<'a> Object<'a> {
+    pub const NIL: Object<'a> = Object::new(Datum::Nil);
 
-    pub const fn new(datum: Datum<'a>) -> Value<'a> {
-        Value { datum, origin: None }
+    pub const fn new(datum: Datum<'a>) -> Object<'a> {
+        Object { datum, origin: None }
     }
 
-    pub fn integer(value: i128) -> Value<'a> {
-        Value::new(Datum::Integer(value))
+    pub fn integer(value: i128) -> Object<'a> {
+        Object::new(Datum::Integer(value))
     }
 
-    pub fn truth(holds: bool) -> Value<'a> {
+    pub fn truth(holds: bool) -> Object<'a> {
         match holds {
-            true => Value::new(Datum::Symbol(Symbol { name: "T".into(), home: LibraryId::ROOT })),
-            false => Value::NIL,
+            true => Object::new(Datum::Symbol(Symbol { name: "T".into(), home: LibraryId::ROOT })),
+            false => Object::NIL,
         }
     }
 
@@ -64,7 +64,7 @@ impl<'a> Value<'a> {
     }
 
     /// Lisp's `eql`. Symbols of one name are the same, whichever libraries they came from.
-    pub fn eql(&self, other: &Value<'a>) -> bool {
+    pub fn eql(&self, other: &Object<'a>) -> bool {
         use Datum::*;
         match (&self.datum, &other.datum) {
             (Nil, Nil) => true,
@@ -81,20 +81,20 @@ impl<'a> Value<'a> {
     }
 }
 
-impl<'a> Machine<'a> {
+impl<'a> Interpreter<'a> {
     /// The failure of `value` not being `wanted`.
-    pub fn wrong<T>(&mut self, value: &Value<'a>, wanted: &str) -> Outcome<'a, T> {
+    pub fn wrong<T>(&mut self, value: &Object<'a>, wanted: &str) -> Outcome<'a, T> {
         fail(format!("{} is not {wanted}", self.brief(value)))
     }
 
-    pub fn cons(&mut self, first: Value<'a>, rest: Value<'a>) -> Outcome<'a> {
+    pub fn cons(&mut self, first: Object<'a>, rest: Object<'a>) -> Outcome<'a> {
         self.spend(2)?;
         self.conses.push([first, rest]);
-        Ok(Value::new(Datum::Cons(self.conses.len() - 1)))
+        Ok(Object::new(Datum::Cons(self.conses.len() - 1)))
     }
 
     /// The first element of a list and the rest, unless it is empty.
-    pub fn split(&mut self, list: &Value<'a>) -> Outcome<'a, Option<(Value<'a>, Value<'a>)>> {
+    pub fn split(&mut self, list: &Object<'a>) -> Outcome<'a, Option<(Object<'a>, Object<'a>)>> {
         self.spend(1)?;
         match list.datum {
             Datum::Nil => Ok(None),
@@ -106,33 +106,37 @@ impl<'a> Machine<'a> {
         }
     }
 
-    pub fn first(&mut self, list: &Value<'a>) -> Outcome<'a> {
-        Ok(self.split(list)?.map_or(Value::NIL, |(first, _)| first))
+    pub fn first(&mut self, list: &Object<'a>) -> Outcome<'a> {
+        Ok(self.split(list)?.map_or(Object::NIL, |(first, _)| first))
     }
 
-    pub fn rest(&mut self, list: &Value<'a>) -> Outcome<'a> {
-        Ok(self.split(list)?.map_or(Value::NIL, |(_, rest)| rest))
+    pub fn rest(&mut self, list: &Object<'a>) -> Outcome<'a> {
+        Ok(self.split(list)?.map_or(Object::NIL, |(_, rest)| rest))
     }
 
-    pub fn list(&mut self, elements: Vec<Value<'a>>) -> Outcome<'a> {
-        self.list_onto(elements, Value::NIL)
+    pub fn list(&mut self, elements: Vec<Object<'a>>) -> Outcome<'a> {
+        self.list_onto(elements, Object::NIL)
     }
 
-    pub fn list_onto(&mut self, mut elements: Vec<Value<'a>>, mut tail: Value<'a>) -> Outcome<'a> {
+    pub fn list_onto(
+        &mut self,
+        mut elements: Vec<Object<'a>>,
+        mut tail: Object<'a>,
+    ) -> Outcome<'a> {
         while let Some(element) = elements.pop() {
             tail = self.cons(element, tail)?;
         }
         Ok(tail)
     }
 
-    pub fn vector(&mut self, elements: Vec<Value<'a>>) -> Outcome<'a> {
+    pub fn vector(&mut self, elements: Vec<Object<'a>>) -> Outcome<'a> {
         self.spend(elements.len() + 1)?;
         self.vectors.push(elements);
-        Ok(Value::new(Datum::Vector(self.vectors.len() - 1)))
+        Ok(Object::new(Datum::Vector(self.vectors.len() - 1)))
     }
 
     /// The elements of a list or a vector.
-    pub fn elements(&mut self, sequence: &Value<'a>) -> Outcome<'a, Vec<Value<'a>>> {
+    pub fn elements(&mut self, sequence: &Object<'a>) -> Outcome<'a, Vec<Object<'a>>> {
         if let Datum::Vector(index) = sequence.datum {
             self.spend(self.vectors[index].len())?;
             return Ok(self.vectors[index].clone());
@@ -147,14 +151,14 @@ impl<'a> Machine<'a> {
     }
 
     /// A vector if `model` is one, and else a list.
-    pub fn sequence_like(&mut self, model: &Value<'a>, elements: Vec<Value<'a>>) -> Outcome<'a> {
+    pub fn sequence_like(&mut self, model: &Object<'a>, elements: Vec<Object<'a>>) -> Outcome<'a> {
         match model.datum {
             Datum::Vector(_) => self.vector(elements),
             _ => self.list(elements),
         }
     }
 
-    pub fn integer(&mut self, value: &Value<'a>) -> Outcome<'a, i128> {
+    pub fn integer(&mut self, value: &Object<'a>) -> Outcome<'a, i128> {
         match value.datum {
             Datum::Integer(integer) => Ok(integer),
             _ => self.wrong(value, "an integer"),
@@ -162,7 +166,7 @@ impl<'a> Machine<'a> {
     }
 
     /// A count or an index. One too large for memory saturates, and meets the step limit.
-    pub fn index(&mut self, value: &Value<'a>) -> Outcome<'a, usize> {
+    pub fn index(&mut self, value: &Object<'a>) -> Outcome<'a, usize> {
         match value.datum {
             Datum::Integer(index @ 0..) => Ok(usize::try_from(index).unwrap_or(usize::MAX)),
             _ => self.wrong(value, "an integer of at least 0"),
@@ -170,7 +174,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Lisp's `equal`, which here also looks inside vectors.
-    pub fn equal(&mut self, a: &Value<'a>, b: &Value<'a>) -> Result<bool, Exit<'a>> {
+    pub fn equal(&mut self, a: &Object<'a>, b: &Object<'a>) -> Result<bool, Exit<'a>> {
         let mut pairs = vec![(a.clone(), b.clone())];
         while let Some((a, b)) = pairs.pop() {
             self.spend(4)?;

@@ -49,7 +49,7 @@ pub struct Reading {
 }
 
 /// Makes forms of lexemes. Positions are the caller's own, bytes or tokens.
-pub struct Builder<'a> {
+pub struct FormBuilder<'a> {
     library: LibraryId,
     span: &'a mut dyn FnMut(Range<usize>) -> u32,
     open: Vec<Unfinished>,
@@ -76,10 +76,13 @@ impl Prefix {
     }
 }
 
-impl<'a> Builder<'a> {
+impl<'a> FormBuilder<'a> {
     /// A builder for the source of `library`. `span` numbers the positions that a form covers.
-    pub fn new(library: LibraryId, span: &'a mut dyn FnMut(Range<usize>) -> u32) -> Builder<'a> {
-        Builder { library, span, open: Vec::new(), too_deep: 0, reading: Reading::default() }
+    pub fn new(
+        library: LibraryId,
+        span: &'a mut dyn FnMut(Range<usize>) -> u32,
+    ) -> FormBuilder<'a> {
+        FormBuilder { library, span, open: Vec::new(), too_deep: 0, reading: Reading::default() }
     }
 
     /// Takes the next lexeme.

@@ -1,6 +1,6 @@
 //! The reader: text to forms.
 //!
-//! Files and Rust tokens are cut into [`Lexeme`]s apart, and one [`Builder`] makes forms of either.
+//! Files and Rust tokens are cut into [`Lexeme`]s apart, and one [`FormBuilder`] makes forms of either.
 
 mod atom;
 mod builder;
@@ -9,7 +9,7 @@ mod decode;
 mod tests;
 mod text;
 
-pub use builder::{Builder, Lexeme, Prefix, Reading};
+pub use builder::{FormBuilder, Lexeme, Prefix, Reading};
 pub use decode::decode;
 pub use text::{read_recovering, read_text};
 

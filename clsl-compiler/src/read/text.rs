@@ -1,6 +1,6 @@
 //! Text to lexemes: Common Lisp's syntax, and the spellings that Rust source needs.
 
-use super::{Builder, Lexeme, MAX_SOURCE_BYTES, Prefix, Reading, atom, too_much_source};
+use super::{FormBuilder, Lexeme, MAX_SOURCE_BYTES, Prefix, Reading, atom, too_much_source};
 use crate::{Diagnostic, ErrorKind, Form, LibraryId};
 use std::ops::Range;
 
@@ -20,7 +20,7 @@ pub fn read_recovering(
     library: LibraryId,
     span: &mut dyn FnMut(Range<usize>) -> u32,
 ) -> Reading {
-    let mut builder = Builder::new(library, span);
+    let mut builder = FormBuilder::new(library, span);
     if text.len() > MAX_SOURCE_BYTES {
         builder.refuse(ErrorKind::Limit, 0..0, too_much_source());
         return builder.finish();
@@ -29,8 +29,12 @@ pub fn read_recovering(
     lexer.run();
     if lexer.builder.is_in_list() {
         // Indentation tells which definition lacks its parenthesis, and saves the later ones.
-        lexer =
-            Lexer { text, at: 0, builder: Builder::new(library, span), margin_ends_forms: true };
+        lexer = Lexer {
+            text,
+            at: 0,
+            builder: FormBuilder::new(library, span),
+            margin_ends_forms: true,
+        };
         lexer.run();
     }
     lexer.builder.finish()
@@ -39,7 +43,7 @@ pub fn read_recovering(
 struct Lexer<'t, 'b> {
     text: &'t str,
     at: usize,
-    builder: Builder<'b>,
+    builder: FormBuilder<'b>,
     /// Whether a `(` in the first column starts a new top-level form.
     margin_ends_forms: bool,
 }

@@ -3,14 +3,14 @@
 use super::Generator;
 use super::types::innermost;
 use clsl_compiler::LibraryId;
-use clsl_compiler::output::{Constant, DataType};
+use clsl_compiler::output::{DataType, Defconstant};
 use clsl_ir::Scalar;
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 
 impl Generator<'_> {
     /// The item, unless Rust cannot name the constant's type here.
-    pub(super) fn constant(&mut self, name: &Ident, constant: &Constant) -> Option<TokenStream> {
+    pub(super) fn constant(&mut self, name: &Ident, constant: &Defconstant) -> Option<TokenStream> {
         let value = match innermost(&constant.ty) {
             _ if constant.scalars.is_empty() => self.assembled(constant),
             DataType::Struct(library, _)
@@ -25,7 +25,7 @@ impl Generator<'_> {
     }
 
     /// A constant that holds structs, whose slots only their own library knows, or that was refused.
-    fn assembled(&self, constant: &Constant) -> TokenStream {
+    fn assembled(&self, constant: &Defconstant) -> TokenStream {
         let clsl = self.clsl;
         let scalars =
             constant.scalars.iter().zip(&constant.offsets).map(|((scalar, bits), offset)| {

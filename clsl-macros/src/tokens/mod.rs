@@ -11,14 +11,14 @@ pub use size::within_limit;
 pub use spacing::Positions;
 
 use crate::source::Source;
-use clsl_compiler::read::{self, Builder, Lexeme, MAX_NESTING, MAX_SOURCE_BYTES, Reading};
+use clsl_compiler::read::{self, FormBuilder, Lexeme, MAX_NESTING, MAX_SOURCE_BYTES, Reading};
 use clsl_compiler::{ErrorKind, LibraryId};
 use proc_macro2::{Group, Span};
 use std::ops::Range;
 
 /// Takes pieces, and forms made up among them.
 pub struct Reader<'a> {
-    builder: Builder<'a>,
+    builder: FormBuilder<'a>,
     positions: Positions,
     spans: Vec<Span>,
     bytes: usize,
@@ -31,7 +31,7 @@ pub fn read(positions: Positions, feed: impl FnOnce(&mut Reader)) -> (Reading, S
         ranges.push(range);
         ranges.len() as u32 - 1
     };
-    let builder = Builder::new(LibraryId::ROOT, &mut number);
+    let builder = FormBuilder::new(LibraryId::ROOT, &mut number);
     let mut reader = Reader { builder, positions, spans: Vec::new(), bytes: 0 };
     feed(&mut reader);
     let Reader { builder, spans, .. } = reader;

@@ -7,7 +7,7 @@ use crate::builtins::{Effect, Gives};
 use crate::check::Usage;
 use crate::check::listing::Line;
 use crate::limits;
-use crate::tree::{Body, Expansion, LocalId, Op, OriginId, Passed, Root, Source, Value};
+use crate::tree::{Body, Expansion, LocalId, OriginId, Passed, Root, TreeOp, ValueId, WriteSource};
 use crate::types::Type;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,11 +16,11 @@ pub struct Change<'a> {
     pub call: &'a Expansion,
     pub parameter: LocalId,
     pub assignment: OriginId,
-    pub kind: Kind,
+    pub kind: ChangeKind,
 }
 
 #[derive(PartialEq)]
-pub enum Kind {
+pub enum ChangeKind {
     /// The function makes no use of the new value, so it can only have been for the caller.
     Unread,
     /// A struct moves on from its own state, as a random generator does, and is then dropped.
@@ -66,10 +66,10 @@ pub fn changes<'a>(body: &'a Body, usage: &Usage, lines: &[Line]) -> BTreeMap<Lo
                 survey.change(call, parameter, start)
             });
             let inherited =
-                passed_on.get(&parameter).map(|assignment| (*assignment, Kind::Advance));
+                passed_on.get(&parameter).map(|assignment| (*assignment, ChangeKind::Advance));
             let Some((assignment, kind)) = own.flatten().or(inherited) else { continue };
             // Whoever hands its own parameter to such a function loses the change as well.
-            if let (Kind::Advance, Some(Root::Local(argument))) =
+            if let (ChangeKind::Advance, Some(Root::Local(argument))) =
                 (&kind, start.first().and_then(|line| Some(line.op.read()?.root)))
             {
                 passed_on.insert(argument, assignment);
@@ -116,7 +116,7 @@ impl<'a> Survey<'a> {
         call: &Expansion,
         parameter: LocalId,
         lines: &[Line],
-    ) -> Option<(OriginId, Kind)> {
+    ) -> Option<(OriginId, ChangeKind)> {
         let (root, loops) = (Root::Local(parameter), lines.first()?.loops);
         let lines = &lines[lines.iter().position(|line| line.origin > call.origin)?..];
         let lines = &lines[..lines.iter().take_while(|line| line.origin < call.end).count()];
@@ -124,7 +124,7 @@ impl<'a> Survey<'a> {
         // In a loop, what stands before the write also runs after it.
         let later = if lines[first].loops > loops { lines } else { &lines[first..] };
         if !is_used(root, later, &call.results) {
-            return Some((lines[first].origin, Kind::Unread));
+            return Some((lines[first].origin, ChangeKind::Unread));
         }
         let is_struct = matches!(self.body.local(parameter).ty, Type::Struct(_));
         if is_struct && later.iter().any(|line| self.keeps(line, root)) {
@@ -132,15 +132,19 @@ impl<'a> Survey<'a> {
         }
         match self.self_assignment(call, root, lines)? {
             (assignment, Sources { other: false, .. }) if is_struct => {
-                Some((assignment, Kind::Advance))
+                Some((assignment, ChangeKind::Advance))
             }
-            (assignment, _) => Some((assignment, Kind::Repeatable(self.inputs(call, lines)?))),
+            (assignment, _) => {
+                Some((assignment, ChangeKind::Repeatable(self.inputs(call, lines)?)))
+            }
         }
     }
 
     /// Whether `line` copies the whole of `root` to where it lasts, as returning it does.
     fn keeps(&self, line: &Line, root: Root) -> bool {
-        let Op::Write { place, source: Source::Place(from), .. } = line.op else { return false };
+        let TreeOp::Write { place, source: WriteSource::Place(from), .. } = line.op else {
+            return false;
+        };
         let lasts = match place.root {
             Root::Local(to) => !self.parameters.contains(&to) && self.last_reads[to.0 as usize] > 0,
             _ => true,
@@ -155,7 +159,7 @@ impl<'a> Survey<'a> {
         root: Root,
         lines: &[Line],
     ) -> Option<(OriginId, Sources)> {
-        let mut values: BTreeMap<Value, Sources> = BTreeMap::new();
+        let mut values: BTreeMap<ValueId, Sources> = BTreeMap::new();
         let mut locals = BTreeMap::from([(root, Sources { parameter: true, other: false })]);
         let mut assignment = None;
         // Twice, for what a loop carries from one turn to the next.
@@ -196,7 +200,7 @@ impl<'a> Survey<'a> {
             });
         }
         for line in lines {
-            if let Op::Primitive { row, .. } = line.op
+            if let TreeOp::Primitive { row, .. } = line.op
                 && (row.behaviour.gives == Gives::Texel || row.behaviour.effect != Effect::None)
             {
                 return None;
@@ -227,22 +231,22 @@ fn writes(line: &Line, root: Root) -> bool {
 }
 
 /// Whether `lines`, or the call's `results`, use what `root` holds or what is stored in it.
-fn is_used(root: Root, lines: &[Line], results: &[Value]) -> bool {
-    let (mut stored, mut updated) = (BTreeSet::<Value>::new(), BTreeSet::<Value>::new());
+fn is_used(root: Root, lines: &[Line], results: &[ValueId]) -> bool {
+    let (mut stored, mut updated) = (BTreeSet::<ValueId>::new(), BTreeSet::<ValueId>::new());
     let mut copied = BTreeSet::new();
     for line in lines {
         let (operands, read) = (line.op.operands(), line.op.read().map(|place| place.root));
         match line.op {
-            Op::Load { place, for_update: true } if place.root == root => {
+            TreeOp::Load { place, for_update: true } if place.root == root => {
                 updated.extend(line.results)
             }
-            Op::Write { place, source, .. } if place.root == root => match source {
-                Source::Value(value) => drop(stored.insert(*value)),
-                Source::Place(from) => drop(copied.insert(from.root)),
-                Source::Fill(_) => {}
+            TreeOp::Write { place, source, .. } if place.root == root => match source {
+                WriteSource::Value(value) => drop(stored.insert(*value)),
+                WriteSource::Place(from) => drop(copied.insert(from.root)),
+                WriteSource::Fill(_) => {}
             },
             // `rotatef` reads for an update, but stores that elsewhere.
-            Op::Write { source: Source::Value(value), .. } if updated.contains(value) => {
+            TreeOp::Write { source: WriteSource::Value(value), .. } if updated.contains(value) => {
                 return true;
             }
             _ if read.is_some_and(|read| read == root || copied.contains(&read)) => return true,

@@ -9,10 +9,11 @@ use super::listing::listing;
 use crate::Warning;
 use crate::fault::Fault;
 use crate::tree::{
-    Body, Instruction, LocalId, Op, Passed, Place, Root, Source, Statement, Value, each_instruction,
+    Body, LocalId, Passed, Place, Root, Statement, TreeInstruction, TreeOp, ValueId, WriteSource,
+    each_instruction,
 };
 use crate::types::Type;
-use change::{Change, Kind};
+use change::{Change, ChangeKind};
 use numbering::{Number, Numbering};
 use std::collections::BTreeMap;
 
@@ -58,7 +59,7 @@ struct Walker<'a> {
     body: &'a Body,
     changes: &'a BTreeMap<LocalId, Change<'a>>,
     numbering: Numbering,
-    loaded_from: BTreeMap<Value, &'a Place>,
+    loaded_from: BTreeMap<ValueId, &'a Place>,
     first_values: BTreeMap<Root, Number>,
     /// When each of a place's contents were last read.
     last_reads: BTreeMap<Number, usize>,
@@ -115,21 +116,21 @@ impl<'a> Walker<'a> {
         }
     }
 
-    fn instruction(&mut self, instruction: &'a Instruction) {
+    fn instruction(&mut self, instruction: &'a TreeInstruction) {
         self.numbering.time += 1;
         self.numbering.define(instruction);
         if let Some(place) = instruction.op.read() {
             self.last_reads.insert(self.numbering.contents(place), self.numbering.time);
             self.loaded_from.extend(instruction.results.iter().map(|result| (*result, place)));
         }
-        if let Op::Write { place, source, initial: true } = &instruction.op
+        if let TreeOp::Write { place, source, initial: true } = &instruction.op
             && let Root::Local(local) = place.root
             && place.path.is_empty()
         {
             let contents = self.numbering.source(source);
             self.first_values.insert(place.root, contents);
             let from = match source {
-                Source::Value(value) => self.loaded_from.get(value).copied(),
+                WriteSource::Value(value) => self.loaded_from.get(value).copied(),
                 _ => instruction.op.read(),
             };
             if let Some((change, from)) = self.changes.get(&local).zip(from) {
@@ -157,7 +158,8 @@ impl<'a> Walker<'a> {
             Root::Uniform(_) => false,
         };
         // How another library uses its parameters is its own affair, unless it moves a state on.
-        change.kind == Kind::Advance || (is_variable && self.body.is_own(&change.call.definition))
+        change.kind == ChangeKind::Advance
+            || (is_variable && self.body.is_own(&change.call.definition))
     }
 
     /// What `root` held for a call that reads it. Only a local differs from call to call.
@@ -167,8 +169,8 @@ impl<'a> Walker<'a> {
 
     fn repeats(&self, first: &Change, second: &Change) -> bool {
         match (&first.kind, &second.kind) {
-            (Kind::Advance, Kind::Advance) => true,
-            (Kind::Repeatable(those), Kind::Repeatable(these)) => {
+            (ChangeKind::Advance, ChangeKind::Advance) => true,
+            (ChangeKind::Repeatable(those), ChangeKind::Repeatable(these)) => {
                 let function = |change: &Change| change.call.definition.list().map(<[_]>::as_ptr);
                 let input = |root| self.input(root);
                 function(first) == function(second)
@@ -186,8 +188,8 @@ impl<'a> Walker<'a> {
         };
         passing.contents.since < start
             && match &passing.change.kind {
-                Kind::Repeatable(inputs) => inputs.iter().all(is_steady),
-                Kind::Unread | Kind::Advance => true,
+                ChangeKind::Repeatable(inputs) => inputs.iter().all(is_steady),
+                ChangeKind::Unread | ChangeKind::Advance => true,
             }
     }
 
@@ -211,7 +213,7 @@ impl<'a> Walker<'a> {
             format!("{call} gets the same {argument} as the call before it")
         } else if self.repeats_each_turn(passing) {
             format!("{call} gets the same {argument} in every turn of its loop")
-        } else if change.kind == Kind::Unread && outlives {
+        } else if change.kind == ChangeKind::Unread && outlives {
             format!("{call} leaves {argument} as it was")
         } else {
             return None;

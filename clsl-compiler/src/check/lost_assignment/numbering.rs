@@ -1,7 +1,7 @@
 //! Numbers for values and for what places hold, such that two with one number are sure to be equal.
 
 use crate::builtins::{Effect, Gives};
-use crate::tree::{Instruction, Literal, Op, Place, Root, Source, Step, Value};
+use crate::tree::{Literal, Place, Root, Step, TreeInstruction, TreeOp, ValueId, WriteSource};
 use std::collections::BTreeMap;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,7 +35,7 @@ pub struct Numbering {
     /// Counts instructions and loops, in source order.
     pub time: usize,
     ids: BTreeMap<Key, usize>,
-    values: BTreeMap<Value, Number>,
+    values: BTreeMap<ValueId, Number>,
     writes: BTreeMap<(Root, Part), usize>,
     /// When other invocations last may have changed buffers and shared variables.
     last_barrier: usize,
@@ -60,7 +60,7 @@ impl Numbering {
         self.number(Key::Unique(self.ids.len()), self.time)
     }
 
-    fn value(&mut self, value: Value) -> Number {
+    fn value(&mut self, value: ValueId) -> Number {
         self.values.get(&value).copied().unwrap_or_else(|| self.unique())
     }
 
@@ -85,30 +85,31 @@ impl Numbering {
         self.operation("place", parts)
     }
 
-    pub fn source(&mut self, source: &Source) -> Number {
+    pub fn source(&mut self, source: &WriteSource) -> Number {
         match source {
-            Source::Value(value) => self.value(*value),
-            Source::Place(place) => self.contents(place),
-            Source::Fill(_) => self.unique(),
+            WriteSource::Value(value) => self.value(*value),
+            WriteSource::Place(place) => self.contents(place),
+            WriteSource::Fill(_) => self.unique(),
         }
     }
 
     /// Numbers what `instruction` gives.
-    pub fn define(&mut self, Instruction { op, results, .. }: &Instruction) {
+    pub fn define(&mut self, TreeInstruction { op, results, .. }: &TreeInstruction) {
         let Some(result) = results.first() else { return };
         let number = match op {
-            Op::Literal(Literal::Bool(truth)) => self.leaf("bool", *truth),
-            Op::Literal(Literal::Integer(integer)) => self.leaf("integer", *integer),
-            Op::Literal(Literal::Float(float)) => self.leaf("float", float.double.to_bits()),
-            Op::Constant(id) => self.leaf("constant", *id),
-            Op::Load { place, .. } => self.contents(place),
-            Op::Gather(parts) => {
-                let part =
-                    |(value, index): &(Value, u32)| [self.value(*value), self.leaf("step", *index)];
+            TreeOp::Literal(Literal::Bool(truth)) => self.leaf("bool", *truth),
+            TreeOp::Literal(Literal::Integer(integer)) => self.leaf("integer", *integer),
+            TreeOp::Literal(Literal::Float(float)) => self.leaf("float", float.double.to_bits()),
+            TreeOp::Constant(id) => self.leaf("constant", *id),
+            TreeOp::Load { place, .. } => self.contents(place),
+            TreeOp::Gather(parts) => {
+                let part = |(value, index): &(ValueId, u32)| {
+                    [self.value(*value), self.leaf("step", *index)]
+                };
                 let parts = parts.iter().flat_map(part).collect();
                 self.operation("gather", parts)
             }
-            Op::Primitive { row, operands, .. }
+            TreeOp::Primitive { row, operands, .. }
                 if row.behaviour.effect == Effect::None && row.behaviour.gives != Gives::Texel =>
             {
                 let operands = operands.iter().map(|operand| self.value(*operand)).collect();
@@ -120,10 +121,10 @@ impl Numbering {
     }
 
     /// Notes what `op` may change, as of now.
-    pub fn note_changes(&mut self, op: &Op) {
+    pub fn note_changes(&mut self, op: &TreeOp) {
         let is_barrier = match op {
-            Op::Primitive { row, .. } => row.behaviour.effect != Effect::None,
-            _ => matches!(op, Op::UniformCopy { .. } | Op::Atomic { .. }),
+            TreeOp::Primitive { row, .. } => row.behaviour.effect != Effect::None,
+            _ => matches!(op, TreeOp::UniformCopy { .. } | TreeOp::Atomic { .. }),
         };
         if is_barrier {
             self.last_barrier = self.time;

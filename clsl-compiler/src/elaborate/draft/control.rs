@@ -3,7 +3,7 @@
 use super::Draft;
 use crate::Form;
 use crate::folding::Marks;
-use crate::tree::{ExitKind, Label, LocalId, Statement, Unroll, Value};
+use crate::tree::{BlockId, ExitKind, LocalId, Statement, Unroll, ValueId};
 use std::mem::{replace, take};
 
 /// The block around the statements that are being made, and whether their start is reachable.
@@ -15,7 +15,7 @@ pub struct Enclosing {
 
 /// A point in the innermost block.
 #[derive(Clone, Copy)]
-pub struct Position {
+pub struct Point {
     index: usize,
     is_reachable: bool,
 }
@@ -33,12 +33,12 @@ impl Draft {
         self.is_reachable
     }
 
-    pub fn position(&self) -> Position {
-        Position { index: self.statements.len(), is_reachable: self.is_reachable }
+    pub fn position(&self) -> Point {
+        Point { index: self.statements.len(), is_reachable: self.is_reachable }
     }
 
     /// The statements of the innermost block from `start` on.
-    pub fn since(&self, start: Position) -> &[Statement] {
+    pub fn since(&self, start: Point) -> &[Statement] {
         self.statements.get(start.index..).unwrap_or_default()
     }
 
@@ -70,7 +70,7 @@ impl Draft {
         SecondArm { enclosing, then: take(&mut self.statements), then_ends }
     }
 
-    pub fn end_if(&mut self, arms: SecondArm, test: Value, form: &Form) {
+    pub fn end_if(&mut self, arms: SecondArm, test: ValueId, form: &Form) {
         let ends = arms.then_ends || self.is_reachable;
         let (otherwise, origin) = (self.end(arms.enclosing), self.origin(form));
         self.push(Statement::If { test, then: arms.then, otherwise, origin });
@@ -83,25 +83,25 @@ impl Draft {
         self.is_reachable = false;
     }
 
-    pub fn new_label(&mut self) -> Label {
+    pub fn new_label(&mut self) -> BlockId {
         self.body.labels += 1;
         self.is_exited.push(false);
-        Label(self.body.labels - 1)
+        BlockId(self.body.labels - 1)
     }
 
-    pub fn exit(&mut self, label: Label, kind: ExitKind, form: &Form) {
+    pub fn exit(&mut self, label: BlockId, kind: ExitKind, form: &Form) {
         self.is_exited[label.0 as usize] |= self.is_reachable;
         let origin = self.origin(form);
         self.push(Statement::Exit { label, kind, origin });
         self.is_reachable = false;
     }
 
-    pub fn is_exited(&self, label: Label) -> bool {
+    pub fn is_exited(&self, label: BlockId) -> bool {
         self.is_exited[label.0 as usize]
     }
 
     /// Wraps what was made from `start` on in a block, if anything exits by its `label`.
-    pub fn end_block(&mut self, label: Label, start: Position) {
+    pub fn end_block(&mut self, label: BlockId, start: Point) {
         if self.is_exited(label) {
             let body = self.statements.split_off(start.index);
             self.statements.push(Statement::Block { label, body });
@@ -110,13 +110,13 @@ impl Draft {
     }
 
     /// Begins statements that are to stand at the earlier `position`.
-    pub fn begin_at(&mut self, position: Position) -> Enclosing {
+    pub fn begin_at(&mut self, position: Point) -> Enclosing {
         let enclosing = self.begin();
         self.is_reachable = position.is_reachable;
         enclosing
     }
 
-    pub fn end_at(&mut self, enclosing: Enclosing, position: Position) {
+    pub fn end_at(&mut self, enclosing: Enclosing, position: Point) {
         let statements = self.end(enclosing);
         self.statements.splice(position.index..position.index, statements);
     }
@@ -149,7 +149,7 @@ impl Draft {
         matches!(self.constant_start, Some(start) if (local.0 as usize) < start.locals)
     }
 
-    pub fn is_label_outside_constant(&self, label: Label) -> bool {
+    pub fn is_label_outside_constant(&self, label: BlockId) -> bool {
         matches!(self.constant_start, Some(start) if (label.0 as usize) < start.labels)
     }
 }

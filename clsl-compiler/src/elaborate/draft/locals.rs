@@ -4,7 +4,9 @@ use super::{Draft, Holding};
 use crate::Form;
 use crate::elaborate::meaning::{Argument, Env, Meaning, SwizzleElement};
 use crate::infer::Class;
-use crate::tree::{Literal, Local, LocalId, Op, Place, Root, Source, Step, Typing, Value};
+use crate::tree::{
+    Literal, Local, LocalId, Place, Root, Step, TreeOp, Typing, ValueId, WriteSource,
+};
 use crate::types::{Length, Shape, Type};
 use std::rc::Rc;
 
@@ -78,7 +80,7 @@ impl Draft {
     }
 
     /// A variable that only its loop may change, so that its range is known.
-    pub fn counter(&mut self, name: &Form, start: Value) -> Place {
+    pub fn counter(&mut self, name: &Form, start: ValueId) -> Place {
         let place = self.named_local(name, &Meaning::Value(start), self.type_of(start));
         if let Some(local) = self.local_of(&place) {
             (local.frozen, local.is_assigned) = (
@@ -145,10 +147,10 @@ impl Draft {
         !self.is_temporary(place) || self.body.local(local).is_copy
     }
 
-    pub fn load(&mut self, place: &Place, for_update: bool, form: &Form) -> Value {
+    pub fn load(&mut self, place: &Place, for_update: bool, form: &Form) -> ValueId {
         let is_copy = self.is_place_shared_in_lisp(place);
         let value =
-            self.value(Op::Load { place: place.clone(), for_update }, place.ty.clone(), form);
+            self.value(TreeOp::Load { place: place.clone(), for_update }, place.ty.clone(), form);
         let notes = &mut self.notes[value.0 as usize];
         notes.is_copy = is_copy;
         if place.path.is_empty() {
@@ -164,7 +166,7 @@ impl Draft {
         components: &[u32],
         for_update: bool,
         form: &Form,
-    ) -> Value {
+    ) -> ValueId {
         let parts = components
             .iter()
             .map(|index| (self.load(&place.component(*index), for_update, form), 0))
@@ -173,7 +175,7 @@ impl Draft {
     }
 
     /// Reads through a copy of the swizzle, so that the result is as uniform as the components named.
-    pub fn load_element(&mut self, element: &SwizzleElement, form: &Form) -> Value {
+    pub fn load_element(&mut self, element: &SwizzleElement, form: &Form) -> ValueId {
         let swizzle = self.load_swizzle(&element.vector, &element.components, false, form);
         let copy = self.in_temporary(&Meaning::Value(swizzle), self.type_of(swizzle), form);
         let length = Length::Fixed(element.components.len() as u32);
@@ -181,7 +183,7 @@ impl Draft {
         self.load(&copy.step(step, copy.component(0).ty), false, form)
     }
 
-    pub fn index_step(&mut self, place: &Place, index: Value, length: &Length, env: Env) -> Step {
+    pub fn index_step(&mut self, place: &Place, index: ValueId, length: &Length, env: Env) -> Step {
         match (self.notes(index).literal, length) {
             (Some(Literal::Integer(index)), Length::Fixed(length))
                 if (0..i128::from(*length)).contains(&index) =>
@@ -200,7 +202,7 @@ impl Draft {
     }
 
     /// The step that `vref` takes.
-    pub fn window_step(&mut self, array: &Place, index: Value, width: u32, env: Env) -> Step {
+    pub fn window_step(&mut self, array: &Place, index: ValueId, width: u32, env: Env) -> Step {
         self.local_of(array).into_iter().for_each(|local| local.is_indexed = true);
         Step::Window {
             index,
@@ -213,8 +215,8 @@ impl Draft {
     /// Stores a settled `meaning` of the place's type.
     pub fn write(&mut self, place: &Place, meaning: &Meaning, initial: bool, form: &Form) {
         let source = match meaning {
-            Meaning::Value(value) => Source::Value(*value),
-            Meaning::Place(from) => Source::Place(from.clone()),
+            Meaning::Value(value) => WriteSource::Value(*value),
+            Meaning::Place(from) => WriteSource::Place(from.clone()),
             _ => return,
         };
         let is_copy = place.path.is_empty() && self.is_shared_in_lisp(meaning);
@@ -222,14 +224,14 @@ impl Draft {
             local.is_copy |= is_copy;
             local.is_assigned |= !initial;
         }
-        self.emit(Op::Write { place: place.clone(), source, initial }, Vec::new(), form);
+        self.emit(TreeOp::Write { place: place.clone(), source, initial }, Vec::new(), form);
     }
 
     /// A temporary of `ty` with `value`, or else zero, in every element.
-    pub fn filled(&mut self, ty: Type, value: Option<Value>, form: &Form) -> Place {
+    pub fn filled(&mut self, ty: Type, value: Option<ValueId>, form: &Form) -> Place {
         let place = self.temporary(ty);
         self.emit(
-            Op::Write { place: place.clone(), source: Source::Fill(value), initial: true },
+            TreeOp::Write { place: place.clone(), source: WriteSource::Fill(value), initial: true },
             Vec::new(),
             form,
         );

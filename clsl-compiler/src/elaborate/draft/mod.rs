@@ -5,14 +5,14 @@ mod locals;
 mod origins;
 mod values;
 
-pub use control::Position;
+pub use control::Point;
 
 use super::meaning::Argument;
 use crate::Form;
 use crate::folding::Marks;
 use crate::infer::{Class, Inference, Var};
 use crate::signature::Signature;
-use crate::tree::{Body, Instruction, Op, Statement, Tree, Value};
+use crate::tree::{Body, Statement, Tree, TreeInstruction, TreeOp, ValueId};
 use crate::types::{Shape, Type};
 use crate::warning::Warnings;
 use clsl_ir::Scalar;
@@ -85,29 +85,29 @@ impl Draft {
     }
 
     /// Adds an instruction for `form`, with a result of each of `types`.
-    pub fn emit(&mut self, op: Op, types: Vec<Type>, form: &Form) -> Vec<Value> {
+    pub fn emit(&mut self, op: TreeOp, types: Vec<Type>, form: &Form) -> Vec<ValueId> {
         self.instructions += 1;
         let mut results = Vec::with_capacity(types.len());
         for ty in types {
             results.push(self.new_value(ty));
         }
         let origin = self.origin(form);
-        self.push(Statement::Do(Instruction { op, results: results.clone(), origin }));
+        self.push(Statement::Do(TreeInstruction { op, results: results.clone(), origin }));
         results
     }
 
     /// As [`emit`](Self::emit), with one result.
-    pub fn value(&mut self, op: Op, ty: Type, form: &Form) -> Value {
+    pub fn value(&mut self, op: TreeOp, ty: Type, form: &Form) -> ValueId {
         self.instructions += 1;
         let (value, origin) = (self.new_value(ty), self.origin(form));
-        self.push(Statement::Do(Instruction { op, results: vec![value], origin }));
+        self.push(Statement::Do(TreeInstruction { op, results: vec![value], origin }));
         value
     }
 
-    fn new_value(&mut self, ty: Type) -> Value {
+    fn new_value(&mut self, ty: Type) -> ValueId {
         self.body.values.push(ty);
         self.notes.push(Notes::NONE);
-        Value(self.notes.len() as u32 - 1)
+        ValueId(self.notes.len() as u32 - 1)
     }
 
     fn push(&mut self, statement: Statement) {
@@ -116,15 +116,15 @@ impl Draft {
         }
     }
 
-    pub fn type_of(&self, value: Value) -> Type {
+    pub fn type_of(&self, value: ValueId) -> Type {
         self.body.values[value.0 as usize].clone()
     }
 
-    pub fn number(&self, value: Value) -> (Var, Shape) {
+    pub fn number(&self, value: ValueId) -> (Var, Shape) {
         self.body.number(value)
     }
 
-    pub fn scalar(&self, value: Value) -> Scalar {
+    pub fn scalar(&self, value: ValueId) -> Scalar {
         self.body.scalar(value)
     }
 
@@ -133,7 +133,7 @@ impl Draft {
     }
 
     /// Whether only one scalar type is left for `value`.
-    pub fn is_settled(&self, value: Value) -> bool {
+    pub fn is_settled(&self, value: ValueId) -> bool {
         self.body.types.class(self.body.number(value).0).is_single()
     }
 

@@ -3,7 +3,7 @@
 use super::Draft;
 use crate::Form;
 use crate::elaborate::meaning::Meaning;
-use crate::tree::{Literal, LocalId, Message, Op, Value};
+use crate::tree::{Literal, LocalId, Printout, TreeOp, ValueId};
 use crate::types::{Length, Shape, Type};
 use clsl_ir::Scalar;
 
@@ -38,12 +38,12 @@ impl Notes {
 }
 
 impl Draft {
-    pub fn notes(&self, value: Value) -> Notes {
+    pub fn notes(&self, value: ValueId) -> Notes {
         self.notes[value.0 as usize]
     }
 
-    pub fn literal(&mut self, literal: Literal, ty: Type, form: &Form) -> Value {
-        let value = self.value(Op::Literal(literal), ty, form);
+    pub fn literal(&mut self, literal: Literal, ty: Type, form: &Form) -> ValueId {
+        let value = self.value(TreeOp::Literal(literal), ty, form);
         let exceeds_int =
             matches!(literal, Literal::Integer(number) if i32::try_from(number).is_err());
         self.notes[value.0 as usize] = Notes {
@@ -57,14 +57,14 @@ impl Draft {
     }
 
     /// Notes that `results` are computed from `operands` alone.
-    pub fn derive_notes(&mut self, results: &[Value], operands: &[Value]) {
+    pub fn derive_notes(&mut self, results: &[ValueId], operands: &[ValueId]) {
         let exceeds_int = operands.iter().any(|operand| self.notes(*operand).exceeds_int);
         let depends_on_width = operands.iter().any(|operand| self.notes(*operand).depends_on_width);
         let is_of_literals = !operands.is_empty()
             && operands.iter().all(|operand| self.notes(*operand).is_of_literals);
         for result in results {
             let var = self.body.number(*result).0;
-            let shares_type = |operand: &&Value| {
+            let shares_type = |operand: &&ValueId| {
                 let number = self.body.values[operand.0 as usize].number();
                 number.is_some_and(|(other, _)| self.body.types.are_one(var, other))
             };
@@ -82,14 +82,19 @@ impl Draft {
         }
     }
 
-    pub fn note_dependence_on_width(&mut self, value: Value) {
+    pub fn note_dependence_on_width(&mut self, value: ValueId) {
         self.notes[value.0 as usize].depends_on_width = true;
     }
 
-    pub fn gather(&mut self, components: Vec<(Value, u32)>, shape: Shape, form: &Form) -> Value {
-        let sources: Vec<Value> = components.iter().map(|(value, _)| *value).collect();
+    pub fn gather(
+        &mut self,
+        components: Vec<(ValueId, u32)>,
+        shape: Shape,
+        form: &Form,
+    ) -> ValueId {
+        let sources: Vec<ValueId> = components.iter().map(|(value, _)| *value).collect();
         let value = self.value(
-            Op::Gather(components),
+            TreeOp::Gather(components),
             Type::Number(self.body.number(sources[0]).0, shape),
             form,
         );
@@ -98,14 +103,14 @@ impl Draft {
     }
 
     /// The length of an array, as a value.
-    pub fn length_value(&mut self, length: &Length, form: &Form) -> Value {
-        self.value(Op::Length(length.clone()), Type::scalar(Scalar::Uint), form)
+    pub fn length_value(&mut self, length: &Length, form: &Form) -> ValueId {
+        self.value(TreeOp::Length(length.clone()), Type::scalar(Scalar::Uint), form)
     }
 
     /// Adds the instruction that prints `message`.
-    pub fn print(&mut self, message: Message, form: &Form) {
+    pub fn print(&mut self, message: Printout, form: &Form) {
         self.body.messages.push(message);
-        self.emit(Op::Report(self.body.messages.len() as u32 - 1), Vec::new(), form);
+        self.emit(TreeOp::Report(self.body.messages.len() as u32 - 1), Vec::new(), form);
     }
 
     /// The type of what a variable could hold.

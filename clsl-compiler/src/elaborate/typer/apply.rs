@@ -2,11 +2,11 @@
 
 use super::Typer;
 use super::mismatch::PART_ADVICE;
-use crate::builtins::{self, Call, Effect, Gives, Primitive, Slot};
+use crate::builtins::{self, Arity, Effect, Gives, Primitive, Slot};
 use crate::elaborate::meaning::{Argument, Env, Meaning};
 use crate::elaborate::solve::Constraint;
 use crate::infer::{Class, Var};
-use crate::tree::{Literal, Op, Value};
+use crate::tree::{Literal, TreeOp, ValueId};
 use crate::types::{Shape, Type};
 use crate::{ErrorKind, Form, LibraryId};
 use clsl_ir::{Access, Scalar, Stage};
@@ -21,14 +21,14 @@ struct Instance<'r> {
     model: Option<&'r Argument>,
     broad: Option<(Shape, &'r Argument)>,
     image: u32,
-    operands: Vec<Value>,
+    operands: Vec<ValueId>,
 }
 
 fn row(name: &str) -> &'static Primitive {
     builtins::find(name).unwrap_or_else(|| unreachable!("{name} is a row"))
 }
 
-fn operand(value: Value, form: &Form) -> Argument {
+fn operand(value: ValueId, form: &Form) -> Argument {
     Argument {
         form: form.clone(),
         env: Env::global(LibraryId::PRELUDE),
@@ -38,15 +38,15 @@ fn operand(value: Value, form: &Form) -> Argument {
 
 impl Typer<'_, '_> {
     /// The first result of the row `name`, on behalf of `form`.
-    pub fn primitive(&mut self, name: &str, operands: &[Value], form: &Form) -> Option<Value> {
+    pub fn primitive(&mut self, name: &str, operands: &[ValueId], form: &Form) -> Option<ValueId> {
         let arguments: Vec<Argument> = operands.iter().map(|value| operand(*value, form)).collect();
         self.apply_named(name, form, &arguments)
     }
 
     /// Notes that a comparison is known to hold here.
-    pub fn assume(&mut self, comparison: &str, operands: [Value; 2], form: &Form) -> Option<()> {
+    pub fn assume(&mut self, comparison: &str, operands: [ValueId; 2], form: &Form) -> Option<()> {
         let holds = self.primitive(comparison, &operands, form)?;
-        self.draft.emit(Op::Assume(holds), Vec::new(), form);
+        self.draft.emit(TreeOp::Assume(holds), Vec::new(), form);
         Some(())
     }
 
@@ -55,7 +55,7 @@ impl Typer<'_, '_> {
         name: &str,
         form: &Form,
         arguments: &[Argument],
-    ) -> Option<Value> {
+    ) -> Option<ValueId> {
         self.apply(row(name), form.head().unwrap_or(name), form, arguments)?.first().copied()
     }
 
@@ -64,25 +64,25 @@ impl Typer<'_, '_> {
         called: &'static Primitive,
         form: &Form,
         mut arguments: Vec<Argument>,
-    ) -> Option<Vec<Value>> {
+    ) -> Option<Vec<ValueId>> {
         let (name, count) = (called.name, called.parameters.len());
         let counts = match called.call {
-            Call::Fixed | Call::Deep => (count, count),
-            Call::Or(_) => (count - 1, count),
-            Call::Fold(unit, _) => (usize::from(unit.is_none()), usize::MAX),
-            Call::Chain | Call::Pairs => (1, usize::MAX),
+            Arity::Fixed | Arity::Deep => (count, count),
+            Arity::Or(_) => (count - 1, count),
+            Arity::Fold(unit, _) => (usize::from(unit.is_none()), usize::MAX),
+            Arity::Chain | Arity::Pairs => (1, usize::MAX),
         };
         self.check_count(form, name, called.arguments, counts, arguments.len())?;
         self.check_stage(name, called.behaviour.stages, form)?;
         match (called.call, arguments.len()) {
-            (Call::Fold(Some(unit), _), 0) => {
+            (Arity::Fold(Some(unit), _), 0) => {
                 Some(vec![self.literal(Literal::Integer(unit), form)])
             }
-            (Call::Fold(_, single), 1) => self.apply(row(single), name, form, &arguments),
-            (Call::Or(shorter), given) if given < count => {
+            (Arity::Fold(_, single), 1) => self.apply(row(single), name, form, &arguments),
+            (Arity::Or(shorter), given) if given < count => {
                 self.apply(row(shorter), name, form, &arguments)
             }
-            (Call::Fold(..), _) => {
+            (Arity::Fold(..), _) => {
                 let mut results = Vec::new();
                 for index in 1..arguments.len() {
                     results = self.deeper(form, |this| {
@@ -93,10 +93,10 @@ impl Typer<'_, '_> {
                 }
                 Some(results)
             }
-            (Call::Chain | Call::Pairs, _) => {
+            (Arity::Chain | Arity::Pairs, _) => {
                 self.compare_all(called, form, &arguments).map(|all| vec![all])
             }
-            (Call::Fixed | Call::Deep | Call::Or(_), _) => {
+            (Arity::Fixed | Arity::Deep | Arity::Or(_), _) => {
                 self.apply(called, name, form, &arguments)
             }
         }
@@ -107,10 +107,10 @@ impl Typer<'_, '_> {
         called: &'static Primitive,
         form: &Form,
         arguments: &[Argument],
-    ) -> Option<Value> {
+    ) -> Option<ValueId> {
         let mut all = None;
         for (index, left) in arguments.iter().enumerate() {
-            let reach = if matches!(called.call, Call::Chain) { 1 } else { usize::MAX };
+            let reach = if matches!(called.call, Arity::Chain) { 1 } else { usize::MAX };
             for right in arguments[index + 1..].iter().take(reach) {
                 let holds = self.deeper(form, |this| {
                     this.apply(called, called.name, form, &[left.clone(), right.clone()])
@@ -147,7 +147,7 @@ impl Typer<'_, '_> {
         name: &str,
         form: &Form,
         arguments: &[Argument],
-    ) -> Option<Vec<Value>> {
+    ) -> Option<Vec<ValueId>> {
         let shape = |index: usize| {
             self.draft.data_type(&arguments[index].meaning)?.number().map(|(_, shape)| shape)
         };
@@ -183,7 +183,11 @@ impl Typer<'_, '_> {
             .map(|slot| self.result_type(&instance, *slot, form))
             .collect::<Option<_>>()?;
         let results = self.draft.emit(
-            Op::Primitive { row, operands: instance.operands.clone(), modes: self.draft.modes() },
+            TreeOp::Primitive {
+                row,
+                operands: instance.operands.clone(),
+                modes: self.draft.modes(),
+            },
             types,
             form,
         );
@@ -223,7 +227,7 @@ impl Typer<'_, '_> {
             {
                 self.check_image_access(slot, *image, &argument.form)?;
                 instance.image = *image;
-                self.draft.value(Op::Gather(Vec::new()), Type::Image(*image), &argument.form)
+                self.draft.value(TreeOp::Gather(Vec::new()), Type::Image(*image), &argument.form)
             }
             (Slot::Image { .. }, _) => {
                 return self.wrong_type(argument, &format!("{name} takes a storage image"), "");
@@ -330,7 +334,7 @@ impl Typer<'_, '_> {
         instance: &mut Instance<'r>,
         slot: Slot,
         argument: &'r Argument,
-        value: Value,
+        value: ValueId,
     ) -> Option<()> {
         let (own, _) = self.draft.number(value);
         let (class, is_shared) = match slot {
@@ -372,7 +376,7 @@ impl Typer<'_, '_> {
     }
 
     /// Gives the literals in a conversion's operand a type in which they keep what was meant.
-    fn prefer(&mut self, value: Value, scalar: Scalar) {
+    fn prefer(&mut self, value: ValueId, scalar: Scalar) {
         let (notes, (var, _)) = (self.draft.notes(value), self.draft.number(value));
         let is_float = self.draft.types().class(var).is_within(Class::FLOATS);
         let is_wide = scalar.size() == 8 || notes.exceeds_int;

@@ -4,8 +4,8 @@ use super::Typer;
 use super::mismatch::PART_ADVICE;
 use crate::elaborate::meaning::{Argument, Meaning, SwizzleElement};
 use crate::infer::Class;
-use crate::tree::{Literal, Place, Step, Value};
-use crate::types::{Length, Shape, Struct, Type, named_type};
+use crate::tree::{Literal, Place, Step, ValueId};
+use crate::types::{Length, Shape, StructType, Type, named_type};
 use crate::{ErrorKind, Form, FormKind};
 use clsl_ir::Scalar;
 use std::rc::Rc;
@@ -64,7 +64,7 @@ impl Typer<'_, '_> {
     }
 
     /// As in GLSL: a scalar goes down the diagonal, and a matrix is cut short or filled out from the identity.
-    fn resized_matrix(&mut self, value: Value, shape: Shape, form: &Form) -> Vec<(Value, u32)> {
+    fn resized_matrix(&mut self, value: ValueId, shape: Shape, form: &Form) -> Vec<(ValueId, u32)> {
         let (scalar, given) = self.draft.number(value);
         let [zero, one] = [0, 1].map(|number| {
             self.typed_literal(Literal::Integer(number), Type::Number(scalar, Shape::SCALAR), form)
@@ -268,7 +268,7 @@ impl Typer<'_, '_> {
 
     pub fn access_field(
         &mut self,
-        definition: &Rc<Struct>,
+        definition: &Rc<StructType>,
         index: u32,
         form: &Form,
         arguments: &[Argument],

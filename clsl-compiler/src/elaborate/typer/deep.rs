@@ -1,7 +1,7 @@
 //! Primitives that only move or choose values, on structs and arrays: one call for each number inside.
 
 use super::Typer;
-use crate::builtins::{Call, Primitive, Slot};
+use crate::builtins::{Arity, Primitive, Slot};
 use crate::elaborate::meaning::{Argument, Env, Meaning, Values};
 use crate::tree::{Place, Step};
 use crate::types::{Length, Type};
@@ -17,7 +17,7 @@ fn moved(row: &Primitive) -> impl Iterator<Item = usize> {
 }
 
 fn takes_apart(row: &Primitive, arguments: &[Argument]) -> bool {
-    matches!(row.call, Call::Deep)
+    matches!(row.call, Arity::Deep)
         && arguments.len() == row.parameters.len()
         && moved(row)
             .next()

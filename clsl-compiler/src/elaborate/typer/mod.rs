@@ -8,7 +8,7 @@ mod deep;
 mod mismatch;
 mod store;
 
-pub use store::{Target, TargetKind, base_form};
+pub use store::{Destination, DestinationKind, base_form};
 
 use super::budget::Budget;
 use super::draft::Draft;
@@ -18,7 +18,7 @@ use super::underflow::TinyLiterals;
 use crate::fault::Fault;
 use crate::infer::Class;
 use crate::report::Reporter;
-use crate::tree::{Literal, Place, Value};
+use crate::tree::{Literal, Place, ValueId};
 use crate::types::{Length, Shape, Type};
 use crate::{ErrorKind, Form, advice, limits};
 use clsl_ir::Scalar;
@@ -96,14 +96,14 @@ impl<'a, 't> Typer<'a, 't> {
         None
     }
 
-    pub fn typed_literal(&mut self, literal: Literal, ty: Type, form: &Form) -> Value {
+    pub fn typed_literal(&mut self, literal: Literal, ty: Type, form: &Form) -> ValueId {
         let value = self.draft.literal(literal, ty, form);
         self.pending.check_fit_later(self.draft, value);
         self.tiny_literals.note(self.draft, literal, value);
         value
     }
 
-    pub fn literal(&mut self, literal: Literal, form: &Form) -> Value {
+    pub fn literal(&mut self, literal: Literal, form: &Form) -> ValueId {
         let scalar = match literal {
             Literal::Bool(_) => Scalar::Bool.into(),
             Literal::Float(value) if value.is_double => Scalar::Double.into(),
@@ -129,7 +129,7 @@ impl<'a, 't> Typer<'a, 't> {
     }
 
     /// The value of an argument that must be a scalar of `class`.
-    pub fn scalar(&mut self, argument: &Argument, class: Class, need: &str) -> Option<Value> {
+    pub fn scalar(&mut self, argument: &Argument, class: Class, need: &str) -> Option<ValueId> {
         match argument.meaning {
             Meaning::Value(value)
                 if self.draft.number(value).1 == Shape::SCALAR

@@ -9,16 +9,16 @@ use crate::{ErrorKind, Form};
 use clsl_ir::{Access, Scalar};
 
 /// A place whose subforms have run.
-pub struct Target {
+pub struct Destination {
     pub form: Form,
-    pub kind: TargetKind,
+    pub kind: DestinationKind,
 }
 
-pub enum TargetKind {
+pub enum DestinationKind {
     Place(Place),
     Swizzle(Place, Vec<u32>),
     /// A byte of an integer place.
-    Byte(Argument, Box<Target>),
+    Byte(Argument, Box<Destination>),
 }
 
 /// The variable that a place's form starts from.
@@ -54,16 +54,18 @@ impl Typer<'_, '_> {
         })
     }
 
-    pub fn target_value(&mut self, target: &Target, for_update: bool, env: Env) -> Argument {
+    pub fn target_value(&mut self, target: &Destination, for_update: bool, env: Env) -> Argument {
         let meaning = match &target.kind {
-            TargetKind::Place(place) if place.ty.number().is_some() => {
+            DestinationKind::Place(place) if place.ty.number().is_some() => {
                 Meaning::Value(self.draft.load(place, for_update, &target.form))
             }
-            TargetKind::Place(place) => self.snapshot(Meaning::Place(place.clone()), &target.form),
-            TargetKind::Swizzle(place, components) => {
+            DestinationKind::Place(place) => {
+                self.snapshot(Meaning::Place(place.clone()), &target.form)
+            }
+            DestinationKind::Swizzle(place, components) => {
                 Meaning::Value(self.draft.load_swizzle(place, components, for_update, &target.form))
             }
-            TargetKind::Byte(byte, integer) => {
+            DestinationKind::Byte(byte, integer) => {
                 let operands = [byte.clone(), self.target_value(integer, for_update, env)];
                 self.apply_named("LDB", &target.form, &operands)
                     .map_or(Meaning::Unknown, Meaning::Value)
@@ -73,10 +75,10 @@ impl Typer<'_, '_> {
     }
 
     /// Stores a settled `value`, on behalf of `form`.
-    pub fn store(&mut self, target: &Target, value: &Argument, form: &Form) -> Option<()> {
+    pub fn store(&mut self, target: &Destination, value: &Argument, form: &Form) -> Option<()> {
         let need = |ty| format!("{} holds {ty}", target.form.brief());
         match &target.kind {
-            TargetKind::Place(place) if place.ty.is_unsized() => self.error(
+            DestinationKind::Place(place) if place.ty.is_unsized() => self.error(
                 ErrorKind::Type,
                 &target.form,
                 format!(
@@ -84,7 +86,7 @@ impl Typer<'_, '_> {
                     target.form.brief()
                 ),
             ),
-            TargetKind::Place(place @ Place { ty: Type::Number(var, _), .. })
+            DestinationKind::Place(place @ Place { ty: Type::Number(var, _), .. })
                 if var.stated() == Some(Scalar::Bool)
                     && self.lacks_first_value(place, &target.form, value) =>
             {
@@ -96,13 +98,13 @@ impl Typer<'_, '_> {
                 );
                 self.wrong_type(value, &need, &advice)
             }
-            TargetKind::Place(place) => {
+            DestinationKind::Place(place) => {
                 self.check_writable(place, &target.form)
                     .and(self.expect(value, &place.ty, need))?;
                 self.draft.write(place, &value.meaning, false, form);
                 Some(())
             }
-            TargetKind::Swizzle(_, components)
+            DestinationKind::Swizzle(_, components)
                 if (1..components.len())
                     .any(|index| components[..index].contains(&components[index])) =>
             {
@@ -115,7 +117,7 @@ impl Typer<'_, '_> {
                     ),
                 )
             }
-            TargetKind::Swizzle(place, components) => {
+            DestinationKind::Swizzle(place, components) => {
                 let ty = Type::Number(place.ty.number()?.0, Shape::vector(components.len() as u32));
                 self.check_writable(place, &target.form).and(self.expect(value, &ty, need))?;
                 for (from, to) in (0..).zip(components) {
@@ -124,7 +126,7 @@ impl Typer<'_, '_> {
                 }
                 Some(())
             }
-            TargetKind::Byte(byte, integer) => {
+            DestinationKind::Byte(byte, integer) => {
                 let operands =
                     [value.clone(), byte.clone(), self.target_value(integer, true, value.env)];
                 let meaning = Meaning::Value(self.apply_named("DPB", &target.form, &operands)?);
@@ -149,7 +151,7 @@ impl Typer<'_, '_> {
     /// Stores each value, all of which were read before any is stored.
     pub fn store_all(
         &mut self,
-        assignments: Vec<(Option<Target>, Argument)>,
+        assignments: Vec<(Option<Destination>, Argument)>,
         form: &Form,
     ) -> Values {
         let stored: Vec<Option<()>> = assignments

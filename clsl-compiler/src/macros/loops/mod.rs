@@ -3,35 +3,35 @@
 mod parse;
 
 use super::binding::variable;
-use super::eval::{Exit, Machine, Namespace, Outcome, Scope};
+use super::eval::{Exit, Frame, Interpreter, NameKind, Outcome};
 use super::numbers;
-use super::value::{Datum, Value};
+use super::value::{Datum, Object};
 use crate::Form;
-use parse::{Accumulation, Clause, Count, Loop, Source};
+use parse::{Clause, Count, Gathering, Loop, LoopSource};
 
 /// What a clause keeps from turn to turn.
 enum State<'a> {
     Nothing,
     Turns(i128),
-    List { rest: Value<'a>, by: Option<Value<'a>> },
-    Count { to: Option<Value<'a>>, by: Value<'a> },
+    List { rest: Object<'a>, by: Option<Object<'a>> },
+    Count { to: Option<Object<'a>>, by: Object<'a> },
 }
 
 struct Total {
-    binding: Scope,
+    binding: Frame,
     /// The last cons of a list being collected.
     last: Option<usize>,
 }
 
 struct Running<'m, 'a> {
-    m: &'m mut Machine<'a>,
-    block: Scope,
-    scope: Scope,
+    m: &'m mut Interpreter<'a>,
+    block: Frame,
+    scope: Frame,
     totals: Vec<Total>,
     is_first_turn: bool,
 }
 
-pub(super) fn run<'a>(m: &mut Machine<'a>, forms: &'a [Form], scope: Scope) -> Outcome<'a> {
+pub(super) fn run<'a>(m: &mut Interpreter<'a>, forms: &'a [Form], scope: Frame) -> Outcome<'a> {
     m.spend(forms.len() * (4 + forms.len() / 64))?;
     let parsed = parse::parse(forms)?;
     m.in_block(parsed.name.unwrap_or("NIL"), scope, |m, block| {
@@ -46,9 +46,9 @@ impl<'a> Running<'_, 'a> {
             states.push((self.start(clause)?, self.scope));
         }
         for &(name, accumulation) in &parsed.totals {
-            let is_sum = matches!(accumulation, Accumulation::Sum | Accumulation::Count);
-            let start = if is_sum { Value::integer(0) } else { Value::NIL };
-            self.scope = self.m.bind(Namespace::Variable, name.unwrap_or(""), start, self.scope)?;
+            let is_sum = matches!(accumulation, Gathering::Sum | Gathering::Count);
+            let start = if is_sum { Object::integer(0) } else { Object::NIL };
+            self.scope = self.m.bind(NameKind::Variable, name.unwrap_or(""), start, self.scope)?;
             self.totals.push(Total { binding: self.scope, last: None });
         }
         'turns: loop {
@@ -65,7 +65,7 @@ impl<'a> Running<'_, 'a> {
         }
         Ok(match parsed.totals.iter().position(|(name, _)| name.is_none()) {
             Some(total) => self.m.slot(self.totals[total].binding).clone(),
-            None => Value::truth(parsed.clauses.iter().any(|c| matches!(c, Clause::Always(..)))),
+            None => Object::truth(parsed.clauses.iter().any(|c| matches!(c, Clause::Always(..)))),
         })
     }
 
@@ -73,7 +73,7 @@ impl<'a> Running<'_, 'a> {
         self.m.eval(form, self.scope)
     }
 
-    fn eval_or(&mut self, form: Option<&'a Form>, default: Value<'a>) -> Outcome<'a> {
+    fn eval_or(&mut self, form: Option<&'a Form>, default: Object<'a>) -> Outcome<'a> {
         form.map_or(Ok(default), |form| self.eval(form))
     }
 
@@ -85,22 +85,24 @@ impl<'a> Running<'_, 'a> {
                 return Ok(State::Turns(self.m.integer(&count)?));
             }
             Clause::With(pattern, form) => {
-                (pattern, self.eval_or(form, Value::NIL)?, State::Nothing)
+                (pattern, self.eval_or(form, Object::NIL)?, State::Nothing)
             }
-            Clause::For(pattern, Source::Equals { .. }) => (pattern, Value::NIL, State::Nothing),
-            Clause::For(pattern, Source::In { sequence, by, .. }) => {
+            Clause::For(pattern, LoopSource::Equals { .. }) => {
+                (pattern, Object::NIL, State::Nothing)
+            }
+            Clause::For(pattern, LoopSource::In { sequence, by, .. }) => {
                 let mut rest = self.eval(sequence)?;
                 if let Datum::Vector(_) = rest.datum {
                     rest = self.m.elements(&rest).and_then(|elements| self.m.list(elements))?;
                 }
                 let by = by.map(|by| self.eval(by)).transpose()?;
-                (pattern, Value::NIL, State::List { rest, by })
+                (pattern, Object::NIL, State::List { rest, by })
             }
-            Clause::For(name, Source::Count(Count { from, to, by, .. })) => {
+            Clause::For(name, LoopSource::Count(Count { from, to, by, .. })) => {
                 variable(name)?;
-                let from = self.eval_or(from, Value::integer(0))?;
+                let from = self.eval_or(from, Object::integer(0))?;
                 let to = to.map(|to| self.eval(to)).transpose()?;
-                (name, from, State::Count { to, by: self.eval_or(by, Value::integer(1))? })
+                (name, from, State::Count { to, by: self.eval_or(by, Object::integer(1))? })
             }
             _ => return Ok(State::Nothing),
         };
@@ -112,8 +114,8 @@ impl<'a> Running<'_, 'a> {
     fn destructure(
         &mut self,
         pattern: &'a Form,
-        mut value: Value<'a>,
-        scope: Option<Scope>,
+        mut value: Object<'a>,
+        scope: Option<Frame>,
     ) -> Outcome<'a, ()> {
         if let Some(patterns) = pattern.list() {
             for pattern in patterns {
@@ -124,9 +126,9 @@ impl<'a> Running<'_, 'a> {
             return Ok(());
         }
         let name = variable(pattern)?;
-        match self.m.find(Namespace::Variable, name, scope.unwrap_or(Scope::EMPTY))? {
+        match self.m.find(NameKind::Variable, name, scope.unwrap_or(Frame::EMPTY))? {
             Some(binding) => *self.m.slot(binding) = value,
-            None => self.scope = self.m.bind(Namespace::Variable, name, value, self.scope)?,
+            None => self.scope = self.m.bind(NameKind::Variable, name, value, self.scope)?,
         }
         Ok(())
     }
@@ -136,7 +138,7 @@ impl<'a> Running<'_, 'a> {
         &mut self,
         clause: &Clause<'a>,
         state: &mut State<'a>,
-        scope: Scope,
+        scope: Frame,
     ) -> Outcome<'a, bool> {
         self.m.spend(2)?;
         match (clause, state) {
@@ -150,7 +152,7 @@ impl<'a> Running<'_, 'a> {
             },
             (&Clause::While(test, wanted), _) => return Ok(self.eval(test)?.is_nil() != wanted),
             (&Clause::Always(test, wanted), _) if self.eval(test)?.is_nil() == wanted => {
-                return self.leave(Value::NIL);
+                return self.leave(Object::NIL);
             }
             (Clause::Thereis(form), _) => match self.eval(form)? {
                 value if value.is_nil() => {}
@@ -174,7 +176,7 @@ impl<'a> Running<'_, 'a> {
         Ok(true)
     }
 
-    fn leave(&mut self, value: Value<'a>) -> Outcome<'a, bool> {
+    fn leave(&mut self, value: Object<'a>) -> Outcome<'a, bool> {
         *self.m.slot(self.block) = value;
         Err(Exit::Return(self.block))
     }
@@ -182,19 +184,19 @@ impl<'a> Running<'_, 'a> {
     /// The value of a `for` clause in this turn, unless it has run out.
     fn next(
         &mut self,
-        source: &Source<'a>,
+        source: &LoopSource<'a>,
         state: &mut State<'a>,
-        scope: Scope,
-    ) -> Outcome<'a, Option<Value<'a>>> {
+        scope: Frame,
+    ) -> Outcome<'a, Option<Object<'a>>> {
         match (source, state) {
-            (&Source::In { gives_tails, .. }, State::List { rest, by }) => {
+            (&LoopSource::In { gives_tails, .. }, State::List { rest, by }) => {
                 let Some((first, tail)) = self.m.split(rest)? else { return Ok(None) };
                 let tail =
                     by.as_ref().map_or(Ok(tail), |by| self.m.call(by, vec![rest.clone()]))?;
                 let list = std::mem::replace(rest, tail);
                 Ok(Some(if gives_tails { list } else { first }))
             }
-            (Source::Count(count), State::Count { to, by }) => {
+            (LoopSource::Count(count), State::Count { to, by }) => {
                 let mut value = self.m.slot(scope).clone();
                 if !self.is_first_turn {
                     let step = if count.is_down { numbers::subtract } else { numbers::add };
@@ -206,7 +208,7 @@ impl<'a> Running<'_, 'a> {
                 let order = if count.is_down { order.reverse() } else { order };
                 Ok((order.is_lt() || order.is_eq() && !count.is_exclusive).then_some(value))
             }
-            (&Source::Equals { first, then }, _) => {
+            (&LoopSource::Equals { first, then }, _) => {
                 self.eval(then.filter(|_| !self.is_first_turn).unwrap_or(first)).map(Some)
             }
             _ => Ok(None),
@@ -215,31 +217,31 @@ impl<'a> Running<'_, 'a> {
 
     fn accumulate(
         &mut self,
-        accumulation: Accumulation,
-        value: Value<'a>,
+        accumulation: Gathering,
+        value: Object<'a>,
         total: usize,
     ) -> Outcome<'a, ()> {
         let binding = self.totals[total].binding;
         let old = self.m.slot(binding).clone();
         *self.m.slot(binding) = match accumulation {
-            Accumulation::Collect => return self.collect(value, total),
-            Accumulation::Append => {
+            Gathering::Collect => return self.collect(value, total),
+            Gathering::Append => {
                 let elements = self.m.elements(&value)?;
                 return elements.into_iter().try_for_each(|element| self.collect(element, total));
             }
-            Accumulation::Sum => numbers::add(self.m, &old, &value)?,
-            Accumulation::Count => {
-                numbers::add(self.m, &old, &Value::integer((!value.is_nil()).into()))?
+            Gathering::Sum => numbers::add(self.m, &old, &value)?,
+            Gathering::Count => {
+                numbers::add(self.m, &old, &Object::integer((!value.is_nil()).into()))?
             }
             _ if old.is_nil() => value,
-            Accumulation::Maximize => numbers::max(self.m, &old, &value)?,
-            Accumulation::Minimize => numbers::min(self.m, &old, &value)?,
+            Gathering::Maximize => numbers::max(self.m, &old, &value)?,
+            Gathering::Minimize => numbers::min(self.m, &old, &value)?,
         };
         Ok(())
     }
 
-    fn collect(&mut self, value: Value<'a>, total: usize) -> Outcome<'a, ()> {
-        let cons = self.m.cons(value, Value::NIL)?;
+    fn collect(&mut self, value: Object<'a>, total: usize) -> Outcome<'a, ()> {
+        let cons = self.m.cons(value, Object::NIL)?;
         let total = &mut self.totals[total];
         match total.last.replace(self.m.conses.len() - 1) {
             Some(last) => self.m.conses[last][1] = cons,

@@ -11,13 +11,13 @@ pub(super) struct Loop<'a> {
     pub name: Option<&'a str>,
     pub clauses: Vec<Clause<'a>>,
     /// What is accumulated, each into its variable or else into the loop's value.
-    pub totals: Vec<(Option<&'a str>, Accumulation)>,
+    pub totals: Vec<(Option<&'a str>, Gathering)>,
     pub finally: Vec<&'a [Form]>,
 }
 
 pub(super) enum Clause<'a> {
     With(&'a Form, Option<&'a Form>),
-    For(&'a Form, Source<'a>),
+    For(&'a Form, LoopSource<'a>),
     Repeat(&'a Form),
     /// Goes on while the test's truth is the one given.
     While(&'a Form, bool),
@@ -27,11 +27,11 @@ pub(super) enum Clause<'a> {
     Do(&'a [Form]),
     Return(&'a Form),
     /// Adds to one of the loop's totals.
-    Accumulate(Accumulation, &'a Form, usize),
+    Accumulate(Gathering, &'a Form, usize),
     If(&'a Form, Vec<Clause<'a>>, Vec<Clause<'a>>),
 }
 
-pub(super) enum Source<'a> {
+pub(super) enum LoopSource<'a> {
     In { sequence: &'a Form, by: Option<&'a Form>, gives_tails: bool },
     Equals { first: &'a Form, then: Option<&'a Form> },
     Count(Count<'a>),
@@ -47,7 +47,7 @@ pub(super) struct Count<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Accumulation {
+pub(super) enum Gathering {
     Collect,
     Append,
     Sum,
@@ -56,13 +56,13 @@ pub(super) enum Accumulation {
     Minimize,
 }
 
-struct Parser<'a> {
+struct ClauseReader<'a> {
     rest: &'a [Form],
     parsed: Loop<'a>,
 }
 
 pub(super) fn parse(forms: &[Form]) -> Outcome<'_, Loop<'_>> {
-    let mut parser = Parser { rest: forms, parsed: Loop::default() };
+    let mut parser = ClauseReader { rest: forms, parsed: Loop::default() };
     if forms.iter().all(|form| matches!(form.kind, FormKind::List(_))) {
         return Ok(Loop { clauses: vec![Clause::Do(forms)], ..parser.parsed });
     }
@@ -79,7 +79,7 @@ pub(super) fn parse(forms: &[Form]) -> Outcome<'_, Loop<'_>> {
     Ok(parser.parsed)
 }
 
-impl<'a> Parser<'a> {
+impl<'a> ClauseReader<'a> {
     fn word(&self) -> &'a str {
         self.rest.first().and_then(|form| form.name().or(form.keyword())).unwrap_or_default()
     }
@@ -125,12 +125,12 @@ impl<'a> Parser<'a> {
             "DO" | "DOING" => return Ok(Clause::Do(self.compound_forms())),
             "RETURN" => return Ok(Clause::Return(self.form()?)),
             "WHEN" | "IF" | "UNLESS" => return self.conditional(word == "UNLESS", depth + 1),
-            "COLLECT" | "COLLECTING" => Accumulation::Collect,
-            "APPEND" | "APPENDING" | "NCONC" | "NCONCING" => Accumulation::Append,
-            "SUM" | "SUMMING" => Accumulation::Sum,
-            "COUNT" | "COUNTING" => Accumulation::Count,
-            "MAXIMIZE" | "MAXIMIZING" => Accumulation::Maximize,
-            "MINIMIZE" | "MINIMIZING" => Accumulation::Minimize,
+            "COLLECT" | "COLLECTING" => Gathering::Collect,
+            "APPEND" | "APPENDING" | "NCONC" | "NCONCING" => Gathering::Append,
+            "SUM" | "SUMMING" => Gathering::Sum,
+            "COUNT" | "COUNTING" => Gathering::Count,
+            "MAXIMIZE" | "MAXIMIZING" => Gathering::Maximize,
+            "MINIMIZE" | "MINIMIZING" => Gathering::Minimize,
             _ => return fail(format!("{} does not start a clause here", form.brief())),
         };
         let form = self.form()?;
@@ -165,14 +165,14 @@ impl<'a> Parser<'a> {
         Ok(actions)
     }
 
-    fn source(&mut self) -> Outcome<'a, Source<'a>> {
+    fn source(&mut self) -> Outcome<'a, LoopSource<'a>> {
         if let Some(first) = self.after("=")? {
-            return Ok(Source::Equals { first, then: self.after("THEN")? });
+            return Ok(LoopSource::Equals { first, then: self.after("THEN")? });
         }
         if let word @ ("IN" | "ON" | "ACROSS") = self.word() {
             self.form()?;
             let (sequence, by) = (self.form()?, self.after("BY")?);
-            return Ok(Source::In { sequence, by, gives_tails: word == "ON" });
+            return Ok(LoopSource::In { sequence, by, gives_tails: word == "ON" });
         }
         let mut count = Count::default();
         loop {
@@ -182,7 +182,7 @@ impl<'a> Parser<'a> {
                 "TO" | "UPTO" | "BELOW" | "DOWNTO" | "ABOVE" => count.to = self.after(word)?,
                 "BY" => count.by = self.after(word)?,
                 _ if count.from.or(count.to).or(count.by).is_some() => {
-                    return Ok(Source::Count(count));
+                    return Ok(LoopSource::Count(count));
                 }
                 _ => {
                     return fail(

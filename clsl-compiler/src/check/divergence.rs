@@ -1,6 +1,6 @@
 //! What the uniformity analysis knows at one point: how far values and control differ, and why.
 
-use crate::tree::{ExitKind, Label, LocalId, OriginId, Root};
+use crate::tree::{BlockId, ExitKind, LocalId, OriginId, Root};
 use std::rc::Rc;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -13,7 +13,7 @@ pub enum Level {
 
 /// How far a value differs between invocations, with the first reason found.
 #[derive(Clone, Copy)]
-pub struct Taint {
+pub struct Divergence {
     pub level: Level,
     /// The form whose value differs by its nature.
     pub source: OriginId,
@@ -26,7 +26,7 @@ pub struct Taint {
 /// How far control flow differs, and where it parted.
 #[derive(Clone, Copy)]
 pub struct Control {
-    pub test: Taint,
+    pub test: Divergence,
     pub branch: OriginId,
     /// The exit that only some took, once the branch itself has ended.
     pub exit: Option<(ExitKind, OriginId)>,
@@ -34,22 +34,22 @@ pub struct Control {
     pub is_from_earlier_turn: bool,
 }
 
-impl Taint {
-    pub const UNIFORM: Taint = Taint::new(Level::Uniform, OriginId(0));
+impl Divergence {
+    pub const UNIFORM: Divergence = Divergence::new(Level::Uniform, OriginId(0));
 
-    pub const fn new(level: Level, source: OriginId) -> Taint {
-        Taint { level, source, memory: None, assignment: None }
+    pub const fn new(level: Level, source: OriginId) -> Divergence {
+        Divergence { level, source, memory: None, assignment: None }
     }
 
-    pub fn join(self, other: Taint) -> Taint {
+    pub fn join(self, other: Divergence) -> Divergence {
         if other.level > self.level { other } else { self }
     }
 }
 
 impl Control {
-    pub const UNIFORM: Control = Control::branch(Taint::UNIFORM, OriginId(0));
+    pub const UNIFORM: Control = Control::branch(Divergence::UNIFORM, OriginId(0));
 
-    pub const fn branch(test: Taint, branch: OriginId) -> Control {
+    pub const fn branch(test: Divergence, branch: OriginId) -> Control {
         Control { test, branch, exit: None, is_from_earlier_turn: false }
     }
 
@@ -60,25 +60,25 @@ impl Control {
 
 const CHUNK: usize = 64;
 
-/// A taint for each component of each variable that is assigned to.
+/// A divergence for each component of each variable that is assigned to.
 ///
 /// Chunks are shared between copies until they are written, so a branch costs little.
 #[derive(Clone)]
-pub struct Cells(Vec<Rc<[Taint; CHUNK]>>);
+pub struct Cells(Vec<Rc<[Divergence; CHUNK]>>);
 
 impl Cells {
     pub fn new(count: usize) -> Cells {
-        let blank = Rc::new([Taint::UNIFORM; CHUNK]);
+        let blank = Rc::new([Divergence::UNIFORM; CHUNK]);
         Cells(vec![blank; count.div_ceil(CHUNK)])
     }
 
-    pub fn get(&self, index: usize) -> Taint {
+    pub fn get(&self, index: usize) -> Divergence {
         self.0[index / CHUNK][index % CHUNK]
     }
 
-    pub fn set(&mut self, index: usize, taint: Taint) {
-        if taint.level != Level::Uniform || self.get(index).level != Level::Uniform {
-            Rc::make_mut(&mut self.0[index / CHUNK])[index % CHUNK] = taint;
+    pub fn set(&mut self, index: usize, divergence: Divergence) {
+        if divergence.level != Level::Uniform || self.get(index).level != Level::Uniform {
+            Rc::make_mut(&mut self.0[index / CHUNK])[index % CHUNK] = divergence;
         }
     }
 
@@ -110,11 +110,11 @@ pub fn meet(cells: &mut Option<Cells>, other: Option<Cells>) {
 
 /// The open blocks that some invocations have left while others have not.
 #[derive(Clone, Default)]
-pub struct Escapes(Vec<(Label, Control)>);
+pub struct Escapes(Vec<(BlockId, Control)>);
 
 impl Escapes {
     /// Notes an exit, and gives whether that is news.
-    pub fn add(&mut self, label: Label, control: Control) -> bool {
+    pub fn add(&mut self, label: BlockId, control: Control) -> bool {
         let known = self
             .0
             .iter()
@@ -140,7 +140,7 @@ impl Escapes {
     }
 
     /// At a block's end, those that left it early are together with the others again.
-    pub fn close(&mut self, label: Label) {
+    pub fn close(&mut self, label: BlockId) {
         self.0.retain(|(other, _)| *other != label);
     }
 
