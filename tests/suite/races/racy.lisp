@@ -75,7 +75,17 @@
     [|(barrier)])
   (when (< i pitch) (setf (aref dst (+ (* gy pitch) i)) sum)))
 
-; A: the same in the largest tiles
+; DST: its result, stored by the local row
+(16 16) (a (:array :uint (16 16))) (b (:array :uint (16 16)))
+(let ((sum (uint 0)))
+  (dotimes (page count)
+    (setf (aref a ly lx) (aref src (+ (* 16 page) lx)) (aref b ly lx) (aref src ly))
+    (barrier)
+    (dotimes (k 16) (incf sum (* (aref a ly k) (aref b k lx))))
+    (barrier))
+  (when (< i pitch) (setf (aref dst (+ (* [ly|gy] pitch) i)) (+ sum gy))))
+
+; A: a product in the largest tiles
 (32 32) (a (:array :uint (32 32))) (b (:array :uint (32 32)))
 (let ((sum (uint 0)))
   (dotimes (page 4)
@@ -266,6 +276,10 @@
 ; DST: chunks that overlap by one
 (64)
 (setf (aref dst (+ (* group [63|64]) me)) me)
+
+; DST: long runs that overlap by one
+(32)
+(loop for k from 0 [to|below] 64 do (setf (aref dst (+ (* i 64) k)) i))
 
 ; DST: the first and the third workgroup
 (64)

@@ -11,6 +11,7 @@ pub struct Plan<'a> {
     /// The registers that hold constant and specialized values.
     pub statics: Vec<(Register, Id)>,
     pub registers: usize,
+    pub reads_uniforms: bool,
 }
 
 /// An instruction that reaches a watched variable.
@@ -104,6 +105,7 @@ impl<'a> Plan<'a> {
                 accesses: Vec::new(),
                 statics: Vec::new(),
                 registers: ZERO + 1,
+                reads_uniforms: false,
             },
         };
         let mut roots = Vec::new();
@@ -241,7 +243,10 @@ impl<'a> Planner<'a, '_> {
             (Storage::Table, Some(id)) => {
                 Step::Table { result: self.define(id), table: variable, index }
             }
-            (Storage::Uniforms, Some(id)) => Step::Uniform { result: self.define(id), word: index },
+            (Storage::Uniforms, Some(id)) => {
+                self.plan.reads_uniforms = true;
+                Step::Uniform { result: self.define(id), word: index }
+            }
             _ => return None,
         })
     }

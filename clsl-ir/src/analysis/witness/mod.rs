@@ -14,11 +14,12 @@ use super::trial::{Budget, Graph, Plan, Trial};
 use crate::code::{Function, Op, Storage, VariableId};
 use crate::interface::Scalar;
 use crate::program::Program;
-use settings::Parameters;
+use explain::Explainer;
+use settings::{Parameters, Setting};
 use watch::Watch;
 
 /// For all the trials of one shader: about 3 ms, unoptimised.
-const BUDGET: Budget = Budget { steps: 80_000, loop_share: 4, turns: 66 };
+const BUDGET: Budget = Budget { steps: 80_000, loop_share: 3, turns: 66 };
 /// A larger workgroup than this gets more steps in proportion.
 const BUDGETED_INVOCATIONS: u32 = 256;
 
@@ -143,46 +144,67 @@ pub enum Condition {
 
 /// Some races of `function`, which is `program`'s and has been pruned. No two have the same accesses.
 pub fn witnesses(function: &Function, program: &Program, search: Search) -> Vec<Witness> {
-    let Some(mut watched) = survey::contested(function, program) else { return Vec::new() };
+    let Some(contested) = survey::contested(function, program) else { return Vec::new() };
     let (axes, has_id) = survey::ids_read(function, program);
     if !(has_id || program.cooperative || search.has_stated_size || search.is_eager) {
         return Vec::new();
     }
-    for (is_watched, variable) in watched.iter_mut().zip(&function.variables) {
-        *is_watched |= Some(variable.storage) == program.failure_binding.map(Storage::Buffer);
-    }
-    let graph = Graph::new(function);
-    let plan = Plan::new(&graph, &watched, &survey::heard(function, program));
+    let (graph, heard) = (Graph::new(function), survey::heard(function, program));
     let parameters = Parameters::new(&graph, program, search);
-
-    let settings = parameters.settings(&plan, axes);
+    let settings = parameters.settings(axes);
     let volume = settings.first().map_or(1, |setting| setting.workgroup_size.iter().product());
-    let mut steps = BUDGET.steps * u32::div_ceil(volume, BUDGETED_INVOCATIONS) as usize;
-    let (mut found, mut pairs) = (Vec::new(), Vec::new());
-    for (index, setting) in settings.iter().enumerate() {
-        let constants = Constants::new(function, &setting.pipeline());
-        let kept = if index + 1 == settings.len() { 0 } else { steps / 3 };
-        let budget = Budget { steps: steps - kept, ..BUDGET };
-        let mut trial = Trial::new(&plan, &constants, setting.workgroup_size, budget);
-        let mut watch = Watch::new(&plan, program, &constants, setting);
-        for conflict in watch.run(&mut trial) {
-            let pair = conflict.records.map(|record| record.access());
-            let explainer = explain::Explainer {
-                graph: &graph,
-                plan: &plan,
-                parameters: &parameters,
-                setting,
-                conflict,
-            };
-            if !pairs.contains(&pair) && (search.is_eager || explainer.is_likely()) {
-                pairs.push(pair);
-                found.push(explainer.witness());
+    let steps = BUDGET.steps * u32::div_ceil(volume, BUDGETED_INVOCATIONS) as usize;
+    let mut searcher =
+        Searcher { graph: &graph, program, search, parameters, steps, found: Vec::new() };
+
+    // Shared variables are searched apart, since their loops are long and one workgroup will often do.
+    let storages = || function.variables.iter().map(|variable| variable.storage).zip(&contested);
+    let has = |is_shared| {
+        storages().any(|(storage, it)| *it && (storage == Storage::Shared) == is_shared)
+    };
+    let failure = program.failure_binding.map(Storage::Buffer);
+    for is_shared in [false, true].into_iter().filter(|is_shared| has(*is_shared)) {
+        let is_watched = |(storage, is_contested): (Storage, &bool)| {
+            Some(storage) == failure || (*is_contested && (storage == Storage::Shared) == is_shared)
+        };
+        let plan = Plan::new(&graph, &Vec::from_iter(storages().map(is_watched)), &heard);
+        let kept = if !is_shared && has(true) { steps / 2 } else { 0 };
+        searcher.steps -= kept;
+        searcher.try_each(&plan, &settings);
+        searcher.steps += kept;
+    }
+    searcher.found
+}
+
+struct Searcher<'a> {
+    graph: &'a Graph<'a>,
+    program: &'a Program,
+    search: Search<'a>,
+    parameters: Parameters<'a>,
+    /// What is left of the budget.
+    steps: usize,
+    found: Vec<Witness>,
+}
+
+impl Searcher<'_> {
+    fn try_each(&mut self, plan: &Plan, settings: &[Setting]) {
+        let (graph, parameters) = (self.graph, &self.parameters);
+        let (count, mut pairs) =
+            (if parameters.matter_to(plan) { settings.len() } else { 1 }, Vec::new());
+        for (index, setting) in settings.iter().enumerate().take(count) {
+            let constants = Constants::new(graph.function, &setting.pipeline());
+            let kept = if index + 1 == count { 0 } else { self.steps / 3 };
+            let budget = Budget { steps: self.steps - kept, ..BUDGET };
+            let mut trial = Trial::new(plan, &constants, setting.workgroup_size, budget);
+            for conflict in Watch::new(plan, self.program, &constants, setting).run(&mut trial) {
+                let pair = conflict.records.map(|record| record.access());
+                let explainer = Explainer { graph, plan, parameters, setting, conflict };
+                if !pairs.contains(&pair) && (self.search.is_eager || explainer.is_likely()) {
+                    pairs.push(pair);
+                    self.found.push(explainer.witness());
+                }
             }
-        }
-        steps = kept + trial.budget.steps;
-        if !watch.has_read_uniforms && program.constants.is_empty() {
-            break;
+            self.steps = kept + trial.budget.steps;
         }
     }
-    found
 }

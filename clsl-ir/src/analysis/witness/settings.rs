@@ -125,7 +125,7 @@ impl<'a> Parameters<'a> {
     }
 
     /// The settings to try, the likeliest first. Workgroups lie along `axes`.
-    pub fn settings(&self, plan: &Plan, axes: [bool; 3]) -> Vec<Setting> {
+    pub fn settings(&self, axes: [bool; 3]) -> Vec<Setting> {
         let Some(large) = self.likeliest() else { return Vec::new() };
         let with_free = |integer: Option<u64>| {
             let value = |(parameter, value): (&Parameter, &u64)| match parameter.scalar {
@@ -136,7 +136,7 @@ impl<'a> Parameters<'a> {
             Vec::from_iter(self.all.iter().zip(&large).map(value))
         };
         let mut candidates = vec![large.clone()];
-        if self.matter_to(plan) {
+        if self.all.iter().any(|parameter| parameter.role == Role::Free) {
             candidates.push(with_free(None));
             for (parameter, value) in self.tested() {
                 let mut values = large.clone();
@@ -157,9 +157,10 @@ impl<'a> Parameters<'a> {
         settings
     }
 
-    fn matter_to(&self, plan: &Plan) -> bool {
-        if !self.search.uniforms.is_empty() || self.all.is_empty() {
-            return !self.all.is_empty();
+    /// Whether any parameter that differs between the settings goes into `plan`.
+    pub fn matter_to(&self, plan: &Plan) -> bool {
+        if plan.reads_uniforms || self.program.constants.is_empty() {
+            return plan.reads_uniforms;
         }
         let mut sources = Sources::default();
         sources.add_statics(plan.function, plan.statics.iter().map(|(_, id)| *id).collect());

@@ -67,7 +67,6 @@ pub struct Watch<'a> {
     conflicts: Vec<Conflict>,
     has_failed: bool,
     has_read_workgroup: bool,
-    pub has_read_uniforms: bool,
 }
 
 impl<'a> Watch<'a> {
@@ -98,7 +97,6 @@ impl<'a> Watch<'a> {
             conflicts: Vec::new(),
             has_failed: false,
             has_read_workgroup: false,
-            has_read_uniforms: false,
         };
         let target = |access| watch.target(access, constants, &units);
         watch.targets = plan.accesses.iter().map(target).collect();
@@ -243,7 +241,6 @@ impl Observer for Watch<'_> {
     }
 
     fn uniform(&mut self, word: u64) -> u64 {
-        self.has_read_uniforms = true;
         let found = usize::try_from(word).ok().and_then(|word| self.setting.words.get(word));
         found.copied().unwrap_or(UNKNOWN)
     }
