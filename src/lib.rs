@@ -14,7 +14,7 @@ pub mod __private;
 
 pub use clsl_runtime::*;
 // Through the glob, rustdoc would show all of vulkano's items as clsl's.
-#[cfg(feature = "vulkan")]
+#[cfg(all(feature = "vulkan", not(target_family = "wasm")))]
 #[doc(no_inline)]
 pub use clsl_runtime::__private::vulkano;
 
@@ -41,4 +41,9 @@ manual! {
     tutorial "../docs/tutorial.md"
     types "../docs/types.md"
     warnings "../docs/warnings.md"
+}
+
+#[cfg(feature = "wgpu")]
+manual! {
+    wgpu_page "../docs/wgpu.md"
 }

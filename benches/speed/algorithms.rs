@@ -9,7 +9,7 @@ use std::time::Duration;
 const LOOSE_TARGET: f64 = 1.5;
 
 define_predicate! {
-    struct Odd for u32;
+    pub struct Odd for u32;
     (:element :uint)
     (lambda (x) (oddp x))
 }
@@ -122,7 +122,7 @@ impl Size<'_> {
 }
 
 /// Each run starts from the same keys, which are put back outside the timing.
-fn time_sorts(device: &Device, words: &[u32]) -> Outcome<[Duration; 2]> {
+pub fn time_sorts(device: &Device, words: &[u32]) -> Outcome<[Duration; 2]> {
     let input = device.upload(words)?;
     let places = device.upload(&Vec::from_iter(0..words.len() as u32))?;
     let (mut keys, mut values) = (device.zeros(words.len())?, device.zeros(words.len())?);

@@ -5,10 +5,10 @@ use clsl::{Buffer, Covering, Features, Slice, Workgroups, define_shader};
 use std::time::Duration;
 
 /// The tuned histogram's workgroups: 16 for each multiprocessor of an H100.
-const GRID: usize = 2112;
+pub const GRID: usize = 2112;
 
 define_shader! {
-    copy-words (:compute :workgroup-size (256))
+    pub copy-words (:compute :workgroup-size (256))
         (&uniform (from (:array :uvec4) :storage :read)
                   (to (:array :uvec4) :storage :read-write))
       (let ((i (x (global-invocation-id))))
@@ -31,7 +31,7 @@ define_shader! {
 }
 
 define_shader! {
-    tuned-histogram (:compute :workgroup-size (256))
+    pub tuned-histogram (:compute :workgroup-size (256))
         (&uniform (numbers (:array :uvec4) :storage :read)
                   (bins (:array :uint 16) :storage :read-write)
          &shared (counts (:array :uint (16 32))))

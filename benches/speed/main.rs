@@ -14,6 +14,8 @@ mod kernels;
 mod latency;
 mod matmul;
 mod plain;
+#[cfg(feature = "wgpu")]
+mod through_wgpu;
 mod transfers;
 
 use harness::Section;
@@ -30,6 +32,8 @@ const SECTIONS: &[Section] = &[
     ("host-narrow", host::narrow::run),
     ("algorithms", algorithms::run),
     ("graphics", graphics::run),
+    #[cfg(feature = "wgpu")]
+    ("wgpu", through_wgpu::run),
 ];
 
 fn main() -> std::process::ExitCode {

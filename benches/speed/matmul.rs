@@ -5,7 +5,7 @@ use crate::harness::{Bench, Outcome, check, random_words, with_constants};
 use clsl::{Buffer, Features, Workgroups, include_library};
 use std::time::Duration;
 
-include_library!(kernel, "examples/shaders/matmul.lisp");
+include_library!(pub kernel, "examples/shaders/matmul.lisp");
 
 /// The shader's `across`, `down`, `patch-width`, `patch-height` and `depth`.
 type Shape = [u32; 5];

@@ -16,6 +16,8 @@ pub use api::image::{Image, Image3d, ImageFormat, R32f, R32i, R32ui, Rgba8, Rgba
 pub use api::shader::{BindingKind, LayoutEntry, Shader, Stages};
 pub use api::size::{Covering, DispatchSize, Extent, Indirect, Invocations, Workgroups};
 pub use api::texture::Texture;
+#[cfg(feature = "wgpu")]
+pub use api::wgsl::Wgsl;
 pub use backends::host::HostOptions;
 pub use bytemuck::Pod;
 pub use common::{Access, AccessKind, Invocation, OutOfRange, Race, Stuck, Undefined, Unspecified};

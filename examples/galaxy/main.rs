@@ -19,13 +19,23 @@ fn main() -> ExitCode {
     command_line::run(galaxy)
 }
 
+/// The usual device if it can draw, or else a software driver.
+fn device_that_draws() -> clsl::Result<Device> {
+    let usual = Device::new()?;
+    if usual.info().features.contains(clsl::Features::GRAPHICS) {
+        Ok(usual)
+    } else {
+        Device::vulkan()
+    }
+}
+
 fn galaxy(arguments: &[OsString]) -> anyhow::Result<()> {
     let path = match arguments {
         [] => Path::new("galaxy.png"),
         [path] => Path::new(path),
         _ => bail!("usage: galaxy [FILE]"),
     };
-    let device = Device::vulkan()?;
+    let device = device_that_draws()?;
     let mut galaxy = Galaxy::new(&device, PARTICLES)?;
     (0..STEPS).try_for_each(|_| galaxy.simulate())?;
     galaxy.sort()?;

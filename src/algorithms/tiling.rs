@@ -52,7 +52,11 @@ impl Tiling {
         // On a device that can draw, only one has room for its shared memory anyway.
         let gpu_rows = if is_lone || info.features.contains(Features::GRAPHICS) { 37 } else { 27 };
         let Tiling { subgroups, rows, .. } = Tiling::new(info, 256, gpu_rows, 1);
-        let rows = if info.kind == DeviceKind::Software { rows / 2 } else { rows };
+        let rows = if matches!(info.kind, DeviceKind::Software | DeviceKind::WgpuSoftware) {
+            rows / 2
+        } else {
+            rows
+        };
         let room = info.limits.max_shared_bytes / WORD;
         let subgroups = subgroups.min(room / RADIX / 4).max(1);
         let width = subgroups * info.subgroup_size;

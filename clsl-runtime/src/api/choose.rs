@@ -2,20 +2,33 @@
 
 use crate::api::device::Device;
 use crate::backends::host::{self, HostOptions};
-use crate::backends::opening::{Candidate, Purpose, no_vulkan};
-#[cfg(feature = "vulkan")]
-use crate::backends::vulkan::candidates;
+use crate::backends::opening::{
+    Candidate, IS_IN_BROWSER, Purpose, cannot_block, no_vulkan, no_wgpu,
+};
+#[cfg(all(feature = "vulkan", not(target_family = "wasm")))]
+use crate::backends::vulkan;
+#[cfg(feature = "wgpu")]
+use crate::backends::wgpu;
 use crate::common::{Error, Result};
 
 const VARIABLE: &str = "CLSL_DEVICE";
 
 impl Device {
-    /// The best GPU, or the [host](Self::host) if there is none.
+    /// The best GPU that Vulkan has, or else the best that wgpu has, or else the [host](Self::host).
     ///
-    /// The environment variable `CLSL_DEVICE` overrides the choice. It is `vulkan`, `host`,
-    /// `checked`, or part of a Vulkan device's name, in any case.
+    /// The environment variable `CLSL_DEVICE` overrides the choice. It is `vulkan`, `wgpu`, `host`,
+    /// `checked`, or part of a device's name, in any case.
     pub fn new() -> Result<Device> {
         chosen(Purpose::Anything)
+    }
+
+    /// As [`new`](Self::new), and in a browser too, where it gives WebGPU's device or else the host.
+    /// Elsewhere drivers open at once, so the future is ready when it is first polled.
+    pub async fn new_async() -> Result<Device> {
+        if !IS_IN_BROWSER {
+            return Device::new();
+        }
+        Device::wgpu_async().await.or_else(|_| Device::host())
     }
 
     /// As [`new`](Self::new), but the device cannot [`draw`](Self::draw). NVIDIA's GPUs then
@@ -27,6 +40,22 @@ impl Device {
     /// The best Vulkan device, even a software one, or an error that says what to install.
     pub fn vulkan() -> Result<Device> {
         best_vulkan(Purpose::Anything)
+    }
+
+    /// The best of wgpu's adapters, even a software one, or an error that says what is missing.
+    ///
+    /// It needs the cargo feature `wgpu`, except on Apple's systems and in a browser.
+    pub fn wgpu() -> Result<Device> {
+        check_can_block("`Device::wgpu()`", "`Device::wgpu_async()`")?;
+        best_wgpu(Purpose::Anything)
+    }
+
+    /// As [`wgpu`](Self::wgpu), and in a browser too.
+    pub async fn wgpu_async() -> Result<Device> {
+        if !IS_IN_BROWSER {
+            return Device::wgpu();
+        }
+        wgpu::open_in_browser().await.map(Device::of)
     }
 
     /// Runs on this machine's cores, and needs no driver.
@@ -44,12 +73,16 @@ impl Device {
         host::open(options).map(Device::of)
     }
 
-    /// Every usable Vulkan device, the best first, and then the host.
+    /// Every usable Vulkan device, then each of wgpu's, and then the host. Each group has its best first.
     pub fn all() -> Result<Vec<Device>> {
-        let candidates = candidates().unwrap_or_default().into_iter();
-        let vulkan = candidates.filter_map(|candidate| open(candidate, Purpose::Anything).ok());
-        Ok(vulkan.chain([Device::host()?]).collect())
+        check_can_block("`Device::all()`", "`Device::new_async()`")?;
+        let opened = candidates().filter_map(|candidate| open(candidate, Purpose::Anything).ok());
+        Ok(opened.chain([Device::host()?]).collect())
     }
+}
+
+fn check_can_block(call: &str, twin: &str) -> Result<()> {
+    if IS_IN_BROWSER { Err(cannot_block(call, twin)) } else { Ok(()) }
 }
 
 fn open(candidate: Candidate, purpose: Purpose) -> Result<Device> {
@@ -57,35 +90,54 @@ fn open(candidate: Candidate, purpose: Purpose) -> Result<Device> {
 }
 
 fn chosen(purpose: Purpose) -> Result<Device> {
+    check_can_block("`Device::new()`", "`Device::new_async()`")?;
     let choice = std::env::var_os(VARIABLE).unwrap_or_default();
     match choice.to_string_lossy().trim().to_lowercase().as_str() {
         "" => best_gpu(purpose).map_or_else(Device::host, Ok),
         "vulkan" => best_vulkan(purpose),
+        "wgpu" => best_wgpu(purpose),
         "host" => Device::host(),
         "checked" => Device::checked(),
         part => named(part, purpose),
     }
 }
 
+/// Vulkan's, and then wgpu's, which is not started unless they are asked for.
+fn candidates() -> impl Iterator<Item = Candidate> {
+    let back_ends = [vulkan::candidates, wgpu::candidates];
+    back_ends.into_iter().flat_map(|candidates| candidates().unwrap_or_default())
+}
+
 fn best_vulkan(purpose: Purpose) -> Result<Device> {
+    let none = || Err(no_vulkan("no driver offers a device"));
+    first_to_open(vulkan::candidates()?, purpose).unwrap_or_else(none)
+}
+
+fn best_wgpu(purpose: Purpose) -> Result<Device> {
+    let none = || Err(no_wgpu("no driver offers an adapter"));
+    first_to_open(wgpu::candidates()?, purpose).unwrap_or_else(none)
+}
+
+/// The first that opens, or else the first error.
+fn first_to_open(candidates: Vec<Candidate>, purpose: Purpose) -> Option<Result<Device>> {
     let mut first_error = None;
-    for candidate in candidates()? {
+    for candidate in candidates {
         match open(candidate, purpose) {
-            Ok(device) => return Ok(device),
+            Ok(device) => return Some(Ok(device)),
             Err(error) => first_error = first_error.or(Some(error)),
         }
     }
-    Err(first_error.unwrap_or_else(|| no_vulkan("no driver offers a device")))
+    first_error.map(Err)
 }
 
 fn best_gpu(purpose: Purpose) -> Option<Device> {
-    let gpus = candidates().ok()?.into_iter().filter(|candidate| candidate.is_gpu);
-    gpus.into_iter().find_map(|candidate| open(candidate, purpose).ok())
+    let mut gpus = candidates().filter(|candidate| candidate.is_gpu);
+    gpus.find_map(|candidate| open(candidate, purpose).ok())
 }
 
 fn named(part: &str, purpose: Purpose) -> Result<Device> {
-    let mut choices = String::from("`vulkan`, `host`, `checked`");
-    for candidate in candidates().unwrap_or_default() {
+    let mut choices = String::from("`vulkan`, `wgpu`, `host`, `checked`");
+    for candidate in candidates() {
         if candidate.name.to_lowercase().contains(part) {
             return open(candidate, purpose);
         }
@@ -95,8 +147,34 @@ fn named(part: &str, purpose: Purpose) -> Result<Device> {
     Err(Error::NoDevice { reason })
 }
 
-#[cfg(not(feature = "vulkan"))]
-fn candidates() -> Result<Vec<Candidate>> {
-    let reason = "there is no Vulkan device: clsl was built without its `vulkan` feature".into();
-    Err(Error::NoDevice { reason })
+#[cfg(not(all(feature = "vulkan", not(target_family = "wasm"))))]
+mod vulkan {
+    use super::{Candidate, Error, Result};
+
+    pub fn candidates() -> Result<Vec<Candidate>> {
+        let cause = match cfg!(target_family = "wasm") {
+            true => "WebAssembly has none",
+            false => "clsl was built without its `vulkan` feature",
+        };
+        Err(Error::NoDevice { reason: format!("there is no Vulkan device: {cause}") })
+    }
+}
+
+#[cfg(not(feature = "wgpu"))]
+mod wgpu {
+    use super::{Candidate, Error, Result};
+    use crate::backends::opening::Opened;
+
+    pub fn candidates() -> Result<Vec<Candidate>> {
+        Err(not_built())
+    }
+
+    pub async fn open_in_browser() -> Result<Opened> {
+        Err(not_built())
+    }
+
+    fn not_built() -> Error {
+        let reason = "there is no wgpu device: clsl was built without its `wgpu` feature".into();
+        Error::NoDevice { reason }
+    }
 }

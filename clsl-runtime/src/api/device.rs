@@ -1,6 +1,7 @@
 use crate::backends::contract::Backend;
 use crate::backends::opening::Opened;
 use crate::common::{DeviceInfo, Result};
+use crate::plan::arrival::Arrival;
 use crate::plan::engine::Engine;
 use crate::plan::resources::Allocation;
 use std::sync::Arc;
@@ -45,6 +46,13 @@ impl Device {
         self.backend().finish()?;
         self.engine.reports.collect(self.backend())?;
         self.engine.reports.take_oldest()
+    }
+
+    /// Does as [`finish`](Self::finish) does for the work queued before this call, but blocks no
+    /// thread. Any executor can run the future.
+    pub fn finish_async(&self) -> impl Future<Output = Result<()>> + Send + use<> {
+        let arrival = Arrival::of_all_work(&self.engine);
+        async { arrival?.wait().await.map(drop) }
     }
 
     /// Calls `work`, waits for what it queued, and gives the time that the device spent on that.

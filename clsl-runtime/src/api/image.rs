@@ -1,9 +1,10 @@
 //! Storage images, and their formats.
 
-use crate::api::buffer::zeroed_vec;
+use crate::api::buffer::{arrived, zeroed_vec};
 use crate::api::device::Device;
-use crate::backends::contract::ImageShape;
+use crate::backends::contract::{ImageShape, Source};
 use crate::common::{Error, Result, check_length, check_limit};
+use crate::plan::arrival::Arrival;
 use crate::plan::resources::RawImage;
 use bytemuck::Pod;
 use clsl_ir::Format;
@@ -68,11 +69,15 @@ macro_rules! images {
                 &self,
                 size: [usize; $dimensions],
             ) -> Result<$name<F>> {
-                Ok($name { raw: RawImage::new(self, F::FORMAT, &size)?, format: PhantomData })
+                RawImage::new(self, F::FORMAT, &size).map($name::of)
             }
         }
 
         impl<F: ImageFormat> $name<F> {
+            pub(crate) fn of(raw: RawImage) -> Self {
+                $name { raw, format: PhantomData }
+            }
+
             /// The texels along each axis, the width first.
             pub fn size(&self) -> [usize; $dimensions] {
                 std::array::from_fn(|axis| self.raw.shape.size[axis] as usize)
@@ -87,6 +92,12 @@ macro_rules! images {
             /// the error may be a deferred one.
             pub fn read(&self) -> Result<Vec<F::Texel>> {
                 self.raw.read()
+            }
+
+            /// Does as [`read`](Self::read) does, in the way of
+            /// [`Slice::read_async`](crate::Slice::read_async).
+            pub fn read_async(&self) -> impl Future<Output = Result<Vec<F::Texel>>> + Send + use<F> {
+                self.raw.read_async()
             }
 
             /// Overwrites every texel, by rows, after the work queued so far.
@@ -151,6 +162,11 @@ impl RawImage {
         let (image, bytes) = (&self.allocation.handle, bytemuck::cast_slice_mut(&mut texels));
         self.allocation.read_with(|backend| backend.read_image(image, bytes))?;
         Ok(texels)
+    }
+
+    pub fn read_async<T: Pod>(&self) -> impl Future<Output = Result<Vec<T>>> + Send + use<T> {
+        let source = Source::Image(&self.allocation.handle, self.shape);
+        arrived(Arrival::of(&self.allocation, source), self.len())
     }
 
     fn write<T: Pod>(&mut self, texels: &[T]) -> Result<()> {

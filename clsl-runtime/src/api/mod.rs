@@ -13,5 +13,9 @@ pub(crate) mod private;
 pub(crate) mod shader;
 pub(crate) mod size;
 pub(crate) mod texture;
-#[cfg(feature = "vulkan")]
+#[cfg(all(feature = "vulkan", not(target_family = "wasm")))]
 mod vulkan;
+#[cfg(feature = "wgpu")]
+mod wgpu;
+#[cfg(feature = "wgpu")]
+pub(crate) mod wgsl;

@@ -9,13 +9,15 @@ pub use crate::api::arguments::{Arguments, Constant, Flags};
 pub use crate::api::draw::{Staged, vertex_input};
 pub use crate::api::shader::{Embedded, SHADER_OBSERVER, ShaderObserver};
 pub use crate::api::size::Independent;
-#[cfg(feature = "vulkan")]
+#[cfg(all(feature = "vulkan", not(target_family = "wasm")))]
 pub use crate::api::vulkan::{
     copy_as_a_gpu_does, limit_vulkan_memory, validated_vulkan, vulkan_memory_in_use,
 };
+#[cfg(feature = "wgpu")]
+pub use crate::api::wgpu::wgpu_with_standard_wgsl;
 pub use crate::common::check_length;
 pub use bytemuck;
-#[cfg(feature = "vulkan")]
+#[cfg(all(feature = "vulkan", not(target_family = "wasm")))]
 pub use vulkano;
 
 /// The words that `bytes` holds in little-endian order.

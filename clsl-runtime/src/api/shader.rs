@@ -115,7 +115,9 @@ impl Device {
     /// Whether the device has the features and the room that shader `S` needs. Sizes that depend on
     /// a `&constant` are known only at a dispatch, and are checked there.
     pub fn supports<S: Shader>(&self) -> bool {
-        program_of::<S>().is_ok_and(|program| self.engine().kernels.supports(self.info(), program))
+        program_of::<S>().is_ok_and(|program| {
+            self.engine().kernels.supports(self.backend(), self.info(), program)
+        })
     }
 }
 

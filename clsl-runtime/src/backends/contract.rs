@@ -4,8 +4,8 @@
 //! lengths agree and no limit is passed. Each call takes effect after all the calls that returned
 //! before it began. Calls come from many threads.
 
-use crate::common::{Blend, DeviceInfo, Error, Filter, Result, Topology, Wrap};
-use clsl_ir::{Format, Function, Program, passes};
+use crate::common::{Blend, DeviceInfo, Error, Filter, Result, Signal, Topology, Wrap};
+use clsl_ir::{Features, Format, Function, Program, passes};
 use std::{any::Any, sync::Arc, time::Duration};
 
 /// A backend's own buffer, image or kernel.
@@ -29,6 +29,14 @@ pub(crate) trait Backend: Any + Send + Sync {
     /// Waits for the contents of a span that is not empty.
     fn read(&self, from: Span, bytes: &mut [u8]) -> Result<()>;
 
+    /// Starts a read of `source` as it is now, and all queued work. It waits for neither.
+    fn fetch(&self, source: Source) -> Result<Fetch>;
+
+    /// Refuses if this thread may not block, as in a browser. Then so do the calls that wait.
+    fn check_can_wait(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// Repeats `pattern` over a span whose length is a multiple of the pattern's, and not 0.
     fn fill(&self, to: Span, pattern: &[u8]) -> Result<()>;
 
@@ -46,6 +54,16 @@ pub(crate) trait Backend: Any + Send + Sync {
 
     /// What must be done to a shader for this device.
     fn target(&self, info: &DeviceInfo) -> passes::Target;
+
+    /// The features that `program` needs, and that `target` neither has nor makes from others.
+    fn missing(&self, target: &passes::Target, program: &Program) -> Features {
+        target.missing(program)
+    }
+
+    /// The bytes that a shader's shared variables take here, if they take `usual` elsewhere.
+    fn shared_bytes(&self, _program: &Program, _constants: &[(u32, u64)], usual: u64) -> u64 {
+        usual
+    }
 
     /// Makes a shader ready to run. The result is cached for as long as the program lives,
     /// so it must not hold the program's `Arc`.
@@ -87,6 +105,26 @@ pub(crate) struct Span<'a> {
     pub bytes: u64,
 }
 
+/// What a [`Fetch`] reads.
+#[derive(Clone, Copy)]
+pub(crate) enum Source<'a> {
+    /// It only waits.
+    Nothing,
+    /// A span that is not empty.
+    Buffer(Span<'a>),
+    /// A whole image, as tightly packed rows.
+    Image(&'a Handle, ImageShape),
+}
+
+/// A read that is under way. It may be dropped at any time.
+pub(crate) struct Fetch {
+    /// Set once the read and all the work before it have ended, with no help from the caller.
+    pub signal: Signal,
+    copy: CopyOut,
+}
+
+type CopyOut = Box<dyn FnOnce(&mut [u8]) -> Result<()> + Send + Sync>;
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ImageShape {
     pub format: Format,
@@ -99,6 +137,9 @@ pub(crate) struct ImageShape {
 /// A shader, with its passes and a value for each of its specialization constants.
 pub(crate) struct KernelSource<'a> {
     pub program: &'a Program,
+    /// What the passes were chosen for, with `coarsening`.
+    pub target: &'a passes::Target,
+    pub coarsening: Option<passes::Coarsening>,
     pub passes: &'a [passes::Pass],
     /// Whether the verifier runs after each pass.
     pub is_verified: bool,
@@ -140,6 +181,7 @@ pub(crate) struct Draw<'a> {
 
 /// One shader of a [`Draw`], with fields as in a [`Launch`].
 pub(crate) struct StageLaunch<'a> {
+    pub program: &'a Program,
     pub kernel: &'a Handle,
     pub block: &'a [u32],
     pub bindings: &'a [Bound<'a>],
@@ -192,6 +234,36 @@ impl KernelSource<'_> {
             return passes::run_verified(list, function, program).map_err(refuse);
         }
         Ok(passes::run(list, function, program))
+    }
+}
+
+impl Source<'_> {
+    pub fn bytes(&self) -> u64 {
+        match self {
+            Source::Nothing => 0,
+            Source::Buffer(span) => span.bytes,
+            Source::Image(_, shape) => shape.bytes(),
+        }
+    }
+}
+
+impl Fetch {
+    /// `copy` is called only after `signal` has told of success.
+    pub fn new(
+        signal: Signal,
+        copy: impl FnOnce(&mut [u8]) -> Result<()> + Send + Sync + 'static,
+    ) -> Fetch {
+        Fetch { signal, copy: Box::new(copy) }
+    }
+
+    pub fn of_nothing(signal: Signal) -> Fetch {
+        Fetch::new(signal, |_| Ok(()))
+    }
+
+    /// Waits if it must, and fills `bytes`, which is as long as the source.
+    pub fn take(self, bytes: &mut [u8]) -> Result<()> {
+        self.signal.wait()?;
+        (self.copy)(bytes)
     }
 }
 

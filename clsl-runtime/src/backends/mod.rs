@@ -1,8 +1,15 @@
 //! The kinds of device. Each runs what it is given, by the terms of [`contract`].
 
-#[cfg_attr(not(feature = "vulkan"), allow(dead_code, reason = "parts serve only Vulkan"))]
+#[cfg_attr(
+    not(all(feature = "vulkan", feature = "wgpu")),
+    allow(dead_code, reason = "parts serve only one back end")
+)]
 pub(crate) mod contract;
 pub(crate) mod host;
 pub(crate) mod opening;
-#[cfg(feature = "vulkan")]
+#[cfg(all(feature = "vulkan", not(target_family = "wasm")))]
 pub(crate) mod vulkan;
+#[cfg(all(any(feature = "vulkan", feature = "wgpu"), not(target_family = "wasm")))]
+mod waiter;
+#[cfg(feature = "wgpu")]
+pub(crate) mod wgpu;

@@ -35,6 +35,10 @@ pub enum DeviceKind {
     Host,
     /// The host, reporting races and other faults.
     Checked,
+    /// A GPU through wgpu: by Metal, Direct3D, Vulkan, or a browser's WebGPU.
+    WgpuGpu,
+    /// A driver that runs on the processor, through wgpu.
+    WgpuSoftware,
 }
 
 /// The most that a device can hold and run.
@@ -79,11 +83,16 @@ pub struct Limits {
 impl DeviceKind {
     /// Whether it is a GPU.
     pub fn is_gpu(self) -> bool {
-        matches!(self, DeviceKind::DiscreteGpu | DeviceKind::IntegratedGpu)
+        matches!(self, DeviceKind::DiscreteGpu | DeviceKind::IntegratedGpu | DeviceKind::WgpuGpu)
     }
 
-    /// Whether it runs through a Vulkan driver.
+    /// Whether clsl calls its Vulkan driver directly, and so can share it with vulkano.
     pub fn is_vulkan(self) -> bool {
-        self.is_gpu() || self == DeviceKind::Software
+        matches!(self, DeviceKind::DiscreteGpu | DeviceKind::IntegratedGpu | DeviceKind::Software)
+    }
+
+    /// Whether it runs through wgpu.
+    pub fn is_wgpu(self) -> bool {
+        matches!(self, DeviceKind::WgpuGpu | DeviceKind::WgpuSoftware)
     }
 }

@@ -6,6 +6,7 @@ mod faults;
 mod findings;
 mod info;
 mod lock;
+mod signal;
 
 pub use clsl_ir::Features;
 pub use drawing::{Blend, Component, Filter, Topology, VertexInput, Wrap};
@@ -15,3 +16,4 @@ pub use faults::{Access, AccessKind, Invocation, OutOfRange, Race, Stuck, Undefi
 pub use findings::{Assertion, Location};
 pub use info::{DeviceInfo, DeviceKind, Limits};
 pub(crate) use lock::lock;
+pub(crate) use signal::Signal;

@@ -41,7 +41,8 @@ impl Engine {
         program: &'a Arc<Program>,
         given: &RawArguments<'a>,
     ) -> Result<Prepared<'a>> {
-        let specialized = self.kernels.specialize(&self.info, program, &given.constants)?;
+        let specialized =
+            self.kernels.specialize(&*self.backend, &self.info, program, &given.constants)?;
         let arguments = given.check(self, program)?;
         let mode = Mode { offsets: arguments.offsets, ..Mode::default() };
         let kernel = specialized.kernel(&*self.backend, program, mode)?.clone();
@@ -69,7 +70,8 @@ impl Engine {
                 stage.arguments.attach(channels, stage.program);
             }
         }
-        let stages = stages.each_ref().map(|Prepared { kernel, arguments, .. }| StageLaunch {
+        let stages = stages.each_ref().map(|Prepared { program, kernel, arguments }| StageLaunch {
+            program,
             kernel,
             block: &arguments.block,
             bindings: &arguments.bindings,

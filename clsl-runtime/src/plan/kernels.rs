@@ -59,17 +59,23 @@ impl Kernels {
         lock(&self.target).clone()
     }
 
-    pub fn supports(&self, info: &DeviceInfo, program: &Arc<Program>) -> bool {
+    pub fn supports(
+        &self,
+        backend: &dyn Backend,
+        info: &DeviceInfo,
+        program: &Arc<Program>,
+    ) -> bool {
         if program.constants.is_empty() {
-            self.specialize(info, program, &[]).is_ok()
+            self.specialize(backend, info, program, &[]).is_ok()
         } else {
-            check_features(info, &self.target(), program).is_ok()
+            check_features(backend, info, &self.target(), program).is_ok()
                 && check_bindings(&info.limits, program).is_ok()
         }
     }
 
     pub fn specialize(
         &self,
+        backend: &dyn Backend,
         info: &DeviceInfo,
         program: &Arc<Program>,
         constants: &[u64],
@@ -79,7 +85,8 @@ impl Kernels {
         if let Some(specialized) = lock(&self.programs).get(&address).and_then(find) {
             return Ok(specialized);
         }
-        let specialized = Arc::new(Specialized::new(info, self.target(), program, constants)?);
+        let specialized =
+            Arc::new(Specialized::new(backend, info, self.target(), program, constants)?);
         let mut programs = lock(&self.programs);
         programs.retain(|_, known| known.program.strong_count() > 0);
         let new = || Known { program: Arc::downgrade(program), by_constants: HashMap::new() };
@@ -90,18 +97,20 @@ impl Kernels {
 
 impl Specialized {
     fn new(
+        backend: &dyn Backend,
         info: &DeviceInfo,
         target: Target,
         program: &Program,
         values: &[u64],
     ) -> Result<Specialized> {
-        check_features(info, &target, program)?;
+        check_features(backend, info, &target, program)?;
         check_bindings(&info.limits, program)?;
         let constants: Vec<_> = (0..).zip(values.iter().copied()).collect();
         let mut workgroup_size = [1; 3];
         if let Some(function) = &program.function {
-            let sizes = sizes(function, &Constants::new(function, &constants))
+            let mut sizes = sizes(function, &Constants::new(function, &constants))
                 .map_err(|reason| Error::Constants { shader: program.name.clone(), reason })?;
+            sizes.shared_bytes = backend.shared_bytes(program, &constants, sizes.shared_bytes);
             check_sizes(&info.limits, &program.name, &sizes)?;
             workgroup_size = sizes.workgroup_size;
         }
@@ -139,6 +148,8 @@ impl Specialized {
         let is_verified = self.target.is_verified;
         let kernel = backend.build(&KernelSource {
             program,
+            target: &self.target,
+            coarsening: mode.coarsening,
             passes,
             is_verified,
             constants,
@@ -148,8 +159,13 @@ impl Specialized {
     }
 }
 
-fn check_features(info: &DeviceInfo, target: &Target, program: &Program) -> Result<()> {
-    let missing = target.missing(program);
+fn check_features(
+    backend: &dyn Backend,
+    info: &DeviceInfo,
+    target: &Target,
+    program: &Program,
+) -> Result<()> {
+    let missing = backend.missing(target, program);
     if missing.is_empty() {
         return Ok(());
     }

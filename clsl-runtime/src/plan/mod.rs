@@ -3,6 +3,7 @@
 //! Nothing here knows an element's or a shader's Rust type, or which back end it has.
 
 pub(crate) mod arguments;
+pub(crate) mod arrival;
 pub(crate) mod dispatch;
 pub(crate) mod draw;
 pub(crate) mod engine;

@@ -17,6 +17,7 @@ static PROGRAMS: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(env!("CARGO_MANIFEST_DIR")).args(["build", "--workspace", "--examples"]);
     cargo.args((!cfg!(debug_assertions)).then_some("--release"));
+    cargo.args(cfg!(feature = "wgpu").then_some("--features=wgpu"));
     let output = cargo.output().ok()?;
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     Some(std::env::current_exe().ok()?.parent()?.with_file_name("examples"))

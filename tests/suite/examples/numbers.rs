@@ -51,6 +51,18 @@ fn raw_vulkano_scales_its_numbers() {
     );
 }
 
+#[cfg(feature = "wgpu")]
+#[test]
+fn the_wgpu_examples_scale_and_square_their_numbers() {
+    in_shells(
+        |info| info.kind.is_wgpu(),
+        |shell| {
+            assert!(shell.run("raw_wgpu").contains("[0.0, 2.5, 5.0, 7.5, 10.0]"));
+            assert!(shell.run("with_wgpu").contains("through wgpu: [1, 4, 9, 16, 25]"));
+        },
+    );
+}
+
 #[test]
 fn bad_counts_are_refused() {
     in_host_shell(|shell| {

@@ -21,13 +21,10 @@ const INPUTS: usize = 3;
 fn no_accepted_shader_diverges() {
     // Two subgroups to a row, so that what is uniform in a subgroup need not be in the workgroup.
     let mut width = 16;
-    on_devices(
-        |info| info.kind.is_vulkan(),
-        |device| {
-            width = width.max(2 * device.info().subgroup_size as usize);
-            Ok(())
-        },
-    );
+    on_devices(crate::support::has_driver, |device| {
+        width = width.max(2 * device.info().subgroup_size as usize);
+        Ok(())
+    });
     let (accepted, refused) = (AtomicU64::new(0), AtomicU64::new(0));
     super::for_each_batch(150, 1, |seeds| {
         let mut random = Rng::with_seed(seeds.start);
@@ -78,7 +75,7 @@ fn check(shader: &Shader, kernel: &Kernel, random: &mut Rng) {
     };
     // This goes first, since a driver could hang on a divergent barrier.
     compare(&host(true, super::pick(random, &[4, 8]))).unwrap();
-    on_devices(|info| info.kind.is_vulkan(), compare);
+    on_devices(crate::support::has_driver, compare);
 }
 
 /// This thread's host or checked device. Making one for each shader would take most of the time.

@@ -18,7 +18,7 @@ fn a_short_input_is_named_and_nothing_is_drawn_or_cleared() {
             ((point :vec2) (by :vec2 :per :instance) &uniform (origin :vec2 :storage :read))
           (from-pixels (+ origin point by) 0.0)
     }
-    on_vulkan(|device| {
+    on_drivers(|device| {
         let mut image = device.image::<R32f>(SIZE)?;
         let (point, by) = (&device.upload(&corners(WHOLE))?, &device.zeros(2)?);
         let (origin, strip) = (&device.zeros(1)?, Topology::TriangleStrip);
@@ -47,7 +47,7 @@ fn an_index_out_of_range_reads_zeros_and_not_the_rest_of_the_buffer() {
     let points = [[9.0, 9.0], [14.0, 2.0], [3.0, 13.0], [16.0, 16.0]];
     let triangle = [points[1], points[2], [0.0; 2]];
     let expected = picture(|pixel| weights(triangle, pixel).map_or(0.0, |_| 1.0));
-    on_vulkan(|device| {
+    on_drivers(|device| {
         let (mut image, points) = (device.image::<R32f>(SIZE)?, device.upload(&points)?);
         for bad in [2, 1000, 1 << 29, 1 << 31, u32::MAX - 1, u32::MAX] {
             let indices = device.upload(&[0, 1, bad])?;
@@ -63,7 +63,7 @@ fn an_index_out_of_range_reads_zeros_and_not_the_rest_of_the_buffer() {
 
 #[test]
 fn a_depth_image_must_be_there_and_of_the_same_size() {
-    on_vulkan(|device| {
+    on_drivers(|device| {
         let mut image = device.image([16, 8])?;
         for [width, height] in [[8, 16], [16, 9], [15, 8]] {
             let mut depth = device.depth_image([width, height])?;
@@ -85,7 +85,7 @@ fn a_depth_image_must_be_there_and_of_the_same_size() {
 #[test]
 fn a_blend_must_suit_the_format() {
     define_shader! { one (:fragment) () (uint 1) }
-    on_vulkan(|device| {
+    on_drivers(|device| {
         let (point, geometry) = (&device.zeros(1)?, Topology::Points.vertices(1));
         let (mut counts, mut heights) = (device.image::<R32ui>(SIZE)?, device.image::<R32f>(SIZE)?);
         let canvas = counts.canvas().blend(Blend::Add);
@@ -106,8 +106,8 @@ fn a_blend_must_suit_the_format() {
 
 #[test]
 fn all_that_a_draw_uses_must_be_on_its_device() {
-    on_vulkan(|device| {
-        let other = &Device::vulkan()?;
+    on_drivers(|device| {
+        let other = &if device.info().kind.is_wgpu() { Device::wgpu()? } else { Device::vulkan()? };
         let subjects = ["indices for shader `place`", "image to draw on", "depth image", "`place`"];
         for (stranger, subject) in subjects.into_iter().enumerate() {
             let owner = |part| if part == stranger { other } else { device };
@@ -129,7 +129,7 @@ const NO_DRAWING: &str = "neither the host nor a device from `without_graphics()
 #[test]
 fn the_host_says_that_it_does_not_rasterise_and_supports_foretells_it() {
     crate::support::on_every_device(|device| {
-        let can_draw = device.info().kind.is_vulkan();
+        let can_draw = crate::support::has_driver(device.info());
         assert_eq!([device.supports::<Place>(), device.supports::<Mark>()], [can_draw; 2]);
         if !can_draw {
             let outcome = fill(device, device.image(SIZE)?.canvas(), WHOLE, 0.0, [1.0; 4]);

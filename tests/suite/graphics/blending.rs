@@ -28,7 +28,7 @@ fn expected(blend: Blend, most: f32) -> Vec<Color> {
 
 #[test]
 fn each_blend_follows_its_formula_in_the_order_of_the_shapes() {
-    on_vulkan(|device| {
+    on_drivers(|device| {
         let color = &device.upload(&LAYERS)?;
         macro_rules! drawn {
             ($format:ty, $blend:expr, $channel:expr) => {{

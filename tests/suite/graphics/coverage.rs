@@ -31,7 +31,7 @@ fn triangles(points: &[Point]) -> impl Iterator<Item = [Point; 3]> + Clone {
 fn triangles_follow_the_top_left_rule() {
     // The last two points make no triangle.
     let points = random_points(302);
-    on_vulkan(|device| {
+    on_drivers(|device| {
         let drawn = counts(device, Topology::Triangles.vertices(points.len()), &points)?;
         assert_same(&drawn, &expected_counts(triangles(&points)));
         Ok(())
@@ -42,7 +42,7 @@ fn triangles_follow_the_top_left_rule() {
 fn a_strip_joins_each_three_vertices() {
     let points = random_points(40);
     let expected = expected_counts(points.windows(3).map(|three| [three[0], three[1], three[2]]));
-    on_vulkan(|device| {
+    on_drivers(|device| {
         assert_same(&counts(device, Topology::TriangleStrip.vertices(40), &points)?, &expected);
         Ok(())
     });
@@ -53,7 +53,7 @@ fn clockwise_triangles_face_away() {
     define_shader! { facing (:fragment) () (if (front-facing-p) 1.0 0.0) }
     let points = random_points(90);
     let expected = expected_counts(triangles(&points).filter(|&corners| area(corners) < 0.0));
-    on_vulkan(|device| {
+    on_drivers(|device| {
         let all = Topology::Triangles.vertices(90);
         assert_same(&counts(device, all.cull_back_faces(), &points)?, &expected);
         let mut image = device.image::<R32f>(SIZE)?;
@@ -71,7 +71,7 @@ fn indices_of_either_size_choose_the_vertices() {
     let long: Vec<u32> = short.iter().map(|&index| index.into()).collect();
     let chosen: Vec<_> = short[1..].iter().map(|&index| points[usize::from(index)]).collect();
     let expected = expected_counts(triangles(&chosen));
-    on_vulkan(|device| {
+    on_drivers(|device| {
         let (short, long) = (device.upload(&short)?, device.upload(&long)?);
         let (short, long) = (short.slice(1..)?, long.slice(1..)?);
         assert_same(&counts(device, Topology::Triangles.indexed(&short), &points)?, &expected);
@@ -86,7 +86,7 @@ fn a_point_covers_the_pixel_that_it_is_in() {
     let is_in = |point: &Point, pixel: Point| point.map(f32::floor) == pixel.map(f32::floor);
     let expected =
         picture(|pixel| points.iter().filter(|point| is_in(point, pixel)).count() as f32);
-    on_vulkan(|device| {
+    on_drivers(|device| {
         assert_same(&counts(device, Topology::Points.vertices(500), &points)?, &expected);
         Ok(())
     });
@@ -98,7 +98,7 @@ fn lines_cover_the_pixels_along_them() {
     let points = [[-4.0, 3.5], [20.5, 3.5], [9.5, -4.0], [9.5, 20.0]];
     let strip = [points[0], points[1], [20.5, -4.0], points[2], points[3]];
     let expected = picture(|[x, y]| f32::from(u8::from(y == 3.5) + u8::from(x == 9.5)));
-    on_vulkan(|device| {
+    on_drivers(|device| {
         assert_same(&counts(device, Topology::Lines.vertices(4), &points)?, &expected);
         assert_same(&counts(device, Topology::LineStrip.vertices(5), &strip)?, &expected);
         Ok(())
@@ -117,7 +117,7 @@ fn instances_take_their_own_inputs() {
         is_within([0.0, 0.0, 3.0, 2.0], [x - left as f32, y - top as f32])
     };
     let last = |pixel| offsets[1..4].iter().rposition(|&offset| covers(pixel, offset));
-    on_vulkan(|device| {
+    on_drivers(|device| {
         let mut image = device.image::<R32ui>(SIZE)?;
         let (offsets, corner) =
             (device.upload(&offsets)?, device.upload(&corners([0.0, 0.0, 3.0, 2.0]))?);
@@ -143,7 +143,7 @@ fn discard_leaves_the_pixel() {
     // Not square, so that a mix-up of the axes shows.
     let expected: Vec<_> =
         (0..15).map(|i| if (i % 5 + i / 5) % 2 == 0 { -5 } else { -9 }).collect();
-    on_vulkan(|device| {
+    on_drivers(|device| {
         let mut image = device.image::<R32i>([5, 3])?;
         let canvas = image.canvas().clear(-9);
         shade(device, canvas, Chequer {})?;
@@ -154,7 +154,7 @@ fn discard_leaves_the_pixel() {
 
 #[test]
 fn an_empty_draw_only_clears() {
-    on_vulkan(|device| {
+    on_drivers(|device| {
         let mut image = device.image::<R32f>(SIZE)?;
         let (point, indices) = (device.zeros(0)?, device.zeros::<u32>(0)?);
         let shapes = Topology::Triangles;

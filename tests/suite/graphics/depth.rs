@@ -21,7 +21,7 @@ fn the_nearest_wins_and_of_equals_the_last() {
         over.min_by(|a, b| a.1.total_cmp(&b.1)).map_or((1.0, [0.0; 4]), |layer| (layer.1, layer.2))
     });
     let (depths, colors): (Vec<_>, Vec<_>) = nearest.into_iter().unzip();
-    on_vulkan(|device| {
+    on_drivers(|device| {
         let (mut image, mut depth) = (device.image(SIZE)?, device.depth_image(SIZE)?);
         for &(rectangle, z, color) in &layers {
             fill(device, image.canvas().depth(&mut depth), rectangle, z, color)?;
@@ -37,7 +37,7 @@ fn depth_can_be_tested_and_not_written_and_is_cleared_apart_from_colour() {
     fn split<T: Copy>(left: T, right: T) -> Vec<T> {
         picture(|pixel| if is_within(LEFT, pixel) { left } else { right })
     }
-    on_vulkan(|device| {
+    on_drivers(|device| {
         let (mut image, mut depth) = (device.image(SIZE)?, device.depth_image(SIZE)?);
         fill(device, image.canvas().depth(&mut depth), LEFT, 0.25, RED)?;
         fill(device, image.canvas().depth_test_only(&mut depth), WHOLE, 0.5, GREEN)?;
@@ -55,7 +55,7 @@ fn depth_can_be_tested_and_not_written_and_is_cleared_apart_from_colour() {
 
 #[test]
 fn what_is_outside_zero_to_one_is_clipped() {
-    on_vulkan(|device| {
+    on_drivers(|device| {
         let mut image = device.image(SIZE)?;
         for depth in [-0.25, 1.25] {
             fill(device, image.canvas(), WHOLE, depth, RED)?;
@@ -71,7 +71,7 @@ fn a_later_draw_samples_the_depths() {
         shadow (:fragment) ((point :vec2) &uniform (depths :texture-2d))
           (x (sample depths point))
     }
-    on_vulkan(|device| {
+    on_drivers(|device| {
         let (mut image, mut depth) = (device.image(SIZE)?, device.depth_image(SIZE)?);
         fill(device, image.canvas().depth(&mut depth), LEFT, 0.25, RED)?;
         let mut copy = device.image::<R32f>(SIZE)?;

@@ -24,7 +24,7 @@ fn floats_are_interpolated_with_perspective() {
         let [red, green, blue] = [0, 1, 2].map(|corner| flat[corner] / w[corner] / total);
         [red, green, blue, total.recip()]
     });
-    on_vulkan(|device| {
+    on_drivers(|device| {
         let mut image = device.image::<Rgba32f>(SIZE)?;
         let project = Project {
             point: &device.upload(&TRIANGLE)?,
@@ -45,7 +45,7 @@ fn integers_come_from_the_first_vertex() {
     }
     define_shader! { combine (:fragment) ((pair :ivec2) (n :uint)) (+ (* (x pair) (y pair)) (int n)) }
     let expected = picture(|pixel| weights(TRIANGLE, pixel).map_or(0, |_| -70 * 1_000_001 + 3));
-    on_vulkan(|device| {
+    on_drivers(|device| {
         let mut image = device.image::<R32i>(SIZE)?;
         let pair = device.upload(&[[-70, 1_000_001], [2, 2], [5, 9]])?;
         let label = Label { point: &device.upload(&TRIANGLE)?, pair: &pair };
@@ -66,7 +66,7 @@ fn frag_coord_is_the_centre_the_depth_and_one_over_w() {
     let expected = picture(|[x, y]| {
         weights(TRIANGLE, [x, y]).map_or([0.0; 4], |weights| [x, y, weigh(weights, depths), 0.25])
     });
-    on_vulkan(|device| {
+    on_drivers(|device| {
         let mut image = device.image::<Rgba32f>(SIZE)?;
         let slope = Slope { point: &device.upload(&TRIANGLE)?, depth: &device.upload(&depths)? };
         device.draw(Topology::Triangles.vertices(3), image.canvas(), slope, Locate {})?;
@@ -85,7 +85,7 @@ fn derivatives_are_differences_between_pixels_even_after_a_discard() {
             (vec4 (dfdx height) (dfdy height) (fwidth height) 1))
     }
     let expected = picture(|[x, _]| if x % 2.0 > 1.0 { [0.0; 4] } else { [3.0, -5.0, 8.0, 1.0] });
-    on_vulkan(|device| {
+    on_drivers(|device| {
         let mut image = device.image::<Rgba32f>(SIZE)?;
         shade(device, image.canvas(), Differences {})?;
         assert_close(&image.read()?, &expected, 1e-3);

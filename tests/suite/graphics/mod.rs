@@ -47,8 +47,8 @@ type Point = [f32; 2];
 type Color = [f32; 4];
 
 #[track_caller]
-fn on_vulkan(test: impl FnMut(&Device) -> Result<()>) {
-    on_devices(|info| info.kind.is_vulkan(), test);
+fn on_drivers(test: impl FnMut(&Device) -> Result<()>) {
+    on_devices(crate::support::has_driver, test);
 }
 
 /// What `texel` gives for the centre of each pixel, by rows.

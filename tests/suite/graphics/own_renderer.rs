@@ -169,20 +169,27 @@ fn an_application_draws_through_its_own_pipeline() {
         };
         [(1.0, 2.0, 30.0), (9.0, 8.0, 10.0)].into_iter().find_map(instance).unwrap_or_default()
     });
-    on_vulkan(|device| {
-        let mesh = Mesh {
-            point: &device.upload(&triangle)?,
-            tag: &device.upload(&[[1, -1, 2], [9, -1, 8]])?,
-            kind: &device.upload(&[2, 0])?,
-            scale: 2.0,
-        };
-        let material = Material { alpha: 0.75, palette: &device.upload(&[10.0, 20.0, 30.0])? };
-        assert_close(&render(device.vulkano_queue()?, &mesh, &material).unwrap(), &expected, 1e-3);
+    crate::support::on_devices(
+        |info| info.kind.is_vulkan(),
+        |device| {
+            let mesh = Mesh {
+                point: &device.upload(&triangle)?,
+                tag: &device.upload(&[[1, -1, 2], [9, -1, 8]])?,
+                kind: &device.upload(&[2, 0])?,
+                scale: 2.0,
+            };
+            let material = Material { alpha: 0.75, palette: &device.upload(&[10.0, 20.0, 30.0])? };
+            assert_close(
+                &render(device.vulkano_queue()?, &mesh, &material).unwrap(),
+                &expected,
+                1e-3,
+            );
 
-        let (geometry, mut image) =
-            (Topology::Triangles.vertices(3), device.image::<Rgba32f>(SIZE)?);
-        device.draw(geometry.instances(2), image.canvas(), mesh, material)?;
-        assert_close(&image.read()?, &expected, 1e-3);
-        Ok(())
-    });
+            let (geometry, mut image) =
+                (Topology::Triangles.vertices(3), device.image::<Rgba32f>(SIZE)?);
+            device.draw(geometry.instances(2), image.canvas(), mesh, material)?;
+            assert_close(&image.read()?, &expected, 1e-3);
+            Ok(())
+        },
+    );
 }

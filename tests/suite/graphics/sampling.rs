@@ -49,7 +49,7 @@ fn each_filter_and_wrap_gives_its_texels() {
         look-up (:fragment) ((point :vec2) &uniform (skin :texture-2d))
           (sample skin (- (* 3.0 point) 1.0))
     }
-    on_vulkan(|device| {
+    on_drivers(|device| {
         let (source, mut image) = (source(device)?, device.image::<Rgba32f>(SIZE)?);
         for filter in [Filter::Nearest, Filter::Linear] {
             for wrap in [Wrap::Clamp, Wrap::Repeat, Wrap::Mirror] {
@@ -78,7 +78,7 @@ fn sample_level_serves_a_vertex_shader_and_a_divergent_branch() {
     let expected = picture(|[x, _]| {
         sampled(if x < 5.0 { [0.6, 0.7] } else { [1.1, 0.2] }, Filter::Nearest, Wrap::Repeat)
     });
-    on_vulkan(|device| {
+    on_drivers(|device| {
         let (source, mut image) = (source(device)?, device.image::<Rgba32f>(SIZE)?);
         let skin = source.texture(Filter::Nearest, Wrap::Repeat);
         let screen = Topology::Triangles.vertices(3);

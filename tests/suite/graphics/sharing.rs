@@ -32,7 +32,7 @@ fn each_draw_sees_the_dispatch_before_it_and_not_the_one_after() {
         let [x, y] = pixel.map(|axis| axis as usize);
         if x % 2 == y % 2 { palette[x + y] } else { 0 }
     });
-    on_vulkan(|device| {
+    on_drivers(|device| {
         let (mut sparks, mut order) = (device.zeros(SIDE)?, device.zeros(SIDE / 2)?);
         let (mut image, palette) = (device.image::<R32ui>(SIZE)?, device.upload(&palette)?);
         for row in 0..SIDE as u32 {
@@ -60,7 +60,7 @@ fn an_image_passes_between_draws_and_dispatches() {
           (let ((pixel (swizzle (global-invocation-id) :xy)))
             (image-store to pixel (+ (image-load from pixel) (float (x pixel)))))
     }
-    on_vulkan(|device| {
+    on_drivers(|device| {
         let (mut first, mut second) = (device.image::<R32f>(SIZE)?, device.image::<R32f>(SIZE)?);
         for _ in 0..100 {
             let add_one = AddOne { source: first.texture(Filter::Nearest, Wrap::Clamp) };
@@ -89,7 +89,7 @@ fn a_fragment_shader_writes_and_counts_but_a_helper_does_not() {
     let triangle = [[1.0, 1.0], [15.0, 4.0], [5.0, 15.0]];
     let covered = picture(|pixel| u32::from(pixel[0] != 6.5 && weights(triangle, pixel).is_some()));
     let by_rows: Vec<u32> = covered.chunks(SIDE).map(|row| row.iter().sum()).collect();
-    on_vulkan(|device| {
+    on_drivers(|device| {
         let (mut rows, mut seen) = (device.zeros(SIDE)?, device.image(SIZE)?);
         let place = common::Place { point: &device.upload(&triangle)?, depth: 0.0 };
         let (mut image, tally) =

@@ -111,6 +111,8 @@ fn memory_stays_flat_under_a_million_dispatches_and_many_buffers() {
         let mut numbers = device.zeros(1).unwrap();
         // CI repeats the suite on several software drivers, each of which would take a minute.
         let is_slow = is_repeat && device.info().kind == clsl::DeviceKind::Software;
+        // wgpu is not optimised in a debug build.
+        let is_slow = is_slow || device.info().kind.is_wgpu();
         let turns = if is_slow { 100_000 } else { 1_000_000 };
         assert_flat(&device, turns, |_| {
             device.dispatch(Invocations(1), AddToEach { numbers: &mut numbers, amount: 1 })

@@ -3,6 +3,7 @@
 mod buffers;
 mod choice;
 mod deferred;
+mod futures;
 mod images;
 mod indirect;
 #[cfg(feature = "vulkan")]
@@ -13,6 +14,8 @@ mod panics;
 mod queue;
 mod shaders;
 mod sizes;
+#[cfg(feature = "wgpu")]
+mod through_wgpu;
 mod views;
 
 /// Asserts that a call failed with that variant of `Error`, whose text holds each of the phrases.

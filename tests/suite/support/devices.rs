@@ -22,7 +22,7 @@ static IDLE: Mutex<Vec<Bench>> = Mutex::new(Vec::new());
 /// NVIDIA's driver can crash a process that ends with dozens of devices open.
 const MOST_IDLE: usize = 16;
 
-/// Runs `test` on each Vulkan device, the host and the checked device, or on those that
+/// Runs `test` on each Vulkan device, wgpu's, the host and the checked device, or on those that
 /// `CLSL_DEVICE` names.
 ///
 /// Any error fails it, a deferred one that it never asked for too. The exception is
@@ -53,7 +53,7 @@ pub fn on_devices(
 /// As [`on_every_device`], and then on the host and the checked device at each subgroup size.
 #[track_caller]
 pub fn on_every_subgroup_size(mut test: impl FnMut(&Device) -> Result<()>) {
-    on_devices(|info| info.kind.is_vulkan(), &mut test);
+    on_devices(has_driver, &mut test);
     for size in [4, 8, 16, 32, 64] {
         for options in [HostOptions::new(), HostOptions::checked()] {
             let device = Device::host_with(options.subgroup_size(size)).unwrap();
@@ -90,6 +90,11 @@ pub const GREEDY: Appetite = Appetite {
     shared_bytes: u32::MAX,
     gathering_invocations: 128,
 };
+
+/// Whether it runs through Vulkan or wgpu, and is not the host.
+pub fn has_driver(info: &DeviceInfo) -> bool {
+    info.kind.is_vulkan() || info.kind.is_wgpu()
+}
 
 /// Has the verifier run after each pass.
 fn prepare(device: &Device) {
@@ -164,11 +169,14 @@ fn run(device: &Device, test: &mut dyn FnMut(&Device) -> Result<()>) {
 
 #[track_caller]
 fn assert_foretold(device: &Device, shader: &str, missing: Features) {
-    let DeviceInfo { name, kind, features, .. } = device.info();
+    let DeviceInfo { name, features, .. } = device.info();
     let refusal = format!("{name} refuses `{shader}` for want of {missing:?}");
     assert!(!missing.is_empty() && !features.intersects(missing), "{refusal}, which it has");
     let is_drawn = missing.contains(Features::GRAPHICS);
-    assert!(kind.is_vulkan() || is_drawn, "{refusal}, but it must run every compute shader");
+    assert!(
+        has_driver(device.info()) || is_drawn,
+        "{refusal}, but it must run every compute shader"
+    );
     if let Some((_, supports)) = LAST_SHADER.get().filter(|(last, _)| *last == shader) {
         assert!(!supports(device), "{refusal}, but `supports` said that it would run");
     }
@@ -180,8 +188,11 @@ impl Bench {
         watch_shaders();
         let messages = Messages::default();
         let mut devices = Vec::new();
-        if !matches!(choice().as_deref(), Some("host" | "checked")) {
+        if !matches!(choice().as_deref(), Some("wgpu" | "host" | "checked")) {
             devices = open_vulkan(&messages);
+        }
+        if !matches!(choice().as_deref(), Some("vulkan" | "host" | "checked")) {
+            devices.extend(open_wgpu());
         }
         devices.extend([Device::host().unwrap(), Device::checked().unwrap()]);
         devices.retain(|device| is_chosen(device.info()));
@@ -207,10 +218,26 @@ fn is_chosen(info: &DeviceInfo) -> bool {
     match choice().as_deref() {
         None => true,
         Some("vulkan") => info.kind.is_vulkan(),
+        Some("wgpu") => info.kind.is_wgpu(),
         Some("host") => info.kind == DeviceKind::Host,
         Some("checked") => info.kind == DeviceKind::Checked,
-        Some(part) => info.kind.is_vulkan() && info.name.to_lowercase().contains(part),
+        Some(part) => has_driver(info) && info.name.to_lowercase().contains(part),
     }
+}
+
+/// `CLSL_TEST_WEBGPU` holds it to what every browser has.
+fn open_wgpu() -> Option<Device> {
+    #[cfg(feature = "wgpu")]
+    if variable("CLSL_TEST_WEBGPU").is_some() {
+        return Some(super::webgpu::open_as_a_browser().unwrap());
+    }
+    let outcome = Device::wgpu();
+    if let Err(error) = &outcome
+        && cfg!(feature = "wgpu")
+    {
+        left_out(&format!("every test's run on wgpu, since {error}"));
+    }
+    outcome.ok()
 }
 
 fn open_vulkan(messages: &Messages) -> Vec<Device> {

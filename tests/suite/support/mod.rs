@@ -10,15 +10,19 @@ mod modules;
 pub mod number;
 mod tools;
 #[cfg(feature = "wgpu")]
+mod webgpu;
+#[cfg(feature = "wgpu")]
 mod wgsl;
 
 pub use devices::{
-    GREEDY, on_devices, on_every_device, on_every_subgroup_size, on_new_devices,
+    GREEDY, has_driver, on_devices, on_every_device, on_every_subgroup_size, on_new_devices,
     with_each_float_atomics, with_passes_off_and_on, with_target,
 };
 pub use kernel::{Kernel, Refusal};
 pub use modules::{spirv_val, validate, validate_shader};
 pub use tools::{Tool, left_out, setting};
+#[cfg(feature = "wgpu")]
+pub use webgpu::open_plain_wgpu;
 #[cfg(feature = "wgpu")]
 pub use wgsl::{wgsl_folder, wgsl_target};
 

@@ -9,6 +9,7 @@ pub use view::{View, ViewMut};
 use crate::api::device::Device;
 use crate::backends::contract::Handle;
 use crate::common::{Error, Result, check_limit};
+use crate::plan::arrival::Arrival;
 use crate::plan::resources::{Allocation, RawSlice};
 use bytemuck::Pod;
 use std::ops::{Deref, DerefMut};
@@ -62,7 +63,7 @@ impl<T> Buffer<T> {
         Buffer { raw, element: PhantomData }
     }
 
-    #[cfg(feature = "vulkan")]
+    #[cfg(any(feature = "wgpu", all(feature = "vulkan", not(target_family = "wasm"))))]
     pub(crate) fn into_cast<U>(self) -> Result<Buffer<U>> {
         Ok(Buffer { raw: self.raw.cast::<U>()?, element: PhantomData })
     }
@@ -97,4 +98,12 @@ fn bytes_of<T: Pod>(elements: &[T]) -> &[u8] {
 pub(crate) fn zeroed_vec<T: Pod>(len: usize) -> Result<Vec<T>> {
     let subject = || format!("a copy on the host of {len} `{}`", std::any::type_name::<T>());
     bytemuck::try_zeroed_vec(len).map_err(|()| Error::OutOfMemory { subject: subject() })
+}
+
+/// The `len` elements of a read that has begun.
+pub(crate) async fn arrived<T: Pod>(arrival: Result<Arrival>, len: usize) -> Result<Vec<T>> {
+    let arrival = arrival?.wait().await?;
+    let mut elements = zeroed_vec(len)?;
+    arrival.take(bytemuck::try_cast_slice_mut(&mut elements).unwrap_or_default())?;
+    Ok(elements)
 }

@@ -1,6 +1,8 @@
-use super::{bytes_of, zeroed_vec};
+use super::{arrived, bytes_of, zeroed_vec};
 use crate::api::device::Device;
+use crate::backends::contract::Source;
 use crate::common::{Result, check_length};
+use crate::plan::arrival::Arrival;
 use crate::plan::resources::RawSlice;
 use bytemuck::Pod;
 use std::{fmt, marker::PhantomData, ptr};
@@ -73,6 +75,16 @@ impl<T: Pod> Slice<T> {
             }
             backend.read(self.raw.span(), bytemuck::cast_slice_mut(elements))
         })
+    }
+
+    /// Does as [`read`](Self::read) does, but blocks no thread. Any executor can run the future.
+    ///
+    /// It gives the elements as they are after the work queued before this call, and only that
+    /// work's deferred error. It borrows nothing, so the buffer may be changed or dropped meanwhile.
+    pub fn read_async(&self) -> impl Future<Output = Result<Vec<T>>> + Send + use<T> {
+        let span = self.raw.span();
+        let source = if self.has_no_bytes() { Source::Nothing } else { Source::Buffer(span) };
+        arrived(Arrival::of(&self.raw.allocation, source), self.len())
     }
 
     /// Overwrites the elements with a slice of the same length, after the work queued so far.

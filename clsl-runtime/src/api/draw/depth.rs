@@ -9,7 +9,7 @@ use std::fmt;
 ///
 /// [`Canvas::depth`]: crate::Canvas::depth
 pub struct DepthImage {
-    pub(super) raw: RawImage,
+    pub(crate) raw: RawImage,
 }
 
 impl Device {
@@ -39,6 +39,11 @@ impl DepthImage {
     /// Waits for queued work, and gives a copy of the depths, by rows.
     pub fn read(&self) -> Result<Vec<f32>> {
         self.raw.read()
+    }
+
+    /// Does as [`read`](Self::read) does, in the way of [`Slice::read_async`](crate::Slice::read_async).
+    pub fn read_async(&self) -> impl Future<Output = Result<Vec<f32>>> + Send + use<> {
+        self.raw.read_async()
     }
 
     /// The depths, for a shader to sample. Each is the first channel of a colour.

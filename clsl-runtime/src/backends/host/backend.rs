@@ -10,7 +10,8 @@ use super::unoptimised::with_notice;
 use super::workload::{Failure, Workload};
 use super::{HostOptions, check, lower::lower, parallel};
 use crate::backends::contract::*;
-use crate::common::{DeviceInfo, Error, Result};
+use crate::backends::opening::IS_IN_BROWSER;
+use crate::common::{DeviceInfo, Error, Result, Signal};
 use clsl_ir::{Resource, hidden, passes};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -60,6 +61,21 @@ impl Backend for Host {
 
     fn read(&self, from: Span, bytes: &mut [u8]) -> Result<()> {
         read(downcast(from.buffer), from.offset, bytes)
+    }
+
+    fn fetch(&self, source: Source) -> Result<Fetch> {
+        let subject = || format!("a copy of {} bytes to read", source.bytes());
+        let mut copy = bytemuck::try_zeroed_vec(source.bytes() as usize)
+            .map_err(|()| Error::OutOfMemory { subject: subject() })?;
+        match source {
+            Source::Nothing => {}
+            Source::Buffer(span) => self.read(span, &mut copy)?,
+            Source::Image(image, _) => self.read_image(image, &mut copy)?,
+        }
+        Ok(Fetch::new(Signal::done(), move |bytes| {
+            bytes.copy_from_slice(&copy);
+            Ok(())
+        }))
     }
 
     fn fill(&self, to: Span, pattern: &[u8]) -> Result<()> {
@@ -138,6 +154,9 @@ impl Backend for Host {
     }
 
     fn time(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Duration> {
+        if IS_IN_BROWSER {
+            return Err(Error::invalid("the host has no clock in a browser"));
+        }
         let start = Instant::now();
         work().map(|()| start.elapsed())
     }

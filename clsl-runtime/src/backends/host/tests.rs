@@ -22,6 +22,8 @@ fn check(write: impl FnOnce(&mut Builder, Num)) -> Result<()> {
     let backend = open(HostOptions::checked())?.backend;
     let source = KernelSource {
         program,
+        target: &clsl_ir::passes::Target::new(clsl_ir::Features::all()),
+        coarsening: None,
         passes: &[],
         is_verified: true,
         constants: &[],

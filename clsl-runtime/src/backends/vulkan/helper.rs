@@ -67,6 +67,8 @@ impl Helper {
         let (program, workgroup_size) = (&self.program(), [self.width, 1, 1]);
         let source = KernelSource {
             program,
+            target: &vulkan.target(&vulkan.gpu.info),
+            coarsening: None,
             passes: &[],
             is_verified: false,
             constants: &[],

@@ -9,6 +9,7 @@ mod compute;
 mod copy;
 mod descriptors;
 mod draw;
+mod fetch;
 mod gpu;
 mod hazards;
 mod helper;
@@ -25,8 +26,9 @@ mod usage;
 
 pub(crate) use open::{candidates, open_validated};
 
-use crate::backends::contract::{Backend, Draw, Handle, ImageShape, KernelSource, Launch, Span};
-use crate::backends::opening::Opened;
+use crate::backends::contract::{Backend, Draw, Fetch, Handle, ImageShape};
+use crate::backends::contract::{KernelSource, Launch, Source, Span};
+use crate::backends::{opening::Opened, waiter::Waiter};
 use crate::common::{DeviceInfo, Error, Result};
 use clsl_ir::{Stage, passes};
 use gpu::Gpu;
@@ -41,6 +43,7 @@ use transfer::{Endpoint, Staging};
 pub(crate) struct Vulkan {
     // First, so that its work ends before anything else is dropped.
     stream: Stream,
+    waiter: Waiter,
     gpu: Arc<Gpu>,
     memory: Heaps,
     staging: Staging,
@@ -54,6 +57,7 @@ impl Vulkan {
         let gpu = Arc::new(Gpu::new(queue, info.clone()));
         let backend = Vulkan {
             stream: Stream::new(gpu.clone()),
+            waiter: Waiter::default(),
             memory: Heaps::new(&gpu),
             gpu,
             staging: Default::default(),
@@ -104,6 +108,10 @@ impl Backend for Vulkan {
 
     fn read(&self, from: Span, bytes: &mut [u8]) -> Result<()> {
         self.download(Endpoint::Buffer(from), bytes)
+    }
+
+    fn fetch(&self, source: Source) -> Result<Fetch> {
+        self.start_fetch(source)
     }
 
     fn fill(&self, to: Span, pattern: &[u8]) -> Result<()> {

@@ -115,6 +115,15 @@ impl Stream {
         gpu.check_alive()
     }
 
+    /// Starts all that has been recorded, and gives a wait for it that any thread may call.
+    pub fn start_all(&self) -> Result<impl FnOnce() -> Result<()> + Send + use<>> {
+        let (gpu, mut state) = (self.gpu.clone(), lock(&self.state));
+        gpu.check_alive()?;
+        state.submit(&gpu)?;
+        let fence = state.running.back().map(|batch| batch.fence.clone());
+        Ok(move || fence.map_or(Ok(()), |fence| wait_for(&gpu, &fence)))
+    }
+
     /// From now on, orders each batch with whatever else is submitted to the queue.
     pub fn share(&self) -> Result<()> {
         let mut state = lock(&self.state);

@@ -37,7 +37,7 @@ pub(super) enum Endpoint<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Direction {
+pub(super) enum Direction {
     ToDevice,
     ToHost,
 }
@@ -118,7 +118,7 @@ impl Vulkan {
         Ok(())
     }
 
-    fn transfer(
+    pub(super) fn transfer(
         &self,
         direction: Direction,
         place: Endpoint,

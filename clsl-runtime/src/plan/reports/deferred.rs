@@ -15,9 +15,12 @@ pub(crate) struct Faults(AtomicUsize);
 /// The buffers and images that some work could write.
 pub(super) type Written = Vec<Weak<Faults>>;
 
+/// Counts the calls of `read_async` and its kin. Each gives only the errors of the work before it.
+pub(super) type Epoch = u64;
+
 #[derive(Default)]
 pub(super) struct Deferred {
-    errors: VecDeque<(Error, Written)>,
+    errors: VecDeque<(Error, Written, Epoch)>,
 }
 
 impl Faults {
@@ -27,30 +30,32 @@ impl Faults {
 }
 
 impl Deferred {
-    pub fn add(&mut self, error: Error, written: Written) {
+    pub fn add(&mut self, error: Error, written: Written, epoch: Epoch) {
         if self.errors.len() >= PLENTY {
             if !live(&written).any(|faults| faults.is_clear()) {
                 return;
             }
             let mut ages = 0..;
-            self.errors.retain(|(_, old)| ages.next() < Some(PLENTY) || live(old).next().is_some());
+            self.errors
+                .retain(|(_, old, _)| ages.next() < Some(PLENTY) || live(old).next().is_some());
         }
         live(&written).for_each(|faults| _ = faults.0.fetch_add(1, Relaxed));
-        self.errors.push_back((error, written));
+        self.errors.push_back((error, written, epoch));
     }
 
-    pub fn take_for(&mut self, faults: &Arc<Faults>) -> Result<()> {
-        let is_ours = |other: &Weak<Faults>| other.as_ptr() == Arc::as_ptr(faults);
-        let index = self.errors.iter().position(|(_, written)| written.iter().any(is_ours));
+    /// Gives the oldest error up to `last`, of work that could write what has `faults`, or of any.
+    pub fn take_oldest(&mut self, faults: Option<&Arc<Faults>>, last: Epoch) -> Result<()> {
+        let concerns = |written: &Written| {
+            faults
+                .is_none_or(|ours| written.iter().any(|other| other.as_ptr() == Arc::as_ptr(ours)))
+        };
+        let mut errors = self.errors.iter();
+        let index = errors.position(|(_, written, epoch)| *epoch <= last && concerns(written));
         index.map_or(Ok(()), |index| self.take(index))
     }
 
-    pub fn take_oldest(&mut self) -> Result<()> {
-        self.take(0)
-    }
-
     fn take(&mut self, index: usize) -> Result<()> {
-        let Some((error, written)) = self.errors.remove(index) else { return Ok(()) };
+        let Some((error, written, _)) = self.errors.remove(index) else { return Ok(()) };
         live(&written).for_each(|faults| _ = faults.0.fetch_sub(1, Relaxed));
         Err(error)
     }
@@ -60,7 +65,7 @@ impl Deferred {
 impl Drop for Deferred {
     fn drop(&mut self) {
         use std::io::Write;
-        if let Some((oldest, _)) = self.errors.front() {
+        if let Some((oldest, ..)) = self.errors.front() {
             let count = self.errors.len();
             let _ = writeln!(
                 std::io::stderr(),

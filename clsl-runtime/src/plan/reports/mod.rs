@@ -2,16 +2,19 @@
 
 mod channels;
 mod deferred;
+mod pending;
 mod text;
 
-pub(crate) use channels::{Channels, check_indirect_counts, reports_anything};
+pub(crate) use channels::{Channels, reports_anything};
 pub(crate) use deferred::Faults;
+pub(crate) use pending::check_indirect_counts;
 
 use crate::backends::contract::Backend;
-use crate::common::{Error, Result, lock};
-use channels::{Buffers, Pending};
-use deferred::Deferred;
-use std::sync::{Arc, Mutex, OnceLock};
+use crate::common::{Error, Result, Signal, lock};
+use deferred::{Deferred, Epoch};
+use pending::{Buffers, Pending};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 type Sink = Arc<dyn Fn(&str) + Send + Sync>;
 
@@ -22,7 +25,15 @@ pub(crate) struct Reports {
     /// Held while work that reports is queued, so that nothing is cleared before it is read.
     pending: Mutex<Pending>,
     deferred: Mutex<Deferred>,
+    /// That of the work now being queued.
+    epoch: AtomicU64,
     sink: Mutex<Option<Sink>>,
+}
+
+/// A moment in the queue of work, and the reports before it that are on their way.
+pub(crate) struct Mark {
+    epoch: Epoch,
+    signals: Vec<Signal>,
 }
 
 impl Reports {
@@ -41,44 +52,78 @@ impl Reports {
             }
         };
         if pending.is_full() {
-            pending.collect_failures(backend, buffers, &self.deferred)?;
+            pending.settle(&self.deferred)?;
+            pending.fetch_slots(backend, buffers, self.epoch.load(Relaxed))?;
         }
         Ok(Channels::new(buffers, pending))
     }
 
     /// Waits for the work that has something to report, prints its text and notes its errors.
     pub fn collect(&self, backend: &dyn Backend) -> Result<()> {
+        backend.check_can_wait()?;
         let Some(buffers) = self.buffers.get() else { return Ok(()) };
-        let text = {
-            let mut pending = lock(&self.pending);
-            pending.collect_failures(backend, buffers, &self.deferred)?;
-            pending.collect_log(backend, buffers)?
-        };
+        let mut pending = lock(&self.pending);
+        pending.collect(backend, buffers, &self.deferred, self.epoch.load(Relaxed))?;
+        self.print(pending);
+        Ok(())
+    }
+
+    /// Sends for the reports of the work queued so far, and does not wait for them.
+    pub fn mark(&self, backend: &dyn Backend) -> Result<Mark> {
+        let mut pending = lock(&self.pending);
+        let epoch = self.epoch.fetch_add(1, Relaxed);
+        if let Some(buffers) = self.buffers.get() {
+            pending.settle(&self.deferred)?;
+            pending.fetch_slots(backend, buffers, epoch)?;
+            pending.fetch_log(backend, buffers)?;
+        }
+        Ok(Mark { epoch, signals: pending.signals() })
+    }
+
+    /// Does as [`collect`](Self::collect) does, for the work before `mark`.
+    pub async fn collect_until(&self, mark: &Mark) -> Result<()> {
+        for signal in &mark.signals {
+            signal.wait_async().await?;
+        }
+        let mut pending = lock(&self.pending);
+        pending.settle(&self.deferred)?;
+        self.print(pending);
+        Ok(())
+    }
+
+    /// The sink is the user's code, so it runs under no lock.
+    fn print(&self, mut pending: MutexGuard<Pending>) {
+        let text = std::mem::take(&mut pending.text);
+        drop(pending);
         if text.is_empty() {
-            return Ok(());
+            return;
         }
         let sink = lock(&self.sink).clone();
         match sink {
             Some(sink) => sink(&text),
             None => print(&text),
         }
-        Ok(())
     }
 
     /// Keeps `error` for the next read of one of `written`, or the next `finish`.
     pub fn defer(&self, error: Error, written: &[&Arc<Faults>]) {
-        lock(&self.deferred).add(error, deferred::watch(written));
+        lock(&self.deferred).add(error, deferred::watch(written), self.epoch.load(Relaxed));
     }
 
     pub fn take_for(&self, faults: &Arc<Faults>) -> Result<()> {
         if faults.is_clear() {
             return Ok(());
         }
-        lock(&self.deferred).take_for(faults)
+        lock(&self.deferred).take_oldest(Some(faults), Epoch::MAX)
     }
 
     pub fn take_oldest(&self) -> Result<()> {
-        lock(&self.deferred).take_oldest()
+        lock(&self.deferred).take_oldest(None, Epoch::MAX)
+    }
+
+    /// Gives the oldest error before `mark`, of work that could write what has `faults`, or of any.
+    pub fn take_until(&self, mark: &Mark, faults: Option<&Arc<Faults>>) -> Result<()> {
+        lock(&self.deferred).take_oldest(faults, mark.epoch)
     }
 }
 

@@ -1,0 +1,195 @@
+//! The one line of batches that all of a device's work goes through.
+
+use super::clock::Clock;
+use super::commands::{Command, Encoding};
+use super::gpu::Gpu;
+use crate::backends::opening::IS_IN_BROWSER;
+use crate::common::{Result, Signal, lock};
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+use wgpu::BufferUsages as Usages;
+
+/// A batch is submitted once it has this many commands, or stages this many bytes.
+const BATCH_COMMANDS: usize = 64;
+const BATCH_BYTES: u64 = 256 << 10;
+/// With this many batches on the device, a submission waits. That bounds the memory of queued work.
+const MAX_RUNNING: usize = 16;
+const SUBJECT: &str = "a batch of commands";
+
+pub(super) struct Stream {
+    state: Mutex<State>,
+    /// Each batch's staged bytes are written here just before it runs.
+    stage: wgpu::Buffer,
+    clock: Option<Clock>,
+    gpu: Arc<Gpu>,
+}
+
+#[derive(Default)]
+struct State {
+    open: Vec<Command>,
+    staged_bytes: u64,
+    /// Submitted batches, the oldest first.
+    running: VecDeque<Running>,
+    /// The calls of `time` under way.
+    timers: u32,
+    /// The time that all timed batches have taken.
+    busy: Duration,
+}
+
+struct Running {
+    ended: Signal,
+    /// Where its timestamps will be, if it is timed.
+    stamps: Option<wgpu::Buffer>,
+}
+
+/// Stops the timing of batches when dropped, as it is if the timed work panics.
+struct Timer<'a>(&'a Stream);
+
+impl Stream {
+    pub fn new(gpu: Arc<Gpu>) -> Result<Stream> {
+        let (stage, clock) = (create_stage(&gpu, 2 * BATCH_BYTES)?, Clock::new(&gpu)?);
+        Ok(Stream { state: Mutex::default(), stage, clock, gpu })
+    }
+
+    /// Queues commands, which no other thread's will come between.
+    pub fn add(&self, commands: Vec<Command>) -> Result<()> {
+        let state = &mut *lock(&self.state);
+        self.gpu.health.check()?;
+        state.add(commands);
+        if state.open.len() >= BATCH_COMMANDS || state.staged_bytes >= BATCH_BYTES {
+            self.submit(state)?;
+        }
+        Ok(())
+    }
+
+    /// Starts `commands` and all before them, and gives a signal of their end. The batch is
+    /// submitted even if it is empty, since that is how a lost device shows.
+    pub fn start(&self, commands: Vec<Command>) -> Result<Signal> {
+        let state = &mut *lock(&self.state);
+        state.add(commands);
+        self.submit(state)
+    }
+
+    /// Starts all that has been queued.
+    pub fn flush(&self) -> Result<()> {
+        let state = &mut *lock(&self.state);
+        if state.open.is_empty() { self.gpu.health.check() } else { self.submit(state).map(drop) }
+    }
+
+    /// Starts all that has been queued, unless it is being timed: one batch is timed more exactly.
+    pub fn hurry(&self) -> Result<()> {
+        let is_timed = lock(&self.state).timers != 0;
+        if is_timed { Ok(()) } else { self.flush() }
+    }
+
+    pub fn finish(&self) -> Result<()> {
+        self.gpu.wait(&self.start(Vec::new())?)
+    }
+
+    /// Sums the times of the batches, so that the device's waits for the host are left out. On a
+    /// device with no clock they count.
+    pub fn time(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Duration> {
+        if self.clock.is_none() {
+            self.finish()?;
+            let start = Instant::now();
+            return work().and_then(|()| self.finish()).map(|()| start.elapsed());
+        }
+        self.flush()?;
+        lock(&self.state).timers += 1;
+        let _timer = Timer(self);
+        let start = self.busy()?;
+        work()?;
+        Ok(self.busy()? - start)
+    }
+
+    /// Waits for all work, and gives the time of all timed batches.
+    fn busy(&self) -> Result<Duration> {
+        self.flush()?;
+        let state = &mut *lock(&self.state);
+        while !state.running.is_empty() {
+            self.retire_oldest(state)?;
+        }
+        Ok(state.busy)
+    }
+
+    fn submit(&self, state: &mut State) -> Result<Signal> {
+        // Without the batch's work, the buffers would no longer hold what they should.
+        let running = self.send(state).map_err(|error| self.gpu.health.give_up(error))?;
+        let ended = running.ended.clone();
+        state.running.push_back(running);
+        // A browser cannot wait, and looks after its own queue.
+        let most = if IS_IN_BROWSER { usize::MAX } else { MAX_RUNNING };
+        while let Some(oldest) = state.running.front()
+            && (state.running.len() > most || oldest.ended.get().is_some())
+        {
+            self.retire_oldest(state)?;
+        }
+        Ok(ended)
+    }
+
+    fn send(&self, state: &mut State) -> Result<Running> {
+        let (gpu, commands) = (&*self.gpu, std::mem::take(&mut state.open));
+        let stage = &match std::mem::take(&mut state.staged_bytes) {
+            bytes if bytes > self.stage.size() => create_stage(gpu, bytes)?,
+            _ => self.stage.clone(),
+        };
+        let clock = self.clock.as_ref().filter(|_| state.timers != 0 && !commands.is_empty());
+        let (submission, stamps) = gpu.attempt(SUBJECT, |device| {
+            let mut encoder = device.create_command_encoder(&Default::default());
+            let mut encoding = Encoding { device, stage, staged: Vec::new() };
+            clock.inspect(|clock| clock.start(&mut encoder));
+            encoding.encode(&mut encoder, &commands);
+            let stamps = clock.map(|clock| clock.stop(device, &mut encoder));
+            if !encoding.staged.is_empty() {
+                gpu.queue.write_buffer(stage, 0, &encoding.staged);
+            }
+            (gpu.queue.submit([encoder.finish()]), stamps)
+        })?;
+        // A lost device refuses work with no error. A browser never says that it took any.
+        if submission.is_none() && !IS_IN_BROWSER {
+            return Err(gpu.health.lost());
+        }
+        if let Some(stamps) = stamps {
+            return Ok(Running { ended: gpu.map(&stamps, stamps.size())?, stamps: Some(stamps) });
+        }
+        let ended = Signal::default();
+        let signal = ended.clone();
+        gpu.queue.on_submitted_work_done(move || signal.set(Ok(())));
+        Ok(Running { ended, stamps: None })
+    }
+
+    fn retire_oldest(&self, state: &mut State) -> Result<()> {
+        let Some(Running { ended, stamps }) = state.running.pop_front() else { return Ok(()) };
+        self.gpu.wait(&ended)?;
+        if let Some(stamps) = stamps {
+            state.busy += Clock::elapsed(&self.gpu, &stamps)?;
+        }
+        Ok(())
+    }
+}
+
+impl State {
+    fn add(&mut self, commands: Vec<Command>) {
+        self.staged_bytes += commands.iter().map(Command::staged_bytes).sum::<u64>();
+        self.open.extend(commands);
+    }
+}
+
+fn create_stage(gpu: &Gpu, bytes: u64) -> Result<wgpu::Buffer> {
+    let usage = Usages::UNIFORM | Usages::STORAGE | Usages::COPY_SRC | Usages::COPY_DST;
+    gpu.buffer(SUBJECT, bytes, usage)
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        // In a browser this starts the work, and fails to wait for it.
+        let _ = self.finish();
+    }
+}
+
+impl Drop for Timer<'_> {
+    fn drop(&mut self) {
+        lock(&self.0.state).timers -= 1;
+    }
+}

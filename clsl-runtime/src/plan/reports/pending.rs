@@ -1,0 +1,240 @@
+//! The buffers that shaders report through, which `clsl_ir::hidden` lays out, and how they are read.
+
+use super::deferred::{Deferred, Epoch, Written};
+use super::text;
+use crate::backends::contract::{Backend, Fetch, Handle, Source, Span};
+use crate::common::{AXES, Assertion, Error, Location, Result, Signal, check_limit, lock};
+use clsl_ir::{Program, hidden};
+use std::collections::VecDeque;
+use std::mem::take;
+use std::sync::{Arc, Mutex};
+
+/// The words of records that the log takes between two reads.
+const LOG_CAPACITY: u32 = 1 << 20;
+pub(super) const LOG_WORDS: u32 = hidden::LOG_RECORDS + LOG_CAPACITY + hidden::MAX_RECORD_WORDS;
+/// A slot is 256 bytes, the strictest alignment that a Vulkan device may ask of a binding.
+pub(super) const SLOT_WORDS: usize = hidden::MAX_RECORD_WORDS as usize;
+const SLOTS: usize = 4096;
+/// The most slots that one dispatch or draw takes.
+const SLOTS_AT_ONCE: usize = 2;
+
+pub(super) struct Buffers {
+    pub log: Handle,
+    pub slots: Handle,
+}
+
+/// The work that has been queued since the buffers were last read.
+#[derive(Default)]
+pub(super) struct Pending {
+    /// The programs that may have written to the log, by their tags.
+    loggers: Vec<Arc<Program>>,
+    slots: Vec<ReportSlot>,
+    /// Older work, whose reports are on their way to the host. The oldest is first.
+    fetched: VecDeque<Fetched>,
+    /// What has arrived and is yet to be printed.
+    pub text: String,
+}
+
+/// A copy of one of the buffers, with what is needed to read it.
+struct Fetched {
+    fetch: Fetch,
+    contents: Contents,
+}
+
+enum Contents {
+    Slots(Vec<ReportSlot>, Epoch),
+    Log(Vec<Arc<Program>>),
+}
+
+/// The words in which one dispatch may say that it failed.
+pub(super) struct ReportSlot {
+    pub program: Arc<Program>,
+    /// `None` for failed assertions; else the limit on the indirect counts that the slot receives.
+    pub limit: Option<[u32; 3]>,
+    pub written: Written,
+}
+
+pub(crate) fn check_indirect_counts(
+    program: &Program,
+    counts: [u32; 3],
+    limit: [u32; 3],
+) -> Result<()> {
+    (0..3).try_for_each(|axis| {
+        check_limit(counts[axis].into(), limit[axis], "max_workgroup_count", || {
+            let (axis, name) = (AXES[axis], &program.name);
+            format!("the indirect number of workgroups along {axis} for shader `{name}`")
+        })
+    })
+}
+
+impl Buffers {
+    pub fn new(backend: &dyn Backend) -> Result<Buffers> {
+        Ok(Buffers {
+            log: backend.create_buffer(4 * u64::from(LOG_WORDS), None)?,
+            slots: backend.create_buffer(4 * (SLOTS * SLOT_WORDS) as u64, None)?,
+        })
+    }
+}
+
+impl Pending {
+    pub fn is_full(&self) -> bool {
+        self.slots.len() + SLOTS_AT_ONCE > SLOTS
+    }
+
+    pub fn tag(&mut self, program: &Arc<Program>) -> u32 {
+        let known = self.loggers.iter().position(|other| Arc::ptr_eq(other, program));
+        known.unwrap_or_else(|| {
+            self.loggers.push(program.clone());
+            self.loggers.len() - 1
+        }) as u32
+    }
+
+    /// Gives the slot's index.
+    pub fn add_slot(&mut self, slot: ReportSlot) -> usize {
+        self.slots.push(slot);
+        self.slots.len() - 1
+    }
+
+    /// Empties the slots, without waiting for what they hold.
+    pub fn fetch_slots(
+        &mut self,
+        backend: &dyn Backend,
+        from: &Buffers,
+        epoch: Epoch,
+    ) -> Result<()> {
+        if self.slots.is_empty() {
+            return Ok(());
+        }
+        let used = words(&from.slots, 0, self.slots.len() * SLOT_WORDS);
+        let fetch = backend.fetch(Source::Buffer(used))?;
+        backend.fill(used, &[0; 4])?;
+        let contents = Contents::Slots(take(&mut self.slots), epoch);
+        self.fetched.push_back(Fetched { fetch, contents });
+        Ok(())
+    }
+
+    /// Empties the log, without waiting. All of it is copied, since its length is not yet known.
+    pub fn fetch_log(&mut self, backend: &dyn Backend, from: &Buffers) -> Result<()> {
+        if self.loggers.is_empty() {
+            return Ok(());
+        }
+        let fetch = backend.fetch(Source::Buffer(words(&from.log, 0, LOG_WORDS as usize)))?;
+        backend.fill(words(&from.log, 0, hidden::LOG_RECORDS as usize), &[0; 4])?;
+        self.fetched.push_back(Fetched { fetch, contents: Contents::Log(take(&mut self.loggers)) });
+        Ok(())
+    }
+
+    /// The signal of each copy that is on its way.
+    pub fn signals(&self) -> Vec<Signal> {
+        self.fetched.iter().map(|fetched| fetched.fetch.signal.clone()).collect()
+    }
+
+    /// Takes in the copies that have arrived, in order.
+    pub fn settle(&mut self, deferred: &Mutex<Deferred>) -> Result<()> {
+        let has_arrived = |fetched: &mut Fetched| fetched.fetch.signal.get().is_some();
+        while let Some(Fetched { fetch, contents }) = self.fetched.pop_front_if(has_arrived) {
+            let take_words = |count| {
+                let mut words = vec![0u32; count];
+                fetch.take(bytemuck::cast_slice_mut(&mut words)).map(|()| words)
+            };
+            match contents {
+                Contents::Slots(slots, epoch) => {
+                    let contents = take_words(slots.len() * SLOT_WORDS)?;
+                    note_failures(slots, &contents, deferred, epoch);
+                }
+                Contents::Log(loggers) => {
+                    let log = take_words(LOG_WORDS as usize)?;
+                    let (header, records) = log.split_at(hidden::LOG_RECORDS as usize);
+                    self.append_log(header, &records[..words_written(header)], &loggers);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Waits for all that the work has to report, and takes it in.
+    pub fn collect(
+        &mut self,
+        backend: &dyn Backend,
+        from: &Buffers,
+        deferred: &Mutex<Deferred>,
+        epoch: Epoch,
+    ) -> Result<()> {
+        self.signals().iter().try_for_each(Signal::wait)?;
+        self.settle(deferred)?;
+        if !self.slots.is_empty() {
+            let used = words(&from.slots, 0, self.slots.len() * SLOT_WORDS);
+            let contents = read_words(backend, used)?;
+            backend.fill(used, &[0; 4])?;
+            note_failures(take(&mut self.slots), &contents, deferred, epoch);
+        }
+        self.collect_log(backend, from)
+    }
+
+    fn collect_log(&mut self, backend: &dyn Backend, from: &Buffers) -> Result<()> {
+        if self.loggers.is_empty() {
+            return Ok(());
+        }
+        let start = hidden::LOG_RECORDS as usize;
+        let header_span = words(&from.log, 0, start);
+        let header = read_words(backend, header_span)?;
+        let written = words_written(&header);
+        let mut records = Vec::new();
+        if written != 0 {
+            records = read_words(backend, words(&from.log, start, written))?;
+            backend.fill(header_span, &[0; 4])?;
+        }
+        let loggers = take(&mut self.loggers);
+        self.append_log(&header, &records, &loggers);
+        Ok(())
+    }
+
+    fn append_log(&mut self, header: &[u32], records: &[u32], loggers: &[Arc<Program>]) {
+        text::append_records(&mut self.text, records, LOG_CAPACITY as usize, loggers);
+        text::append_dropped(&mut self.text, header[hidden::LOG_DROPPED as usize]);
+    }
+}
+
+fn words_written(log_header: &[u32]) -> usize {
+    log_header[hidden::LOG_CURSOR as usize].min(LOG_WORDS - hidden::LOG_RECORDS) as usize
+}
+
+fn note_failures(slots: Vec<ReportSlot>, contents: &[u32], to: &Mutex<Deferred>, epoch: Epoch) {
+    for (slot, contents) in slots.into_iter().zip(contents.chunks(SLOT_WORDS)) {
+        if let Err(error) = slot.outcome(contents) {
+            lock(to).add(error, slot.written, epoch);
+        }
+    }
+}
+
+impl ReportSlot {
+    fn outcome(&self, contents: &[u32]) -> Result<()> {
+        let program = &*self.program;
+        let (header, values) = contents.split_at(hidden::FAILURE_HEADER_WORDS as usize);
+        match (self.limit, header) {
+            (Some(limit), &[x, y, z, ..]) => check_indirect_counts(program, [x, y, z], limit),
+            (None, &[count, message, x, y, z]) if count != 0 => {
+                let (mut text, mut location) = Default::default();
+                if let Some(message) = program.messages.get(message as usize) {
+                    text::append_message(&mut text, message, values);
+                    location = program.sites.get(message.site as usize).map(Location::of);
+                }
+                let (shader, location) = (program.name.clone(), location.unwrap_or_default());
+                let invocation = [x, y, z];
+                let assertion = Assertion { shader, location, message: text, invocation, count };
+                Err(Error::Assertion(Box::new(assertion)))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+pub(super) fn words(buffer: &Handle, start: usize, count: usize) -> Span<'_> {
+    Span { buffer, offset: 4 * start as u64, bytes: 4 * count as u64 }
+}
+
+fn read_words(backend: &dyn Backend, span: Span) -> Result<Vec<u32>> {
+    let mut words = vec![0; span.bytes as usize / 4];
+    backend.read(span, bytemuck::cast_slice_mut(&mut words))?;
+    Ok(words)
+}
