@@ -105,7 +105,7 @@ impl Size<'_> {
     fn sorts(&self) -> Outcome {
         let report = |suffix, [keys, pairs]: [Duration; 2]| {
             self.report(&format!("sort{suffix}"), keys, "sort-keys", Some(1.2))?;
-            self.report(&format!("sort_pairs{suffix}"), pairs, "sort-pairs", Some(1.2))
+            self.report(&format!("sort_pairs{suffix}"), pairs, "sort-pairs", Some(1.0))
         };
         let device = &self.bench.device;
         let times @ [keys, pairs] = time_sorts(device, &self.words)?;

@@ -40,7 +40,7 @@ pub fn run(bench: &Bench) -> Outcome {
         })
     });
     let case = format!("blur of {side}x{side}, radius {RADIUS}");
-    bench.report(&case, ours, ("GLSL", theirs.transpose()?, Some(1.05)));
+    bench.report(&case, ours, ("GLSL", theirs.transpose()?, Some(1.02)));
     Ok(())
 }
 

@@ -51,8 +51,9 @@ impl RadixSort {
         let plan = Plan::new(self, from.keys)?;
         // One buffer needs one clearing. Its parts start where any device can bind them.
         let starts_len = 4 * self.key_words as usize * DIGITS;
-        let mut all = plan.device.zeros(DIGITS + starts_len + plan.portion_tiles * DIGITS)?;
-        let (mut claimed, mut rest) = all.split_at_mut(DIGITS)?;
+        let claimed_len = (self.places * plan.portions).next_multiple_of(DIGITS);
+        let mut all = plan.device.zeros(claimed_len + starts_len + plan.portion_tiles * DIGITS)?;
+        let (mut claimed, mut rest) = all.split_at_mut(claimed_len)?;
         let (mut starts, mut states) = rest.split_at_mut(starts_len)?;
         plan.find_starts(from.keys, &mut starts)?;
         for place in 0..self.places {
@@ -117,6 +118,7 @@ impl Plan {
             device
                 .dispatch(Workgroups(DIGITS), PlaceDigits { states, starts, width, subgroups })?;
         }
+        let (workgroups, turns) = tiling::workgroups_and_turns(device.info(), self.portion_tiles);
         let kernel = Scatter {
             keys,
             payload: from.payload,
@@ -129,6 +131,7 @@ impl Plan {
             first_tile,
             round,
             columns: key_words + payload_words,
+            turns,
             width,
             subgroups,
             rows,
@@ -138,6 +141,6 @@ impl Plan {
             payload_words,
             kind,
         };
-        device.dispatch(tiles, kernel)
+        device.dispatch(Workgroups(workgroups), kernel)
     }
 }

@@ -116,6 +116,20 @@ pub fn copies(info: &DeviceInfo, counters: u32, room: u32) -> u32 {
     (room / counters).clamp(1, banks)
 }
 
+/// How many workgroups share the sort's `tiles`, and the most that each may claim.
+///
+/// On a GPU they go on until no tile is left, so those that start late end at once.
+pub fn workgroups_and_turns(info: &DeviceInfo, tiles: usize) -> (usize, u32) {
+    let side_by_side = 4 * info.compute_units.unwrap_or(64) as usize;
+    if !info.kind.is_gpu() {
+        (tiles.div_ceil(2), 2)
+    } else if tiles <= side_by_side {
+        (tiles, 1)
+    } else {
+        (side_by_side, u32::MAX)
+    }
+}
+
 /// How many earlier tiles the sort looks back at in one go.
 pub fn window(info: &DeviceInfo) -> u32 {
     if info.kind.is_gpu() { 8 } else { 2 }

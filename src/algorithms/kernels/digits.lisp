@@ -72,6 +72,9 @@ lanes take the places in different orders, so that no two of them meet in a bank
 (defmacro digit-state (states tile digit)
   `(aref ,states (+ (* ,tile +radix+) ,digit)))
 
+(defun count-tiles (states)
+  (floor (length states) +radix+))
+
 (defun publish-count (states tile digit count)
   (when (plusp tile)
     (atomic-store (digit-state states tile digit) (logior %own-count count))))
@@ -103,7 +106,7 @@ lanes take the places in different orders, so that no two of them meet in a bank
                    (%sum-earlier-tiles states tile digit parity window))))
     (atomic-store (digit-state states tile digit)
                   (logior (if (zerop parity) %whole-count 0) (+ start count)))
-    (when (last-workgroup-p tile)
+    (when (= (1+ tile) (count-tiles states))
       (atomic-store (aref starts digit) (+ start count)))
     start))
 
@@ -140,7 +143,7 @@ lanes take the places in different orders, so that no two of them meet in a bank
     (when (leaderp)
       (setf first (aref starts digit)))
     (let ((start (workgroup-uniform-load first)))
-      (loop for base from 0 below (floor (length states) +radix+) by width
+      (loop for base from 0 below (count-tiles states) by width
             do (let ((tile (+ base (position-in-workgroup))))
                  (multiple-value-bind (before total)
                      (sum-before (digit-state states tile digit) partials)
