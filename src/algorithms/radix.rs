@@ -74,7 +74,7 @@ impl Plan {
         let (device, info) = (keys.device().clone(), keys.device().info());
         let (len, words) =
             (keys.len() / sort.key_words as usize, sort.key_words + sort.payload_words);
-        let tiling = Tiling::scatter(info, words == 1);
+        let tiling = Tiling::scatter(info);
         let tiles = tiling.tiles(len)?;
         let share = (STATES_SHARE * len as f64 * f64::from(words)) as usize / DIGITS;
         let portions = tiles.div_ceil(share.max(LEAST_STATES));

@@ -4,7 +4,7 @@
 //! either, and its drivers are slow to compile unrolled loops, so its tiles are small.
 
 use super::kernels::digits::RADIX;
-use crate::{DeviceInfo, DeviceKind, Error, Features, Result};
+use crate::{DeviceInfo, DeviceKind, Error, Result};
 
 const WORD: u32 = size_of::<u32>() as u32;
 /// The banks of a GPU's shared memory.
@@ -47,11 +47,8 @@ impl Tiling {
     }
 
     /// Shared memory holds the tile and each subgroup's cursors, and the rows are odd in number.
-    pub fn scatter(info: &DeviceInfo, is_lone: bool) -> Tiling {
-        // Keys that are not lone take more registers, and two workgroups should fit a multiprocessor.
-        // On a device that can draw, only one has room for its shared memory anyway.
-        let gpu_rows = if is_lone || info.features.contains(Features::GRAPHICS) { 37 } else { 27 };
-        let Tiling { subgroups, rows, .. } = Tiling::new(info, 256, gpu_rows, 1);
+    pub fn scatter(info: &DeviceInfo) -> Tiling {
+        let Tiling { subgroups, rows, .. } = Tiling::new(info, 256, 37, 1);
         let rows = if matches!(info.kind, DeviceKind::Software | DeviceKind::WgpuSoftware) {
             rows / 2
         } else {

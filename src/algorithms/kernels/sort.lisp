@@ -205,7 +205,6 @@ ROUND counts the dispatches before this one. Padding fills the last tile, and go
                  (barrier)
                  (unless (%stablep stage rows lift (remaining start key-count))
                    (atomic-store unstable 1))
-                 ;A
                  (do-own-digits (digit k width)
                    (setf (aref shifts digit)
                          (- (if looks-back
@@ -218,7 +217,7 @@ ROUND counts the dispatches before this one. Padding fills the last tile, and go
                      (%place-by-ballots #'fetch-tag rows lift cursors stage))
                    (barrier))))
              (write-lone ()
-               (claim-next) ;B
+               (claim-next)
                (fetch-next)
                (unrolled (row rows)
                  (let ((tag (aref tags row)))
@@ -228,7 +227,7 @@ ROUND counts the dispatches before this one. Padding fills the last tile, and go
                (%fetch-column column payload (uint 1) (uint 0) start)
                (%stage-column words own (subgroup-size) stage)
                (%write-column sorted-keys (uint 1) (uint 0) tags shifts stage)
-               (claim-next) ;C
+               (claim-next)
                (%stage-column column (local-invocation-index) width stage)
                (fetch-next)
                (%write-column sorted-payload (uint 1) (uint 0) tags shifts stage))

@@ -28,18 +28,18 @@ fn check_pairs<K: Key, V: Pod>(device: &Device, keys: &[K]) -> Result<()> {
     Ok(())
 }
 
-fn tiling(device: &Device, is_lone: bool) -> Tiling {
-    Tiling::scatter(device.info(), is_lone)
+fn tiling(device: &Device) -> Tiling {
+    Tiling::scatter(device.info())
 }
 
 fn over_a_tile(device: &Device) -> usize {
-    tiling(device, true).elements() * 3 / 2
+    tiling(device).elements() * 3 / 2
 }
 
 #[test]
 fn sorts_keys_at_lengths_around_a_tile() {
     on_every_path(|device| {
-        let lengths = lengths_around(tiling(device, true));
+        let lengths = lengths_around(tiling(device));
         lengths.into_iter().try_for_each(|len| check_keys(device, &u32::mixed(len)))
     });
 }
@@ -47,7 +47,7 @@ fn sorts_keys_at_lengths_around_a_tile() {
 #[test]
 fn sorts_pairs_at_lengths_around_a_tile() {
     on_every_path(|device| {
-        let lengths = lengths_around(tiling(device, false));
+        let lengths = lengths_around(tiling(device));
         lengths.into_iter().try_for_each(|len| check_pairs::<_, u32>(device, &u32::mixed(len)))
     });
 }
