@@ -78,7 +78,12 @@ impl<'a> Compiler<'a> {
         let mut function = passes::run(passes::AFTER_LOWERING, function, &program);
 
         // Check the IR: checks that run or reason about it go here, while its sites are origins.
-        reporter.report_all(body, check::races(body, &function, &program, false));
+        if body.signature.wants_proof {
+            let proof = check::proof(body, &function, &program);
+            program.proof = proof.map_err(|faults| reporter.report_all(body, faults)).ok();
+        } else {
+            reporter.report_all(body, check::races(body, &function, &program, false));
+        }
         reporter.tell_warnings(body);
         if reporter.has_errors() {
             return shader;

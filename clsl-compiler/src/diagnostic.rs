@@ -62,6 +62,8 @@ pub enum ErrorKind {
     Atomic,
     /// A barrier or the like where not every invocation reaches it.
     Uniformity,
+    /// A shader that asks to be proved free of races, and is not.
+    Proof,
     /// A form that belongs to another stage.
     Stage,
     /// `(safety 0)` outside an `unsafe` shader.

@@ -13,6 +13,8 @@ pub struct Signature {
     /// Whether `:workgroup-size` gave them.
     pub has_stated_size: bool,
     pub is_unsafe: bool,
+    /// Whether it has the option `:prove (:race-free)`.
+    pub wants_proof: bool,
     pub float_atomics: bool,
     pub int64_atomics: bool,
     /// Buffers, images and textures, then vertex inputs.

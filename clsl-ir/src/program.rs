@@ -1,7 +1,7 @@
 //! A compiled shader.
 
 use crate::code::Function;
-use crate::interface::{Binding, Constant, Features, Message, Site, Stage, hidden};
+use crate::interface::{Binding, Constant, Features, Message, Proof, Site, Stage, hidden};
 use nanoserde::{DeBin, SerBin};
 
 /// A compiled shader, as clsl's own devices run it.
@@ -29,6 +29,8 @@ pub struct Program {
     pub messages: Vec<Message>,
     /// The forms that its instructions came from.
     pub sites: Vec<Site>,
+    /// That it has no race, if it asked for that to be proved.
+    pub proof: Option<Proof>,
     /// Its code as written, before any pass that depends on a device. A
     /// [foreign](Program::foreign) program has none.
     pub function: Option<Function>,
@@ -60,6 +62,7 @@ impl Program {
             failure_binding: None,
             messages: Vec::new(),
             sites: Vec::new(),
+            proof: None,
             function: None,
             module,
         }

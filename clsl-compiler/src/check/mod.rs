@@ -5,11 +5,13 @@ mod listing;
 mod lost_assignment;
 mod lost_write;
 mod narrow;
+mod proof;
 mod race;
 mod uniformity;
 mod uniformity_message;
 mod usage;
 
+pub use proof::proof;
 pub use race::races;
 pub use usage::Usage;
 

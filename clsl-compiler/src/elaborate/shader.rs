@@ -125,14 +125,15 @@ impl Elaborator<'_, '_> {
                 ("WORKGROUP-SIZE", Some(lengths @ ([_] | [_, _] | [_, _, _])), _) => self.workgroup_size(lengths, value, call.env),
                 ("WORKGROUP-SIZE", ..) => self.error(ErrorKind::Syntax, value, ":WORKGROUP-SIZE takes a list of one to three lengths, like (64) or (16 16)."),
                 ("ENABLE", features, _) => features.unwrap_or(std::slice::from_ref(value)).iter().try_for_each(|feature| self.enable(feature)),
+                ("PROVE", claims, _) => claims.unwrap_or(std::slice::from_ref(value)).iter().try_for_each(|claim| self.prove(claim, value)),
                 ("DENY", ..) => self.deny(value),
                 ("UNSAFE", _, Some("T")) => self.mark_unsafe(keyword),
                 ("UNSAFE", _, Some("NIL")) | (super::supplied::OPTION, ..) => Some(()),
                 ("UNSAFE", ..) => self.error(ErrorKind::Syntax, value, ":UNSAFE takes T or NIL."),
                 ("USE", ..) => self.error(ErrorKind::Syntax, keyword, "a shader in a library uses what its library does: put (:USE ...) at the library's start."),
                 _ => {
-                    let nearest = did_you_mean(key, ":", ["WORKGROUP-SIZE", "ENABLE", "DENY", "USE", "UNSAFE"]);
-                    self.error(ErrorKind::Syntax, keyword, format!("there is no option :{key}.{nearest} There are :WORKGROUP-SIZE, :ENABLE, :DENY and :USE."))
+                    let nearest = did_you_mean(key, ":", ["WORKGROUP-SIZE", "ENABLE", "DENY", "PROVE", "USE", "UNSAFE"]);
+                    self.error(ErrorKind::Syntax, keyword, format!("there is no option :{key}.{nearest} There are :WORKGROUP-SIZE, :ENABLE, :DENY, :PROVE and :USE."))
                 }
             };
         }
@@ -175,6 +176,17 @@ impl Elaborator<'_, '_> {
                 );
             }
         }
+        Some(())
+    }
+
+    /// One of the `claims` after `:prove`.
+    fn prove(&mut self, claim: &Form, claims: &Form) -> Option<()> {
+        self.typer().check_stage(":PROVE", &[Stage::Compute], claims)?;
+        if claim.keyword() != Some("RACE-FREE") {
+            let message = format!(":PROVE takes (:RACE-FREE), and not {}.", claim.brief());
+            return self.error(ErrorKind::UnknownName, claim, message);
+        }
+        self.draft.signature_mut().wants_proof = true;
         Some(())
     }
 

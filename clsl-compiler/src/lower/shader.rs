@@ -48,6 +48,7 @@ fn describe(name: &str, body: &Body, usage: &Usage) -> Program {
         failure_binding: super::report::binding(body, true),
         messages: Vec::new(),
         sites: Vec::new(),
+        proof: None,
         function: None,
         module: Module::default(),
     };

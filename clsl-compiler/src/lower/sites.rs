@@ -2,7 +2,7 @@
 
 use crate::tree::{Body, OriginId};
 use crate::{LibraryId, Location, Span};
-use clsl_ir::{Function, Instruction, Node, Program, Site, each_node_mut};
+use clsl_ir::{Function, Instruction, Node, Program, Proof, Site, each_node_mut};
 use std::collections::BTreeMap;
 
 /// Lists the program's sites, and puts an index into that list in place of each origin's number.
@@ -22,6 +22,11 @@ pub fn number_sites(
     });
     for message in &mut program.messages {
         message.site = sites.index(OriginId(message.site));
+    }
+    if let Some(Proof::Assuming(assumptions)) = &mut program.proof {
+        for ceiling in &mut assumptions.ceilings {
+            ceiling.site = ceiling.site.map(|site| sites.index(OriginId(site)));
+        }
     }
     program.sites = sites.list;
 }

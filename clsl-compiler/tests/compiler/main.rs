@@ -8,6 +8,7 @@ mod habits;
 mod limits;
 mod overwritten;
 mod project;
+mod proof;
 mod refusals;
 mod support;
 mod uniformity;

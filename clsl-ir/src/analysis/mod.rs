@@ -1,8 +1,10 @@
 //! What can be told of a function without changing it.
 
+mod affine;
 pub mod effects;
 mod features;
 mod overwritten;
+mod proof;
 pub(crate) mod ranges;
 mod sizes;
 mod tallies;
@@ -12,6 +14,7 @@ pub mod witness;
 
 pub use features::{features, float_atomic_feature};
 pub use overwritten::overwritten;
+pub use proof::{Doubt, Obstacle, Pair, prove, prove_for};
 pub use sizes::{Constants, Sizes, sizes};
 pub use tallies::Tallies;
 pub use variance::Variance;

@@ -1,11 +1,13 @@
 //! What a shader takes and needs, as the compiler and the devices must both see it.
 
+mod assumptions;
 mod features;
 pub mod hidden;
 mod message;
 mod parameters;
 mod scalar;
 
+pub use assumptions::{Assumptions, Ceiling, Proof, Quantity};
 pub use features::Features;
 pub use message::{Message, Piece, Site, Style};
 pub use parameters::{Access, Binding, Constant, Format, Rate, Resource, Stage};

@@ -3,7 +3,8 @@
 use super::arguments::{Checked, RawArguments};
 use super::engine::Engine;
 use super::kernels::{Mode, Specialized};
-use super::reports::{check_indirect_counts, reports_anything};
+use super::proof::Proved;
+use super::reports::{CountLimit, check_indirect_counts, reports_anything};
 use super::resources::RawSlice;
 use crate::backends::contract::{Groups, Launch};
 use crate::common::{AXES, Error, Result, check_length, check_limit};
@@ -74,6 +75,9 @@ impl Dispatch<'_> {
         }
         self.check_axes("workgroups", counts, self.most_workgroups())?;
         let mut counts = counts.map(|count| count as u32);
+        if let Some(proved) = self.proved() {
+            proved.check(counts, self.specialized.workgroup_size, exact)?;
+        }
         let limit = self.engine.info.limits.max_workgroup_count;
         self.set_header(hidden::WORKGROUP_COUNT, counts);
         let coarsening = self.specialized.coarsening(self.program, counts);
@@ -92,7 +96,12 @@ impl Dispatch<'_> {
         self.engine.check_owns(&counts.allocation, subject)?;
         check_length(counts.len, 1, subject)?;
         let (most, allowed) = (self.most_workgroups(), self.engine.info.limits.max_workgroup_count);
-        let limit = std::array::from_fn(|axis| most[axis].min(allowed[axis]));
+        let name = "max_workgroup_count";
+        let mut limit =
+            [0, 1, 2].map(|axis| CountLimit { most: most[axis].min(allowed[axis]), name });
+        if let Some(proved) = self.proved() {
+            proved.narrow(&mut limit)?;
+        }
         let backend = &*self.engine.backend;
         if !backend.is_synchronous() {
             let mode = Mode { offsets: self.arguments.offsets, ..Mode::default() };
@@ -133,6 +142,7 @@ impl Dispatch<'_> {
             Parts::Indirect { counts, limit } => {
                 let channels = channels.as_mut().expect("an indirect dispatch opens the reports");
                 let report = channels.watch_indirect(program, limit, &written);
+                let limit = limit.map(|limit| limit.most);
                 finding =
                     launch(Groups::Indirect { counts: counts.span(), limit, report }, &block)?;
             }
@@ -141,6 +151,11 @@ impl Dispatch<'_> {
             reports.defer(error, &written);
         }
         Ok(())
+    }
+
+    fn proved(&self) -> Option<Proved<'_>> {
+        let assumptions = self.specialized.assumptions.as_ref()?;
+        Some(Proved { program: self.program, assumptions, block: &self.arguments.block })
     }
 
     /// The most workgroups along each axis whose ids all fit a `u32`.
@@ -165,7 +180,7 @@ impl Dispatch<'_> {
 
 enum Parts<'a> {
     Direct { counts: [u32; 3], limit: [u32; 3] },
-    Indirect { counts: &'a RawSlice, limit: [u32; 3] },
+    Indirect { counts: &'a RawSlice, limit: [CountLimit; 3] },
 }
 
 /// The first workgroup and the counts of each part, in rising order.

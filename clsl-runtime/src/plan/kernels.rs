@@ -4,7 +4,7 @@ use crate::backends::contract::{Backend, Handle, KernelSource};
 use crate::common::{AXES, DeviceInfo, Error, Limits, Result, check_limit, lock};
 use clsl_ir::analysis::{Constants, Sizes, sizes};
 use clsl_ir::passes::{Coarsening, Pipeline, Target};
-use clsl_ir::{Program, Resource, Stage, hidden};
+use clsl_ir::{Assumptions, Program, Resource, Stage, hidden};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
@@ -25,6 +25,8 @@ struct Known {
 pub(crate) struct Specialized {
     target: Target,
     pub workgroup_size: [u32; 3],
+    /// What its proof assumes, if it has one.
+    pub assumptions: Option<Assumptions>,
     constants: Vec<(u32, u64)>,
     /// One for each [`Mode`].
     kernels: [OnceLock<Handle>; 16],
@@ -114,8 +116,17 @@ impl Specialized {
             check_sizes(&info.limits, &program.name, &sizes)?;
             workgroup_size = sizes.workgroup_size;
         }
+        let assumptions = super::proof::assumptions(program, &constants)?;
         let (kernels, coarsening, building) = Default::default();
-        Ok(Specialized { target, workgroup_size, constants, kernels, coarsening, building })
+        Ok(Specialized {
+            target,
+            workgroup_size,
+            assumptions,
+            constants,
+            kernels,
+            coarsening,
+            building,
+        })
     }
 
     /// The value of each specialization constant, by id.

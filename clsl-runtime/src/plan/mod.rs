@@ -8,5 +8,6 @@ pub(crate) mod dispatch;
 pub(crate) mod draw;
 pub(crate) mod engine;
 mod kernels;
+mod proof;
 mod reports;
 pub(crate) mod resources;

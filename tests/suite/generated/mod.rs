@@ -6,7 +6,9 @@
 mod accesses;
 mod arithmetic;
 mod divergence;
+mod indices;
 mod judge;
+mod proofs;
 mod races;
 mod soundness;
 

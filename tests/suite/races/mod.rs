@@ -1,5 +1,6 @@
-//! The warning `:race`, against the checked device.
+//! The warning `:race` and the option `:prove`, against the checked device.
 
 mod barriers;
 mod cases;
+mod proofs;
 pub mod subject;

@@ -153,8 +153,10 @@ fn resource(
                 1 => buffer::<1>,
                 4 => buffer::<4>,
                 8 => buffer::<8>,
+                12 => buffer::<12>,
                 16 => buffer::<16>,
                 28 => buffer::<28>,
+                32 => buffer::<32>,
                 _ => panic!("no buffer of this test has elements of {element_size} bytes"),
             };
             make(device, length.unwrap_or(dispatch.buffer_length) as usize, &mut || data(binding))?

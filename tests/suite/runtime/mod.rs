@@ -26,7 +26,7 @@ macro_rules! assert_refused {
         $(assert!(error.to_string().contains($phrase), "no {:?} in: {error}", $phrase);)*
     }};
 }
-use assert_refused;
+pub(crate) use assert_refused;
 
 /// The numbers from 0 up to `count`.
 fn counting(count: usize) -> Vec<u32> {

@@ -1,7 +1,7 @@
 //! How a dispatch or a draw claims its place in the buffers that shaders report through.
 
 use super::deferred::{Faults, watch};
-use super::pending::{Buffers, LOG_WORDS, Pending, ReportSlot, SLOT_WORDS, words};
+use super::pending::{Buffers, CountLimit, LOG_WORDS, Pending, ReportSlot, SLOT_WORDS, words};
 use crate::backends::contract::Span;
 use clsl_ir::Program;
 use std::sync::{Arc, MutexGuard};
@@ -40,7 +40,7 @@ impl<'a> Channels<'a> {
     pub fn watch_indirect(
         &mut self,
         program: &Arc<Program>,
-        limit: [u32; 3],
+        limit: [CountLimit; 3],
         written: &[&Arc<Faults>],
     ) -> Span<'a> {
         self.claim(program, Some(limit), written)
@@ -49,7 +49,7 @@ impl<'a> Channels<'a> {
     fn claim(
         &mut self,
         program: &Arc<Program>,
-        limit: Option<[u32; 3]>,
+        limit: Option<[CountLimit; 3]>,
         written: &[&Arc<Faults>],
     ) -> Span<'a> {
         let slot = ReportSlot { program: program.clone(), limit, written: watch(written) };

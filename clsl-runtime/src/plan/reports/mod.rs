@@ -7,7 +7,7 @@ mod text;
 
 pub(crate) use channels::{Channels, reports_anything};
 pub(crate) use deferred::Faults;
-pub(crate) use pending::check_indirect_counts;
+pub(crate) use pending::{CountLimit, check_indirect_counts};
 
 use crate::backends::contract::Backend;
 use crate::common::{Error, Result, Signal, lock};

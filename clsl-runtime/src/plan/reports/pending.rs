@@ -46,21 +46,29 @@ enum Contents {
     Log(Vec<Arc<Program>>),
 }
 
+/// The most workgroups along one axis of an indirect dispatch.
+#[derive(Clone, Copy)]
+pub(crate) struct CountLimit {
+    pub most: u32,
+    /// What sets it, as an error names that.
+    pub name: &'static str,
+}
+
 /// The words in which one dispatch may say that it failed.
 pub(super) struct ReportSlot {
     pub program: Arc<Program>,
     /// `None` for failed assertions; else the limit on the indirect counts that the slot receives.
-    pub limit: Option<[u32; 3]>,
+    pub limit: Option<[CountLimit; 3]>,
     pub written: Written,
 }
 
 pub(crate) fn check_indirect_counts(
     program: &Program,
     counts: [u32; 3],
-    limit: [u32; 3],
+    limit: [CountLimit; 3],
 ) -> Result<()> {
     (0..3).try_for_each(|axis| {
-        check_limit(counts[axis].into(), limit[axis], "max_workgroup_count", || {
+        check_limit(counts[axis].into(), limit[axis].most, limit[axis].name, || {
             let (axis, name) = (AXES[axis], &program.name);
             format!("the indirect number of workgroups along {axis} for shader `{name}`")
         })
