@@ -2,6 +2,7 @@
 //!
 //! They are all in lower case. The writer's own have a capital in them, and so can meet none.
 
+use crate::code::{Function, Id, Instruction, Storage, Variable, each_instruction};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// A name longer than this helps nobody.
@@ -68,5 +69,40 @@ impl Names {
                 return numbered;
             }
         }
+    }
+}
+
+/// Which of the source's names go to values, and which to variables.
+pub struct SourceNames<'a> {
+    pub values: BTreeMap<Id, &'a str>,
+    pub variables: Vec<&'a str>,
+}
+
+impl SourceNames<'_> {
+    /// A value that only passes into or out of a local needs no name of its own. A local with no
+    /// name takes that of the value that it is loaded as.
+    pub fn of(function: &Function) -> SourceNames<'_> {
+        let values = function.value_names.iter().map(|(id, name)| (*id, &**name)).collect();
+        let variables = function.variables.iter().map(|variable| &*variable.name).collect();
+        let (mut names, uses) = (SourceNames { values, variables }, function.use_counts());
+        each_instruction(&function.body, &mut |Instruction {
+                                                   result, target, operands, ..
+                                               }| {
+            let Some(local) = target.map(|pointer| pointer.variable) else { return };
+            let Variable { storage: Storage::Local, length: None, .. } = function.variable(local)
+            else {
+                return;
+            };
+            for stored in operands.iter().filter(|id| uses[id.0 as usize] == 1) {
+                names.values.remove(stored);
+            }
+            let own = &mut names.variables[local.0 as usize];
+            if let Some(name) = result.and_then(|id| names.values.remove(&id))
+                && own.is_empty()
+            {
+                *own = name;
+            }
+        });
+        names
     }
 }

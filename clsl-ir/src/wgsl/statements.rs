@@ -120,7 +120,7 @@ impl Body<'_> {
     fn declare(&mut self, local: VariableId, value: Option<Expression>) {
         let writer = &mut self.writer;
         let variable = writer.function.variable(local);
-        let name = writer.names.fresh(&variable.name);
+        let name = writer.names.fresh(writer.source.variables[local.0 as usize]);
         let value = value.unwrap_or_else(|| Expression::literal(variable.element, 0, false));
         writer.line(&match writer.array_length(variable) {
             Some(length) => {

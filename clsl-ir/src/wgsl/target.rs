@@ -21,6 +21,7 @@ const EMULATED: Features = Features::INT8
 /// What only naga's WGSL can say.
 const NAGAS: Features = Features::INT64
     .union(Features::FLOAT64)
+    .union(Features::VERTEX_STORES)
     .union(Features::BUFFER_INT64_ATOMICS)
     .union(Features::SHARED_INT64_ATOMICS)
     .union(Features::BUFFER_FLOAT32_ATOMIC_ADD);
@@ -126,7 +127,11 @@ impl Target {
         block: Block,
     ) -> Result<Module, String> {
         let function = program.function.clone().ok_or("it is SPIR-V alone, and has no WGSL")?;
-        let missing = Vec::from_iter(self.missing(program).iter_names().map(|(name, _)| name));
+        // Only `format` and `assert` store from a vertex shader, and a user's pipeline has neither.
+        let unneeded =
+            if block == Block::Plain { Features::VERTEX_STORES } else { Features::empty() };
+        let missing =
+            Vec::from_iter((self.missing(program) - unneeded).iter_names().map(|(name, _)| name));
         if !missing.is_empty() {
             return Err(format!("it needs {}, which this WGSL lacks", missing.join(" and ")));
         }
@@ -157,6 +162,7 @@ impl Target {
             ForWgsl(WgslPass::Fences),
             ForWgsl(WgslPass::PinPrecise),
             ForWgsl(WgslPass::Subgroups),
+            ForWgsl(WgslPass::FlattenWorkgroup),
             ForWgsl(WgslPass::OneView(buffers)),
             ForWgsl(WgslPass::SplitShared(self.stores_components)),
             ForWgsl(WgslPass::MixedExtremes),

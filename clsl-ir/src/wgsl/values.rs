@@ -59,7 +59,7 @@ impl Writer<'_> {
     pub fn define(&mut self, id: Id, expression: Expression, is_near: bool) {
         let is_brief =
             self.uses[id.0 as usize] == 1 && is_near && expression.text.len() <= LONGEST_INLINE;
-        if self.value_names.contains_key(&id) || !(is_brief || expression.form == Form::Name) {
+        if self.source.values.contains_key(&id) || !(is_brief || expression.form == Form::Name) {
             return self.bind(id, expression);
         }
         if !expression.reads.is_empty() {
@@ -70,7 +70,7 @@ impl Writer<'_> {
 
     /// Evaluates `expression` here, as `id`.
     pub fn bind(&mut self, id: Id, expression: Expression) {
-        let name = self.value_names.get(&id).copied().unwrap_or_default();
+        let name = self.source.values.get(&id).copied().unwrap_or_default();
         self.values[id.0 as usize] = Some(self.named(name, expression));
     }
 

@@ -1,7 +1,7 @@
 //! The state of one writing.
 
 use super::expression::Expression;
-use super::names::Names;
+use super::names::{Names, SourceNames};
 use crate::analysis::Constants;
 use crate::code::*;
 use crate::program::Program;
@@ -21,8 +21,7 @@ pub struct Writer<'a> {
     pub block: Block,
     pub constants: Constants,
     pub names: Names,
-    /// The values that are worth the source's names for them.
-    pub value_names: BTreeMap<Id, &'a str>,
+    pub source: SourceNames<'a>,
     pub usages: Vec<Usage>,
     /// The identifier of each variable that has been given one.
     pub variables: Vec<String>,
@@ -74,23 +73,6 @@ impl Usage {
     }
 }
 
-/// What only passes into or out of a local has that local's name already.
-fn value_names(function: &Function) -> BTreeMap<Id, &str> {
-    let mut names =
-        BTreeMap::from_iter(function.value_names.iter().map(|(id, name)| (*id, &**name)));
-    let uses = function.use_counts();
-    each_instruction(&function.body, &mut |Instruction { result, target, operands, .. }| {
-        let variable = target.map(|pointer| function.variable(pointer.variable));
-        if let Some(Variable { storage: Storage::Local, length: None, name, .. }) = variable {
-            let stored = operands.iter().filter(|id| uses[id.0 as usize] == 1);
-            for id in stored.chain(result.iter().filter(|_| !name.is_empty())) {
-                names.remove(id);
-            }
-        }
-    });
-    names
-}
-
 impl<'a> Writer<'a> {
     pub fn new(function: &'a Function, program: &'a Program, block: Block) -> Writer<'a> {
         Writer {
@@ -99,7 +81,7 @@ impl<'a> Writer<'a> {
             block,
             constants: Constants::new(function, &[]),
             names: Names::default(),
-            value_names: value_names(function),
+            source: SourceNames::of(function),
             usages: Usage::of_each(function),
             variables: vec![String::new(); function.variables.len()],
             samplers: BTreeMap::new(),

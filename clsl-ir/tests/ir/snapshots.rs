@@ -51,6 +51,7 @@ fn wgsl_pass(words: &[&str]) -> passes::WgslPass {
     use passes::{Buffers, WgslPass::*};
     match words {
         ["unroll"] => Unroll,
+        ["flatten-workgroup"] => FlattenWorkgroup,
         ["flip-position"] => FlipPosition,
         ["defer-discard"] => DeferDiscard,
         ["fences"] => Fences,

@@ -61,7 +61,9 @@ fn chromium_compiles_every_shader_of_the_suite() {
         let path = entry.unwrap().path();
         (path.display().to_string(), std::fs::read_to_string(path).unwrap())
     };
-    let modules = Vec::from_iter(folder.read_dir().unwrap().map(read));
+    let mut modules = Vec::from_iter(folder.read_dir().unwrap().map(read));
+    // Chromium's software adapter has no `f16`, so only naga judges those.
+    modules.retain(|(_, source)| !source.contains("enable f16;"));
     assert!(!modules.is_empty(), "{} is empty", folder.display());
     assert_chromium_takes(&modules);
     println!("Chromium was given {} modules", modules.len());

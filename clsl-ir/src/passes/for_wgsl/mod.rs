@@ -4,6 +4,7 @@ mod bit_tables;
 mod compare_loop;
 mod defer_discard;
 mod fences;
+mod flatten_workgroup;
 mod flip_position;
 mod float_views;
 mod flow;
@@ -42,6 +43,8 @@ pub enum WgslPass {
     PinPrecise,
     /// Leaves only the subgroup operations that WGSL has.
     Subgroups,
+    /// Lays a workgroup with subgroups out along x.
+    FlattenWorkgroup,
     /// Gives each buffer one element type.
     OneView(Buffers),
     /// Splits the shared vectors whose components are changed one by one. The flag says that the
@@ -74,6 +77,7 @@ impl WgslPass {
             WgslPass::Fences => fences::run(function),
             WgslPass::PinPrecise => pin_precise::run(function, program),
             WgslPass::Subgroups => subgroups::run(function),
+            WgslPass::FlattenWorkgroup => flatten_workgroup::run(function),
             WgslPass::OneView(buffers) => one_view::run(function, program, buffers),
             WgslPass::SplitShared(stores_components) => {
                 split_shared::run(function, *stores_components)
