@@ -97,6 +97,14 @@ pub struct Local {
     /// Why it may not be written, as the end of a sentence that starts with its name.
     pub frozen: Option<&'static str>,
     pub typing: Typing,
+    /// What it holds, if it is a use of a `defconstant`. No statement then writes to it.
+    pub table: Option<Rc<Table>>,
+}
+
+/// The numbers of a `defconstant` that is an array or a struct, at one scalar type.
+pub struct Table {
+    /// The bits of the scalars in each of its type's [leaves](Type::leaves).
+    pub leaves: Vec<Vec<u64>>,
 }
 
 /// Where a local's scalar type comes from.
@@ -340,6 +348,30 @@ impl Body {
             Root::Uniform(index) => &self.signature.uniforms[index as usize].0,
         };
         (&variable.name, &variable.ty)
+    }
+}
+
+impl Table {
+    /// Of a value of `ty` whose scalars, in the order of its bytes, have these bits.
+    pub fn new(ty: &Type, mut bits: &[u64]) -> Table {
+        fn deal(ty: &Type, bits: &mut &[u64], leaves: &mut [Vec<u64>]) {
+            match ty {
+                Type::Struct(definition) => definition.fields.iter().for_each(|field| {
+                    deal(&field.ty, bits, &mut leaves[field.first_leaf as usize..])
+                }),
+                Type::Array(array) if array.element.innermost_number().is_none() => {
+                    (0..array.length.least()).for_each(|_| deal(&array.element, bits, leaves))
+                }
+                _ => {
+                    let (own, rest) = bits.split_at(ty.scalar_count() as usize);
+                    leaves[0].extend(own);
+                    *bits = rest;
+                }
+            }
+        }
+        let mut leaves = vec![Vec::new(); ty.leaf_count() as usize];
+        deal(ty, &mut bits, &mut leaves);
+        Table { leaves }
     }
 }
 

@@ -129,6 +129,11 @@ impl Verifier<'_> {
         require(indices.all(|id| self.function.ty(*id) == Ty::WORD), || {
             "has an index that is not a word".into()
         })?;
+        let count = variable.length.and_then(|length| self.function.constant(length));
+        let is_full = count == Some(variable.contents.len() as u64);
+        require(variable.storage != Storage::Table || is_full, || {
+            "is on a table whose contents are not of its length".into()
+        })?;
         let is_image = matches!(variable.storage, Storage::Image(_));
         require(is_image == is_on_images(op), || "is on the wrong kind of variable".into())?;
         let is_writable = match variable.storage {

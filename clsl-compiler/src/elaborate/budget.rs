@@ -7,11 +7,13 @@ pub struct Budget {
     /// The forms that have been entered, with every call and macro expanded.
     forms: usize,
     macro_steps: u64,
+    /// How many of the instructions that have been made are not charged here.
+    uncharged: usize,
 }
 
 impl Default for Budget {
     fn default() -> Budget {
-        Budget { depth: 0, forms: 0, macro_steps: macros::MAX_STEPS }
+        Budget { depth: 0, forms: 0, macro_steps: macros::MAX_STEPS, uncharged: 0 }
     }
 }
 
@@ -22,7 +24,7 @@ impl Budget {
         if self.depth >= limits::DEPTH {
             return Err(too_deep(form));
         }
-        if self.forms + instructions > limits::EXPANSION {
+        if self.parts(instructions) > limits::EXPANSION {
             return Err(format!(
                 "with every call and macro expanded in place, it has more than {} parts. Use a loop where it repeats itself.",
                 limits::EXPANSION
@@ -30,6 +32,31 @@ impl Budget {
         }
         self.depth += 1;
         Ok(())
+    }
+
+    fn parts(&self, instructions: usize) -> usize {
+        self.forms + instructions - self.uncharged
+    }
+
+    /// Begins work that has limits of its own, but for the one on depth. Gives the budget to resume.
+    pub fn set_aside(&mut self, instructions: usize) -> (Budget, usize) {
+        let own = Budget { depth: self.depth, uncharged: instructions, ..Budget::default() };
+        (std::mem::replace(self, own), instructions)
+    }
+
+    /// Ends that work, at no cost to the budget that was set aside unless it `is_charged`.
+    pub fn resume(
+        &mut self,
+        (outer, before): (Budget, usize),
+        instructions: usize,
+        is_charged: bool,
+    ) {
+        let own = std::mem::replace(self, outer);
+        self.uncharged += instructions - before;
+        if is_charged {
+            self.forms += own.parts(instructions);
+            self.macro_steps = self.macro_steps.saturating_sub(macros::MAX_STEPS - own.macro_steps);
+        }
     }
 
     pub fn leave(&mut self) {
@@ -47,7 +74,7 @@ impl Budget {
 
     /// Whether a limit on time has been reached, and not only one on shape.
     pub fn is_spent(&self, instructions: usize) -> bool {
-        self.forms + instructions > limits::EXPANSION || self.macro_steps == 0
+        self.parts(instructions) > limits::EXPANSION || self.macro_steps == 0
     }
 }
 

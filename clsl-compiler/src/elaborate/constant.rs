@@ -99,15 +99,19 @@ impl Elaborator<'_, '_> {
         }
     }
 
+    /// Elaborates the definition of the constant `item`, which `name` names.
+    pub(super) fn read_constant(&mut self, item: ItemId, name: &Form) -> Option<Meaning> {
+        let (value, _) = self.constant_form(self.globals.names().form(item))?;
+        self.defining(item, name, |this| Some(this.argument(value, Env::global(item.0)).meaning))
+    }
+
     /// A use of a `defconstant`, typed anew. It is made once, before all else, wherever it is used.
     pub(super) fn use_constant(&mut self, item: ItemId, form: &Form) -> Option<Meaning> {
-        let (value, _) = self.constant_form(self.globals.names().form(item))?;
         let is_hoisted = !self.globals.has_open() && !self.draft.is_in_constant();
         let (outer, position) = (self.draft.surroundings(), self.draft.position());
         let (origin, literals) = (self.draft.enter_constant(form), self.tiny_literals.count());
         let enclosing = if is_hoisted { self.draft.begin_reachable() } else { self.draft.begin() };
-        let meaning = self
-            .defining(item, form, |this| Some(this.argument(value, Env::global(item.0)).meaning));
+        let meaning = self.constant_or_table(item, form);
         match is_hoisted {
             true => self.draft.end_in_prologue(enclosing),
             false => self.draft.end_at(enclosing, position),

@@ -44,6 +44,7 @@ mod solve;
 pub mod special;
 mod structure;
 mod supplied;
+mod table;
 mod type_syntax;
 mod typer;
 mod underflow;
@@ -64,6 +65,7 @@ use draft::Draft;
 use meaning::{Argument, Call, Meaning, Values};
 use scope::Scopes;
 use solve::Pending;
+use table::Tables;
 use typer::Typer;
 use underflow::TinyLiterals;
 use unused::Unused;
@@ -77,6 +79,7 @@ pub struct Elaborator<'a, 'c> {
     scopes: Scopes,
     draft: Draft,
     pending: Pending,
+    tables: Tables,
     budget: Budget,
     unused: Unused,
     tiny_literals: TinyLiterals,
@@ -101,6 +104,7 @@ impl<'a, 'c> Elaborator<'a, 'c> {
             scopes: Scopes::default(),
             draft: Draft::new(form.list().and_then(|parts| parts.get(1)).unwrap_or(form)),
             pending: Pending::default(),
+            tables: Tables::default(),
             budget: Budget::default(),
             unused: Unused::default(),
             tiny_literals: TinyLiterals::default(),
@@ -130,8 +134,10 @@ impl<'a, 'c> Elaborator<'a, 'c> {
     fn solve(&mut self) {
         // A literal may be open only because its use was refused, or was left out of a sketch.
         let takes_defaults = !self.reporter.has_errors() && !self.is_sketch();
+        let tables = std::mem::take(&mut self.pending.tables);
         let faults = std::mem::take(&mut self.pending).solve(&mut self.draft, takes_defaults);
         self.report_all(faults);
+        tables.iter().for_each(|used| self.fill_table(used));
     }
 
     fn finish(mut self) -> Tree {

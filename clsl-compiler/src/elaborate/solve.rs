@@ -1,9 +1,10 @@
 //! What waits until every use of a value has been seen: two kinds of constraint, a preference, and two checks.
 
-use super::draft::Draft;
+use super::draft::{Draft, Surroundings};
 use crate::fault::Fault;
 use crate::infer::{Class, Var};
-use crate::tree::{Literal, OriginId, ValueId};
+use crate::names::ItemId;
+use crate::tree::{Literal, OriginId, Place, ValueId};
 use crate::types::integer_range;
 use crate::{ErrorKind, Form};
 use clsl_ir::Scalar;
@@ -23,9 +24,28 @@ pub struct Pending {
     doubles: Vec<Var>,
     literals: Vec<(ValueId, OriginId)>,
     negations: Vec<(ValueId, OriginId)>,
+    pub tables: Vec<TableUse>,
+}
+
+/// A use of a `defconstant` that is an array or a struct, which waits for its scalar type.
+pub struct TableUse {
+    pub item: ItemId,
+    pub name: Form,
+    pub place: Place,
+    pub surroundings: Surroundings,
 }
 
 impl Pending {
+    /// Takes back what was pending before all of this.
+    pub fn put_after(&mut self, earlier: Pending) {
+        let later = std::mem::replace(self, earlier);
+        self.constraints.extend(later.constraints);
+        self.doubles.extend(later.doubles);
+        self.literals.extend(later.literals);
+        self.negations.extend(later.negations);
+        self.tables.extend(later.tables);
+    }
+
     /// For the literal just made.
     pub fn check_fit_later(&mut self, draft: &Draft, value: ValueId) {
         // Every number type holds these.
@@ -71,11 +91,9 @@ impl Pending {
         })
     }
 
-    /// Settles all that is pending. What is still open then takes its default, but its literals
-    /// are held to that only if it `takes_defaults`.
-    pub fn solve(self, draft: &mut Draft, takes_defaults: bool) -> Vec<Fault> {
-        let Pending { mut constraints, doubles, literals, negations } = self;
-        let mut faults = Vec::new();
+    /// Applies the constraints of which enough is known.
+    pub fn settle_constraints(&mut self, draft: &mut Draft) -> Vec<Fault> {
+        let (constraints, mut faults) = (&mut self.constraints, Vec::new());
         loop {
             let before = constraints.len();
             constraints.retain(|(constraint, origin)| {
@@ -86,11 +104,18 @@ impl Pending {
                 false
             });
             if constraints.len() == before {
-                break;
+                return faults;
             }
             // A chain of them may be settled from either end.
             constraints.reverse();
         }
+    }
+
+    /// Settles every type that is pending. What is still open then takes its default, but its
+    /// literals are held to that only if it `takes_defaults`.
+    pub fn solve(mut self, draft: &mut Draft, takes_defaults: bool) -> Vec<Fault> {
+        let mut faults = self.settle_constraints(draft);
+        let Pending { constraints, doubles, literals, negations, .. } = self;
         for (constraint, origin) in constraints {
             let (Constraint::Rounding { operand: open, .. }
             | Constraint::Power { power: open, .. }) = constraint;

@@ -17,7 +17,7 @@ struct Tiny {
     used_at: Option<OriginId>,
 }
 
-fn vanishes(literal: Literal, scalar: Scalar) -> bool {
+pub fn vanishes(literal: Literal, scalar: Scalar) -> bool {
     let Literal::Float(number) = literal else { return false };
     number.double != 0.0
         && match scalar {
@@ -31,6 +31,10 @@ fn vanishes(literal: Literal, scalar: Scalar) -> bool {
 impl TinyLiterals {
     pub fn count(&self) -> usize {
         self.0.len()
+    }
+
+    pub fn truncate(&mut self, count: usize) {
+        self.0.truncate(count);
     }
 
     /// For the literal just made.

@@ -61,6 +61,9 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn root_address(&mut self, root: Root, intent: Intent) -> Address {
+        if let Some(address) = self.referred_table(root) {
+            return Address { intent: Some(intent), ..address };
+        }
         let position = match root {
             Root::Local(_) | Root::Shared(_) => {
                 Position::Leaf { leaf: 0, vector: self.b.uint(0), component: None }

@@ -44,6 +44,7 @@ pub fn evaluate(
     let usage = Usage::default();
     let mut lowerer = Lowerer::new(body, &usage, first);
     lowerer.split_limit = limits::CONSTANT_SCALARS;
+    lowerer.prepare_tables(statements);
     lowerer.statements(statements);
     if lowerer.b.has_left() {
         return None;

@@ -114,6 +114,9 @@ impl Lowerer<'_> {
             }
             WriteSource::Place(from) => {
                 let from = self.address(from, Intent::Read);
+                if self.refer_to_table(place, &from) {
+                    return;
+                }
                 self.each_number(&[to, from], &mut |this, addresses| {
                     let parts = this.read(&addresses[1]);
                     this.write(&addresses[0], &parts);

@@ -10,6 +10,7 @@ mod shader;
 mod sites;
 mod stage;
 mod statement;
+mod table;
 mod unroll;
 mod variable;
 
@@ -36,6 +37,7 @@ struct Lowerer<'a> {
     locals: Vec<Option<variable::Leaves>>,
     labels: Vec<Label>,
     shared: Vec<Option<variable::Leaves>>,
+    tables: table::Tables,
     /// The variables that stand for the world outside.
     outside: Vec<VariableId>,
     /// The most scalars in a local that is kept as separate scalars, and in a copy made without a loop.
@@ -66,6 +68,7 @@ impl<'a> Lowerer<'a> {
             locals: vec![None; body.locals.len() - first.locals],
             labels: vec![Label(0); body.labels as usize - first.labels],
             shared: vec![None; body.signature.shared.len()],
+            tables: table::Tables::default(),
             outside: Vec::new(),
             may_stray: false,
             split_limit: 64,

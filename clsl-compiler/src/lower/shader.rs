@@ -61,6 +61,7 @@ fn describe(name: &str, body: &Body, usage: &Usage) -> Program {
 
 impl Lowerer<'_> {
     fn function(mut self, statements: &[Statement]) -> Result<Function, Vec<Fault>> {
+        self.prepare_tables(statements);
         self.statements(statements);
         if self.b.size > limits::INSTRUCTIONS {
             let message = format!(

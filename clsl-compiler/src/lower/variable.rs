@@ -12,9 +12,9 @@ use std::rc::Rc;
 pub type Leaves = Rc<[Store]>;
 
 pub struct Store {
-    rows: u32,
+    pub rows: u32,
     /// One flat array; or, for a small local that is never indexed, a variable for each scalar.
-    variables: Vec<VariableId>,
+    pub variables: Vec<VariableId>,
 }
 
 impl Lowerer<'_> {
@@ -42,8 +42,9 @@ impl Lowerer<'_> {
         if let Some(leaves) = self.slot(root) {
             return leaves.clone();
         }
-        let leaves: Leaves =
-            self.body.root(root).1.leaves().iter().map(|leaf| self.store_for(root, leaf)).collect();
+        let leaves = self.table_leaves(root).unwrap_or_else(|| {
+            self.body.root(root).1.leaves().iter().map(|leaf| self.store_for(root, leaf)).collect()
+        });
         self.slot(root).insert(leaves).clone()
     }
 

@@ -11,6 +11,7 @@ mod project;
 mod proof;
 mod refusals;
 mod support;
+mod tables;
 mod uniformity;
 mod walkthrough;
 mod warnings;

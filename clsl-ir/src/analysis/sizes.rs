@@ -17,7 +17,7 @@ pub struct Sizes {
     pub workgroup_size: [u32; 3],
     /// The bytes of a workgroup's shared variables, in whatever order a driver aligns them.
     pub shared_bytes: u64,
-    /// The bytes of an invocation's local arrays.
+    /// The bytes of an invocation's local arrays, of which those that are never alive together share space.
     pub local_bytes: u64,
 }
 
@@ -61,28 +61,28 @@ pub fn sizes(function: &Function, constants: &Constants) -> Result<Sizes, String
         let [x, y, z] = workgroup_size;
         return Err(format!("its workgroup size is {x} x {y} x {z}, and no axis may be 0"));
     }
-    let (mut shared, mut local) = (Vec::new(), Vec::new());
+    let mut shared = Vec::new();
     let used = function.variables.iter().zip(function.used_variables());
     for (variable, _) in used.filter(|(_, is_used)| *is_used) {
-        let (arrays, kind) = match (variable.storage, variable.length) {
-            (Storage::Shared, _) => (&mut shared, "shared"),
-            (Storage::Local, Some(_)) => (&mut local, "local"),
+        let kind = match (variable.storage, variable.length) {
+            (Storage::Shared, _) => "shared",
+            (Storage::Local, Some(_)) => "local",
             _ => continue,
         };
         let length = variable.length.map_or(1, |length| constants.get(length) as u32);
         if !(1..=MAX_ARRAY_LENGTH).contains(&length) {
             return Err(bad_length(kind, &variable.name, length));
         }
-        arrays.push((u64::from(length), u64::from(variable.element.bytes())));
+        if variable.storage == Storage::Shared {
+            shared.push((u64::from(length), u64::from(variable.element.bytes())));
+        }
     }
-    let bytes = |arrays: &[(u64, u64)], alignment| {
-        arrays.iter().map(|(length, element)| (length * element).next_multiple_of(alignment)).sum()
-    };
     let largest = shared.iter().map(|(_, element)| *element).max().unwrap_or(1);
+    let padded = |(length, element): &(u64, u64)| (length * element).next_multiple_of(largest);
     Ok(Sizes {
         workgroup_size,
-        shared_bytes: bytes(&shared, largest),
-        local_bytes: bytes(&local, 1),
+        shared_bytes: shared.iter().map(padded).sum(),
+        local_bytes: super::rooms::local_bytes(function, constants),
     })
 }
 

@@ -2,7 +2,7 @@
 
 use super::zero_shared::needing_zeros;
 use super::{Appetite, Coarsening, Pass, Quirks};
-use crate::analysis::{Constants, overwritten};
+use crate::analysis::{Constants, Sharing, constants_decide_rooms, overwritten};
 use crate::interface::Features;
 use crate::program::Program;
 
@@ -50,6 +50,8 @@ pub struct Target {
     pub has_exact_functions: bool,
     /// Whether it reports the range checks that fail.
     pub reads_range_marks: bool,
+    /// Whether it says which local array an access is outside.
+    pub names_locals: bool,
     /// Whether the verifier runs after each pass, as in clsl's tests.
     pub is_verified: bool,
 }
@@ -66,6 +68,7 @@ pub struct Pipeline<'a> {
 /// The passes that make `Shader::SPIRV`, for a user's own pipeline on any device.
 pub fn standalone() -> Vec<Pass> {
     vec![
+        Pass::ShareLocals(Sharing::Fixed),
         Pass::DropRangeMarks,
         Pass::ZeroShared(Vec::new()),
         Pass::OwnInputs,
@@ -79,6 +82,7 @@ pub fn standalone() -> Vec<Pass> {
 /// The passes that make [`Program::module`], for a driver that lacks nothing.
 pub fn plain() -> Vec<Pass> {
     vec![
+        Pass::ShareLocals(Sharing::Fixed),
         Pass::DropRangeMarks,
         Pass::ZeroShared(Vec::new()),
         Pass::EndPastCount,
@@ -102,6 +106,7 @@ impl Target {
             specializes: true,
             has_exact_functions: false,
             reads_range_marks: false,
+            names_locals: false,
             is_verified: false,
         }
     }
@@ -125,7 +130,15 @@ impl Target {
     pub fn passes(&self, program: &Program, pipeline: Pipeline) -> Vec<Pass> {
         let Some(function) = &program.function else { return plain() };
         let constants = Constants::new(function, pipeline.constants);
-        let mut passes = Vec::new();
+        let sharing = if self.names_locals {
+            Sharing::Alike
+        } else if constants_decide_rooms(function, &constants) {
+            Sharing::Specialized(pipeline.constants.to_vec())
+        } else {
+            Sharing::Fixed
+        };
+        // This comes first, so that it gives the size which the device has checked.
+        let mut passes = vec![Pass::ShareLocals(sharing)];
         if !self.reads_range_marks {
             passes.push(Pass::DropRangeMarks);
         }

@@ -19,6 +19,7 @@ mod own_inputs;
 mod prune;
 mod quirks;
 mod remove_returns;
+mod share_locals;
 mod shorten_exits;
 mod specialize;
 mod zero_shared;
@@ -30,6 +31,7 @@ pub use for_wgsl::{Buffers, WgslPass};
 pub use lists::{AFTER_LOWERING, Optimizations, Pipeline, Target, plain, standalone};
 pub use quirks::Quirks;
 
+use crate::analysis::Sharing;
 use crate::code::{Function, VariableId};
 use crate::interface::Features;
 use crate::program::Program;
@@ -42,6 +44,8 @@ pub enum Pass {
     ShortenExits,
     /// Drops dead code.
     Prune,
+    /// Lets these local arrays share space, where their lives do not overlap.
+    ShareLocals(Sharing),
     /// Drops the marks of range checks.
     DropRangeMarks,
     /// Zeroes the shared variables that need it, other than these.
@@ -85,6 +89,7 @@ impl Pass {
         match self {
             Pass::ShortenExits => shorten_exits::run(function),
             Pass::Prune => prune::run(function),
+            Pass::ShareLocals(sharing) => share_locals::run(function, sharing),
             Pass::DropRangeMarks => drop_range_marks::run(function),
             Pass::ZeroShared(overwritten) => zero_shared::run(function, overwritten),
             Pass::EndPastCount => end_past_count::run(function, program),

@@ -1,4 +1,4 @@
-//! Drops instructions whose results are unused, stores that nothing loads, and emptied branches.
+//! Drops instructions whose results are unused, stores and tables that nothing loads, and emptied branches.
 
 use crate::code::{Function, Instruction, Node, Storage, Variable, VariableId};
 
@@ -14,6 +14,11 @@ pub fn run(Function { values, variables, body, .. }: &mut Function) {
     // Going backward clears a whole chain at once, except for a store that a loop carried round.
     if pruner.is_stale {
         pruner.sweep(body);
+    }
+    for (loads, variable) in pruner.loads.into_iter().zip(variables) {
+        if loads == 0 {
+            variable.contents = Vec::new();
+        }
     }
 }
 

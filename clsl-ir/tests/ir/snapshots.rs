@@ -4,6 +4,7 @@
 //! of it. `CLSL_TEST_BLESS=1` writes that last part, for you to read before you keep it.
 
 use crate::parse::parse;
+use clsl_ir::analysis::Sharing;
 use clsl_ir::passes::{self, Pass, Quirks};
 use clsl_ir::{Features, Function, VariableId};
 use std::path::{Path, PathBuf};
@@ -22,6 +23,11 @@ fn pass(line: &str, function: &Function) -> Pass {
     match name {
         "shorten-exits" => Pass::ShortenExits,
         "prune" => Pass::Prune,
+        "share-locals" => Pass::ShareLocals(match arguments[0] {
+            "alike" => Sharing::Alike,
+            "fixed" => Sharing::Fixed,
+            _ => Sharing::Specialized(arguments.iter().map(constant).collect()),
+        }),
         "drop-range-marks" => Pass::DropRangeMarks,
         "zero-shared" => Pass::ZeroShared(arguments.iter().map(variable).collect()),
         "end-past-count" => Pass::EndPastCount,

@@ -54,7 +54,7 @@ pub struct Limits {
     pub max_workgroup_count: [u32; 3],
     /// The bytes of a shader's shared variables, each padded to a multiple of their largest element.
     pub max_shared_bytes: u32,
-    /// The bytes of one invocation's local arrays.
+    /// The bytes of one invocation's local arrays. Those that are never alive together share space.
     pub max_local_bytes: u32,
     /// The bytes of a shader's plain uniforms, with 40 more and 8 for each buffer.
     pub max_uniform_bytes: u32,

@@ -1,8 +1,10 @@
 //! What one invocation computes, and how it sees its parameters.
 
+mod ciphers;
 mod constants;
 mod invocations;
 mod layout;
+mod locals;
 mod own_stores;
 mod references;
 #[cfg(feature = "vulkan")]
@@ -19,5 +21,6 @@ macro_rules! case_files {
 }
 
 case_files!(
-    control, data, floats, functions, integers, literals, loops, macros, matrices, places, wide
+    control, data, floats, functions, integers, literals, loops, macros, matrices, places, tables,
+    wide
 );

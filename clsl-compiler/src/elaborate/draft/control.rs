@@ -123,8 +123,17 @@ impl Draft {
 
     /// Ends statements that are to stand before all else.
     pub fn end_in_prologue(&mut self, enclosing: Enclosing) {
-        let mut statements = self.end(enclosing);
-        self.prologue.append(&mut statements);
+        let statements = self.end(enclosing);
+        self.add_to_prologue(statements);
+    }
+
+    pub fn add_to_prologue(&mut self, statements: Vec<Statement>) {
+        self.prologue.extend(statements);
+    }
+
+    /// Takes back the statements of the innermost block from `start` on.
+    pub fn take_since(&mut self, start: Point) -> Vec<Statement> {
+        self.statements.split_off(start.index)
     }
 
     /// Begins an expression that is to be folded and not run. It gives the start of any around it.

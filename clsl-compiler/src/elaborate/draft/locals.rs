@@ -5,7 +5,7 @@ use crate::Form;
 use crate::elaborate::meaning::{Argument, Env, Meaning, SwizzleElement};
 use crate::infer::Class;
 use crate::tree::{
-    Literal, Local, LocalId, Place, Root, Step, TreeOp, Typing, ValueId, WriteSource,
+    Literal, Local, LocalId, Place, Root, Step, Table, TreeOp, Typing, ValueId, WriteSource,
 };
 use crate::types::{Length, Shape, Type};
 use std::rc::Rc;
@@ -20,6 +20,7 @@ impl Draft {
             is_indexed: false,
             is_assigned: false,
             frozen: None,
+            table: None,
             typing: Typing::Given,
         };
         self.body.locals.push(local);
@@ -28,6 +29,12 @@ impl Draft {
             root: Root::Local(LocalId(self.body.locals.len() as u32 - 1)),
             path: Vec::new(),
             ty,
+        }
+    }
+
+    pub fn give_table(&mut self, place: &Place, table: Option<Rc<Table>>) {
+        if let Some(local) = self.local_of(place) {
+            local.table = table;
         }
     }
 

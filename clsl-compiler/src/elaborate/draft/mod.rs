@@ -6,6 +6,7 @@ mod origins;
 mod values;
 
 pub use control::Point;
+pub use origins::Surroundings;
 
 use super::meaning::Argument;
 use crate::Form;
@@ -16,7 +17,6 @@ use crate::tree::{Body, Statement, Tree, TreeInstruction, TreeOp, ValueId};
 use crate::types::{Shape, Type};
 use crate::warning::Warnings;
 use clsl_ir::Scalar;
-use origins::Surroundings;
 use std::rc::Rc;
 use values::Notes;
 

@@ -5,6 +5,8 @@ const DEFINITIONS: &str = "
     (defconstant +tiny+ 1e-12)
     (defconstant +twice+ (* 2 +tiny+))
     (defconstant +tinier+ 1e-50)
+    (defconstant +steps+ #(1.0 1e-12 1e-50))
+    (defconstant +last+ #((aref +steps+ 2)))
     (defun guarded (x) (+ x 1e-13))
     (defmacro nudged (x) `(+ ,x 1e-14))";
 
@@ -20,6 +22,12 @@ fn a_literal_that_becomes_zero() {
         ("(setf (aref halves 0) +tiny+)", "+tiny+", "1e-12"),
         ("(setf (aref halves 0) +twice+)", "+twice+", "1e-12"),
         ("(setf (aref floats 0) (guarded 1) (aref halves 0) (guarded 1))", "1e-13", "(GUARDED 1)"),
+        (
+            "(setf (aref doubles 0) (aref +steps+ i) (aref halves 0) (aref +steps+ i))",
+            "+steps+",
+            "1e-12",
+        ),
+        ("(setf (aref floats 0) (aref +last+ i))", "+last+", "1e-50"),
         ("(setf (aref halves 0) (nudged 1))", "(nudged", "macro NUDGED"),
     ] {
         compiled(DEFINITIONS, body).warns(Underflow, underlined, words);
@@ -32,6 +40,7 @@ fn a_literal_that_its_type_holds_is_fine() {
         "(setf (aref halves 0) 0.0 (aref halves 1) -0.0 (aref halves 2) 1e-7)",
         "(setf (aref floats 0) 1e-12 (aref floats 1) 1e-45 (aref floats 2) +tiny+)",
         "(setf (aref doubles 0) 1e-50 (aref doubles 1) (double +tinier+))",
+        "(setf (aref doubles 0) (aref +steps+ i) (aref doubles 1) (aref +last+ i))",
         "(setf (aref halves 0) (half (+ (aref floats 0) 1e-12)))",
     ] {
         compiled(DEFINITIONS, body).is_silent();

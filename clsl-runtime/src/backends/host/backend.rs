@@ -117,6 +117,7 @@ impl Backend for Host {
             optimizations,
             has_exact_functions: true,
             reads_range_marks: self.options.strict_ranges,
+            names_locals: self.options.is_checked,
             ..passes::Target::new(info.features)
         }
     }
