@@ -22,7 +22,7 @@ const SCAN: &str = "
 /// Values that suit every shader with a parameter of that name.
 const VALUES: &str = "byte-count 999 radius 3 rows 3 inner 32 columns 4 across 4 down 4 patch-width 1
     patch-height 1 depth 4 width 64 subgroups 2 window 2 key-words 2 payload-words 2 capacity 64 copies 2
-    is-first 1 looks-back 1";
+    is-first 1 looks-back 1 turns 2";
 
 fn read(path: &str) -> String {
     std::fs::read_to_string(format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))).unwrap()
