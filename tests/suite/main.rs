@@ -4,6 +4,7 @@ pub mod support;
 
 mod algorithms;
 mod cooperation;
+mod drivers;
 mod examples;
 mod generated;
 mod graphics;

@@ -5,7 +5,6 @@ mod constants;
 mod invocations;
 mod layout;
 mod locals;
-mod own_stores;
 mod references;
 #[cfg(feature = "vulkan")]
 mod standalone;

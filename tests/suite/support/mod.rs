@@ -20,7 +20,7 @@ pub use devices::{
 };
 pub use kernel::{Kernel, Refusal};
 pub use modules::{spirv_val, validate, validate_shader};
-pub use tools::{Tool, left_out, setting};
+pub use tools::{Tool, announce, left_out, setting};
 #[cfg(feature = "wgpu")]
 pub use webgpu::open_plain_wgpu;
 #[cfg(feature = "wgpu")]

@@ -49,7 +49,7 @@ pub fn left_out(what: &str) {
 }
 
 /// Prints a line once, past the test runner's capture.
-pub(super) fn announce(line: &str) {
+pub fn announce(line: &str) {
     static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
     if SAID.lock().unwrap().insert(line.into()) {
         let _ = writeln!(std::io::stderr(), "{line}");
