@@ -32,6 +32,7 @@ manual! {
     algorithms_page "../docs/algorithms.md"
     api "../docs/api.md"
     cooperation "../docs/cooperation.md"
+    drivers "../docs/drivers.md"
     graphics "../docs/graphics.md"
     language "../docs/language.md"
     libraries "../docs/libraries.md"

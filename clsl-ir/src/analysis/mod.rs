@@ -4,6 +4,7 @@ mod affine;
 pub mod effects;
 mod features;
 mod lives;
+mod ordering;
 mod overwritten;
 mod proof;
 pub(crate) mod ranges;
@@ -15,6 +16,7 @@ mod variance;
 pub mod witness;
 
 pub use features::{features, float_atomic_feature};
+pub(crate) use ordering::needs_ordering;
 pub use overwritten::overwritten;
 pub use proof::{Doubt, Obstacle, Pair, prove, prove_for};
 pub use rooms::{Room, Sharing, constants_decide_rooms, rooms};

@@ -66,7 +66,7 @@ bitflags::bitflags! {
         /// `format` and `assert` in a vertex shader: `vertexPipelineStoresAndAtomics`.
         const VERTEX_STORES = 1 << 28;
         /// Ordered atomics, and memory barriers that hand data over through an atomic. This and the
-        /// next two are lacking only in WebGPU, so `Shader::FEATURES` never names them.
+        /// next two have no feature in Vulkan to enable, so `Shader::FEATURES` never names them.
         const MEMORY_ORDERING = 1 << 29;
         /// `subgroup-barrier`, where only a part of the workgroup may come to it.
         const SUBGROUP_BARRIER = 1 << 30;

@@ -2,7 +2,7 @@
 
 use super::zero_shared::needing_zeros;
 use super::{Appetite, Coarsening, Pass, Quirks};
-use crate::analysis::{Constants, Sharing, constants_decide_rooms, overwritten};
+use crate::analysis::{Constants, Sharing, constants_decide_rooms, needs_ordering, overwritten};
 use crate::interface::Features;
 use crate::program::Program;
 
@@ -113,12 +113,14 @@ impl Target {
 
     /// The features that `program` needs here and the device lacks.
     pub fn missing(&self, program: &Program) -> Features {
-        let lacking = program.module.features - self.features;
-        let Some(function) =
-            program.function.as_ref().filter(|_| lacking.intersects(FLOAT_ATOMICS))
-        else {
+        let mut lacking = program.module.features - self.features;
+        let Some(function) = &program.function else { return lacking };
+        if !self.features.contains(Features::MEMORY_ORDERING) && needs_ordering(function, program) {
+            lacking |= Features::MEMORY_ORDERING;
+        }
+        if !lacking.intersects(FLOAT_ATOMICS) {
             return lacking;
-        };
+        }
         let function = super::run(&[Pass::FloatAtomics(self.features)], function.clone(), program);
         let atomics = crate::analysis::features(&function, program)
             & (Features::INT64 | Features::BUFFER_INT64_ATOMICS | Features::SHARED_INT64_ATOMICS);
@@ -167,7 +169,7 @@ impl Target {
         if !self.has_exact_functions {
             passes.push(Pass::Approximate);
         }
-        if !self.specializes {
+        if !self.specializes || self.quirks.mistakes_a_length(function) {
             passes.push(Pass::Specialize(pipeline.constants.to_vec()));
         }
         if function.unrolled_turns.is_some_and(|id| constants.get(id) > self.most_unrolled_turns) {

@@ -7,7 +7,7 @@ use super::writer::{Block, Usage};
 use crate::analysis::Constants;
 use crate::code::{Function, Storage, Variable};
 use crate::interface::{Features, Format, Resource};
-use crate::passes::for_wgsl::{needs_ordering, needs_subgroup_barrier};
+use crate::passes::for_wgsl::needs_subgroup_barrier;
 use crate::passes::{self, Buffers, Coarsening, Pass, Quirks, WgslPass};
 use crate::program::Program;
 
@@ -87,7 +87,6 @@ impl Target {
         let lacking = passes::Target::new(offered).missing(program);
         let Some(function) = &program.function else { return lacking };
         let mut needed = Features::empty();
-        needed.set(Features::MEMORY_ORDERING, needs_ordering(function, program));
         needed.set(Features::SUBGROUP_BARRIER, needs_subgroup_barrier(function));
         needed.set(Features::READ_WRITE_IMAGES, reads_and_writes_colours(function, program));
         lacking | (needed - offered)

@@ -15,6 +15,7 @@ const VARIABLE: &str = "CLSL_DEVICE";
 
 impl Device {
     /// The best GPU that Vulkan has, or else the best that wgpu has, or else the [host](Self::host).
+    /// [`why_no_gpu`](Self::why_no_gpu) explains that last.
     ///
     /// The environment variable `CLSL_DEVICE` overrides the choice. It is `vulkan`, `wgpu`, `host`,
     /// `checked`, or part of a device's name, in any case.
@@ -28,13 +29,19 @@ impl Device {
         if !IS_IN_BROWSER {
             return Device::new();
         }
-        Device::wgpu_async().await.or_else(|_| Device::host())
+        Device::wgpu_async().await.or_else(|error| host_because(error.to_string()))
     }
 
     /// As [`new`](Self::new), but the device cannot [`draw`](Self::draw). NVIDIA's GPUs then
     /// have twice the shared memory, and so run more workgroups of a kernel such as the sort at once.
     pub fn without_graphics() -> Result<Device> {
         chosen(Purpose::Compute)
+    }
+
+    /// Why [`new`](Self::new) or its kin found no GPU, and so gave this device, the host. It has a line
+    /// for each thing that was tried. `None` for a GPU, and for any device that was asked for.
+    pub fn why_no_gpu(&self) -> Option<&str> {
+        self.engine().why_no_gpu.get().map(String::as_str)
     }
 
     /// The best Vulkan device, even a software one, or an error that says what to install.
@@ -93,7 +100,7 @@ fn chosen(purpose: Purpose) -> Result<Device> {
     check_can_block("`Device::new()`", "`Device::new_async()`")?;
     let choice = std::env::var_os(VARIABLE).unwrap_or_default();
     match choice.to_string_lossy().trim().to_lowercase().as_str() {
-        "" => best_gpu(purpose).map_or_else(Device::host, Ok),
+        "" => best_gpu(purpose).or_else(host_because),
         "vulkan" => best_vulkan(purpose),
         "wgpu" => best_wgpu(purpose),
         "host" => Device::host(),
@@ -130,9 +137,38 @@ fn first_to_open(candidates: Vec<Candidate>, purpose: Purpose) -> Option<Result<
     first_error.map(Err)
 }
 
-fn best_gpu(purpose: Purpose) -> Option<Device> {
-    let mut gpus = candidates().filter(|candidate| candidate.is_gpu);
-    gpus.find_map(|candidate| open(candidate, purpose).ok())
+/// Or else a line for each back end or device that was passed over.
+fn best_gpu(purpose: Purpose) -> Result<Device, String> {
+    let back_ends: [(&str, fn() -> _); 2] =
+        [("Vulkan", vulkan::candidates), ("wgpu", wgpu::candidates)];
+    let mut reasons = Vec::new();
+    for (back_end, candidates) in back_ends {
+        let candidates: Vec<Candidate> = match candidates() {
+            Ok(candidates) => candidates,
+            Err(error) => {
+                reasons.push(error.to_string());
+                continue;
+            }
+        };
+        if candidates.is_empty() {
+            reasons.push(format!("no driver offers {back_end} a device"));
+        }
+        for candidate in candidates {
+            let name = candidate.name.clone();
+            match candidate.is_gpu.then(|| open(candidate, purpose)) {
+                Some(Ok(device)) => return Ok(device),
+                Some(Err(error)) => reasons.push(format!("{name} did not open: {error}")),
+                None => reasons.push(format!("{name} is a software driver, and no GPU")),
+            }
+        }
+    }
+    Err(reasons.join("\n"))
+}
+
+fn host_because(reason: String) -> Result<Device> {
+    let device = Device::host()?;
+    device.engine().why_no_gpu.get_or_init(|| reason);
+    Ok(device)
 }
 
 fn named(part: &str, purpose: Purpose) -> Result<Device> {

@@ -11,10 +11,13 @@ pub use crate::api::shader::{Embedded, SHADER_OBSERVER, ShaderObserver};
 pub use crate::api::size::Independent;
 #[cfg(all(feature = "vulkan", not(target_family = "wasm")))]
 pub use crate::api::vulkan::{
-    copy_as_a_gpu_does, limit_vulkan_memory, validated_vulkan, vulkan_memory_in_use,
+    copy_as_a_gpu_does, disguised_vulkan, limit_vulkan_memory, validated_vulkan, vulkan_batches,
+    vulkan_memory_in_use,
 };
 #[cfg(feature = "wgpu")]
 pub use crate::api::wgpu::wgpu_with_standard_wgsl;
+#[cfg(all(feature = "vulkan", not(target_family = "wasm")))]
+pub use crate::backends::vulkan::{Reported, load_vulkan_from};
 pub use crate::common::check_length;
 pub use bytemuck;
 #[cfg(all(feature = "vulkan", not(target_family = "wasm")))]

@@ -2,7 +2,7 @@
 
 use crate::api::buffer::{Buffer, Slice};
 use crate::api::device::Device;
-use crate::backends::vulkan::{Vulkan, open_validated};
+use crate::backends::vulkan::{Reported, Vulkan, open_validated};
 use crate::common::{Error, Result};
 use bytemuck::Pod;
 use std::{any::Any, sync::Arc};
@@ -91,6 +91,22 @@ pub unsafe fn validated_vulkan(
 ) -> Result<Vec<Device>> {
     // SAFETY: the caller's promise is passed on.
     Ok(unsafe { open_validated(on_message) }?.into_iter().map(Device::of).collect())
+}
+
+/// Another device on a Vulkan device's queue, which says of itself what `disguise` has it say.
+///
+/// # Safety
+/// It must not claim a feature, a limit or a type of memory that clsl would use and the driver lacks.
+pub unsafe fn disguised_vulkan(
+    device: &Device,
+    disguise: impl FnOnce(&mut Reported),
+) -> Result<Device> {
+    vulkan_of(device)?.disguised(disguise).map(Device::of)
+}
+
+/// How many batches of commands a Vulkan device has begun.
+pub fn vulkan_batches(device: &Device) -> Result<u64> {
+    vulkan_of(device).map(Vulkan::batches)
 }
 
 /// Lets a Vulkan device's buffers and images take only `bytes` in all, as if its memory were that

@@ -6,11 +6,14 @@ use crate::backends::contract::Backend;
 use crate::backends::opening::Opened;
 use crate::common::DeviceInfo;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::OnceLock;
 
 pub(crate) struct Engine {
     pub info: DeviceInfo,
     pub kernels: Kernels,
     pub reports: Reports,
+    /// Set if it is the host for want of a GPU.
+    pub why_no_gpu: OnceLock<String>,
     // Last, so that it outlives the handles above.
     pub backend: Box<dyn Backend>,
 }
@@ -18,7 +21,7 @@ pub(crate) struct Engine {
 impl Engine {
     pub fn new(Opened { backend, info }: Opened) -> Engine {
         let kernels = Kernels::new(backend.target(&info));
-        Engine { info, kernels, reports: Reports::default(), backend }
+        Engine { info, kernels, reports: Reports::default(), why_no_gpu: OnceLock::new(), backend }
     }
 }
 

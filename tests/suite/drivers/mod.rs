@@ -5,6 +5,10 @@
 
 mod case;
 mod faulty;
+#[cfg(feature = "vulkan")]
+mod loader;
 mod nvidia;
 mod own_stores;
+#[cfg(feature = "vulkan")]
+mod simulated;
 mod software;

@@ -1,25 +1,44 @@
 //! The faults of NVIDIA's driver 580.
 
-use super::case::{Case, words};
+use super::case::Case;
 use super::faulty::{Driver::Nvidia, crashes_only};
-use crate::support::on_every_device;
+use crate::support::{Kernel, assert_same, on_every_device};
 use clsl::Device;
 
+/// With any less round the reduction, the driver compiles it rightly.
 #[test]
-fn a_subgroup_reduction_under_a_branch_is_run() {
-    let body = "(when (oddp (aref input 2)) (setf b (subgroup-add b))) b";
+fn a_subgroup_reduction_among_local_arrays_is_run() {
+    let kernel = Kernel::new(
+        "(defstruct pair (left :uint) (right :uint))
+         (defun count-lanes (value) (assert (= (subgroup-add 1) (subgroup-size))))
+         (define-shader fault (:compute :workgroup-size (64 1))
+             (&uniform (input (:array :uint) :storage :read) (output (:array :uint) :storage :read-write))
+           (let ((own (+ 2 (* (x (workgroup-id)) 64) (local-invocation-index)))
+                 (a (aref input 0)) (b (aref input 1)) (v (uvec2 0)) (p (make-pair))
+                 (z (make-array 2 :element-type :uint)) (vs (make-array 4 :element-type :uvec2)))
+             (dotimes (k 3)
+               (setf p (make-pair :left (y (aref vs 1)) :right (aref vs 1 (logand (y (aref vs 1)) 1))))
+               (subgroup-barrier)
+               (count-lanes 0)
+               (rotatef v (aref vs (local-invocation-index)))
+               (dotimes (j 3)
+                 (rotatef (aref vs (logand (local-invocation-index) 1)))
+                 (setf (y (aref vs 1)) (local-invocation-index))))
+             (setf (vref z (local-invocation-index) 2) v)
+             (setf (aref output own) (+ a b (pair-left p) (pair-right p) (aref z 0)))))",
+    );
+    let expected = Vec::from_iter((0..64).map(|i| 2 + 3 + i + i % 2 * i));
     on_every_device(|device| {
-        let size = device.info().subgroup_size;
-        let neighbours = |i: u32| (0..32).filter(move |other| other / size == i / size);
-        Case::new(body, |[a, ..]| neighbours(a).map(|other| words(other)[1]).sum()).check(device)
+        assert_same(&kernel.run(device, 1, &[2u32, 3], 66)?[2..], &expected);
+        Ok(())
     });
 }
 
 #[test]
 fn a_negative_int16_has_no_more_than_16_bits_to_count() {
-    Case::new("(uint (logcount (int16 (* c 1000))))", |[.., c]| {
-        let number = (c * 1000) as i16;
-        if number < 0 { number.count_zeros() } else { number.count_ones() }
+    Case::wide("(int64 (ceiling (uint64 a) (uint64 (logcount (int16 b)))))", |[a, b, _]| {
+        let count = if (b as i16) < 0 { (b as i16).count_zeros() } else { (b as i16).count_ones() };
+        if count == 0 { 0 } else { (a as u64).div_ceil(count.into()) as i64 }
     })
     .is_right_everywhere();
 }
@@ -45,16 +64,28 @@ fn two_64_bit_divisions_keep_their_own_results() {
 }
 
 #[test]
-fn a_short_loop_with_an_early_exit_is_unrolled() {
-    let body = "(let ((n (aref input 0)))
-                  (dotimes (k 2)
-                    (declare (unroll))
-                    (when (plusp n) (return-from fault)))
-                  (when (and (oddp n) (/= n n)) (barrier))
-                  b)";
-    let case = Case::new(body, |[_, b, _]| b);
-    let test = "drivers::nvidia::a_short_loop_with_an_early_exit_is_unrolled";
-    crashes_only(Nvidia, test, |device| case.check(device));
+fn short_loops_with_early_exits_follow_an_unrolled_one() {
+    let kernel = Kernel::new(
+        "(define-shader fault (:compute :workgroup-size (16))
+             (&uniform (input (:array :uint) :storage :read) (output (:array :uint) :storage :read-write))
+           (dotimes (k 0) (declare (unroll)))
+           (when (zerop (local-invocation-index))
+             (let ((n (uint 1)) (m (uint 0)))
+               (dotimes (j 3)
+                 (dotimes (k 3)
+                   (setf m k)
+                   (incf n)
+                   (when (logtest m k) (return)))
+                 (when (plusp m) (return)))
+               (setf (aref output 0) (- n m)))))",
+    );
+    let m = (0..3u32).find(|k| *k != 0).unwrap();
+    let n = 1 + (0..=m).count() as u32;
+    let test = "drivers::nvidia::short_loops_with_early_exits_follow_an_unrolled_one";
+    crashes_only(Nvidia, test, |device| {
+        assert_eq!(kernel.run(device, 1, &[0u32], 1)?, [n - m]);
+        Ok(())
+    });
 }
 
 #[test]

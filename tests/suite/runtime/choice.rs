@@ -18,7 +18,9 @@ fn all_ends_with_the_host() {
     assert!(others.is_sorted_by_key(|device| device.info().kind.is_wgpu()));
     let has_wgpu = others.iter().any(|device| device.info().kind.is_wgpu());
     assert_eq!(has_wgpu, Device::wgpu().is_ok());
-    println!("new: {:?}", Device::new());
+    assert!(all.iter().all(|device| device.why_no_gpu().is_none()));
+    let new = Device::new();
+    println!("new: {new:?}\nwhy: {:?}", new.as_ref().ok().and_then(Device::why_no_gpu));
 }
 
 #[test]
@@ -53,4 +55,27 @@ fn with_no_driver_the_host_serves_and_vulkan_says_what_to_install() {
     assert!(hidden("vulkan").contains(advice));
     let advice = if cfg!(feature = "wgpu") { "Install a driver" } else { "`wgpu` feature" };
     assert!(hidden("wgpu").contains(advice));
+}
+
+#[test]
+fn the_host_says_why_it_was_given() {
+    assert!(new_device(&[("CLSL_DEVICE", "host")]).contains("why: None"));
+    let unasked = new_device(&[("CLSL_DEVICE", "")]);
+    if unasked.contains("kind: Host") {
+        let all = Device::all().unwrap();
+        for device in all.iter().filter(|device| device.info().kind == DeviceKind::Software) {
+            let reason = format!("{} is a software driver", device.info().name);
+            assert!(unasked.contains(&reason), "{unasked}");
+        }
+    } else {
+        assert!(unasked.contains("why: None"), "{unasked}");
+    }
+    // Elsewhere wgpu finds the GPU with no Vulkan.
+    if cfg!(target_os = "linux") {
+        let hidden =
+            [("VK_DRIVER_FILES", "none"), ("VK_ICD_FILENAMES", "none"), ("CLSL_DEVICE", "")];
+        let driverless = new_device(&hidden);
+        let (_, why) = driverless.split_once("why: Some").expect(&driverless);
+        assert!(why.contains("Vulkan") && why.contains("wgpu"), "{why}");
+    }
 }

@@ -102,6 +102,8 @@ fn prepare(device: &Device) {
         target.is_verified = true;
         if variable("CLSL_TEST_WORKAROUNDS").is_some() {
             target.quirks = Quirks::all();
+            // A loop that counts its turns is never stuck, as the checked device sees it.
+            target.quirks.set(Quirks::ENDLESS_LOOPS, device.info().kind != DeviceKind::Checked);
         }
     });
 }

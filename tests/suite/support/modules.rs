@@ -55,7 +55,9 @@ pub(super) fn validate_all(standalone: &[u32], program: &Program) {
     after(&passes::plain());
     #[cfg(feature = "wgpu")]
     super::wgsl::validate_all(program);
-    let poor = Target { quirks: Quirks::all(), ..Target::new(Features::empty()) };
+    // The lengths can only be fixed once the constants have values.
+    let quirks = Quirks::all() - Quirks::SPECIALIZED_LENGTHS;
+    let poor = Target { quirks, ..Target::new(Features::empty()) };
     let list = poor.passes(program, Pipeline { constants: &[], coarsening: None });
     if list != passes::plain() {
         let module = spirv::write(&after(&list), program, Guarantees::PLAIN);

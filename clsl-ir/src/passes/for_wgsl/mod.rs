@@ -22,7 +22,7 @@ mod varying;
 mod widen_integers;
 
 pub(crate) use bit_tables::has_literal;
-pub(crate) use fences::{needs_ordering, needs_subgroup_barrier};
+pub(crate) use fences::needs_subgroup_barrier;
 pub use one_view::Buffers;
 
 use crate::code::Function;

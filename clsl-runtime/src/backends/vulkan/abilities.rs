@@ -1,9 +1,9 @@
 //! What clsl asks of a Vulkan device, and what it makes of the answer.
 
-use super::batch::SMALL_BYTES;
+use super::{batch::SMALL_BYTES, reported::Reported};
 use crate::common::{DeviceInfo, DeviceKind, Error, Features, Limits, Result};
 use clsl_ir::hidden::BINDING_ALIGNMENT;
-use clsl_ir::passes::{Appetite, Quirks, Target};
+use clsl_ir::passes::{Appetite, Target};
 use vulkano::Version;
 use vulkano::device::physical::{PhysicalDevice, PhysicalDeviceType, SubgroupFeatures};
 use vulkano::device::{DeviceExtensions, DeviceFeatures, DeviceProperties, Queue, QueueFlags};
@@ -13,10 +13,6 @@ use vulkano::shader::ShaderStages;
 /// reserves them for every invocation that it could run at once: an H200 refuses 16,000 bytes.
 const SOFTWARE_LOCAL_BYTES: u32 = 64 << 10;
 const GPU_LOCAL_BYTES: u32 = 12 << 10;
-const NVIDIA: u32 = 0x10de;
-/// NVIDIA, AMD and Intel, whose GPUs keep running a workgroup that has started. lavapipe would too,
-/// but ends a loop that waits for long.
-const VENDORS_WITH_FORWARD_PROGRESS: [u32; 3] = [NVIDIA, 0x1002, 0x8086];
 
 /// Pairs each of our features with Vulkan's, and lists the others that are used where present.
 macro_rules! features {
@@ -116,10 +112,9 @@ pub fn uses_subgroups(features: Features) -> bool {
 }
 
 /// What must be done to a shader for this driver.
-pub fn target(physical: &PhysicalDevice, info: &DeviceInfo) -> Target {
-    let nvidias = Quirks::SUBGROUP_REDUCTIONS | Quirks::NARROW_INTEGERS;
+pub fn target(reported: &Reported, info: &DeviceInfo) -> Target {
     Target {
-        quirks: if is_nvidia(physical) { nvidias } else { Quirks::empty() },
+        quirks: reported.quirks(),
         appetite: info.kind.is_gpu().then(|| Appetite::of_gpu(info.compute_units)),
         // A processor gains little, and lavapipe takes many seconds over a thousand copies of one store.
         most_unrolled_turns: if info.kind.is_gpu() { 1024 } else { 128 },
@@ -127,12 +122,8 @@ pub fn target(physical: &PhysicalDevice, info: &DeviceInfo) -> Target {
     }
 }
 
-pub fn is_nvidia(physical: &PhysicalDevice) -> bool {
-    physical.properties().vendor_id == NVIDIA
-}
-
-pub fn kind_of(physical: &PhysicalDevice) -> DeviceKind {
-    match physical.properties().device_type {
+pub fn kind_of(properties: &DeviceProperties) -> DeviceKind {
+    match properties.device_type {
         PhysicalDeviceType::DiscreteGpu => DeviceKind::DiscreteGpu,
         PhysicalDeviceType::IntegratedGpu | PhysicalDeviceType::VirtualGpu => {
             DeviceKind::IntegratedGpu
@@ -142,34 +133,37 @@ pub fn kind_of(physical: &PhysicalDevice) -> DeviceKind {
 }
 
 /// What can be done on `queue`, with the features that its device was opened with.
-pub fn describe(queue: &Queue) -> Result<DeviceInfo> {
+pub fn describe(queue: &Queue, reported: &Reported) -> Result<DeviceInfo> {
     let device = queue.device();
     let physical = device.physical_device();
-    let properties = physical.properties();
+    let Reported { properties, features: enabled, .. } = reported;
     let name = properties.device_name.clone();
-    check_usable(&name, device.api_version(), device.enabled_features())?;
+    check_usable(&name, device.api_version(), enabled)?;
     let family = &physical.queue_family_properties()[queue.queue_family_index() as usize];
     if !family.queue_flags.contains(QueueFlags::COMPUTE) {
         return Err(Error::invalid(format!("this queue of {name} cannot run compute shaders")));
     }
-    let enabled = device.enabled_features();
     if enabled.vulkan_memory_model && !enabled.vulkan_memory_model_device_scope {
         return Err(Error::invalid(format!(
             "{name} was opened with the feature `vulkanMemoryModel`, under which clsl's atomics need \
              `vulkanMemoryModelDeviceScope` too"
         )));
     }
-    let mut features = paired_features(enabled) | subgroup_features(properties, enabled);
+    let mut features = paired_features(enabled);
+    if reported.keeps_its_subgroup_size() {
+        features |= subgroup_features(properties, enabled);
+    }
     features |= Features::MEMORY_ORDERING | Features::READ_WRITE_IMAGES;
     features.set(Features::SUBGROUP_BARRIER, features.contains(Features::SUBGROUP_BASIC));
     features.set(Features::GRAPHICS, family.queue_flags.contains(QueueFlags::GRAPHICS));
-    let kind = kind_of(physical);
-    let known_vendor = VENDORS_WITH_FORWARD_PROGRESS.contains(&properties.vendor_id);
+    features -= reported.false_claims();
+    let kind = kind_of(properties);
     Ok(DeviceInfo {
         name,
         kind,
         subgroup_size: properties.subgroup_size.unwrap_or(1),
-        forward_progress: kind.is_gpu() && known_vendor,
+        // lavapipe would keep a workgroup running too, but ends a loop that waits for long.
+        forward_progress: kind.is_gpu() && reported.has_forward_progress(),
         compute_units: compute_units(properties),
         limits: limits(properties, kind),
         features,

@@ -5,10 +5,12 @@ use super::gpu::{Gpu, Owned};
 use super::hazards::{Barrier, Footprint, Hazards, History, Phase};
 use super::image::DeviceImage;
 use super::memory::{DeviceBuffer, HostBuffer};
+use super::pace::Load;
 use crate::backends::contract::{Handle, Span, downcast};
 use crate::common::Result;
 use ash::vk;
 use std::sync::{Arc, atomic::Ordering::Relaxed};
+use std::time::Instant;
 
 /// The most bytes that one command may put in its batch's scratch buffer.
 pub(super) const SMALL_BYTES: usize = 64 << 10;
@@ -24,6 +26,8 @@ pub(super) struct Batch {
     pub serial: u64,
     pub commands: vk::CommandBuffer,
     pub command_count: usize,
+    pub load: Load,
+    submitted: Instant,
     /// Threads that wait for the batch each hold this, and it is reset only when they are done.
     pub fence: Fence,
     pub sets: Sets,
@@ -67,6 +71,8 @@ impl Batch {
                 serial: 0,
                 commands: gpu.check(raw.allocate_command_buffers(&commands), SUBJECT)?[0],
                 command_count: 0,
+                load: Load::default(),
+                submitted: Instant::now(),
                 sets: Sets::default(),
                 pipeline: vk::Pipeline::null(),
                 is_timed: false,
@@ -87,6 +93,7 @@ impl Batch {
     pub fn begin(&mut self, gpu: &Gpu, serial: u64, is_timed: bool) -> Result<()> {
         (self.serial, self.is_timed, self.pipeline) = (serial, is_timed, vk::Pipeline::null());
         (self.command_count, self.scratch_used) = (0, 0);
+        self.load.clear();
         self.sets.reset(gpu)?;
         let once = vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT;
         let begin = vk::CommandBufferBeginInfo::default().flags(once);
@@ -107,6 +114,7 @@ impl Batch {
     pub fn submit(&mut self, gpu: &Gpu) -> Result<()> {
         use vulkano::VulkanObject;
         self.stamp(gpu, 1);
+        self.submitted = Instant::now();
         let commands = [self.commands];
         let submit = [vk::SubmitInfo::default().command_buffers(&commands)];
         // SAFETY: the batch is open and holds all that it names, and `with` locks the queue.
@@ -119,6 +127,7 @@ impl Batch {
 
     /// Lets go of what a finished batch held, and gives its first and last ticks if it was timed.
     pub fn retire(&mut self, gpu: &Gpu) -> Result<Option<[u64; 2]>> {
+        self.load.learn(self.submitted.elapsed());
         self.held.clear();
         if !self.is_timed {
             return Ok(None);

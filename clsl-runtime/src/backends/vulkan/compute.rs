@@ -4,12 +4,13 @@ use super::abilities::uses_subgroups;
 use super::batch::{Recorder, raw_buffer};
 use super::descriptors::{Descriptor, SetLayout, Slot, handle_of};
 use super::gpu::{Gpu, Owned};
+use super::pace::{Cost, Work};
 use super::{Vulkan, hazards::Phase, module::Module};
 use crate::backends::contract::{Bound, Groups, Handle, KernelSource, Launch, Span, downcast};
 use crate::common::Result;
 use ash::vk;
 use clsl_ir::Stage;
-use vulkano::shader::ShaderStages;
+use std::sync::Arc;
 
 const STAGE: vk::ShaderStageFlags = vk::ShaderStageFlags::COMPUTE;
 const BIND_POINT: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
@@ -23,6 +24,7 @@ pub(super) struct Kernel {
     sets: [SetLayout; 2],
     push_constants: bool,
     workgroup_size: [u32; 3],
+    cost: Arc<Cost>,
 }
 
 /// Where a dispatch's workgroup counts are.
@@ -50,7 +52,7 @@ impl Kernel {
         let created = create_pipeline(gpu, source, &Module::new(gpu, source)?, layout.handle);
         let pipeline = gpu.own(created, fns.destroy_pipeline, &subject)?;
         let (push_constants, workgroup_size) = (program.push_constants, source.workgroup_size);
-        Ok(Kernel { pipeline, layout, sets, push_constants, workgroup_size })
+        Ok(Kernel { pipeline, layout, sets, push_constants, workgroup_size, cost: Cost::unknown() })
     }
 }
 
@@ -92,12 +94,9 @@ fn create_pipeline(
 }
 
 fn can_require_size(gpu: &Gpu, workgroup_size: [u32; 3]) -> bool {
-    let properties = gpu.device().physical_device().properties();
-    let stages = properties.required_subgroup_size_stages.unwrap_or_default();
     let subgroups = workgroup_size.iter().product::<u32>().div_ceil(gpu.info.subgroup_size);
-    gpu.device().enabled_features().subgroup_size_control
-        && stages.contains(ShaderStages::COMPUTE)
-        && Some(subgroups) <= properties.max_compute_workgroup_subgroups
+    gpu.reported.can_pin_subgroups()
+        && Some(subgroups) <= gpu.reported.properties.max_compute_workgroup_subgroups
 }
 
 impl Vulkan {
@@ -122,7 +121,11 @@ impl Vulkan {
         let describe = |bound| Descriptor::new(&self.gpu, &self.samplers, bound);
         let descriptors = bindings.iter().map(describe).collect::<Result<_>>()?;
         let staged = if kernel.push_constants { 0 } else { size_of_val(block) };
-        self.stream.record(staged, |recorder| {
+        let size = match counts {
+            Counts::Here(counts) => counts.iter().map(|&count| count.max(1) as f32).product(),
+            Counts::In(_) => 1.0,
+        };
+        self.stream.record_work(Some(Work { cost: &kernel.cost, size }), staged, |recorder| {
             recorder.bind_kernel(handle, block, descriptors)?;
             recorder.dispatch(counts, bindings);
             Ok(())

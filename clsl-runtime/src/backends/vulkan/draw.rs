@@ -3,6 +3,7 @@
 use super::batch::{Recorder, SCRATCH_ALIGNMENT, raw_buffer};
 use super::descriptors::{Descriptor, Slot, handle_of};
 use super::gpu::{Gpu, Owned};
+use super::pace::Work;
 use super::pipeline::{GraphicsPipeline, StageKernel};
 use super::{Vulkan, hazards::Phase, image::DeviceImage, memory::DeviceBuffer};
 use crate::backends::contract::{Draw, Handle, StageLaunch, downcast};
@@ -25,7 +26,11 @@ impl Vulkan {
         let descriptors = [describe(&pass.stages[0])?, describe(&pass.stages[1])?];
         let staged =
             |stage: &StageLaunch| size_of_val(stage.block).next_multiple_of(SCRATCH_ALIGNMENT);
-        self.stream.record(pass.stages.iter().map(staged).sum(), |recorder| {
+        let [width, height, _] = pass.attachments.shape.size.map(|side| side as usize);
+        let factors = [pass.shapes.vertices, pass.shapes.instances, width, height];
+        let size = factors.iter().map(|&factor| factor.max(1) as f32).product();
+        let work = Work { cost: &pipeline.cost, size };
+        self.stream.record_work(Some(work), pass.stages.iter().map(staged).sum(), |recorder| {
             recorder.bind_stages(&pipeline, pass, descriptors)?;
             recorder.touch_pass(pass);
             recorder.run_pass(&pipeline, framebuffer.handle, pass);

@@ -1,5 +1,6 @@
 //! The open Vulkan device, its raw objects and its errors.
 
+use super::reported::Reported;
 use crate::common::{DeviceInfo, Error, Result};
 use ash::vk;
 use std::sync::Arc;
@@ -16,6 +17,7 @@ const PAST_THE_HEAP: &str = "VUID-vkAllocateMemory-pAllocateInfo-01713";
 
 pub(super) struct Gpu {
     pub raw: ash::Device,
+    pub reported: Reported,
     pub info: DeviceInfo,
     pub allocator: Arc<StandardMemoryAllocator>,
     pub queue: Arc<Queue>,
@@ -32,13 +34,13 @@ pub(super) struct Owned<H: Copy> {
 }
 
 impl Gpu {
-    pub fn new(queue: Arc<Queue>, info: DeviceInfo) -> Gpu {
+    pub fn new(queue: Arc<Queue>, reported: Reported, info: DeviceInfo) -> Gpu {
         let device = queue.device();
         let fns = device.fns();
         let (v0, v1, v2) = (fns.v1_0.clone(), fns.v1_1.clone(), fns.v1_2.clone());
         let raw = ash::Device::from_parts_1_3(device.handle(), v0, v1, v2, fns.v1_3.clone());
         let allocator = Arc::new(allocator(device));
-        Gpu { raw, info, allocator, queue, is_lost: false.into() }
+        Gpu { raw, reported, info, allocator, queue, is_lost: false.into() }
     }
 
     pub fn device(&self) -> &Arc<Device> {

@@ -4,7 +4,7 @@ use super::Vulkan;
 use super::batch::Recorder;
 use super::gpu::{Gpu, Owned};
 use super::hazards::{History, Phase};
-use super::memory::{Charge, DEVICE_MEMORY};
+use super::memory::{Charge, device_memory};
 use crate::backends::contract::{Handle, ImageShape, downcast};
 use crate::common::{Error, Filter, Result, Wrap, lock};
 use ash::vk;
@@ -15,7 +15,6 @@ use std::sync::{Arc, Mutex};
 use vulkano::VulkanObject;
 use vulkano::format::FormatFeatures;
 use vulkano::image::{Image, ImageCreateInfo, ImageType, ImageUsage};
-use vulkano::memory::allocator::AllocationCreateInfo;
 
 /// What a depth image is cleared to.
 pub(super) const FARTHEST: vk::ClearDepthStencilValue =
@@ -90,7 +89,7 @@ fn create(gpu: &Gpu, shape: ImageShape, is_depth: bool, subject: &str) -> Result
     };
     let image =
         ImageCreateInfo { image_type, format, extent: shape.size, usage, ..Default::default() };
-    let memory = AllocationCreateInfo { memory_type_filter: DEVICE_MEMORY, ..Default::default() };
+    let memory = device_memory(gpu);
     Image::new(gpu.allocator.clone(), image, memory).map_err(|error| gpu.error(&error, subject))
 }
 

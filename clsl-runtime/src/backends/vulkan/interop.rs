@@ -1,6 +1,6 @@
 //! Sharing a queue and buffers with an application's own vulkano code.
 
-use super::{Vulkan, abilities, memory::DeviceBuffer};
+use super::{Reported, Vulkan, abilities, memory::DeviceBuffer};
 use crate::backends::contract::{Handle, Span, downcast};
 use crate::backends::opening::Opened;
 use crate::common::{Error, Result};
@@ -16,7 +16,8 @@ impl Vulkan {
     }
 
     pub fn on_foreign_queue(queue: Arc<Queue>) -> Result<Opened> {
-        abilities::describe(&queue).map(|info| Vulkan::on(queue, info))
+        let reported = Reported::by(queue.device());
+        abilities::describe(&queue, &reported).map(|info| Vulkan::on(queue, reported, info))
     }
 
     pub fn queue(&self) -> Arc<Queue> {

@@ -2,16 +2,16 @@
 
 use super::{Vulkan, gpu::Gpu, hazards::History};
 use crate::backends::contract::{Handle, Span, downcast};
-use crate::common::{Error, Result, lock};
+use crate::common::{DeviceKind, Error, Result, lock};
 use ash::vk;
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use vulkano::VulkanObject;
 use vulkano::buffer::{Buffer, BufferCreateInfo, BufferUsage, Subbuffer};
-use vulkano::memory::MemoryPropertyFlags as Flags;
 use vulkano::memory::allocator::{AllocationCreateInfo, MemoryTypeFilter};
+use vulkano::memory::{MemoryPropertyFlags as Flags, MemoryType};
 
 /// A buffer's capacity is a multiple of this.
 const GRAIN: u64 = 256;
@@ -20,10 +20,10 @@ const SPARE_COUNT: usize = 256;
 /// Dropped buffers are kept up to this fraction of the device's memory.
 const SPARE_SHARE: u64 = 16;
 
-/// The device's own memory, for buffers and images.
-pub(super) const DEVICE_MEMORY: MemoryTypeFilter = MemoryTypeFilter {
-    required_flags: Flags::DEVICE_LOCAL,
-    preferred_flags: Flags::empty(),
+/// The order in which types of memory are tried for buffers and images.
+const DEVICE_MEMORY: MemoryTypeFilter = MemoryTypeFilter {
+    required_flags: Flags::empty(),
+    preferred_flags: Flags::DEVICE_LOCAL,
     not_preferred_flags: Flags::HOST_VISIBLE,
 };
 
@@ -92,7 +92,7 @@ impl Vulkan {
             | BufferUsage::INDEX_BUFFER
             | BufferUsage::VERTEX_BUFFER;
         let subject = format!("a buffer of {bytes} bytes");
-        let create = || create(&self.gpu, capacity, usage, DEVICE_MEMORY, &subject);
+        let create = || create(&self.gpu, capacity, usage, device_memory(&self.gpu), &subject);
         let (buffer, charge) = self.allocate(capacity, &subject, create)?;
         Ok(DeviceBuffer::handle(buffer.buffer().clone(), Some(charge)))
     }
@@ -121,12 +121,12 @@ impl Vulkan {
 
 impl Heaps {
     pub fn new(gpu: &Gpu) -> Heaps {
-        let properties = gpu.device().physical_device().memory_properties();
-        let types = properties.memory_types.iter();
-        let local = types.filter(|ty| ty.property_flags.contains(Flags::DEVICE_LOCAL));
-        let heap = local.map(|ty| properties.memory_heaps[ty.heap_index as usize].size).max();
+        let heaps = BTreeSet::from_iter(usable_types(gpu).map(|(_, ty)| ty.heap_index as usize));
+        let sizes = heaps.into_iter().map(|heap| gpu.reported.memory.memory_heaps[heap].size);
+        // A card's small heap is a window on its large one.
+        let budget = if is_integrated(gpu) { sizes.sum() } else { sizes.max().unwrap_or(0) };
         let (used, spare) = Default::default();
-        Heaps { budget: heap.unwrap_or(0).into(), used, spare }
+        Heaps { budget: budget.into(), used, spare }
     }
 
     pub fn limit(&self, bytes: u64) {
@@ -190,7 +190,8 @@ impl DeviceBuffer {
 impl HostBuffer {
     pub fn new(gpu: &Gpu, bytes: usize) -> Result<HostBuffer> {
         let usage = BufferUsage::UNIFORM_BUFFER | BufferUsage::STORAGE_BUFFER;
-        let memory = create(gpu, bytes as u64, usage, HOST_MEMORY, "a staging buffer")?;
+        let place = AllocationCreateInfo { memory_type_filter: HOST_MEMORY, ..Default::default() };
+        let memory = create(gpu, bytes as u64, usage, place, "a staging buffer")?;
         Ok(HostBuffer { handle: DeviceBuffer::handle(memory.buffer().clone(), None), memory })
     }
 
@@ -203,16 +204,35 @@ impl HostBuffer {
     }
 }
 
+fn is_integrated(gpu: &Gpu) -> bool {
+    gpu.info.kind == DeviceKind::IntegratedGpu
+}
+
+/// The types of memory that buffers and images may have. All of an integrated GPU's are the same
+/// chips, though its driver may call only a few hundred megabytes its own.
+fn usable_types(gpu: &Gpu) -> impl Iterator<Item = (u32, &MemoryType)> {
+    let types = (0..).zip(&gpu.reported.memory.memory_types);
+    types.filter(|(_, ty)| is_integrated(gpu) || ty.property_flags.contains(Flags::DEVICE_LOCAL))
+}
+
+/// Where buffers and images go. If one type of memory is full, vulkano tries the next.
+pub(super) fn device_memory(gpu: &Gpu) -> AllocationCreateInfo {
+    AllocationCreateInfo {
+        memory_type_filter: DEVICE_MEMORY,
+        memory_type_bits: usable_types(gpu).map(|(index, _)| 1 << index).sum(),
+        ..Default::default()
+    }
+}
+
 fn create(
     gpu: &Gpu,
     bytes: u64,
     usage: BufferUsage,
-    memory_type_filter: MemoryTypeFilter,
+    memory: AllocationCreateInfo,
     subject: &str,
 ) -> Result<Subbuffer<[u8]>> {
     let usage = usage | BufferUsage::TRANSFER_SRC | BufferUsage::TRANSFER_DST;
     let buffer = BufferCreateInfo { usage, ..Default::default() };
-    let memory = AllocationCreateInfo { memory_type_filter, ..Default::default() };
     Buffer::new_slice(gpu.allocator.clone(), buffer, memory, bytes)
         .map_err(|error| gpu.error(&error, subject))
 }

@@ -9,6 +9,7 @@ mod compute;
 mod copy;
 mod descriptors;
 mod draw;
+mod drivers;
 mod fetch;
 mod gpu;
 mod hazards;
@@ -16,15 +17,20 @@ mod helper;
 mod image;
 mod indirect;
 mod interop;
+mod loader;
 mod memory;
 mod module;
 mod open;
+mod pace;
 mod pipeline;
+mod reported;
 mod stream;
 mod transfer;
 mod usage;
 
+pub use loader::load_from as load_vulkan_from;
 pub(crate) use open::{candidates, open_validated};
+pub use reported::Reported;
 
 use crate::backends::contract::{Backend, Draw, Fetch, Handle, ImageShape};
 use crate::backends::contract::{KernelSource, Launch, Source, Span};
@@ -53,8 +59,8 @@ pub(crate) struct Vulkan {
 }
 
 impl Vulkan {
-    fn on(queue: Arc<vulkano::device::Queue>, info: DeviceInfo) -> Opened {
-        let gpu = Arc::new(Gpu::new(queue, info.clone()));
+    fn on(queue: Arc<vulkano::device::Queue>, reported: Reported, info: DeviceInfo) -> Opened {
+        let gpu = Arc::new(Gpu::new(queue, reported, info.clone()));
         let backend = Vulkan {
             stream: Stream::new(gpu.clone()),
             waiter: Waiter::default(),
@@ -66,6 +72,18 @@ impl Vulkan {
             copiers: copy::Copiers::new(&info),
         };
         Opened { backend: Box::new(backend), info }
+    }
+
+    /// Another device on the same queue, which says of itself what `disguise` has it say.
+    pub fn disguised(&self, disguise: impl FnOnce(&mut Reported)) -> Result<Opened> {
+        let (queue, mut reported) = (self.queue(), Reported::by(self.gpu.device()));
+        disguise(&mut reported);
+        abilities::describe(&queue, &reported).map(|info| Vulkan::on(queue, reported, info))
+    }
+
+    /// How many batches it has begun.
+    pub fn batches(&self) -> u64 {
+        self.stream.batches()
     }
 
     /// Lets its buffers and images take only `bytes` in all.
@@ -139,7 +157,7 @@ impl Backend for Vulkan {
     }
 
     fn target(&self, info: &DeviceInfo) -> passes::Target {
-        abilities::target(self.gpu.device().physical_device(), info)
+        abilities::target(&self.gpu.reported, info)
     }
 
     fn build(&self, source: &KernelSource) -> Result<Handle> {

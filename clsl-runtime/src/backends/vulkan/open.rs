@@ -1,12 +1,11 @@
 //! Finds Vulkan devices, and opens them.
 
-use super::abilities::{check_usable, describe, is_nvidia, kind_of, wanted};
-use super::{Vulkan, gpu::explain};
+use super::abilities::{check_usable, describe, kind_of, wanted};
+use super::{Reported, Vulkan, drivers::NVIDIA, gpu::explain, loader};
 use crate::backends::opening::{Candidate, Opened, Purpose, no_vulkan};
 use crate::common::{DeviceKind, Error, Features, Result, lock};
 use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, Mutex};
-use vulkano::VulkanLibrary;
 use vulkano::device::physical::PhysicalDevice;
 use vulkano::device::{DeviceCreateInfo, QueueCreateInfo, QueueFlags};
 use vulkano::instance::debug::{
@@ -76,9 +75,7 @@ pub(crate) unsafe fn open_validated(
 }
 
 fn create_instance(create_info: InstanceCreateInfo) -> Result<Arc<Instance>> {
-    let library = VulkanLibrary::new().map_err(|error| {
-        no_vulkan(format!("the Vulkan loader is missing ({})", explain(&error)))
-    })?;
+    let library = loader::load()?;
     // Vulkano panics on a layer that is not there.
     for name in &create_info.enabled_layers {
         let mut installed = library.layer_properties().into_iter().flatten();
@@ -94,14 +91,14 @@ fn create_instance(create_info: InstanceCreateInfo) -> Result<Arc<Instance>> {
 fn candidates_of(instance: &Arc<Instance>) -> Result<Vec<Candidate>> {
     let found = instance.enumerate_physical_devices();
     let mut found: Vec<_> = found.map_err(|error| no_vulkan(explain(&error)))?.collect();
-    found.sort_by_key(|physical| match kind_of(physical) {
+    found.sort_by_key(|physical| match kind_of(physical.properties()) {
         DeviceKind::DiscreteGpu => 0,
         DeviceKind::IntegratedGpu => 1,
         _ => 2,
     });
     let candidate = |physical: Arc<PhysicalDevice>| Candidate {
         name: physical.properties().device_name.clone(),
-        is_gpu: kind_of(&physical).is_gpu(),
+        is_gpu: kind_of(physical.properties()).is_gpu(),
         open: Box::new(|purpose| open(physical, purpose)),
     };
     Ok(found.into_iter().map(candidate).collect())
@@ -114,7 +111,7 @@ fn queue_family(physical: &PhysicalDevice, purpose: Purpose) -> Option<usize> {
         (physical.queue_family_properties(), QueueFlags::COMPUTE | QueueFlags::GRAPHICS);
     let [general, compute] = [both, QueueFlags::COMPUTE]
         .map(|flags| families.iter().position(|family| family.queue_flags & both == flags));
-    if purpose == Purpose::Compute && is_nvidia(physical) {
+    if purpose == Purpose::Compute && physical.properties().vendor_id == NVIDIA {
         compute.or(general)
     } else {
         general.or(compute)
@@ -138,9 +135,10 @@ fn open(physical: Arc<PhysicalDevice>, purpose: Purpose) -> Result<Opened> {
     let opened = vulkano::device::Device::new(physical, create_info);
     let (_, mut queues) = opened.map_err(|error| refuse(explain(&error)))?;
     let queue = queues.next().ok_or_else(|| refuse("it gave no queue".into()))?;
-    let mut info = describe(&queue)?;
+    let reported = Reported::by(queue.device());
+    let mut info = describe(&queue, &reported)?;
     if purpose == Purpose::Compute {
         info.features -= Features::GRAPHICS;
     }
-    Ok(Vulkan::on(queue, info))
+    Ok(Vulkan::on(queue, reported, info))
 }

@@ -2,6 +2,7 @@
 
 use super::descriptors::SetLayout;
 use super::gpu::{Gpu, Owned};
+use super::pace::Cost;
 use super::{image::DeviceImage, module::Module};
 use crate::backends::contract::{Draw, Handle, KernelSource, downcast};
 use crate::common::{Blend, Component, Error, Result, Topology, VertexInput, lock};
@@ -25,6 +26,7 @@ pub(super) struct GraphicsPipeline {
     pub raw: Owned<vk::Pipeline>,
     pub layout: Owned<vk::PipelineLayout>,
     pub render_pass: Owned<vk::RenderPass>,
+    pub cost: Arc<Cost>,
     _empty_set: SetLayout,
     /// Keeps the address from being used again.
     _fragment: Handle,
@@ -88,6 +90,7 @@ impl GraphicsPipeline {
             raw,
             layout,
             render_pass,
+            cost: Cost::unknown(),
             _empty_set: empty_set,
             _fragment: handle.clone(),
         })

@@ -3,12 +3,13 @@
 use super::batch::{Batch, Fence, Recorder};
 use super::gpu::Gpu;
 use super::hazards::{Barrier, Hazards};
+use super::pace::Work;
 use crate::common::{Error, Result, lock};
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-/// A batch is submitted once it has this many commands.
+/// A batch is submitted once it has this many commands, or sooner if they are slow.
 const BATCH_COMMANDS: usize = 64;
 /// With this many batches on the device, recording waits. That bounds the memory of queued work.
 const MAX_RUNNING: usize = 16;
@@ -51,9 +52,24 @@ impl Stream {
         scratch_bytes: usize,
         commands: impl FnOnce(&mut Recorder) -> Result<()>,
     ) -> Result<u64> {
+        self.record_work(None, scratch_bytes, commands)
+    }
+
+    /// As [`record`](Self::record), for commands that may run a shader, and so take long.
+    pub fn record_work(
+        &self,
+        work: Option<Work>,
+        scratch_bytes: usize,
+        commands: impl FnOnce(&mut Recorder) -> Result<()>,
+    ) -> Result<u64> {
         let (gpu, state) = (&*self.gpu, &mut *lock(&self.state));
         gpu.check_alive()?;
-        if state.open.as_ref().is_some_and(|batch| !batch.has_room(scratch_bytes)) {
+        let watchdog = gpu.reported.watchdog;
+        let has_room = |batch: &Batch| {
+            batch.has_room(scratch_bytes)
+                && work.is_none_or(|work| batch.load.has_room(work, watchdog))
+        };
+        if !state.open.as_ref().is_none_or(has_room) {
             state.submit(gpu)?;
         }
         let batch = match state.open.take() {
@@ -62,7 +78,10 @@ impl Stream {
         };
         let batch = state.open.insert(batch);
         commands(&mut Recorder { gpu, batch, hazards: &mut state.hazards })?;
-        if batch.command_count >= BATCH_COMMANDS {
+        if let Some(work) = work {
+            batch.load.add(work);
+        }
+        if batch.command_count >= BATCH_COMMANDS || batch.load.is_full(watchdog) {
             state.submit(gpu)?;
         }
         Ok(state.last_serial)
@@ -75,6 +94,11 @@ impl Stream {
             Ok(())
         };
         self.record(0, infallible).map(drop)
+    }
+
+    /// How many batches it has begun.
+    pub fn batches(&self) -> u64 {
+        lock(&self.state).last_serial
     }
 
     /// Starts all that has been recorded.
