@@ -46,6 +46,8 @@ pub struct Body {
     pub expansions: Vec<Expansion>,
     /// The values whose type `the` states.
     pub stated_values: Vec<ValueId>,
+    /// The types that are 64 bits wide only to keep the value of literals under a conversion.
+    pub widened: Vec<Var>,
     /// Where other libraries' macros are called, which is the span of all that they make.
     pub imported_macro_calls: BTreeSet<Span>,
 }

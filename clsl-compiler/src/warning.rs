@@ -30,6 +30,7 @@ macro_rules! warnings {
 warnings! {
     LostAssignment ":lost-assignment" "A function changes its copy of an argument, and the caller goes on with the original.";
     NarrowAccumulator ":narrow-accumulator" "A sum is kept in 8 or 16 bits, and nothing asked for that.";
+    Overflow ":overflow" "Arithmetic on literals wraps, in a type that nothing asked for.";
     Race ":race" "Two invocations reach one place, at least one writes, and nothing orders them.";
     Underflow ":underflow" "A literal that is not 0 becomes 0 in its type.";
     UnusedValue ":unused-value" "A value is computed and dropped.";

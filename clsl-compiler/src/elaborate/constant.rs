@@ -1,5 +1,6 @@
 //! Constants: `defconstant`, the given ones, and expressions that must be known before the shader runs.
 
+use super::exact::keep_exact;
 use super::meaning::Env;
 use super::scope::Referent;
 use super::{Elaborator, Meaning};
@@ -174,7 +175,7 @@ impl Elaborator<'_, '_> {
             _ => self.typer().wrong_type(&value, need, ""),
         };
         let ends = self.draft.is_reachable();
-        let (statements, start) = self.draft.end_constant(enclosing);
+        let (mut statements, start) = self.draft.end_constant(enclosing);
         let open = result.iter().flat_map(|place| place.ty.leaves()).map(|leaf| leaf.scalar);
         let open = open.last().filter(|var| {
             let class = self.draft.types().class(*var);
@@ -202,6 +203,8 @@ impl Elaborator<'_, '_> {
             );
         }
         let result = result.filter(|_| !has_failed)?;
+        // Each shader that uses it gives the warnings.
+        keep_exact(self.draft.body(), start, &mut statements);
         let is_constant = |evaluated: &Evaluated| {
             evaluated.scalars.iter().all(|scalar| evaluated.builder.is_specialized(scalar.id))
         };

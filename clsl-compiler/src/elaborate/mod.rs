@@ -28,6 +28,7 @@ mod debug;
 mod definitions;
 mod draft;
 mod eval;
+mod exact;
 mod extended_loop;
 mod function;
 mod globals;
@@ -55,7 +56,7 @@ pub use definitions::definitions;
 pub use globals::Globals;
 
 use crate::fault::Fault;
-use crate::folding::Fold;
+use crate::folding::{Fold, Marks};
 use crate::names::ItemId;
 use crate::report::Reporter;
 use crate::tree::Tree;
@@ -143,6 +144,12 @@ impl<'a, 'c> Elaborator<'a, 'c> {
     fn finish(mut self) -> Tree {
         let faults = std::mem::take(&mut self.tiny_literals).underflows(&self.draft);
         self.report_all(faults);
-        self.draft.finish()
+        let mut tree = self.draft.finish();
+        // Outside a shader, a type that is still open is left to each use.
+        if tree.body.signature.stage.is_some() && !self.reporter.has_errors() {
+            let faults = exact::keep_exact(&tree.body, Marks::default(), &mut tree.statements);
+            self.reporter.report_all(&tree.body, faults);
+        }
+        tree
     }
 }

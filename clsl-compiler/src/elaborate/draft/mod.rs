@@ -145,6 +145,14 @@ impl Draft {
         self.body.types.restrict(var, class)
     }
 
+    /// Makes an open integer type an `:int64`, which nobody asked for.
+    pub fn widen(&mut self, var: Var) {
+        let is_open = !self.body.types.class(var).is_single();
+        if is_open && self.restrict(var, Class::of(&[Scalar::Int64])) {
+            self.body.widened.push(var);
+        }
+    }
+
     pub fn unify(&mut self, first: Var, second: Var) -> bool {
         self.body.types.unify(first, second)
     }

@@ -3,6 +3,7 @@
 mod control;
 mod lost_assignment;
 mod narrow_accumulator;
+mod overflow;
 mod race;
 mod underflow;
 mod unused_value;

@@ -35,9 +35,21 @@
 (is 3.0 (float (1+ (rotate-left 1 33))))
 (is 8.0 (float (ash 1 $3)))
 (is 7u (let ((n 3)) (float (* n 2)) (+ n $4u)))
+(is 0.5 (let ((m (ash 1 32))) (/ (float $2147483648u) (float m))))
+(is 1e10 (flet ((scaled (a b) (float (* a b)))) (scaled 100000 100000)))
+(is 1e20 (float (expt 10 20)))
+(is 9223372036854775808.0 (float (ash 1 63)))
+(is 2951485105u (+ (* 1664525 22695477) $0u))
+
+;; A conversion to an integer sees all the digits of a float literal, unless it was given a type.
+(is 16777217 (int 16777217.0))
+(is 16777217u (let ((f 16777217.5)) (uint f)))
+(is 16777216 (int (float 16777217.0)))
+(is 0u (uint -1.5))
+(is 2147483647 (int 1e12))
 
 ;; Left open, they are :int and :float.
-(is t (let ((n 2147483647)) (minusp (1+ n))))
+(is t (let ((n 2147483647)) (declare (allow :overflow)) (minusp (1+ n))))
 (is #x3FC00000u (let ((f 1.5)) (bitcast :uint f)))
 
 (is 4u (+ +three+ $1u))

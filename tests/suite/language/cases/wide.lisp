@@ -73,3 +73,9 @@
 (is 0.10000000149011612f64 (let* ((tenth 0.1) (wide (double tenth))) (if (< tenth $1.0) wide 0)))
 (is 0.10000000149011612f64 (double (if $t 0.1 $0.2)))
 (is 3.0f64 (double (if $t 3 4)))
+
+;; Literals that nothing gave a type reach a conversion whole.
+(is 1e10f64 (let ((m (* 100000 100000))) (double m)))
+(is 10000000000i64 (let ((m (* 100000 100000))) (int64 m)))
+(is 18446744073709551616.0f64 (double (expt 2 64)))
+(is 1000000000000i64 (int64 1e12))
