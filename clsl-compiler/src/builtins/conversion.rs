@@ -32,6 +32,8 @@ primitives! {
     "UNPACK-UNORM2X16" "uint" "Undoes `pack-unorm2x16`." Fixed, UINT [One] -> [Exactly(Float, 2)], PURE, Whole(|l, x| unpack(l, x, Packing::Unorm2x16));
     "UNPACK-SNORM2X16" "uint" "Undoes `pack-snorm2x16`." Fixed, UINT [One] -> [Exactly(Float, 2)], PURE, Whole(|l, x| unpack(l, x, Packing::Snorm2x16));
     "UNPACK-HALF2X16" "uint" "Undoes `pack-half2x16`." Fixed, UINT [One] -> [Exactly(Float, 2)], PURE, Whole(|l, x| unpack(l, x, Packing::Half2x16));
+    "%UNSATURATED" "int whole" "A rounding's `:int`, or past that type's range its float, as a type that the caller states."
+        Fixed, FLOATS [BroadOf(Class::INTEGERS), Broad] -> [BroadOf(Class::NUMBERS)], PURE, Each(|b, x, to| unsaturated(b, x[0], x[1], to));
     "%BITCAST" "number" "The same bits, as a type of the same width that the caller states."
         Fixed, NUMBERS [Broad] -> [BroadOf(Class::NUMBERS)], PURE, Each(|b, x, to| b.bitcast(x[0].id, to));
 }
@@ -58,6 +60,17 @@ pub fn convert(b: &mut Builder, x: Num, to: Scalar) -> Num {
         }
         (true, false) => saturate(b, x, to),
     }
+}
+
+/// A negative `int` still wraps to an unsigned type, as a hash of a grid's cell expects.
+fn unsaturated(b: &mut Builder, int: Num, whole: Num, to: Scalar) -> Num {
+    let near = convert(b, int, to);
+    if whole.scalar == Half {
+        return near;
+    }
+    let size = if to.is_unsigned() { whole } else { b.abs(whole) };
+    let (is_far, far) = (b.with(Builder::at_least, size, 1 << 31), convert(b, whole, to));
+    b.select(is_far, far, near)
 }
 
 /// The instruction sees only floats that fit. Both bounds are 0 or powers of two, and so exact.

@@ -158,6 +158,12 @@ impl Typer<'_, '_> {
         {
             return self.apply(self::row("%MATRIX-PRODUCT"), name, form, arguments);
         }
+        if let ([Slot::Converted(to)], [Argument { meaning: Meaning::Value(value), .. }]) =
+            (row.parameters, arguments)
+            && let Some(result) = self.convert_rounded(*value, *to, form)
+        {
+            return Some(vec![result]);
+        }
         let scalar = self.draft.fresh(row.class);
         let mut instance = Instance {
             row,

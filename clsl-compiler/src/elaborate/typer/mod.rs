@@ -6,6 +6,7 @@ mod apply;
 mod data;
 mod deep;
 mod mismatch;
+mod rounding;
 mod store;
 
 pub use store::{Destination, DestinationKind, base_form};

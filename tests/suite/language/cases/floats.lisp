@@ -108,3 +108,9 @@
 (is 1.0 (mix $1e10 $1.0 $1.0))
 (is ~5.0 (* 1e-30 (norm (vec2 $3e30 $4e30))))
 (is #(~0.6 ~0.8) (normalize (vec2 $3e-30 $4e-30)))
+
+;; A conversion takes a rounded float past the range of an :int, and a negative one still wraps.
+(is 3000000000u (uint (round $3e9)))
+(is #(4294967294u 3000000000u) (uint (floor (vec2 $-1.5 $3e9))))
+(is -3e10 (float (floor $-3e10)))
+(is 2u (uint (floor 2.5)))

@@ -79,3 +79,11 @@
 (is 10000000000i64 (let ((m (* 100000 100000))) (int64 m)))
 (is 18446744073709551616.0f64 (double (expt 2 64)))
 (is 1000000000000i64 (int64 1e12))
+
+;; A conversion takes a rounded float past the range of an :int.
+(is 30000000000i64 (int64 (floor $30000000000.5f64)))
+(is -30000000001i64 (int64 (floor $-30000000000.5f64)))
+(is 4285714286u64 (uint64 (ceiling $3e10f64 $7.0f64)))
+(is 3e10f64 (double (truncate $30000000000.5f64)))
+(is 1000000000000i64 (int64 (floor 1e12)))
+(is 2147483647i64 (int64 (the :int (floor $3e10f64))))
