@@ -389,7 +389,9 @@ impl Typer<'_, '_> {
         let preferred = match (is_float, scalar.is_float()) {
             _ if notes.literal.is_some() => scalar,
             // It folds away, so no device needs the type.
-            (false, true) if notes.is_of_literals && !notes.depends_on_width => return self.draft.widen(var),
+            (false, true) if notes.is_of_literals && !notes.depends_on_width => {
+                return self.draft.widen(var);
+            }
             (false, false) | (true, true) if notes.is_typed_by_literals && is_wide => scalar,
             // It may be a variable's type, which a later use can still settle.
             _ if scalar == Scalar::Double => return self.pending.prefer_double_later(var),
