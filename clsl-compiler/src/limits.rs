@@ -4,8 +4,10 @@
 pub const DEPTH: usize = 200;
 /// Forms and instructions in one shader, once every call and macro is expanded.
 pub const EXPANSION: usize = 300_000;
-/// Instructions in one module.
+/// Instructions in one module, where a float built-in counts as one for each component.
 pub const INSTRUCTIONS: usize = 400_000;
+/// The same, with every one counted. SPIR-V has only a few more ids than this.
+pub const ALL_INSTRUCTIONS: usize = 4_000_000;
 /// Variables, or local functions, in scope at once.
 pub const NAMES_IN_SCOPE: u32 = 2_048;
 /// Turns of unrolled loops, multiplied through their nesting.

@@ -48,6 +48,8 @@ struct Lowerer<'a> {
     has_static_exit: bool,
     /// Of the innermost loop's body so far.
     copies: unroll::Copies,
+    /// The instructions that do not count against the limit.
+    uncounted: usize,
     faults: Vec<Fault>,
 }
 
@@ -74,6 +76,7 @@ impl<'a> Lowerer<'a> {
             split_limit: 64,
             has_static_exit: false,
             copies: unroll::Copies::ONE,
+            uncounted: 0,
             faults: Vec::new(),
         }
     }

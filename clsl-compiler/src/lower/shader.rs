@@ -5,7 +5,7 @@ use crate::check::Usage;
 use crate::fault::Fault;
 use crate::folding::Marks;
 use crate::tree::{Body, OriginId, Statement};
-use crate::{ErrorKind, limits};
+use crate::ErrorKind;
 use clsl_ir::{Binding, Function, Module, Program, Stage, hidden};
 
 /// The shader's description, which has no code yet, and its function. Each site is the
@@ -63,10 +63,9 @@ impl Lowerer<'_> {
     fn function(mut self, statements: &[Statement]) -> Result<Function, Vec<Fault>> {
         self.prepare_tables(statements);
         self.statements(statements);
-        if self.b.size > limits::INSTRUCTIONS {
+        if let Some(limit) = self.passed_limit() {
             let message = format!(
-                "it needs more than {} instructions. Use a loop where it repeats itself.",
-                limits::INSTRUCTIONS
+                "it needs more than {limit} instructions. Use a loop where it repeats itself."
             );
             self.faults.push(Fault::new(ErrorKind::Limit, OriginId(0), message));
         }

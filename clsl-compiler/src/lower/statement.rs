@@ -15,10 +15,29 @@ use clsl_ir::{Build, Counter, Intent, Num, Scope};
 impl Lowerer<'_> {
     pub(super) fn statements(&mut self, statements: &[Statement]) {
         for statement in statements {
-            if self.b.has_left() || self.b.size > limits::INSTRUCTIONS {
+            if self.b.has_left() || self.passed_limit().is_some() {
                 return;
             }
             self.statement(statement);
+        }
+    }
+
+    /// The limit on instructions that the shader has gone past.
+    pub(super) fn passed_limit(&self) -> Option<usize> {
+        if self.b.size > limits::ALL_INSTRUCTIONS {
+            return Some(limits::ALL_INSTRUCTIONS);
+        }
+        (self.b.size - self.uncounted > limits::INSTRUCTIONS).then_some(limits::INSTRUCTIONS)
+    }
+
+    /// What makes a float built-in exact does not count against the shader that calls it.
+    fn discount(&mut self, operands: &[ValueId], results: &[ValueId], instructions: usize) {
+        let (Some(operand), Some(result)) = (operands.last(), results.first()) else { return };
+        let shape = self.body.number(*result).1;
+        if self.body.scalar(*operand).is_float() && !self.body.number(*operand).1.is_matrix()
+            || self.body.scalar(*result).is_float() && !shape.is_matrix()
+        {
+            self.uncounted += instructions.saturating_sub(shape.count() as usize);
         }
     }
 
@@ -139,7 +158,11 @@ impl Lowerer<'_> {
             TreeOp::Output(values) => return self.stage_outputs(values),
             TreeOp::Primitive { row, operands, modes } => {
                 (self.b.precise, self.may_stray) = (modes.precise, modes.allows_out_of_range);
+                let before = self.b.size;
                 self.primitive(row, operands, results);
+                if self.b.size > before + 1 {
+                    self.discount(operands, results, self.b.size - before);
+                }
                 self.b.precise = false;
                 return;
             }

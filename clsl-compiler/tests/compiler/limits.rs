@@ -113,3 +113,11 @@ fn size() {
     );
     refused(&shader("", &copies), Limit, "s", "instructions");
 }
+
+/// Each of these takes over a hundred instructions.
+#[test]
+fn a_float_built_in_counts_as_one_instruction() {
+    let steps = "(setf v (mod v divisor))".repeat(1000);
+    let body = format!("(let ((v (vec4 (float n) 1 2 3)) (divisor (aref floats 1))) {steps})");
+    accepted(&shader("", &body));
+}
