@@ -14,6 +14,8 @@ use std::collections::{BTreeMap, BTreeSet};
 const SUMS: &[&str] = &["+", "-", "1+", "1-"];
 const PRODUCTS: &[&str] = &["*", "FMA"];
 const COMPARISONS: &[&str] = &["<", "<=", "=", "/=", ">=", ">"];
+/// What sums many numbers in their own type.
+const TOTALS: &[&str] = &["DOT", "SUBGROUP-ADD", "SUBGROUP-INCLUSIVE-ADD", "SUBGROUP-EXCLUSIVE-ADD"];
 /// What gives one of its operands as it is.
 const CHOICES: &[&str] = &["SELECT", "%NUMBER"];
 
@@ -23,7 +25,7 @@ pub fn narrow_accumulators(body: &Body, statements: &[Statement]) -> Vec<Fault> 
     }
     let lines = listing(statements);
     let mut faults = narrow_variables(body, &lines);
-    faults.extend(narrow_dots(body, &lines));
+    faults.extend(narrow_totals(body, &lines));
     faults
 }
 
@@ -43,13 +45,14 @@ fn limit(scalar: Scalar) -> (String, &'static str) {
 
 fn narrow_variables(body: &Body, lines: &[Line]) -> Vec<Fault> {
     let (mut lives, mut literals) = (BTreeMap::new(), BTreeSet::new());
+    let seeded = seeded_by_data(body, lines);
     for (index, line) in lines.iter().enumerate() {
         if let TreeOp::Literal(_) = line.op {
             literals.extend(line.results);
         }
         if let Some(Root::Local(id)) = line.op.written().or(line.op.read()).map(|place| place.root)
             && let local = body.local(id)
-            && local.typing == Typing::Inferred
+            && (local.typing == Typing::Inferred || seeded.contains(&id))
             && local.is_assigned
             && local.frozen.is_none()
         {
@@ -61,12 +64,17 @@ fn narrow_variables(body: &Body, lines: &[Line]) -> Vec<Fault> {
         let local = body.local(id);
         let scalar = narrow_scalar(body, &local.ty)?;
         steps_left = steps_left.checked_sub(last - first)?;
-        let addition = accumulation(id, &lines[first..=last], &literals)?;
+        let (addition, growth) = accumulation(id, &lines[first..=last], &literals, scalar)?;
+        let (source, converted) = match local.typing {
+            Typing::Inferred => ("its uses", "what it is used with"),
+            _ if growth == Growth::ByData => ("its first value", "that, and what it is used with,"),
+            _ => return None,
+        };
         let ((failure, wider), ty) = (limit(scalar), scalar.name());
         let name = if local.name.is_empty() { "this loop's total" } else { &local.name };
         let message = format!(
-            "{name} takes the type :{ty} from its uses, {failure}. \
-             Convert what it is used with by ({wider} ...), or state :{ty} with THE or a declaration."
+            "{name} takes the type :{ty} from {source}, {failure}. \
+             Convert {converted} by ({wider} ...), or state :{ty} with THE or a declaration."
         );
         let (start, form) = (lines[first].origin, &body.origin(addition).form);
         let fault = Fault::new(Warning::NarrowAccumulator, start, message);
@@ -76,6 +84,29 @@ fn narrow_variables(body: &Body, lines: &[Line]) -> Vec<Fault> {
         })
     };
     lives.into_iter().filter_map(fault).collect()
+}
+
+/// The variables that start as what was read from memory, with no word about their type.
+fn seeded_by_data(body: &Body, lines: &[Line]) -> BTreeSet<LocalId> {
+    let stated: BTreeSet<&ValueId> = body.stated_values.iter().collect();
+    let (mut data, mut seeded) = (BTreeSet::<ValueId>::new(), BTreeSet::new());
+    for line in lines {
+        let is_data = match line.op {
+            TreeOp::Load { place, .. } => place.local().is_none(),
+            TreeOp::Primitive { row, operands, .. } => {
+                (SUMS.contains(&row.name) || PRODUCTS.contains(&row.name))
+                    && operands.iter().any(|operand| data.contains(operand))
+            }
+            TreeOp::Write { place, source: WriteSource::Value(value), initial: true } => {
+                let is_unstated = |id: &LocalId| body.local(*id).typing == Typing::Given;
+                seeded.extend(place.local().filter(|id| data.contains(value) && is_unstated(id)));
+                false
+            }
+            _ => false,
+        };
+        data.extend(line.results.iter().filter(|result| is_data && !stated.contains(result)));
+    }
+    seeded
 }
 
 /// How a value comes from a variable's own.
@@ -92,11 +123,14 @@ fn accumulation(
     variable: LocalId,
     life: &[Line],
     literals: &BTreeSet<ValueId>,
-) -> Option<OriginId> {
+    scalar: Scalar,
+) -> Option<(OriginId, Growth)> {
     let variable = Root::Local(variable);
     let mut values: BTreeMap<ValueId, Growth> = BTreeMap::new();
     let mut holders = BTreeMap::from([(variable, Growth::None)]);
     let (mut found, mut is_compared) = ((Growth::None, None), false);
+    // A float that is scaled before it is added to, as a moving average is, need not grow.
+    let mut scaled = BTreeSet::<ValueId>::new();
     for line in life {
         let of = |value: &ValueId| values.get(value).copied();
         let growth = match line.op {
@@ -105,6 +139,18 @@ fn accumulation(
             TreeOp::Primitive { row, operands, .. } => {
                 let Some(growth) = operands.iter().filter_map(of).max() else { continue };
                 is_compared |= COMPARISONS.contains(&row.name);
+                if scalar.is_float() {
+                    let is_factor = || operands.iter().take(2).any(|x| of(x).is_some());
+                    let is_average = match row.name {
+                        "FMA" => is_factor(),
+                        "+" | "-" => operands.iter().any(|x| scaled.contains(x)),
+                        _ => false,
+                    };
+                    if is_average {
+                        continue;
+                    }
+                    scaled.extend(line.results.iter().filter(|_| row.name == "*"));
+                }
                 let has_data = operands.iter().any(|x| of(x).is_none() && !literals.contains(x));
                 let is_subtracted = row.name == "-" && of(&operands[0]).is_none();
                 match (SUMS.contains(&row.name), PRODUCTS.contains(&row.name)) {
@@ -131,11 +177,11 @@ fn accumulation(
         values.extend(growth.and_then(|growth| Some((*line.results.first()?, growth))));
     }
     // A counter that is compared with something is kept in range by that test.
-    found.1.filter(|_| found.0 == Growth::ByData || !is_compared)
+    Some((found.1.filter(|_| found.0 == Growth::ByData || !is_compared)?, found.0))
 }
 
-/// Each `dot` of narrow integers, unless its sum goes straight to where that type is stated.
-fn narrow_dots(body: &Body, lines: &[Line]) -> Vec<Fault> {
+/// Each `dot` or subgroup's sum of narrow integers, unless its sum goes straight to where that type is stated.
+fn narrow_totals(body: &Body, lines: &[Line]) -> Vec<Fault> {
     let mut stated: BTreeSet<ValueId> = body.stated_values.iter().copied().collect();
     let mut stated_roots = BTreeSet::new();
     for line in lines {
@@ -172,8 +218,8 @@ fn narrow_dots(body: &Body, lines: &[Line]) -> Vec<Fault> {
             TreeOp::Primitive { row, operands, .. } if is_stated && SUMS.contains(&row.name) => {
                 stated.extend(operands);
             }
-            TreeOp::Primitive { row, .. } if row.name == "DOT" && !is_stated => {
-                faults.extend(narrow_dot(body, line));
+            TreeOp::Primitive { row, .. } if !is_stated && TOTALS.contains(&row.name) => {
+                faults.extend(narrow_total(body, row.name, line));
             }
             _ => {}
         }
@@ -181,13 +227,17 @@ fn narrow_dots(body: &Body, lines: &[Line]) -> Vec<Fault> {
     faults
 }
 
-fn narrow_dot(body: &Body, line: &Line) -> Option<Fault> {
+fn narrow_total(body: &Body, name: &str, line: &Line) -> Option<Fault> {
     let ty = &body.values[line.results.first()?.0 as usize];
     let scalar = narrow_scalar(body, ty).filter(|scalar| !scalar.is_float())?;
     let ((failure, wider), ty) = (limit(scalar), scalar.name());
+    let (work, operands, mended) = match name {
+        "DOT" => ("multiplies and sums", "vectors", format!("({wider} A) ({wider} B)")),
+        _ => ("sums", "number", format!("({wider} X)")),
+    };
     let message = format!(
-        "{} multiplies and sums in :{ty}, {failure}. Convert the vectors first, as in \
-         (DOT ({wider} A) ({wider} B)), or state :{ty} with THE.",
+        "{} {work} in :{ty}, {failure}. Convert the {operands} first, as in \
+         ({name} {mended}), or state :{ty} with THE.",
         body.origin(line.origin).form.brief()
     );
     Some(Fault::new(Warning::NarrowAccumulator, line.origin, message))

@@ -8,7 +8,7 @@ use super::{Argument, Call, Elaborator, Meaning, Values};
 
 use crate::infer::Class;
 use crate::names::{Global, ItemId, Role};
-use crate::tree::{Expansion, LocalId, OriginId, Passed, Root, Tree};
+use crate::tree::{Expansion, LocalId, OriginId, Passed, Place, Root, Tree};
 use crate::types::Type;
 use crate::{ErrorKind, Form, ItemKind, LibraryId};
 use std::rc::Rc;
@@ -169,6 +169,9 @@ impl Elaborator<'_, '_> {
                 argument.meaning = Meaning::Unknown;
             }
             let variable = self.new_variable(parameter, &argument, true);
+            if let (Some(_), Meaning::Place(Place { ty: Type::Number(..), .. })) = (ty.first(), &variable) {
+                self.draft.note_stated_type(&variable);
+            }
             passed.push(how_passed(&variable, &argument.form));
             self.draft.note_first_value(&variable, argument);
             env = self.with_variable(env, parameter, Referent::Meaning(variable));

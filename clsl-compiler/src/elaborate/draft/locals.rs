@@ -80,6 +80,9 @@ impl Draft {
             Meaning::Place(place) | Meaning::Swizzle(place, _) => {
                 if let Some(local) = self.local_of(place) {
                     local.typing = Typing::Stated;
+                } else {
+                    // The caller reads it next.
+                    self.body.stated_values.push(ValueId(self.body.values.len() as u32));
                 }
             }
             _ => {}

@@ -20,6 +20,9 @@ fn a_variable_that_takes_a_narrow_type_from_what_is_added() {
         ("0", "(let ((next (+ sum (aref bytes k)))) (setf sum next))", ""),
         ("0", "(when (< sum 200) (incf sum (aref bytes k)))", ""),
         ("0", "(incf sum) (setf (aref halves k) (/ (aref halves k) sum))", ""),
+        ("(aref halves 0)", "(incf sum (aref halves k))", "from its first value"),
+        ("(* 2 (aref bytes 0))", "(incf sum (aref bytes k))", "wraps past 255"),
+        ("0", "(incf sum (* 0.1 (aref halves k)))", ""),
         ("(vec 0 0 0 0)", "(incf sum (aref quads k))", "wraps past 127"),
     ] {
         compiled("(defun plus (a b) (+ a b))", &summing(start, step)).warns(
@@ -58,7 +61,9 @@ fn a_stated_or_wide_type_is_fine() {
     for body in [
         summing("(half 0)", add),
         summing("(the :half 0.0)", add),
-        summing("(aref halves 0)", add),
+        summing("(the :half (aref halves 0))", add),
+        summing("(half (aref halves 0))", add),
+        format!("(flet ((f ((sum :half)) (dotimes (k n) {add}) sum)) (setf i (uint (f (aref halves 0)))))"),
         summing("0.0", "(incf sum (float (aref halves k)))"),
         summing("0.0", "(incf (the :half sum) (aref halves k))"),
         summing("(make-array 2 :element-type :half)", "(incf (aref sum 0) (aref halves k))"),
@@ -77,6 +82,10 @@ fn a_stated_or_wide_type_is_fine() {
 fn a_narrow_variable_that_does_not_grow_is_fine() {
     for body in [
         summing("0", "(setf sum (max sum (aref bytes k)))"),
+        summing("0", "(setf sum (+ (* 0.9 sum) (* 0.1 (aref halves k))))"),
+        summing("0", "(setf sum (fma sum (aref halves 0) (aref halves k)))"),
+        summing("0", "(incf sum (* 0.1 (- (aref halves k) sum)))"),
+        summing("(aref bytes 0)", "(incf sum)"),
         summing("0", "(setf sum (logxor sum (aref bytes k)))"),
         summing("0", "(setf sum (+ (aref bytes k) 1))"),
         summing("1", "(setf (aref halves k) sum sum (* sum 0.5))"),
@@ -114,5 +123,15 @@ fn dot_of_narrow_integers() {
         "(setf (aref halves 0) (dot (half q) (half q)))",
     ] {
         with(body).is_silent();
+    }
+}
+
+#[test]
+fn a_subgroups_sum_of_narrow_integers() {
+    for name in ["SUBGROUP-ADD", "SUBGROUP-INCLUSIVE-ADD", "SUBGROUP-EXCLUSIVE-ADD"] {
+        let with = |sum: &str| compiled("", &format!("(setf i (uint {}))", sum.replace('F', name)));
+        with("(F (aref bytes i))").warns(NarrowAccumulator, "(SUB", &format!("({name} (UINT X))"));
+        with("(F (uint (aref bytes i)))").is_silent();
+        with("(the :uint8 (F (aref bytes i)))").is_silent();
     }
 }
