@@ -1,8 +1,8 @@
 //! Refuses a write to part of a copy that nothing reads, where Lisp would have changed the original.
 
-use crate::ErrorKind;
+use crate::{ErrorKind, Form};
 use crate::fault::Fault;
-use crate::tree::{Body, OriginId, Root, Statement, TreeInstruction, TreeOp};
+use crate::tree::{Body, Expansion, LocalId, OriginId, Passed, Root, Statement, TreeInstruction, TreeOp};
 
 pub fn lost_writes(body: &Body, statements: &[Statement]) -> Vec<Fault> {
     let mut walker = CopyWalker {
@@ -21,15 +21,38 @@ pub fn lost_writes(body: &Body, statements: &[Statement]) -> Vec<Fault> {
             let (form, name) = (body.origin(origin).form.brief(), &body.locals[local].name);
             let copy =
                 if name.is_empty() { "a copy".into() } else { format!("{name}, which is a copy,") };
+            let mut calls = body.expansions.iter();
+            let mend = calls.find_map(|call| mend_at_call(body, call, LocalId(local as u32)));
+            let mend = mend.as_deref().unwrap_or(
+                "Store the copy back, return it, or name the place itself, as WITH-SLOTS and SYMBOL-MACROLET do.",
+            );
             let message = format!(
                 "{form} changes part of {copy} and nothing reads it afterwards, so the original stays as it was. \
-                 LET and SETF copy structs, vectors, matrices and sized arrays, and a call copies all but arrays. \
-                 Store the copy back, return it, or name the place itself, as WITH-SLOTS and SYMBOL-MACROLET do."
+                 LET and SETF copy structs, vectors, matrices and sized arrays, and a call copies all but arrays. {mend}"
             );
             faults.push(Fault::new(ErrorKind::LostWrite, origin, message));
         }
     }
     faults
+}
+
+/// What to write in place of `call`, if its function returns its `parameter` already.
+pub fn mend_at_call(body: &Body, call: &Expansion, parameter: LocalId) -> Option<String> {
+    let argument = call.arguments.iter().find_map(|passed| match passed {
+        Passed::Copy(local, form) if *local == parameter => Some(form.brief()),
+        _ => None,
+    })?;
+    let form = body.origin(call.origin).form.brief();
+    ends_in(call.definition.list()?.last()?, &body.local(parameter).name)
+        .then(|| format!("The function returns its copy, so store that: (SETF {argument} {form})."))
+}
+
+/// Whether `form` gives the variable `name`.
+fn ends_in(form: &Form, name: &str) -> bool {
+    match (form.head(), form.list()) {
+        (Some("LET" | "LET*" | "PROGN" | "WITH-SLOTS"), Some([.., last])) => ends_in(last, name),
+        _ => form.name() == Some(name),
+    }
 }
 
 /// Times are counts of instructions, in source order and from 1.

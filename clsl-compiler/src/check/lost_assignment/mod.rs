@@ -6,6 +6,7 @@ mod numbering;
 
 use super::Usage;
 use super::listing::listing;
+use super::lost_write::mend_at_call;
 use crate::Warning;
 use crate::fault::Fault;
 use crate::tree::{
@@ -222,9 +223,11 @@ impl<'a> Walker<'a> {
             Type::Struct(_) => "a struct",
             _ => "a number, vector or matrix",
         };
+        let mend = mend_at_call(self.body, change.call, change.parameter).unwrap_or_else(|| {
+            format!("Return the new value and store it in {argument}, or use a macro.")
+        });
         let message = format!(
-            "{symptom}, because {passed} passes by value and the function changes only its own copy. \
-             Return the new value and store it in {argument}, or use a macro."
+            "{symptom}, because {passed} passes by value and the function changes only its own copy. {mend}"
         );
         let assignment = first.unwrap_or(change).assignment;
         let fault = Fault::new(Warning::LostAssignment, change.call.origin, message)

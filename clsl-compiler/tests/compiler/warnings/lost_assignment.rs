@@ -121,3 +121,19 @@ fn it_may_be_allowed_at_the_call_or_in_the_function() {
     let function = "(defun next (x) (declare (allow :lost-assignment)) (incf x))";
     compiled(function, "(setf (aref out (next i)) (next i))").is_silent();
 }
+
+#[test]
+fn a_function_that_returns_its_copy_is_mended_at_the_call() {
+    let refused = with_state("(advanced r) (incf i (peek r))");
+    assert!(refused.only().message.contains("(SETF R (ADVANCED R))"), "{:?}", refused.only());
+    let stepped = compiled("(defun up (x) (incf x) x)", "(setf (aref out (up i)) (up i))");
+    stepped.warns(LostAssignment, "(up i)", "(SETF I (UP I))");
+    with_state("(bump w) (incf i w)").warns(LostAssignment, "(bump w)", "Return the new value");
+}
+
+/// It has just the shape of a random generator whose state is a number, so that is missed too.
+#[test]
+fn a_hash_of_one_seed_with_two_keys_is_fine() {
+    let hash = "(defun hash (seed key) (setf seed (+ (* seed 1664525) 1)) (logxor seed key))";
+    compiled(hash, "(setf (aref out (hash i 0)) (hash i 1))").is_silent();
+}
