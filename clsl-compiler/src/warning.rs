@@ -50,12 +50,15 @@ impl Warning {
             let written = written.get(..written.len().min(64)).unwrap_or("");
             strsim::osa_distance(&written.to_lowercase(), name)
         };
-        let nearest = Warning::ALL.iter().min_by_key(distance).filter(|name| distance(name) <= 3);
+        let is_near = |warning: &&Warning| distance(warning) <= (warning.name().len() / 3).min(3);
+        let nearest = Warning::ALL.iter().min_by_key(distance).filter(is_near);
         let advice = match nearest {
             Some(warning) if form.keyword().is_some() && distance(&warning) == 0 => {
                 return Ok(*warning);
             }
             Some(warning) => format!(" Did you mean {}?", warning.name().to_uppercase()),
+            None if form.list().is_some() => " Drop the inner parentheses.".into(),
+            None if written == "ALL" => " Name each one: a later version may add more.".into(),
             None => String::new(),
         };
         let names: Vec<&str> = Warning::ALL.iter().map(|warning| warning.name()).collect();

@@ -54,7 +54,14 @@ pub fn for_entry(entry: &Form, shape: &str) -> String {
     let is_type = |form: &Form| form.keyword().is_some() && types::translation(form).is_some();
     let parts = entry.list().unwrap_or(std::slice::from_ref(entry));
     let inner = parts.first().and_then(Form::list).unwrap_or_default();
+    let is_direction = |form: &Form| {
+        matches!(form.keyword().or(form.name()), Some("INOUT" | "IN-OUT" | "OUT" | "REF" | "MUT"))
+    };
     match (shape.contains("TYPE"), parts) {
+        (true, [_, _, _, ..]) if shape.starts_with("NAME or") && parts.iter().any(is_direction) => {
+            " An argument passes by value, unless it is an array. Return the new value, or use a macro."
+                .into()
+        }
         (true, [ty, name, ..]) if is_type(ty) => {
             format!(" The name comes before its type: ({} {ty}).", name.brief())
         }

@@ -12,7 +12,7 @@ use crate::tree::{
     Literal, OriginId, Place, Root, Statement, TreeOp, ValueId, WriteSource, each_instruction,
 };
 use crate::{Form, FormKind, Warning};
-use clsl_ir::Stage;
+use clsl_ir::{Access, Stage};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// What is known of the innermost form whose value is not wanted.
@@ -95,8 +95,25 @@ fn role(callee: &Callee, call: Call) -> FormRole {
     }
 }
 
-fn advice(form: &Form, role: FormRole) -> String {
-    let is_place = |form: &Form| matches!(form.kind, FormKind::Symbol(_) | FormKind::List(_));
+/// Whether `statements` read `form` from a place that the shader may write.
+fn is_writable(draft: &Draft, statements: &[Statement], form: &Form) -> bool {
+    let (body, mut found) = (draft.body(), false);
+    each_instruction(statements, &mut |instruction| {
+        if let TreeOp::Load { place, .. } = &instruction.op
+            && body.origin(instruction.origin).form.span == form.span
+        {
+            found = match place.root {
+                Root::Local(id) => body.local(id).frozen.is_none() && !body.local(id).name.is_empty(),
+                Root::Buffer(index) => body.signature.bindings[index as usize].access != Access::Read,
+                Root::Shared(_) => true,
+                Root::Uniform(_) => false,
+            };
+        }
+    });
+    found
+}
+
+fn advice(form: &Form, role: FormRole, is_place: impl Fn(&Form) -> bool) -> String {
     let instead = |head: &str, parts: &[Form]| {
         let parts: Vec<String> = parts.iter().map(Form::brief).collect();
         format!("To change {}, write ({head} {}).", parts[0], parts.join(" "))
@@ -207,7 +224,7 @@ impl Unused {
             let message = format!(
                 "{} only gives a value, and nothing uses it. {}",
                 culprit.brief(),
-                advice(culprit, role)
+                advice(culprit, role, |part| is_writable(draft, draft.since(watch.start), part))
             );
             Fault::new(Warning::UnusedValue, draft.origin(culprit), message)
         });

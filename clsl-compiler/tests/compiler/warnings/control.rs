@@ -113,6 +113,8 @@ fn a_wrong_name_is_an_error() {
             ":all",
             ":LOST-ASSIGNMENT, ",
         ),
+        ("(:deny :all)".into(), UnknownName, ":all", "no warning. Name each one"),
+        ("(:deny (:race))".into(), UnknownName, "(:race)", "Drop the inner parentheses"),
         ("(:deny :non-uniform)".into(), UnknownName, ":non-uniform", "names no warning"),
     ] {
         refused(&text, kind, underlined, words);

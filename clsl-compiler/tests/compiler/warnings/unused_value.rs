@@ -17,6 +17,10 @@ const DEFINITIONS: &str = "
 fn a_statement_that_only_gives_a_value() {
     for (body, underlined, words) in [
         ("(= i 1) (barrier)", "(= i 1)", "(SETF I 1)"),
+        ("(= n 0)", "(= n 0)", "Store it"),
+        ("(1+ (aref table i))", "(1+", "Store it"),
+        ("(dotimes (k n) (= k 0))", "(= k 0)", "Store it"),
+        ("(= (+ i 1) 0)", "(= (+", "Store it"),
         ("(+ i 1)", "(+ i 1)", "(INCF I 1)"),
         ("(1- (aref out i))", "(1-", "(DECF (AREF OUT I))"),
         ("(+ (atomic-incf (aref out 0)) 1)", "(+ (atomic", ""),
