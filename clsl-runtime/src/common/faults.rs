@@ -93,6 +93,8 @@ pub struct Stuck {
     pub budget: u64,
     /// Whether the checked device proved that it can never end, so that no budget would do.
     pub is_endless: bool,
+    /// Whether the loop reads a buffer by an atomic, and there is another workgroup to change it.
+    pub(crate) may_wait_for_workgroup: bool,
 }
 
 /// The use of a value that each device may choose for itself.
@@ -181,7 +183,11 @@ impl fmt::Display for OutOfRange {
 
 impl fmt::Display for Stuck {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let Stuck { shader, location, invocation, budget, is_endless } = self;
+        let Stuck { shader, location, invocation, budget, is_endless, may_wait_for_workgroup } = self;
+        let rule = match may_wait_for_workgroup {
+ true => " A workgroup may wait only for one that has started.",
+ false => "",
+ };
         let (verdict, advice) = match is_endless {
             true => (
                 "can never end, and was stopped short of",
@@ -194,7 +200,7 @@ impl fmt::Display for Stuck {
         write!(
             formatter,
             "shader `{shader}` is stuck: a loop {verdict} the budget of {budget} turns\n  {location}\n  \
-             in {invocation}\n{advice} A workgroup may wait only for one that has started."
+             in {invocation}\n{advice}{rule}"
         )
     }
 }

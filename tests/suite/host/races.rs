@@ -377,3 +377,13 @@ fn on_other_devices_a_race_gives_values_and_nothing_worse() {
         },
     );
 }
+
+#[test]
+fn a_lock_with_no_orders() {
+    let run = shader! {
+        (loop until (= 0 (compare-and-swap (aref flags 0) 0 1)))
+        (incf (aref words 0))
+        (atomic-store (aref flags 0) 0)
+    };
+    assert_races(1, "WORDS", "take it with :ORDER :ACQUIRE", run);
+}

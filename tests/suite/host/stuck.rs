@@ -255,3 +255,18 @@ fn the_invocation_that_waits_is_named_and_not_those_behind_it() {
         Ok(())
     });
 }
+
+#[test]
+fn only_a_loop_that_polls_a_buffer_is_told_of_other_workgroups() {
+    let counts = shader! { (do ((k lane (1- k))) ((< k 0)) (incf (aref words i))) };
+    let polls = shader! { (loop until (= 1 (atomic-load (aref flags 0)))) };
+    let is_told = |stuck: Stuck| stuck.to_string().contains("one that has started");
+    on_checked(|_| {
+        for options in [HostOptions::checked, HostOptions::new] {
+            assert!(!is_told(stuck_in(options(), 2, counts)));
+            assert!(!is_told(stuck_in(options(), 1, polls)));
+            assert!(is_told(stuck_in(options(), 2, polls)));
+        }
+        Ok(())
+    });
+}

@@ -114,6 +114,15 @@ impl Workload {
         }))
     }
 
+    /// Whether the loop that ends at `step` uses what an atomic reads from a buffer.
+    fn polls_buffer(&self, step: u32) -> bool {
+        let Kind::Repeat(repeat) = self.code.steps[step as usize].kind else { return false };
+        self.code.steps[repeat.start as usize..step as usize].iter().any(|step| {
+            let Kind::Atomic(place, _) = step.kind else { return false };
+            matches!(self.code.storage(place), Storage::Buffer { .. }) && step.writes().count() > 0
+        })
+    }
+
     pub fn report(&self, program: &Program, failure: Failure) -> Error {
         let shader = program.name.clone();
         match failure {
@@ -126,6 +135,7 @@ impl Workload {
                     invocation,
                     budget: self.loop_budget,
                     is_endless: matches!(failure, Failure::Deadlock { .. }),
+ may_wait_for_workgroup: self.workgroups() > 1 && self.polls_buffer(step),
                 }))
             }
             Failure::OutOfRange(stray) => self.out_of_range(program, stray),

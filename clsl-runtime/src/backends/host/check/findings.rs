@@ -95,6 +95,10 @@ impl Checker<'_> {
         } else {
             format!("{fence} and then (BARRIER) between them would order them.")
         };
+        if order.is_in(first, contact.slot) && self.is_heard.contains(&true) {
+            advice += " If a lock or flag should order them, take it with :ORDER :ACQUIRE and give it up with \
+                       :ORDER :RELEASE.";
+        }
         if self.layout.step(earlier) == self.layout.step(contact.record) {
             advice += " One form makes both, so each invocation may need an element of its own.";
         }
