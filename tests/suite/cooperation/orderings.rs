@@ -107,3 +107,24 @@ fn a_float_atomic_orders_too() {
         })
     });
 }
+
+/// One workgroup, since not every device lets one wait for another.
+#[test]
+fn a_lock_whose_work_is_inside_its_loop() {
+    clsl::define_shader! {
+        count-locked (:compute :workgroup-size (192))
+            (&uniform (lock :uint :storage :read-write) (count :uint :storage :read-write))
+          (let ((done nil))
+            (loop until done
+                  do (when (= 0 (compare-and-swap lock 0 1 :order :acquire))
+                       (incf count)
+                       (atomic-store lock 0 :order :release)
+                       (setf done t))))
+    }
+    on_every_device(|device| {
+        let (mut lock, mut count) = (device.zeros(1)?, device.zeros(1)?);
+        device.dispatch(clsl::Workgroups(1), CountLocked { lock: &mut lock, count: &mut count })?;
+        assert_eq!(count.read()?, [192]);
+        Ok(())
+    });
+}
