@@ -1,8 +1,10 @@
 //! Refuses a write to part of a copy that nothing reads, where Lisp would have changed the original.
 
-use crate::{ErrorKind, Form};
 use crate::fault::Fault;
-use crate::tree::{Body, Expansion, LocalId, OriginId, Passed, Root, Statement, TreeInstruction, TreeOp};
+use crate::tree::{
+    Body, Expansion, LocalId, OriginId, Passed, Root, Statement, TreeInstruction, TreeOp,
+};
+use crate::{ErrorKind, Form};
 
 pub fn lost_writes(body: &Body, statements: &[Statement]) -> Vec<Fault> {
     let mut walker = CopyWalker {

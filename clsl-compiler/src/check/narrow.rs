@@ -15,7 +15,8 @@ const SUMS: &[&str] = &["+", "-", "1+", "1-"];
 const PRODUCTS: &[&str] = &["*", "FMA"];
 const COMPARISONS: &[&str] = &["<", "<=", "=", "/=", ">=", ">"];
 /// What sums many numbers in their own type.
-const TOTALS: &[&str] = &["DOT", "SUBGROUP-ADD", "SUBGROUP-INCLUSIVE-ADD", "SUBGROUP-EXCLUSIVE-ADD"];
+const TOTALS: &[&str] =
+    &["DOT", "SUBGROUP-ADD", "SUBGROUP-INCLUSIVE-ADD", "SUBGROUP-EXCLUSIVE-ADD"];
 /// What gives one of its operands as it is.
 const CHOICES: &[&str] = &["SELECT", "%NUMBER"];
 

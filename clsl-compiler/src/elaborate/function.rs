@@ -169,7 +169,9 @@ impl Elaborator<'_, '_> {
                 argument.meaning = Meaning::Unknown;
             }
             let variable = self.new_variable(parameter, &argument, true);
-            if let (Some(_), Meaning::Place(Place { ty: Type::Number(..), .. })) = (ty.first(), &variable) {
+            if let (Some(_), Meaning::Place(Place { ty: Type::Number(..), .. })) =
+                (ty.first(), &variable)
+            {
                 self.draft.note_stated_type(&variable);
             }
             passed.push(how_passed(&variable, &argument.form));

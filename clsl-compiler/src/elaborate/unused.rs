@@ -103,8 +103,12 @@ fn is_writable(draft: &Draft, statements: &[Statement], form: &Form) -> bool {
             && body.origin(instruction.origin).form.span == form.span
         {
             found = match place.root {
-                Root::Local(id) => body.local(id).frozen.is_none() && !body.local(id).name.is_empty(),
-                Root::Buffer(index) => body.signature.bindings[index as usize].access != Access::Read,
+                Root::Local(id) => {
+                    body.local(id).frozen.is_none() && !body.local(id).name.is_empty()
+                }
+                Root::Buffer(index) => {
+                    body.signature.bindings[index as usize].access != Access::Read
+                }
                 Root::Shared(_) => true,
                 Root::Uniform(_) => false,
             };

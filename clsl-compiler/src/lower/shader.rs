@@ -1,11 +1,11 @@
 //! A whole shader: its function, and the description that goes with it.
 
 use super::Lowerer;
+use crate::ErrorKind;
 use crate::check::Usage;
 use crate::fault::Fault;
 use crate::folding::Marks;
 use crate::tree::{Body, OriginId, Statement};
-use crate::ErrorKind;
 use clsl_ir::{Binding, Function, Module, Program, Stage, hidden};
 
 /// The shader's description, which has no code yet, and its function. Each site is the

@@ -183,11 +183,12 @@ impl fmt::Display for OutOfRange {
 
 impl fmt::Display for Stuck {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let Stuck { shader, location, invocation, budget, is_endless, may_wait_for_workgroup } = self;
+        let Stuck { shader, location, invocation, budget, is_endless, may_wait_for_workgroup } =
+            self;
         let rule = match may_wait_for_workgroup {
- true => " A workgroup may wait only for one that has started.",
- false => "",
- };
+            true => " A workgroup may wait only for one that has started.",
+            false => "",
+        };
         let (verdict, advice) = match is_endless {
             true => (
                 "can never end, and was stopped short of",

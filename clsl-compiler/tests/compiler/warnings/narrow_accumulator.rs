@@ -63,7 +63,9 @@ fn a_stated_or_wide_type_is_fine() {
         summing("(the :half 0.0)", add),
         summing("(the :half (aref halves 0))", add),
         summing("(half (aref halves 0))", add),
-        format!("(flet ((f ((sum :half)) (dotimes (k n) {add}) sum)) (setf i (uint (f (aref halves 0)))))"),
+        format!(
+            "(flet ((f ((sum :half)) (dotimes (k n) {add}) sum)) (setf i (uint (f (aref halves 0)))))"
+        ),
         summing("0.0", "(incf sum (float (aref halves k)))"),
         summing("0.0", "(incf (the :half sum) (aref halves k))"),
         summing("(make-array 2 :element-type :half)", "(incf (aref sum 0) (aref halves k))"),

@@ -135,7 +135,7 @@ impl Workload {
                     invocation,
                     budget: self.loop_budget,
                     is_endless: matches!(failure, Failure::Deadlock { .. }),
- may_wait_for_workgroup: self.workgroups() > 1 && self.polls_buffer(step),
+                    may_wait_for_workgroup: self.workgroups() > 1 && self.polls_buffer(step),
                 }))
             }
             Failure::OutOfRange(stray) => self.out_of_range(program, stray),
