@@ -12,7 +12,7 @@ use std::io::{Read, Write, stdout};
 use std::{ffi::OsString, path::Path, process::ExitCode};
 
 define_shader! {
-    histogram (:compute :workgroup-size (64))
+    histogram (:compute :workgroup-size (64) :prove (:race-free))
         (&uniform (numbers (:array :uint) :storage :read)
                   (bins (:array :uint 16) :storage :read-write)
          &shared (counts (:array :uint 16)))
@@ -27,7 +27,7 @@ define_shader! {
 }
 
 define_shader! {
-    count-bytes (:compute :workgroup-size (128))
+    count-bytes (:compute :workgroup-size (128) :prove (:race-free))
         (&uniform (words (:array :uint) :storage :read)
                   (byte-count :uint)
                   (bins (:array :uint 256) :storage :read-write)

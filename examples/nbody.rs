@@ -37,7 +37,7 @@ define_library! {
       (incf (body-position body) (* time (body-velocity body)))
       body)
 
-    (define-shader advance (:compute :workgroup-size (+tile+))
+    (define-shader advance (:compute :workgroup-size (+tile+) :prove (:race-free))
         (&uniform (before (:array body) :storage :read)
                   (after (:array body) :storage :read-write)
                   (time-step :float)

@@ -40,7 +40,7 @@ define_library! {
              (angle (* 2 pi (x random))))
         (* (y random) (vec2 (cos angle) (sin angle)))))
 
-    (define-shader launch (:compute)
+    (define-shader launch (:compute :prove (:race-free))
         (&uniform (particles (:array particle) :storage :read-write))
       "Shoot all of PARTICLES from the fountain."
       (let ((i (x (global-invocation-id))))
@@ -49,7 +49,7 @@ define_library! {
                              :velocity (+ (vec2 2.1 -6.6) (* 0.5 (%scatter i)))
                              :heat 1))))
 
-    (define-shader fly (:compute)
+    (define-shader fly (:compute :prove (:race-free))
         (&uniform (particles (:array particle) :storage :read-write))
       "Move each of PARTICLES one step, bouncing off the ball and the floor."
       (with-slots (position velocity heat) (aref particles (x (global-invocation-id)))
@@ -64,7 +64,7 @@ define_library! {
           (when (> (y position) (- +height+ 10))
             (bounce (vec2 0 -1))))))
 
-    (define-shader expose (:compute)
+    (define-shader expose (:compute :prove (:race-free))
         (&uniform (particles (:array particle) :storage :read)
                   (film (:array :uvec3 (+height+ +width+)) :storage :read-write))
       "Add the light of each of PARTICLES to FILM. A particle out of the frame adds nothing."
@@ -76,7 +76,7 @@ define_library! {
             (dotimes (channel 3)
               (atomic-incf (aref (aref film (y pixel) (x pixel)) channel) (aref colour channel)))))))
 
-    (define-shader develop (:compute :workgroup-size (8 8))
+    (define-shader develop (:compute :workgroup-size (8 8) :prove (:race-free))
         (&uniform (film (:array :uvec3 (+height+ +width+)) :storage :read)
                   (sensitivity :float)
                   (picture (:image-2d :rgba8) :storage :write))

@@ -31,7 +31,7 @@ use std::sync::Arc;
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 define_shader! {
-    scale (:compute :workgroup-size (64))
+    scale (:compute :workgroup-size (64) :prove (:race-free))
         (&uniform (numbers (:array :float) :storage :read-write)
                   (factor :float))
       "Multiply each of NUMBERS by FACTOR."

@@ -7,7 +7,7 @@ use wgpu::BufferUsages as Usages;
 use wgpu::util::{BufferInitDescriptor, DeviceExt};
 
 define_shader! {
-    scale (:compute :workgroup-size (width))
+    scale (:compute :workgroup-size (width) :prove (:race-free))
         (&uniform (numbers (:array :float) :storage :read-write)
                   (factor :float)
          &constant (width :uint))

@@ -41,7 +41,7 @@ column on the way."
       "Wrong: two invocations may read the same old sum, and then one of their additions is lost."
       (smear (lambda (row column) (incf (aref canvas row column) 1.0))))
 
-    (define-shader atomic-smear (:compute :enable (:float-atomics))
+    (define-shader atomic-smear (:compute :enable (:float-atomics) :prove (:race-free))
         (&uniform (canvas (:array :float (+side+ +side+)) :storage :read-write))
       "Right: no other addition comes between an atomic's read and its write."
       (smear (lambda (row column) (atomic-incf (aref canvas row column) 1.0))))
@@ -50,7 +50,7 @@ column on the way."
       "The colour of so much LIGHT: black, then TINT, then white."
       (vec4 (- 1 (exp (* -0.03 light tint))) 1))
 
-    (define-shader compare (:compute :workgroup-size (8 8))
+    (define-shader compare (:compute :workgroup-size (8 8) :prove (:race-free))
         (&uniform (racy (:array :float (+side+ +side+)) :storage :read)
                   (atomic (:array :float (+side+ +side+)) :storage :read)
                   (picture (:image-2d :rgba8) :storage :write))
@@ -59,7 +59,8 @@ column on the way."
              (kept (aref racy (y pixel) (x pixel)))
              (added (aref atomic (y pixel) (x pixel))))
         (flet ((draw (panel colour)
-                 (image-store picture (+ pixel (uvec2 (* panel +side+) 0)) colour)))
+                 (when (< (x pixel) +side+)
+                   (image-store picture (+ pixel (uvec2 (* panel +side+) 0)) colour))))
           (draw 0 (glow kept (vec3 0.3 0.8 2)))
           (draw 1 (glow added (vec3 0.3 0.8 2)))
           (draw 2 (glow (- added kept) (vec3 2 0.4 0.2))))))

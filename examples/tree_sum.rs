@@ -18,13 +18,13 @@ define_library! {
     (defconstant +width+ 128
       "How many numbers one workgroup sums: a power of two.")
 
-    (define-shader harmonic (:compute)
+    (define-shader harmonic (:compute :prove (:race-free))
         (&uniform (terms (:array :float) :storage :read-write))
       "Fill TERMS with 1/1, 1/2, 1/3 and so on."
       (let ((i (x (global-invocation-id))))
         (setf (aref terms i) (/ 1 (float (1+ i))))))
 
-    (define-shader tree-sum (:compute :workgroup-size (+width+))
+    (define-shader tree-sum (:compute :workgroup-size (+width+) :prove (:race-free))
         (&uniform (numbers (:array :float) :storage :read)
                   (sums (:array :float) :storage :read-write)
          &shared (partial (:array :float +width+)))

@@ -8,7 +8,7 @@ use wgpu::util::{BufferInitDescriptor, DeviceExt};
 use wgpu::{BufferUsages, TextureUsages};
 
 define_shader! {
-    square-into-row (:compute :workgroup-size (64))
+    square-into-row (:compute :workgroup-size (64) :prove (:race-free))
         (&uniform (numbers (:array :uint) :storage :read)
                   (row (:image-2d :r32ui) :storage :write))
       "Store the square of each of NUMBERS in the first row of ROW."

@@ -76,7 +76,7 @@
   "The acceleration at POSITION. Outside the core it makes every circular orbit's speed about 1."
   (- (/ position (+ 0.04 (dot position position)))))
 
-(define-shader seed (:compute :workgroup-size (256))
+(define-shader seed (:compute :workgroup-size (256) :prove (:race-free))
     (&uniform (stars (:array star) :storage :read-write)
               (velocities (:array :vec3) :storage :read-write))
   "Put each particle on an orbit."
@@ -90,7 +90,7 @@
 
 ;;; Motion
 
-(define-shader orbit (:compute :workgroup-size (256))
+(define-shader orbit (:compute :workgroup-size (256) :prove (:race-free))
     (&uniform (stars (:array star) :storage :read-write)
               (velocities (:array :vec3) :storage :read-write)
               (interval :float))

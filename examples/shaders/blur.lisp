@@ -53,7 +53,7 @@ TILE is shared, and has room for the halo. The image's edge repeats outwards."
           (incf weights weight))))
     (/ total weights)))
 
-(define-shader blur-rows (:compute :workgroup-size (+length+ +breadth+))
+(define-shader blur-rows (:compute :workgroup-size (+length+ +breadth+) :prove (:race-free))
     (&uniform (picture (:image-2d :rgba8) :storage :read)
               (light (:image-2d :rgba16f) :storage :write)
      &constant (radius :int)
@@ -61,7 +61,7 @@ TILE is shared, and has room for the halo. The image's edge repeats outwards."
   "Blur PICTURE along its rows, into LIGHT."
   (image-store light (%own-texel) (%blur-along (ivec2 1 0) radius picture tile #'%to-light)))
 
-(define-shader blur-columns (:compute :workgroup-size (+breadth+ +length+))
+(define-shader blur-columns (:compute :workgroup-size (+breadth+ +length+) :prove (:race-free))
     (&uniform (light (:image-2d :rgba16f) :storage :read)
               (picture (:image-2d :rgba8) :storage :write)
      &constant (radius :int)

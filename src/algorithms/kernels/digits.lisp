@@ -29,7 +29,7 @@
       (unrolled (k (length counts))
         (incf (aref starts k) before)))))
 
-(define-shader find-starts (:compute :workgroup-size (width))
+(define-shader find-starts (:compute :workgroup-size (width) :prove (:race-free))
     (&uniform (keys (:array :uint) :storage :read)
               (starts (:array :uint) :storage :read-write)
      &constant (width :uint) (subgroups :uint) (rows :uint) (columns :uint)
@@ -112,7 +112,7 @@ lanes take the places in different orders, so that no two of them meet in a bank
 
 ;;; Without it, two dispatches put the same answers in the states beforehand.
 
-(define-shader count-digits (:compute :workgroup-size (width))
+(define-shader count-digits (:compute :workgroup-size (width) :prove (:race-free))
     (&uniform (keys (:array :uint) :storage :read)
               (states (:array :uint) :storage :read-write)
               (place :uint)

@@ -1,6 +1,6 @@
 (:use crate::algorithms::kernels::tiles)
 
-(define-shader count-keys (:compute :workgroup-size (width))
+(define-shader count-keys (:compute :workgroup-size (width) :prove (:race-free))
     (&uniform (keys (:array :uint) :storage :read)
               (bins (:array :uint) :storage :read-write)
      &constant (width :uint) (rows :uint) (capacity :uint) (copies :uint) (spills :bool)

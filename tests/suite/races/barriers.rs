@@ -78,6 +78,8 @@ struct Tally {
 
 fn delete_each_barrier(text: &str, tally: &mut Tally) {
     let sound = subjects(text);
+    // With its proof, a shader that lacks a barrier would not build.
+    let text = &text.replace(":prove (:race-free)", "");
     for subject in &sound {
         assert!(subject.warnings.is_empty() && !races(subject), "{}", subject.program.name);
     }
