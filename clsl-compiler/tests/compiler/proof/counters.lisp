@@ -121,3 +121,50 @@
   (dotimes (across {2 | 3})
     (let ((row (+ (* 2 j) down)) (column (+ (* 2 i) across)))
       (when (< column n) (put dst (+ (* row n) column))))))
+
+;; A turn that one invocation takes alone
+(put tile me)
+(loop for at from me below 5
+      for turn from 0
+      do (when (= turn 4) (put tile {0 | 1})))
+
+;; A value that is taken from a constant does not count
+(let ((at me))
+  (dotimes (turn 3) (put tile at) (setf at (- {127 | 64} at))))
+
+;; Half of another value does not shrink
+(let ((at (uint 0)))
+  (dotimes (turn 2) (put tile (+ me at)) (setf at (ash {at | n} -1))))
+
+;; A value that halves starts whole
+(loop for gap = n then (ash gap -1) while (plusp gap)
+      do (when ({> | =} gap n) (put tile 0)))
+
+;; A step up and a step down
+(let ((at me))
+  (dotimes (turn 2) (put tile at) (incf at 65) (decf at {1 | 2})))
+
+;; A limit that falls once its counter has wrapped
+(do ((at (uint8 (+ me 180)) (+ at 65)) (last (uint8 {180 | 250}) 100)) (nil)
+  (when (< last 110) (when (< at 100) (put tile 0)))
+  (when (>= at last) (return)))
+
+;; A last value that jumps past its counter
+(do ((at (uint 0) (1+ at)) (last (uint 7) (ash last -1))) ((= at last))
+  (when (> at last) (put tile {me | 0}) (return)))
+
+;; A loop that goes on while its counter is equal
+(let ((at n))
+  (loop (when (/= at n) (put tile {me | 0}) (return))
+        (incf at)))
+
+;; A limit that is included, a step from the type's end
+(do ((at (uint8 250) (+ at 2))) ((> at {253 | 254}))
+  (when (< at 100) (put tile 0) (return)))
+
+;; A counter comes to its limit
+(let ((at (uint 0)))
+  (loop (when (>= at 8)
+          (when (= (logand at {15 | 7}) 0) (put tile 0))
+          (return))
+        (incf at)))

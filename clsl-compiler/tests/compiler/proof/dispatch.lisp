@@ -126,3 +126,36 @@
 
 ;; A clamp that a test makes idle
 (when ({< | >} i n) (put dst (min i n)))
+
+;; Two keys
+(put dst (logxor i n)) (put dst (logxor i {n | m}))
+
+;; The ends of the rows before and after @ 8 8
+(when (< i n)
+  (put dst (+ (* j n) i))
+  (when (= i 0) (see dst {(* j n) | (1- (* j n)) | (+ (* j n) n)})))
+
+;; A global id has bits that no local id has
+(when {(= i 0) | (> (logand i 128) 0) | (> (mod i 100) 70)} (put dst 0))
+
+;; A bit of the workgroup's id is lost
+(put dst {i | (logand i #xFFFFFFBF) | (logior i 64)})
+
+;; A mask that is one bit short @ 3
+(when (<= i 8) (put dst (logand i {15 | 7})))
+
+;; Signed numbers shift, divide and widen by their sign
+(when {(= i 0) | (= (ash (- (int i) 2) -1) -1) | (= (truncate (- (int i) 9) 3) -2) | (< (int (int8 i)) 0)}
+  (put dst 0))
+
+;; A division that only the other arm makes
+(put dst (if (/= n 0) (+ i (floor m n)) {i | 0}))
+
+;; The greatest remainder @ 4
+(when (and (< i 6) (= (mod i {6 | 3}) 2)) (put dst 0))
+
+;; The low bits of a sum that wraps
+(when (and (< i 3) (= (logand (- i 2) {3 | 1}) 0)) (put dst 0))
+
+;; A logior of a bit that is set already
+(when (= me 0) (put dst (logior (* 2 group) {1 | 2})))

@@ -98,3 +98,13 @@
 
 ;; Texels upside down @ 8 8
 (image-store picture (uvec2 i {(- (y (image-size picture)) 1 j) | (min j 3)}) 1)
+
+;; A fence for other memory
+(memory-barrier-buffer)
+(put dst i)
+{(memory-barrier-buffer) | (memory-barrier-image)}
+(barrier)
+(see dst (logxor i 63))
+
+;; A buffer may be of any length
+(when {(= i 0) | !(> (length src) 100000)} (put dst 0))

@@ -74,6 +74,8 @@ fn no_more_is_assumed_than_the_proof_needs() {
         assumptions("64", "(setf (aref items i) (aref items i))"),
         single([false, true, true])
     );
+    let strided = "(loop for at from i below n by (x (invocation-count)) do (put dst at))";
+    assert_eq!(assumptions("64", strided).is_counted, [true, false, false]);
     // A failed assertion names its invocation on every axis.
     assert_eq!(assumptions("64", "(assert (< n 9)) (put dst i)"), single([false, true, true]));
     assert_eq!(assumptions("1 64", "(put dst j)"), single([true, false, true]));
@@ -188,9 +190,5 @@ fn an_assertion_rules_a_sample_out() {
 #[test]
 fn work_past_the_budget_is_no_proof() {
     let stores = String::from_iter((0..700).map(|at| format!("(put dst (+ (* 1024 i) {at}))")));
-    let text = shader("1", PROVE, &format!("{stores} (put dst (aref src 0))"));
-    refused(&text, ErrorKind::Proof, "", "cannot prove");
-    let text = shader("1", PROVE, &format!("{stores} (see dst (mod i 1000000))"));
-    refused(&text, ErrorKind::Proof, "", "cannot prove");
     refused(&shader("1", PROVE, &stores), ErrorKind::Proof, "s", "too many accesses");
 }

@@ -222,3 +222,8 @@
 (when (= me 0) (setf total n))
 (let ((start {(workgroup-uniform-load total) | total}))
   (setf (aref dst i) start))
+
+;; A race in the second turn alone
+(dotimes (turn (+ n 2))
+  (when (= turn 1) (put tile {me | 0}))
+  (barrier))

@@ -134,3 +134,6 @@
 
 ;; A uniform stride
 (when ({> | >=} n 0) (put tile (* me n)))
+
+;; An offset that each reads with no range check
+(when (< i (length src)) (put tile (+ me {0 | (aref src i)})))
