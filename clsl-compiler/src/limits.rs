@@ -22,6 +22,8 @@ pub const TYPE_BYTES: u64 = u32::MAX as u64;
 pub const STRUCT_FIELDS: u32 = 1_024;
 /// Bytes of plain uniforms.
 pub const UNIFORM_BYTES: u64 = 65_536;
+/// Invocations in a workgroup: far more than any device runs. The runtime names the device's own limit.
+pub const WORKGROUP: u64 = 1 << 16;
 /// Entries in a parameter list.
 pub const PARAMETERS: usize = 256;
 /// Vertex inputs, or varyings: what every Vulkan device allows.

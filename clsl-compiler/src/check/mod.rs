@@ -1,6 +1,5 @@
 //! What is checked or gathered once a shader's types are known, and before it is optimised.
 
-mod divergence;
 mod listing;
 mod lost_assignment;
 mod lost_write;
@@ -8,7 +7,6 @@ mod narrow;
 mod proof;
 mod race;
 mod uniformity;
-mod uniformity_message;
 mod usage;
 
 pub use proof::proof;

@@ -13,8 +13,6 @@ use clsl_ir::{Scalar, Stage};
 
 const STAGES: [(&str, Stage); 3] =
     [("COMPUTE", Stage::Compute), ("VERTEX", Stage::Vertex), ("FRAGMENT", Stage::Fragment)];
-/// Far more than any device runs. The runtime names the device's own limit.
-const LARGEST_WORKGROUP: u64 = 1 << 16;
 
 impl Elaborator<'_, '_> {
     /// What Rust needs to know of the shader, with no code yet, and its tree.
@@ -144,7 +142,7 @@ impl Elaborator<'_, '_> {
         let mut size = self.lengths(lengths, env)?;
         size.resize(3, Length::Fixed(1));
         if size.iter().fold(1, |volume: u64, length| volume.saturating_mul(length.least()))
-            > LARGEST_WORKGROUP
+            > limits::WORKGROUP
         {
             return self.error(ErrorKind::Limit, form, format!("a workgroup of {form} is past the limit of every device, which is mostly 1024 invocations. Dispatch more workgroups of a smaller size."));
         }

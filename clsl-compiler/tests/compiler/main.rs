@@ -12,6 +12,7 @@ mod proof;
 mod refusals;
 mod support;
 mod tables;
+mod uniform_by_arithmetic;
 mod uniformity;
 mod walkthrough;
 mod warnings;

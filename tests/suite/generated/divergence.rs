@@ -190,6 +190,8 @@ const OUTLINES: &[&str] = &[
     "{do}\n{do}\n{do}",
     "{do}\n{do}\n(when (oddp {focus}) {meet})",
     "(setf {focus} {varying})\n{do}\n(when (oddp {focus}) {meet})",
+    "(setf {focus} (x (global-invocation-id)))\n{do}\n(when (oddp (- {focus} (x (local-invocation-id)))) {meet})",
+    "(setf {focus} (x (local-invocation-id)))\n{do}\n(when (< {focus} (x (workgroup-size))) {meet})",
     "{do}\n(setf {focus} {met})\n(when (oddp {focus}) {meet})",
 ];
 
@@ -208,6 +210,8 @@ const UNIFORM: &[&str] = &[
     "(length output)",
     "(num-subgroups)",
     "(z (global-invocation-id))",
+    "(- (x (global-invocation-id)) (x (local-invocation-id)))",
+    "(y (floor (global-invocation-id) (workgroup-size)))",
 ];
 
 /// Some are uniform in a subgroup, and some in a workgroup of one row.
@@ -235,6 +239,8 @@ const VALUES: &[&str] = &[
     "(+ {x} {x})",
     "(logand {x} {x})",
     "(ash {x} -1)",
+    "(- {x} (x (local-invocation-id)))",
+    "(floor {x} (x (workgroup-size)))",
     "(aref input (logand {x} 7))",
     "(aref tile (logand {x} 7))",
     "(if {test} {x} {x})",
@@ -270,8 +276,15 @@ const MEETING_VALUES: &[&str] = &[
     "(together (uint (if (subgroup-elect) 1 0)))",
 ];
 
-const TESTS: &[&str] =
-    &["(oddp {x})", "(evenp {x})", "(< {x} 2)", "(/= {x} {x})", "(plusp {x})", "flag"];
+const TESTS: &[&str] = &[
+    "(oddp {x})",
+    "(evenp {x})",
+    "(< {x} 2)",
+    "(/= {x} {x})",
+    "(plusp {x})",
+    "(< {x} (x (workgroup-size)))",
+    "flag",
+];
 
 const COMPOUND_TESTS: &[&str] = &[
     "(and {test} {test})",

@@ -8,6 +8,7 @@ mod arithmetic;
 mod divergence;
 mod indices;
 mod judge;
+mod near_misses;
 mod proofs;
 mod races;
 mod soundness;

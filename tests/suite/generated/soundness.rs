@@ -79,7 +79,7 @@ fn check(shader: &Shader, kernel: &Kernel, random: &mut Rng) {
 }
 
 /// This thread's host or checked device. Making one for each shader would take most of the time.
-fn host(is_checked: bool, subgroup_size: u32) -> Device {
+pub fn host(is_checked: bool, subgroup_size: u32) -> Device {
     thread_local!(static DEVICES: RefCell<BTreeMap<(bool, u32), Device>> = RefCell::default());
     let options = if is_checked { HostOptions::checked() } else { HostOptions::new().threads(1) };
     let open = || Device::host_with(options.subgroup_size(subgroup_size)).unwrap();

@@ -85,6 +85,19 @@ impl Kernel {
         unsafe { dispatch_program(device, Workgroups(workgroups), &self.0, &arguments) }?;
         output.read()
     }
+
+    /// Runs a shader that writes to no buffer, and waits for it.
+    pub fn dispatch(
+        &self,
+        device: &Device,
+        workgroups: [usize; 3],
+        arguments: &Arguments,
+    ) -> Result<()> {
+        assert!(self.0.bindings.iter().all(|binding| binding.access == clsl_ir::Access::Read));
+        // SAFETY: the compiler made the program, and it only reads what is bound.
+        unsafe { dispatch_program(device, Workgroups(workgroups), &self.0, arguments) }?;
+        device.finish()
+    }
 }
 
 impl<'a> Source<'a> {

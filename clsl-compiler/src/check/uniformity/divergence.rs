@@ -1,7 +1,6 @@
-//! What the uniformity analysis knows at one point: how far values and control differ, and why.
+//! How far values and control differ, and why.
 
 use crate::tree::{BlockId, ExitKind, LocalId, OriginId, Root};
-use std::rc::Rc;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
@@ -55,56 +54,6 @@ impl Control {
 
     pub fn join(self, other: Control) -> Control {
         if other.test.level > self.test.level { other } else { self }
-    }
-}
-
-const CHUNK: usize = 64;
-
-/// A divergence for each component of each variable that is assigned to.
-///
-/// Chunks are shared between copies until they are written, so a branch costs little.
-#[derive(Clone)]
-pub struct Cells(Vec<Rc<[Divergence; CHUNK]>>);
-
-impl Cells {
-    pub fn new(count: usize) -> Cells {
-        let blank = Rc::new([Divergence::UNIFORM; CHUNK]);
-        Cells(vec![blank; count.div_ceil(CHUNK)])
-    }
-
-    pub fn get(&self, index: usize) -> Divergence {
-        self.0[index / CHUNK][index % CHUNK]
-    }
-
-    pub fn set(&mut self, index: usize, divergence: Divergence) {
-        if divergence.level != Level::Uniform || self.get(index).level != Level::Uniform {
-            Rc::make_mut(&mut self.0[index / CHUNK])[index % CHUNK] = divergence;
-        }
-    }
-
-    /// Takes in `other`, and gives whether anything rose.
-    pub fn join(&mut self, other: &Cells) -> bool {
-        let mut has_risen = false;
-        for (ours, theirs) in
-            self.0.iter_mut().zip(&other.0).filter(|(ours, theirs)| !Rc::ptr_eq(ours, theirs))
-        {
-            for index in 0..CHUNK {
-                if theirs[index].level > ours[index].level {
-                    Rc::make_mut(ours)[index] = theirs[index];
-                    has_risen = true;
-                }
-            }
-        }
-        has_risen
-    }
-}
-
-/// Takes `other` into what is known where two paths meet. A path that nothing runs is `None`.
-pub fn meet(cells: &mut Option<Cells>, other: Option<Cells>) {
-    match (cells.as_mut(), other) {
-        (Some(cells), Some(other)) => drop(cells.join(&other)),
-        (None, other) => *cells = other,
-        (Some(_), None) => {}
     }
 }
 

@@ -2,24 +2,46 @@
 //!
 //! It runs the shader on divergences in place of values, and each loop until nothing rises. Calls are
 //! already expanded, so each is judged with its own arguments.
+//!
+//! A shader that fails so gets a closer look, which takes longer. That also follows [`arithmetic`] on
+//! ids, and which shared variables nobody writes between two barriers.
+
+mod arithmetic;
+mod divergence;
+mod message;
+mod state;
+mod variables;
+mod writes_ahead;
 
 use super::Usage;
-use super::divergence::{Cells, Control, Divergence, Escapes, Level, meet};
-use super::uniformity_message::{Demand, divergent_control, divergent_operand};
 use crate::builtins::{Gives, Needs, Primitive};
 use crate::fault::Fault;
 use crate::tree::{
-    Body, Modes, OriginId, Place, Root, Statement, Step, TreeInstruction, TreeOp, ValueId,
+    AtomicKind, Body, Modes, OriginId, Root, Statement, TreeInstruction, TreeOp, ValueId,
     WriteSource,
 };
 use crate::types::{Length, Type};
+use arithmetic::{Arithmetic, Knowledge};
+use clsl_ir::Stage;
+use divergence::{Control, Divergence, Escapes, Level};
+use message::{Demand, divergent_control, divergent_operand};
+use state::{State, meet};
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
+use variables::cell_count;
+use writes_ahead::{WritesAhead, is_barrier, shared_variable};
 
 pub fn check_uniformity(body: &Body, statements: &[Statement], usage: &Usage) -> Vec<Fault> {
     if !usage.needs_uniformity {
         return Vec::new();
     }
+    let faults = analyse(body, statements, usage, false);
+    if faults.is_empty() || body.signature.stage != Some(Stage::Compute) {
+        return faults;
+    }
+    analyse(body, statements, usage, true)
+}
+
+fn analyse(body: &Body, statements: &[Statement], usage: &Usage, looks_closer: bool) -> Vec<Fault> {
     // Only what is assigned to has a divergence that depends on the point reached.
     let mut counts = [0, 0];
     let allot = |local: &crate::tree::Local| {
@@ -27,13 +49,24 @@ pub fn check_uniformity(body: &Body, statements: &[Statement], usage: &Usage) ->
         std::mem::replace(count, *count + cell_count(&local.ty))
     };
     let first_cells = body.locals.iter().map(allot).collect();
+    let closer = looks_closer.then(|| CloserLook {
+        arithmetic: Arithmetic::new(body),
+        settled: vec![None; counts[0]],
+        writes_ahead: WritesAhead::new(statements),
+    });
+    let state = match looks_closer {
+        // Before the first barrier, every shared variable counts as written.
+        true => State::new(counts[1], counts[1], (0..body.signature.shared.len() as u32).collect()),
+        false => State::new(counts[1], 0, BTreeSet::new()),
+    };
     let mut analysis = Analysis {
         body,
         usage,
         values: vec![Vec::new(); body.values.len()],
         first_cells,
         settled: vec![Divergence::UNIFORM; counts[0]],
-        cells: Some(Cells::new(counts[1])),
+        state: Some(state),
+        closer,
         branch: Control::UNIFORM,
         escapes: Escapes::default(),
         exits: vec![None; body.labels as usize],
@@ -59,18 +92,6 @@ fn without_lesser_faults(body: &Body, faults: Vec<(Demand, Fault)>) -> Vec<Fault
     faults.into_iter().filter(is_kept).map(|(_, fault)| fault).collect()
 }
 
-/// One cell for each component of each field; all the elements of an array share theirs.
-fn cell_count(ty: &Type) -> usize {
-    match ty {
-        Type::Number(_, shape) => shape.count() as usize,
-        Type::Array(array) => cell_count(&array.element),
-        Type::Struct(definition) => {
-            definition.fields.iter().map(|field| cell_count(&field.ty)).sum()
-        }
-        Type::Image(_) => 0,
-    }
-}
-
 struct Analysis<'a> {
     body: &'a Body,
     usage: &'a Usage,
@@ -80,24 +101,23 @@ struct Analysis<'a> {
     /// The cells of locals that keep their first value.
     settled: Vec<Divergence>,
     /// The cells of the others, or none where nothing runs.
-    cells: Option<Cells>,
+    state: Option<State>,
+    closer: Option<CloserLook<'a>>,
     /// The branches that this point stands in.
     branch: Control,
     escapes: Escapes,
-    /// For each open block, the cells at its exits.
-    exits: Vec<Option<Cells>>,
+    /// For each open block, the state at its exits.
+    exits: Vec<Option<State>>,
     /// What each loop reached last time, so that an outer loop's turns do not start it afresh.
-    loop_heads: BTreeMap<*const Statement, (Cells, Escapes)>,
+    loop_heads: BTreeMap<*const Statement, (State, Escapes)>,
     faults: BTreeMap<OriginId, (Demand, Fault)>,
 }
 
-/// The cells of a local that a place may be in.
-struct Extent {
-    cells: Range<usize>,
-    /// The place is any one of the equal runs of this many cells in that range.
-    width: usize,
-    /// Whether the place is all that those cells stand for, so that a write replaces them.
-    is_whole: bool,
+struct CloserLook<'a> {
+    arithmetic: Arithmetic<'a>,
+    /// What is known of the cells of locals that keep their first value.
+    settled: Vec<Knowledge>,
+    writes_ahead: WritesAhead,
 }
 
 impl Analysis<'_> {
@@ -107,17 +127,24 @@ impl Analysis<'_> {
 
     fn walk(&mut self, statements: &[Statement]) {
         for statement in statements {
-            if self.cells.is_none() {
+            if self.state.is_none() {
                 return;
             }
             match statement {
-                Statement::Do(instruction) => self.instruction(instruction),
+                Statement::Do(instruction) => {
+                    let is_quiet = self.follow_shared(statement, &instruction.op);
+                    self.instruction(instruction, is_quiet)
+                }
                 Statement::If { test, then, otherwise, origin } => {
-                    self.selection(Control::branch(self.whole(*test), *origin), then, otherwise)
+                    let control = Control::branch(self.whole(*test), *origin);
+                    if control.test.level != Level::Uniform {
+                        self.part_ways(statement);
+                    }
+                    self.selection(*test, control, then, otherwise)
                 }
                 Statement::Block { label, body } => {
                     self.walk(body);
-                    meet(&mut self.cells, self.exits[label.0 as usize].take());
+                    meet(&mut self.state, self.exits[label.0 as usize].take());
                     self.escapes.close(*label);
                 }
                 Statement::Loop { body, .. } => self.repetition(statement, body),
@@ -127,44 +154,83 @@ impl Analysis<'_> {
                         *label,
                         Control { exit: control.exit.or(Some((*kind, *origin))), ..control },
                     );
-                    meet(&mut self.exits[label.0 as usize], self.cells.take());
+                    meet(&mut self.exits[label.0 as usize], self.state.take());
                 }
             }
         }
     }
 
-    fn selection(&mut self, test: Control, then: &[Statement], otherwise: &[Statement]) {
-        let (outer, cells, escapes) = (self.branch, self.cells.clone(), self.escapes.clone());
-        self.branch = outer.join(test);
+    /// Notes what `op` does to shared variables, and gives whether it reads one that nobody writes
+    /// between the last barrier and the next.
+    fn follow_shared(&mut self, statement: &Statement, op: &TreeOp) -> bool {
+        let (Some(closer), Some(state)) = (&self.closer, &mut self.state) else { return false };
+        if is_barrier(op) {
+            state.written.clear();
+        }
+        state.written.extend(shared_variable(op.written()));
+        shared_variable(op.read()).is_some_and(|variable| {
+            !state.written.contains(&variable)
+                && closer.writes_ahead.of(statement).is_some_and(|ahead| !ahead.contains(&variable))
+        })
+    }
+
+    /// Those that take one way from `branch` may see all that is written on the other.
+    fn part_ways(&mut self, branch: &Statement) {
+        if let (Some(closer), Some(state)) = (&self.closer, &mut self.state) {
+            state.written.extend(closer.writes_ahead.of(branch).into_iter().flatten());
+        }
+    }
+
+    fn selection(
+        &mut self,
+        test: ValueId,
+        control: Control,
+        then: &[Statement],
+        otherwise: &[Statement],
+    ) {
+        let arithmetic = self.closer.as_ref().map(|closer| &closer.arithmetic);
+        let truth = arithmetic.and_then(|arithmetic| arithmetic.truth(test));
+        let narrowings =
+            arithmetic.map(|arithmetic| arithmetic.narrowings(test)).unwrap_or_default();
+        let (outer, state, escapes) = (self.branch, self.state.clone(), self.escapes.clone());
+        self.branch = outer.join(control);
+        self.state.iter_mut().for_each(|state| state.narrow(&narrowings, true));
         self.walk(then);
-        let (then_cells, then_escapes) = (
-            std::mem::replace(&mut self.cells, cells),
+        let (then_state, then_escapes) = (
+            std::mem::replace(&mut self.state, state),
             std::mem::replace(&mut self.escapes, escapes),
         );
+        self.state.iter_mut().for_each(|state| state.narrow(&narrowings, false));
         self.walk(otherwise);
-        meet(&mut self.cells, then_cells);
+        // What an arm that is never taken assigns does not count. What follows is checked all the same.
+        match truth {
+            Some(true) if then_state.is_some() => self.state = then_state,
+            Some(false) if self.state.is_some() => {}
+            _ => meet(&mut self.state, then_state),
+        }
         self.escapes.join(&then_escapes, false);
         self.branch = outer;
     }
 
     fn repetition(&mut self, statement: &Statement, body: &[Statement]) {
-        let Some(mut cells) = self.cells.take() else { return };
+        let Some(mut state) = self.state.take() else { return };
         let mut escapes = self.escapes.clone();
-        if let Some((earlier_cells, earlier_escapes)) =
+        if let Some((earlier_state, earlier_escapes)) =
             self.loop_heads.get(&std::ptr::from_ref(statement))
         {
-            cells.join(earlier_cells);
+            state.join(earlier_state, false);
             escapes.join(earlier_escapes, false);
         }
         loop {
-            (self.cells, self.escapes) = (Some(cells.clone()), escapes.clone());
+            (self.state, self.escapes) = (Some(state.clone()), escapes.clone());
+            self.closer.iter_mut().for_each(|closer| closer.arithmetic.forget_loads());
             self.walk(body);
-            let Some(at_end) = self.cells.take() else { break };
-            if !(cells.join(&at_end) | escapes.join(&self.escapes, true)) {
+            let Some(at_end) = self.state.take() else { break };
+            if !(state.join(&at_end, true) | escapes.join(&self.escapes, true)) {
                 break;
             }
         }
-        self.loop_heads.insert(statement, (cells, escapes));
+        self.loop_heads.insert(statement, (state, escapes));
     }
 
     fn whole(&self, value: ValueId) -> Divergence {
@@ -179,7 +245,11 @@ impl Analysis<'_> {
         divergences.get(index % divergences.len().max(1)).copied().unwrap_or(Divergence::UNIFORM)
     }
 
-    fn instruction(&mut self, TreeInstruction { op, results, origin }: &TreeInstruction) {
+    fn instruction(
+        &mut self,
+        TreeInstruction { op, results, origin }: &TreeInstruction,
+        is_quiet: bool,
+    ) {
         let count =
             results.first().map_or(0, |result| self.body.number(*result).1.count() as usize);
         let divergences = match op {
@@ -187,8 +257,16 @@ impl Analysis<'_> {
             | TreeOp::Constant(_)
             | TreeOp::Length(_)
             | TreeOp::Output(_)
-            | TreeOp::Report(_)
-            | TreeOp::Assume(_) => vec![Divergence::UNIFORM; count],
+            | TreeOp::Report(_) => vec![Divergence::UNIFORM; count],
+            TreeOp::Assume(test) => {
+                if let (Some(closer), Some(state)) = (&self.closer, &mut self.state) {
+                    state.narrow(&closer.arithmetic.narrowings(*test), true);
+                }
+                return;
+            }
+            TreeOp::Atomic { kind: AtomicKind::Load, place, .. } if is_quiet => {
+                self.read(place, is_quiet, *origin)
+            }
             TreeOp::Input(_) | TreeOp::Atomic { .. } => {
                 vec![Divergence::new(Level::Varying, *origin); count]
             }
@@ -200,25 +278,53 @@ impl Analysis<'_> {
                 self.check_primitive(row, operands, *modes, *origin);
                 (0..count).map(|index| self.result(row, operands, index, *origin)).collect()
             }
-            TreeOp::Load { place, .. } => self.read(place, *origin),
+            TreeOp::Load { place, .. } => self.read(place, is_quiet, *origin),
             TreeOp::Write { place, source, initial } => {
                 let divergences = match source {
                     WriteSource::Value(value) | WriteSource::Fill(Some(value)) => {
                         self.values[value.0 as usize].clone()
                     }
-                    WriteSource::Place(from) => self.read(from, *origin),
+                    WriteSource::Place(from) => self.read(from, is_quiet, *origin),
                     WriteSource::Fill(None) => Vec::new(),
                 };
-                return self.write(place, &divergences, *initial);
+                let knowledge = match (source, &self.closer) {
+                    (WriteSource::Value(value), Some(closer)) => {
+                        closer.arithmetic.of(*value).to_vec()
+                    }
+                    (WriteSource::Place(from), Some(_)) => self.recall(from, None),
+                    _ => Vec::new(),
+                };
+                return self.write(place, (&divergences, &knowledge), *initial);
             }
             TreeOp::UniformCopy { to, from } => {
                 self.require_control(Demand::Barrier, *origin);
                 self.require_operand(Demand::Barrier, self.indices(from), *origin);
-                return self.write(to, &[], true);
+                return self.write(to, (&[], &[]), true);
             }
         };
-        for result in results {
+        for (index, result) in results.iter().enumerate() {
             self.values[result.0 as usize] = divergences.clone();
+            if self.closer.is_some() {
+                self.compute(op, (index, *result));
+            }
+        }
+    }
+
+    /// Has arithmetic work out a result of `op`, and takes its word for what is uniform.
+    fn compute(&mut self, op: &TreeOp, (index, value): (usize, ValueId)) {
+        let held = match op {
+            TreeOp::Load { place, .. } => self.recall(place, Some(value)),
+            _ => Vec::new(),
+        };
+        let (Some(closer), divergences) = (&mut self.closer, &mut self.values[value.0 as usize])
+        else {
+            return;
+        };
+        let mut is_uniform =
+            Vec::from_iter(divergences.iter().map(|each| each.level == Level::Uniform));
+        closer.arithmetic.evaluate(op, (index, value), &held, &mut is_uniform);
+        for (divergence, _) in divergences.iter_mut().zip(is_uniform).filter(|(_, is)| *is) {
+            *divergence = Divergence::UNIFORM;
         }
     }
 
@@ -299,111 +405,5 @@ impl Analysis<'_> {
             Gives::Collective => self.control().test.level.max(Level::PerSubgroup),
         };
         Divergence::new(level, origin)
-    }
-
-    /// What is read from memory that another invocation may be changing.
-    fn changing(&self, root: Root, origin: OriginId) -> Divergence {
-        Divergence { memory: Some(root), ..Divergence::new(Level::Varying, origin) }
-    }
-
-    fn indices(&self, place: &Place) -> Divergence {
-        place.path.iter().fold(Divergence::UNIFORM, |all, step| match step {
-            Step::Index { index, .. } | Step::Window { index, .. } => all.join(self.whole(*index)),
-            Step::Field(_) | Step::Fixed(_) => all,
-        })
-    }
-
-    fn extent(&self, first: usize, place: &Place) -> Extent {
-        let mut ty = self.body.root(place.root).1.clone();
-        let (mut cells, mut is_whole, mut is_exact) = (first..first + cell_count(&ty), true, true);
-        for step in &place.path {
-            let (inner, skipped) = match (step, &ty) {
-                (Step::Field(index), Type::Struct(definition)) => {
-                    let (before, rest) = definition.fields.split_at(*index as usize);
-                    (
-                        rest[0].ty.clone(),
-                        Some(before.iter().map(|field| cell_count(&field.ty)).sum()),
-                    )
-                }
-                (_, Type::Array(array)) => {
-                    is_whole = false;
-                    is_exact &= !matches!(step, Step::Window { .. });
-                    (array.element.clone(), Some(0))
-                }
-                _ => {
-                    let inner = ty.element().map_or(ty.clone(), |(inner, _)| inner);
-                    let skipped = if let Step::Fixed(index) = step {
-                        Some(*index as usize * cell_count(&inner))
-                    } else {
-                        None
-                    };
-                    (inner, skipped)
-                }
-            };
-            is_exact &= skipped.is_some();
-            if let (true, Some(skipped)) = (is_exact, skipped) {
-                cells = cells.start + skipped..cells.start + skipped + cell_count(&inner);
-            }
-            ty = inner;
-        }
-        let width = if is_exact { cells.len() } else { 1 };
-        Extent { cells, width, is_whole: is_whole && is_exact }
-    }
-
-    fn read(&self, place: &Place, origin: OriginId) -> Vec<Divergence> {
-        let (indices, count) = (self.indices(place), cell_count(&place.ty));
-        let local = match place.root {
-            Root::Local(local) => local,
-            Root::Shared(_) => return vec![indices.join(self.changing(place.root, origin)); count],
-            Root::Buffer(binding) if self.usage.written[binding as usize] => {
-                return vec![indices.join(self.changing(place.root, origin)); count];
-            }
-            Root::Buffer(_) | Root::Uniform(_) => return vec![indices; count],
-        };
-        let Extent { cells, width, .. } = self.extent(self.first_cells[local.0 as usize], place);
-        let cell = |index| match (&self.cells, self.body.local(local).is_assigned) {
-            (Some(assigned), true) => assigned.get(index),
-            (None, true) => Divergence::UNIFORM,
-            (_, false) => self.settled[index],
-        };
-        (0..count)
-            .map(|part| {
-                cells
-                    .clone()
-                    .skip(part % width)
-                    .step_by(width)
-                    .map(cell)
-                    .fold(indices, Divergence::join)
-            })
-            .collect()
-    }
-
-    /// A first value is seen only by those that stored it. Any other write under a branch parts the
-    /// invocations that took it from those that did not.
-    fn write(&mut self, place: &Place, divergences: &[Divergence], initial: bool) {
-        let Root::Local(local) = place.root else { return };
-        let (control, mut added) = (self.control(), self.indices(place));
-        if !initial {
-            added = added
-                .join(Divergence { assignment: Some((local, control.branch)), ..control.test });
-        }
-        let Extent { cells, width, is_whole } =
-            self.extent(self.first_cells[local.0 as usize], place);
-        for (part, index) in cells.enumerate() {
-            let divergence = divergences
-                .iter()
-                .skip(part % width)
-                .step_by(width)
-                .fold(Divergence::UNIFORM, |all, divergence| all.join(*divergence))
-                .join(added);
-            match (&mut self.cells, self.body.local(local).is_assigned) {
-                (Some(cells), true) => cells.set(
-                    index,
-                    if is_whole { divergence } else { cells.get(index).join(divergence) },
-                ),
-                (None, true) => {}
-                (_, false) => self.settled[index] = self.settled[index].join(divergence),
-            }
-        }
     }
 }
