@@ -5,7 +5,7 @@ pub use clsl_runtime::__private::*;
 pub mod algorithms {
     pub use crate::algorithms::kernels::{operator, select};
     pub use crate::algorithms::{counting::BinPass, reduce::ReducePass, scan::ScanPass};
-    pub use crate::algorithms::{select::SelectPass, tiling::Tiling};
+    pub use crate::algorithms::{select::SelectPass, tiling::Tiling, tiling::dispatch_tiles};
 }
 
 /// The bytes between two slots of a struct, which no comparison sees.

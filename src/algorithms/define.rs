@@ -197,7 +197,7 @@ macro_rules! __operator_kernels {
                 &self,
                 pass: $crate::__private::algorithms::ReducePass<'_, $rust_type>,
             ) -> $crate::Result<()> {
-                pass.input.device().dispatch($crate::Workgroups(pass.totals.len()), ReduceTiles {
+                $crate::__private::algorithms::dispatch_tiles(pass.input.device(), [pass.totals.len(), 1], ReduceTiles {
                     kernel_input: pass.input,
                     kernel_totals: pass.totals,
                     kernel_width: pass.tiling.width,
@@ -211,7 +211,7 @@ macro_rules! __operator_kernels {
                 &self,
                 pass: $crate::__private::algorithms::ScanPass<'_, $rust_type>,
             ) -> $crate::Result<()> {
-                pass.input.device().dispatch($crate::Workgroups(pass.shape.tiles), ScanTiles {
+                $crate::__private::algorithms::dispatch_tiles(pass.input.device(), [pass.shape.tiles, 1], ScanTiles {
                     kernel_input: pass.input,
                     kernel_output: pass.output,
                     kernel_totals: pass.totals,
@@ -266,7 +266,7 @@ macro_rules! __predicate_kernels {
                 &self,
                 pass: $crate::__private::algorithms::SelectPass<'_, $rust_type>,
             ) -> $crate::Result<()> {
-                pass.input.device().dispatch($crate::Workgroups(pass.tiles), SelectTiles {
+                $crate::__private::algorithms::dispatch_tiles(pass.input.device(), [pass.tiles, 1], SelectTiles {
                     kernel_input: pass.input,
                     kernel_output: pass.output,
                     kernel_count: pass.count,

@@ -1,8 +1,8 @@
 //! The passes of a radix sort, a byte of the keys at a time from the lowest.
 
 use super::kernels::digits::{CountDigits, FindStarts, PlaceDigits, RADIX};
-use super::kernels::sort::Scatter;
-use super::tiling::{self, Tiling};
+use super::kernels::sort::{Scatter, ScatterBySplits};
+use super::tiling::{self, Tiling, can_look_back, dispatch_tiles, has_subgroups};
 use crate::{Device, Result, Slice, Workgroups};
 
 const DIGITS: usize = RADIX as usize;
@@ -74,24 +74,25 @@ impl Plan {
         let (device, info) = (keys.device().clone(), keys.device().info());
         let (len, words) =
             (keys.len() / sort.key_words as usize, sort.key_words + sort.payload_words);
-        let tiling = Tiling::scatter(info);
+        let tiling = if has_subgroups(info) { Tiling::scatter(info) } else { Tiling::splits(info) };
         let tiles = tiling.tiles(len)?;
         let share = (STATES_SHARE * len as f64 * f64::from(words)) as usize / DIGITS;
         let portions = tiles.div_ceil(share.max(LEAST_STATES));
         let portion_tiles = tiles.div_ceil(portions);
         let padded = portions * portion_tiles * tiling.elements();
         tiling.tiles(padded * sort.key_words.max(sort.payload_words) as usize)?;
-        let looks_back = info.forward_progress && padded < MOST_TO_LOOK_BACK_OVER;
+        let looks_back = can_look_back(info) && padded < MOST_TO_LOOK_BACK_OVER;
         Ok(Plan { sort, device, tiling, portions, portion_tiles, looks_back })
     }
 
     fn find_starts(&self, keys: &Slice<u32>, starts: &mut Slice<u32>) -> Result<()> {
         let (RadixSort { kind, key_words, .. }, info) = (self.sort, self.device.info());
-        let tiling @ Tiling { width, subgroups, rows, .. } = Tiling::histogram(info);
+        let tiling @ Tiling { width, subgroups, rows, .. } = Tiling::digits(info);
         let workgroups = tiling.looping_workgroups(info, keys.len());
         let columns = tiling::copies(info, RADIX, tiling::shared_counters(info));
-        self.device.dispatch(
-            Workgroups([workgroups, key_words as usize]),
+        dispatch_tiles(
+            &self.device,
+            [workgroups, key_words as usize],
             FindStarts { keys, starts, width, subgroups, rows, columns, key_words, kind },
         )
     }
@@ -115,8 +116,27 @@ impl Plan {
                 tiles,
                 CountDigits { keys, states, place, first_tile, width, rows, key_words, kind },
             )?;
-            device
-                .dispatch(Workgroups(DIGITS), PlaceDigits { states, starts, width, subgroups })?;
+            let Tiling { width, subgroups, .. } = Tiling::scan::<u32>(device.info());
+            dispatch_tiles(device, [DIGITS, 1], PlaceDigits { states, starts, width, subgroups })?;
+        }
+        let columns = key_words + payload_words;
+        if !has_subgroups(device.info()) {
+            let kernel = ScatterBySplits {
+                keys,
+                payload: from.payload,
+                sorted_keys: to.keys,
+                sorted_payload: to.payload,
+                states,
+                place,
+                first_tile,
+                columns,
+                width,
+                rows,
+                key_words,
+                payload_words,
+                kind,
+            };
+            return device.dispatch(tiles, kernel);
         }
         let (workgroups, turns) = tiling::workgroups_and_turns(device.info(), self.portion_tiles);
         let kernel = Scatter {
@@ -130,7 +150,7 @@ impl Plan {
             place,
             first_tile,
             round,
-            columns: key_words + payload_words,
+            columns,
             turns,
             width,
             subgroups,

@@ -1,7 +1,8 @@
 //! Scans: in one pass where a workgroup may wait for another, and else after a pass for the totals.
 
 use super::kernels::look_back::LINE_WORDS;
-use super::{Operator, check, reduce::ReducePass, tiling::Tiling};
+use super::tiling::{Tiling, can_look_back};
+use super::{Operator, check, reduce::ReducePass};
 use crate::{Buffer, Device, Pod, Result, Slice};
 
 /// Sets each element of `output` to the combination of those of `input` up to and with its own.
@@ -53,7 +54,7 @@ fn scan<T: Pod>(
     let device = output.device().clone();
     let tiling = Tiling::scan::<T>(device.info());
     let tiles = tiling.tiles(output.len())?;
-    let looks_back = device.info().forward_progress && tiles > 1;
+    let looks_back = can_look_back(device.info()) && tiles > 1;
     let mut totals = device.scratch(if looks_back { 2 * tiles } else { tiles })?;
     if !looks_back && tiles > 1 {
         let input = input.unwrap_or(output);

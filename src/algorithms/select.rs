@@ -1,7 +1,8 @@
 //! Selection: in one pass where a workgroup may wait for another, and else after a pass that counts.
 
 use super::scan::look_back_states;
-use super::{Sum, check, inclusive_scan_in_place, tiling::Tiling};
+use super::tiling::{Tiling, can_look_back};
+use super::{Sum, check, inclusive_scan_in_place};
 use crate::{Buffer, Error, Pod, Result, Slice};
 
 /// A test of a `T`, which [`define_predicate!`](crate::define_predicate) makes.
@@ -58,7 +59,7 @@ pub fn select_into<T: Pod>(
     let (selection, device) = (Selection::new(input, &predicate)?, input.device());
     let (mode, mut states) = match selection.tiles {
         1 => (Mode::Counted, device.scratch(0)?),
-        tiles if device.info().forward_progress => {
+        tiles if can_look_back(device.info()) => {
             (Mode::LookingBack, look_back_states(device, tiles)?)
         }
         _ => (Mode::Counted, selection.count()?),

@@ -2,9 +2,20 @@
 //!
 //! A GPU wants many loads in flight and few tiles to look back over. A processor gains nothing from
 //! either, and its drivers are slow to compile unrolled loops, so its tiles are small.
+//!
+//! On a device with no subgroup operations, each invocation stands for a subgroup.
 
-use super::kernels::digits::RADIX;
-use crate::{DeviceInfo, DeviceKind, Error, Result};
+use super::kernels::{digits::RADIX, sort::GROUP};
+use crate::__private::{Reduction, dispatch_reduced};
+use crate::{Device, DeviceInfo, DeviceKind, Error, Features, Result, Shader, Workgroups};
+
+/// What the kernels use of subgroups.
+const SUBGROUPS: Features = Features::SUBGROUP_BASIC
+    .union(Features::SUBGROUP_VOTE)
+    .union(Features::SUBGROUP_ARITHMETIC)
+    .union(Features::SUBGROUP_BALLOT)
+    .union(Features::SUBGROUP_SHUFFLE)
+    .union(Features::SUBGROUP_SHUFFLE_RELATIVE);
 
 const WORD: u32 = size_of::<u32>() as u32;
 /// The banks of a GPU's shared memory.
@@ -41,9 +52,25 @@ impl Tiling {
         Tiling::new(info, 512, 32, 1).holding::<T>(info)
     }
 
-    /// For counting keys into bins, or their digits.
+    /// For counting keys into bins, which takes no subgroups, and so is as wide without them.
     pub fn histogram(info: &DeviceInfo) -> Tiling {
+        let lanes = if has_subgroups(info) { info.subgroup_size } else { BANKS };
+        Tiling::with_lanes(info, lanes, 1024, 4, 4)
+    }
+
+    /// For counting keys' digits, and summing the counts.
+    pub fn digits(info: &DeviceInfo) -> Tiling {
         Tiling::new(info, 1024, 4, 4)
+    }
+
+    /// For the scatter that has no subgroups. Its rows too are odd in number.
+    pub fn splits(info: &DeviceInfo) -> Tiling {
+        let Tiling { width, rows, .. } = Tiling::with_lanes(info, GROUP, 256, 15, 1);
+        // Beside the stage are a word for each digit, and two for each invocation and each group.
+        let beside = RADIX + 2 * (width + width / GROUP);
+        let stage = (info.limits.max_shared_bytes / WORD).saturating_sub(beside);
+        let rows = (stage / width).min(rows).saturating_sub(1) | 1;
+        Tiling { width, subgroups: width, rows, run: 1 }
     }
 
     /// Shared memory holds the tile and each subgroup's cursors, and the rows are odd in number.
@@ -62,7 +89,17 @@ impl Tiling {
     }
 
     fn new(info: &DeviceInfo, gpu_width: u32, gpu_rows: u32, run: u32) -> Tiling {
-        let (lanes, limits) = (info.subgroup_size, &info.limits);
+        Tiling::with_lanes(info, lanes(info), gpu_width, gpu_rows, run)
+    }
+
+    fn with_lanes(
+        info: &DeviceInfo,
+        lanes: u32,
+        gpu_width: u32,
+        gpu_rows: u32,
+        run: u32,
+    ) -> Tiling {
+        let limits = &info.limits;
         let (width, rows) =
             if info.kind.is_gpu() { (gpu_width, gpu_rows) } else { (256.min(16 * lanes), 8 / run) };
         let width = width.min(limits.max_workgroup_invocations).min(limits.max_workgroup_size[0]);
@@ -75,7 +112,7 @@ impl Tiling {
         let bytes = u32::try_from(size_of::<T>()).unwrap_or(u32::MAX).max(WORD);
         let subgroups = self.subgroups.min(info.limits.max_shared_bytes / bytes / 2).max(1);
         let rows = (self.rows * WORD / bytes).max(1);
-        Tiling { width: subgroups * info.subgroup_size, subgroups, rows, ..self }
+        Tiling { width: subgroups * lanes(info), subgroups, rows, ..self }
     }
 
     /// The elements in a tile.
@@ -95,10 +132,37 @@ impl Tiling {
     /// How many workgroups should share `len` elements, if each loops over tiles.
     pub(super) fn looping_workgroups(self, info: &DeviceInfo, len: usize) -> usize {
         let tiles = len.div_ceil(self.elements());
-        let side_by_side = 2 * info.compute_units.unwrap_or(64) as usize;
+        // A GPU has room for more of the narrow workgroups that lone invocations make.
+        let each = if info.kind.is_gpu() && self.width <= BANKS { 16 } else { 2 };
+        let side_by_side = each * info.compute_units.unwrap_or(64) as usize;
         let least = if info.kind.is_gpu() { 1 } else { tiles.div_ceil(MOST_TILES_IN_A_LOOP) };
         tiles.min(side_by_side).max(least)
     }
+}
+
+pub fn has_subgroups(info: &DeviceInfo) -> bool {
+    info.features.contains(SUBGROUPS)
+}
+
+/// The invocations in what the kernels take for a subgroup.
+fn lanes(info: &DeviceInfo) -> u32 {
+    if has_subgroups(info) { info.subgroup_size } else { 1 }
+}
+
+/// Whether a tile may wait for the totals of earlier ones.
+pub fn can_look_back(info: &DeviceInfo) -> bool {
+    info.forward_progress
+        && has_subgroups(info)
+        && info.features.contains(Features::MEMORY_ORDERING)
+}
+
+/// Dispatches a kernel that was shaped by a [`Tiling`], without what the device lacks.
+pub fn dispatch_tiles(device: &Device, workgroups: [usize; 2], kernel: impl Shader) -> Result<()> {
+    let info = device.info();
+    let lacks_ordering = !info.features.contains(Features::MEMORY_ORDERING);
+    let switched_off = lacks_ordering.then_some("kernel-looks-back");
+    let reduction = Reduction { has_lone_lanes: !has_subgroups(info), switched_off };
+    dispatch_reduced(device, Workgroups(workgroups), kernel, reduction)
 }
 
 /// How many counters a workgroup keeps in shared memory, at the most: a power of two.

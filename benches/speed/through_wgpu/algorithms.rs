@@ -7,10 +7,10 @@ use clsl::algorithms::*;
 use clsl::{Buffer, Slice};
 use std::time::Duration;
 
-pub fn compare(bench: &Bench, input: &Input, words: &[u32]) -> Outcome {
+pub fn compare(bench: &Bench, input: &Input, words: &[u32], suffix: &str) -> Outcome {
     let (size, vulkan) = (words.len().ilog2(), input.on_vulkan.as_ref());
     let report = |name, ours, theirs| {
-        bench.report(&format!("{name}, 2^{size}"), ours, ("clsl on Vulkan", theirs, None));
+        bench.report(&format!("{name}{suffix}, 2^{size}"), ours, ("clsl on Vulkan", theirs, None));
     };
     type Algorithm<'a> = &'a dyn Fn(&Slice<u32>, &mut Slice<u32>) -> clsl::Result<()>;
     let both = |name, len, expected: &[u32], algorithm: Algorithm| -> Outcome {

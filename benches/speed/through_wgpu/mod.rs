@@ -7,7 +7,8 @@ use crate::harness::{Bench, Outcome, check, median, random_words};
 use crate::kernels::{CopyWords, GRID, TunedHistogram};
 use crate::matmul::kernel::Matmul;
 use by_hand::ByHand;
-use clsl::{Buffer, Covering, Device, Slice, Workgroups, define_shader};
+use clsl::__private::without_features;
+use clsl::{Buffer, Covering, Device, Features, Slice, Workgroups, define_shader};
 use std::time::Duration;
 
 /// The workgroups in each row of the hand-written copy.
@@ -54,7 +55,13 @@ pub fn run(bench: &Bench) -> Outcome {
     // Small whole numbers, whose sums are exact in any order.
     let matrix = Vec::from_iter(random_words(side * side).iter().map(|w| (w & 15) as f32 - 8.0));
     square(bench, &upload(bytemuck::cast_slice(&matrix))?, &matrix, side)?;
-    algorithms::compare(bench, &input, &words)
+    algorithms::compare(bench, &input, &words, "")?;
+
+    // As in a browser that offers none.
+    let subgroups = Features::all().iter_names().filter(|(name, _)| name.starts_with("SUBGROUP"));
+    let plain = without_features(Device::wgpu()?, subgroups.map(|(_, it)| it).collect());
+    let input = Input { on_wgpu: plain.upload(&words)?, ..input };
+    algorithms::compare(bench, &input, &words, " with no subgroups")
 }
 
 fn copies(bench: &Bench, input: &Input, words: &[u32]) -> Outcome {

@@ -15,6 +15,7 @@ mod hidden_inputs;
 mod hoist_loads;
 mod keep_loops;
 mod lists;
+mod lone_lanes;
 mod own_inputs;
 mod prune;
 mod quirks;
@@ -22,6 +23,7 @@ mod remove_returns;
 mod share_locals;
 mod shorten_exits;
 mod specialize;
+mod switch_off;
 mod zero_shared;
 
 pub use approximate::approximation_size;
@@ -74,6 +76,10 @@ pub enum Pass {
     GatherAtomics,
     /// Takes back each request to unroll.
     KeepLoops,
+    /// Makes each invocation a subgroup of its own.
+    LoneLanes,
+    /// Makes the boolean specialization constant with this id false.
+    SwitchOff(u32),
     /// Avoids what a driver with these faults gets wrong.
     Avoid(Quirks),
     /// Leaves only breaks from the innermost loop.
@@ -104,6 +110,8 @@ impl Pass {
             Pass::Coarsen(copies) => coarsen::run(function, *copies),
             Pass::GatherAtomics => gather_atomics::run(function),
             Pass::KeepLoops => keep_loops::run(function),
+            Pass::LoneLanes => lone_lanes::run(function),
+            Pass::SwitchOff(constant) => switch_off::run(function, *constant),
             Pass::Avoid(quirks) => quirks.avoid(function),
             Pass::BreakLoops => break_loops::run(function),
             #[cfg(feature = "wgsl")]

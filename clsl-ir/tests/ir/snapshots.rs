@@ -44,6 +44,8 @@ fn pass(line: &str, function: &Function) -> Pass {
         "coarsen" => Pass::Coarsen(arguments[0].parse().unwrap()),
         "gather-atomics" => Pass::GatherAtomics,
         "keep-loops" => Pass::KeepLoops,
+        "lone-lanes" => Pass::LoneLanes,
+        "switch-off" => Pass::SwitchOff(0),
         "avoid" => Pass::Avoid(Quirks::from_name(arguments[0]).unwrap()),
         "break-loops" => Pass::BreakLoops,
         #[cfg(feature = "wgsl")]

@@ -71,6 +71,11 @@ impl Device {
         self.engine.reports.set_sink(Arc::new(sink));
     }
 
+    /// `None` once anything else holds the device.
+    pub(crate) fn info_mut(&mut self) -> Option<&mut DeviceInfo> {
+        Arc::get_mut(&mut self.engine).map(|engine| &mut engine.info)
+    }
+
     pub(crate) fn backend(&self) -> &dyn Backend {
         &*self.engine.backend
     }

@@ -10,6 +10,7 @@ pub(crate) mod image;
 #[cfg(feature = "image")]
 mod image_crate;
 pub(crate) mod private;
+mod reduced;
 pub(crate) mod shader;
 pub(crate) mod size;
 pub(crate) mod texture;

@@ -1,12 +1,13 @@
 use crate::api::device::Device;
 use crate::api::shader::{BindingKind, LayoutEntry, Stages};
 use crate::api::size::Sealed;
-use crate::common::Result;
+use crate::common::{Features, Result};
 use clsl_ir::{Program, passes::Target};
 use std::sync::Arc;
 
 pub use crate::api::arguments::{Arguments, Constant, Flags};
 pub use crate::api::draw::{Staged, vertex_input};
+pub use crate::api::reduced::{Reduction, dispatch_reduced};
 pub use crate::api::shader::{Embedded, SHADER_OBSERVER, ShaderObserver};
 pub use crate::api::size::Independent;
 #[cfg(all(feature = "vulkan", not(target_family = "wasm")))]
@@ -49,6 +50,13 @@ pub const fn entry(
 /// Changes what `device` does to the shaders that it builds from now on, and gives what it did before.
 pub fn retarget(device: &Device, change: impl FnOnce(&mut Target)) -> Target {
     device.engine().kernels.retarget(change)
+}
+
+/// Has a new device, with no clone and no buffer, say that it lacks `features` and refuse them.
+pub fn without_features(mut device: Device, features: Features) -> Device {
+    retarget(&device, |target| target.features -= features);
+    device.info_mut().expect("the device is new").features -= features;
+    device
 }
 
 /// Dispatches a program that was compiled at run time. Its pipelines last as long as its `Arc`.

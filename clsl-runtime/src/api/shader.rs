@@ -2,8 +2,8 @@ use crate::api::arguments::Arguments;
 use crate::api::device::Device;
 use crate::common::{Error, Features, Result};
 use crate::plan::arguments::RawArguments;
-use clsl_ir::Program;
-use std::sync::{Arc, OnceLock};
+use clsl_ir::{Program, passes::Pass};
+use std::sync::{Arc, Mutex, OnceLock};
 
 /// A shader, with the values and buffers that it is to run on.
 ///
@@ -97,12 +97,14 @@ pub type ShaderObserver = fn(&'static [u32], &'static Program, fn(&Device) -> bo
 pub struct Embedded {
     bytes: &'static [u8],
     program: OnceLock<Option<Arc<Program>>>,
+    /// What each list of passes has made of it, for devices that lack something.
+    pub(crate) reduced: Mutex<Vec<(Vec<Pass>, Arc<Program>)>>,
 }
 
 impl Embedded {
     /// Wraps the bytes of [`Program::encode`].
     pub const fn new(bytes: &'static [u8]) -> Embedded {
-        Embedded { bytes, program: OnceLock::new() }
+        Embedded { bytes, program: OnceLock::new(), reduced: Mutex::new(Vec::new()) }
     }
 
     /// The program, unless the shader was refused.

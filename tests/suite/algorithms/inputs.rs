@@ -3,15 +3,22 @@
 use crate::support::*;
 use clsl::__private::algorithms::Tiling;
 use clsl::algorithms::Number;
-use clsl::{Device, DeviceKind, Pod, Result, Slice};
+use clsl::{Device, DeviceKind, Features, Pod, Result, Slice};
 use std::{cmp::Ordering, fmt::Debug};
 
 /// Runs `test` on every device, and on checked ones with other subgroup sizes, with and without
-/// forward progress.
+/// forward progress, and with neither subgroups nor ordered atomics.
 #[track_caller]
 pub fn on_every_path(mut test: impl FnMut(&Device) -> Result<()>) {
     on_every_device(|device| {
-        test(device)?;
+        // A device may lack an element's type, but nothing that the kernels themselves use.
+        let types = Features::INT64 | Features::FLOAT64 | Features::FLOAT16;
+        match test(device) {
+            Err(clsl::Error::MissingFeature { missing, .. }) if !types.contains(missing) => {
+                panic!("an algorithm needs {missing:?}")
+            }
+            outcome => outcome?,
+        }
         if device.info().kind != DeviceKind::Checked {
             return Ok(());
         }
@@ -21,7 +28,13 @@ pub fn on_every_path(mut test: impl FnMut(&Device) -> Result<()>) {
             let other = Device::host_with(options.forward_progress(forward_progress))?;
             test(&other).and_then(|()| other.finish())?;
         }
-        Ok(())
+        println!("with no subgroups");
+        let subgroups =
+            Features::all().iter_names().filter(|(name, _)| name.starts_with("SUBGROUP"));
+        let lacks = Features::from_iter(subgroups.map(|(_, it)| it)) | Features::MEMORY_ORDERING;
+        let plain = clsl::__private::without_features(Device::checked()?, lacks);
+        clsl::__private::retarget(&plain, |target| target.is_verified = true);
+        test(&plain).and_then(|()| plain.finish())
     });
 }
 

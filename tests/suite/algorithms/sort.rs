@@ -29,7 +29,10 @@ fn check_pairs<K: Key, V: Pod>(device: &Device, keys: &[K]) -> Result<()> {
 }
 
 fn tiling(device: &Device) -> Tiling {
-    Tiling::scatter(device.info())
+    match device.info().features.contains(clsl::Features::SUBGROUP_BALLOT) {
+        true => Tiling::scatter(device.info()),
+        false => Tiling::splits(device.info()),
+    }
 }
 
 fn over_a_tile(device: &Device) -> usize {

@@ -167,3 +167,18 @@ fn an_empty_draw_only_clears() {
         Ok(())
     });
 }
+
+#[test]
+fn the_greatest_16_bit_index_names_a_vertex_in_a_strip_too() {
+    on_drivers(|device| {
+        let mut points = vec![[0.0; 2]; 1 << 16];
+        [points[1], points[2], points[0xffff]] = [[4.0, 0.0], [4.0, 2.0], [0.0, 2.0]];
+        let (point, indices) = (&device.upload(&points)?, device.upload(&[9u16, 0, 1, 0xffff, 2])?);
+        let (strip, mut image) = (indices.slice(1..)?, device.image::<clsl::R32f>(SIZE)?);
+        let (shapes, place) =
+            (Topology::TriangleStrip.indexed(&strip), common::Place { point, depth: 0.0 });
+        device.draw(shapes, image.canvas(), place, common::Mark {})?;
+        assert_eq!(image.read()?, picture(|[x, y]| f32::from(x < 4.0 && y < 2.0)));
+        Ok(())
+    });
+}

@@ -139,3 +139,25 @@ fn both_stages_print_and_assert() {
         Ok(())
     });
 }
+
+#[test]
+fn one_buffer_may_hold_a_draws_vertices_and_indices_and_what_it_writes() {
+    clsl::define_shader! {
+        add-step (:fragment) (&uniform (step :uint :storage :read) (total :uint :storage :read-write))
+          (atomic-incf total step)
+          1.0
+    }
+    on_drivers(|device| {
+        let corners = [0.5f32, 0.5, 3.5, 1.5].map(f32::to_bits);
+        let mut all = device.upload(&[&corners[..], &[1, 0, 1], &[5, 100]].concat())?;
+        let (given, mut total) = all.split_at_mut(8)?;
+        let (corners, indices, step) = (given.slice(..4)?, given.slice(4..7)?, given.slice(7..)?);
+        let mut image = device.image::<clsl::R32f>(SIZE)?;
+        let place = common::Place { point: &*corners.cast()?, depth: 0.0 };
+        let add = AddStep { step: &step, total: &mut total };
+        device.draw(Topology::Points.indexed(&indices), image.canvas(), place, add)?;
+        assert_eq!(all.read()?[4..], [1, 0, 1, 5, 115]);
+        assert_eq!(image.read()?, picture(|at| f32::from(at == [0.5, 0.5] || at == [3.5, 1.5])));
+        Ok(())
+    });
+}

@@ -28,7 +28,8 @@ define_shader! {
 define_shader! {
     offset-wide (:compute :workgroup-size (width))
         (&uniform (out :int64 :storage :read-write) &constant (width :uint) (offset :int))
-      (setf out (int64 offset))
+      (when (zerop (x (global-invocation-id)))
+        (setf out (int64 offset)))
 }
 
 const USABLE: BufferUsages =

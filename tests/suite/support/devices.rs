@@ -162,6 +162,13 @@ fn run(device: &Device, test: &mut dyn FnMut(&Device) -> Result<()>) {
             assert_foretold(device, &shader, missing);
             Ok(())
         }
+        // WebGPU blends 32-bit floats only with an optional feature.
+        Err(Error::Invalid { reason, .. })
+            if reason.contains("cannot blend") && variable("CLSL_TEST_WEBGPU").is_some() =>
+        {
+            announce(&format!("left out: the draws for which {reason}"));
+            Ok(())
+        }
         outcome => outcome,
     };
     if let Err(error) = outcome.and_then(|()| device.finish()) {
