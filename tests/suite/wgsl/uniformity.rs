@@ -3,9 +3,11 @@
 use super::{assert_chromium_takes, kernel, standard};
 use crate::support::{assert_same, on_every_device};
 
+type Case = (&'static str, fn(u32) -> u32);
+
 /// Each body runs with the input 1, 0, and adds to `sum`. `(turn)` gives the next invocation's index,
 /// through two barriers. The function gives invocation `i`'s sum.
-const CASES: &[(&str, fn(u32) -> u32)] = &[
+const CASES: &[Case] = &[
     // A component, a slot of a local array, and a variable that varies later.
     ("(let ((v (uvec2 i one))) (when (> (y (* v 2)) 0) (incf sum (turn))))", next),
     (
