@@ -5,8 +5,11 @@ mod scene;
 
 use crate::harness::{Bench, Outcome, check, elapsed};
 use clsl::{Device, Image, Rgba16f, f16};
-use scene::{Galaxy, PARTICLES, SIZE, shaders::BRIGHTEST, shaders::Star};
+use scene::{Galaxy, PARTICLES, SIZE};
+use shaders::{BRIGHTEST, Star};
 use std::time::Duration;
+
+clsl::include_library!(pub shaders, "examples/galaxy/galaxy.lisp");
 
 const BUDGET: Duration = Duration::from_millis(2);
 /// Less than this many bytes of growth counts as none.
@@ -14,7 +17,7 @@ const SLACK: u64 = 4 << 20;
 
 pub fn run(bench: &Bench) -> Outcome {
     let device = &bench.device;
-    if !device.supports::<scene::shaders::Project>() {
+    if !device.supports::<shaders::Project>() {
         println!("This device does not draw.");
         return Ok(());
     }
@@ -25,7 +28,7 @@ pub fn run(bench: &Bench) -> Outcome {
     let case = format!("A frame of {count} particles at {} x {}", SIZE[0], SIZE[1]);
     bench.report(&case, whole, ("the budget", Some(BUDGET), Some(1.0)));
     for (step, time) in [
-        ("Its simulation", bench.device_time(|| galaxy.simulate())?),
+        ("Its simulation", bench.device_time(|| galaxy.simulate(0.01))?),
         ("Its sort", bench.device_time(|| galaxy.sort())?),
         ("Its draw", bench.device_time(|| galaxy.draw(&mut image))?),
     ] {
@@ -36,7 +39,7 @@ pub fn run(bench: &Bench) -> Outcome {
 }
 
 fn frame(galaxy: &mut Galaxy, image: &mut Image<Rgba16f>) -> clsl::Result<()> {
-    galaxy.simulate()?;
+    galaxy.simulate(0.01)?;
     galaxy.sort()?;
     galaxy.draw(image)
 }

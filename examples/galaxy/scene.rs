@@ -1,10 +1,8 @@
 //! The galaxy's particles, and the three steps of a frame: simulate, sort and draw.
 
+use super::shaders::{self, Orbit, Project, Seed, Shine, Star};
 use clsl::algorithms::{CountingSort, define_bin_function};
 use clsl::{Blend, Buffer, Covering, Device, Image, Result, Rgba16f, Topology};
-use shaders::{Orbit, Project, Seed, Shine, Star};
-
-clsl::include_library!(pub shaders, "examples/galaxy/galaxy.lisp");
 
 pub const PARTICLES: usize = 1_000_000;
 pub const SIZE: [usize; 2] = [1920, 1080];
@@ -23,6 +21,8 @@ pub struct Galaxy {
     pub stars: Buffer<Star>,
     /// The indices of the stars, from far to near.
     pub order: Buffer<u32>,
+    /// Scales the light of each particle.
+    pub exposure: f32,
     velocities: Buffer<[f32; 3]>,
 }
 
@@ -31,13 +31,13 @@ impl Galaxy {
         let (mut stars, mut velocities) = (device.zeros(count)?, device.zeros(count)?);
         device
             .dispatch(Covering(count), Seed { stars: &mut stars, velocities: &mut velocities })?;
-        Ok(Galaxy { stars, order: device.zeros(count)?, velocities })
+        Ok(Galaxy { stars, order: device.zeros(count)?, exposure: 1.0, velocities })
     }
 
-    pub fn simulate(&mut self) -> Result<()> {
+    pub fn simulate(&mut self, interval: f32) -> Result<()> {
         let size = Covering(self.stars.len());
         let (stars, velocities) = (&mut self.stars, &mut self.velocities);
-        self.order.device().dispatch(size, Orbit { stars, velocities, interval: 0.01 })
+        self.order.device().dispatch(size, Orbit { stars, velocities, interval })
     }
 
     pub fn sort(&mut self) -> Result<()> {
@@ -48,7 +48,7 @@ impl Galaxy {
     /// the index buffer, and the vertex shader reads the buffer that the simulation wrote.
     pub fn draw(&self, image: &mut Image<Rgba16f>) -> Result<()> {
         // More particles fall in each pixel of a smaller image.
-        let weight = (image.size()[0] as f32 / SIZE[0] as f32).powi(2);
+        let weight = self.exposure * (image.size()[0] as f32 / SIZE[0] as f32).powi(2);
         self.stars.device().draw(
             Topology::Points.indexed(&self.order),
             image.canvas().clear([0.0; 4]).blend(Blend::Premultiplied),

@@ -1,6 +1,7 @@
 //! Tells the user, once, that the host is slow because this crate was built with no optimisation.
 
 use super::workload::Workload;
+use crate::backends::opening::IS_IN_BROWSER;
 use std::io::Write;
 use std::sync::Once;
 use std::time::{Duration, Instant};
@@ -20,7 +21,8 @@ opt-level = 3
 
 /// Calls `run`, with the notice if the dispatch deserves it.
 pub(super) fn with_notice<T>(dispatch: &Workload, run: impl FnOnce() -> T) -> T {
-    if !cfg!(unoptimised) {
+    // A browser has no standard error, and asking it for the time would panic.
+    if !cfg!(unoptimised) || IS_IN_BROWSER {
         return run();
     }
     let each = u64::from(dispatch.code.workgroup_invocations()) * dispatch.code.steps.len() as u64;
