@@ -1,8 +1,9 @@
 //! The galaxy's particles, and the three steps of a frame: simulate, sort and draw.
 
-use super::shaders::{self, Orbit, Project, Seed, Shine, Star};
+use super::shaders;
 use clsl::algorithms::{CountingSort, define_bin_function};
 use clsl::{Blend, Buffer, Covering, Device, Image, Result, Rgba16f, Topology};
+use shaders::{Orbit, Project, Seed, Shine, Star};
 
 pub const PARTICLES: usize = 1_000_000;
 pub const SIZE: [usize; 2] = [1920, 1080];

@@ -78,7 +78,7 @@ fn copies(bench: &Bench, input: &Input, words: &[u32]) -> Outcome {
         from.device().dispatch(Covering(from.len()), CopyEachWord { from, to })
     })?;
     case("copy of vectors", "vec4<u32>", words.len() / 4).compare(bench, input, |from, to| {
-        let shader = CopyWords { from: &*from.cast()?, to: &mut *to.cast_mut()? };
+        let shader = CopyWords { from: &from.cast()?, to: &mut to.cast_mut()? };
         from.device().dispatch(Covering(from.len() / 4), shader)
     })
 }
@@ -95,7 +95,7 @@ fn histogram(bench: &Bench, input: &Input, words: &[u32]) -> Outcome {
         inputs: 1,
     };
     case.compare(bench, input, |words, bins| {
-        words.device().dispatch(Workgroups(GRID), TunedHistogram { numbers: &*words.cast()?, bins })
+        words.device().dispatch(Workgroups(GRID), TunedHistogram { numbers: &words.cast()?, bins })
     })
 }
 
@@ -118,10 +118,10 @@ fn square(bench: &Bench, input: &Input, matrix: &[f32], side: usize) -> Outcome 
         inputs: 2,
     };
     case.compare(bench, input, |matrix, product| {
-        let (a, [rows, inner, columns]) = (&*matrix.cast()?, [side as u32; 3]);
+        let (a, [rows, inner, columns]) = (&matrix.cast()?, [side as u32; 3]);
         #[rustfmt::skip]
         let shader = Matmul {
-            a, b: a, product: &mut *product.cast_mut()?, rows, inner, columns,
+            a, b: a, product: &mut product.cast_mut()?, rows, inner, columns,
             across: 16, down: 16, patch_width: 2, patch_height: 2, depth: 8,
         };
         matrix.device().dispatch(Workgroups(case.workgroups), shader)

@@ -64,11 +64,14 @@ pub fn run(function: &mut Function) {
     });
 }
 
+/// An operation with no operands, and the variable and index that it asks about.
+type Query = (Op, Option<(VariableId, Option<Id>)>);
+
 /// Computes places' indices anew at the function's start, so that they are in scope at its end.
 struct Indices<'a> {
     tallies: &'a Tallies<'a>,
     made: BTreeMap<Id, (Id, bool)>,
-    given: BTreeMap<(Op, Option<(VariableId, Option<Id>)>), Id>,
+    given: BTreeMap<Query, Id>,
 }
 
 impl Indices<'_> {

@@ -153,7 +153,7 @@ fn one_buffer_may_hold_a_draws_vertices_and_indices_and_what_it_writes() {
         let (given, mut total) = all.split_at_mut(8)?;
         let (corners, indices, step) = (given.slice(..4)?, given.slice(4..7)?, given.slice(7..)?);
         let mut image = device.image::<clsl::R32f>(SIZE)?;
-        let place = common::Place { point: &*corners.cast()?, depth: 0.0 };
+        let place = common::Place { point: &corners.cast()?, depth: 0.0 };
         let add = AddStep { step: &step, total: &mut total };
         device.draw(Topology::Points.indexed(&indices), image.canvas(), place, add)?;
         assert_eq!(all.read()?[4..], [1, 0, 1, 5, 115]);

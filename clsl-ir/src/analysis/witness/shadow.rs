@@ -46,7 +46,8 @@ pub struct Shadow {
 impl Record {
     /// That of lane 0, to which another's number is added.
     pub fn new(time: u64, access: usize, workgroup: usize) -> Record {
-        Record(time << TIME_SHIFT | (access as u64) << ACCESS_SHIFT | workgroup as u64 * (LANE + 1))
+        let first_lane = workgroup as u64 * (LANE + 1);
+        Record(time << TIME_SHIFT | (access as u64) << ACCESS_SHIFT | first_lane)
     }
 
     pub fn time(self) -> u64 {
