@@ -62,6 +62,7 @@ fn races(subject: &Subject) -> bool {
         let mut data = |binding: &clsl_ir::Binding| match &*binding.name {
             "keys" if has("bins") => Some(random.u32(..64)),
             "starts" => starts.next(),
+            "states" if binding.access == Access::Read => starts.next(),
             "keys" => Some(random.u32(..)),
             _ => (binding.access == Access::Read).then(|| random.u32(..64)),
         };
