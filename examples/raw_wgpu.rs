@@ -32,7 +32,7 @@ fn main() -> anyhow::Result<()> {
     };
     let given: Vec<f32> = (0..COUNT).map(|n| n as f32).collect();
     let numbers = buffer(&given, Usages::STORAGE | Usages::COPY_SRC);
-    // The plain uniforms are binding 0, laid out as a `#[repr(C)]` struct and padded to 16 bytes.
+    // The plain uniforms are binding 0, which the layout's entry gives a size.
     let factor = buffer(&[2.5, 0.0, 0.0, 0.0], Usages::UNIFORM);
     let result = buffer(&given, Usages::MAP_READ | Usages::COPY_DST);
     let entry = |binding, resource| wgpu::BindGroupEntry { binding, resource };

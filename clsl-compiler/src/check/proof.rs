@@ -85,17 +85,21 @@ fn advice(function: &Function, pair: &Pair, obstacle: Obstacle) -> String {
         _ => "(MEMORY-BARRIER-BUFFER) and (BARRIER)",
     };
     let acquires = |op: Op| op.atomic_order().is_some_and(|order| order.acquires());
+    let can_be_parted = !pair.is_across_workgroups && pair.sites[0] != pair.sites[1];
     if obstacle == Obstacle::Data {
-        "An index depends on data, and the proof must hold for any. Compute the index from the ids, or make both accesses atomic.".into()
+        let mend = match can_be_parted {
+            true => format!("Put {barrier} between them, compute"),
+            false => "Compute".into(),
+        };
+        format!(
+            "An index depends on data, and the proof must hold for any. {mend} the index from the ids, or make both accesses atomic."
+        )
     } else if function.any(|it| acquires(it.op)) {
         "A proof counts on barriers alone, and not on locks or flags. Make both accesses atomic."
             .into()
     } else {
-        let or_barrier = if pair.is_across_workgroups {
-            String::new()
-        } else {
-            format!(", or put {barrier} between them")
-        };
+        let or_barrier =
+            if can_be_parted { format!(", or put {barrier} between them") } else { String::new() };
         format!(
             "The proof must hold for any uniforms, lengths and data. Test what the index counts on, as in (WHEN (< COLUMN WIDTH) ...){or_barrier}."
         )

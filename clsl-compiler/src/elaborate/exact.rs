@@ -8,11 +8,11 @@ use crate::builtins::Slot;
 use crate::fault::Fault;
 use crate::folding::Marks;
 use crate::tree::{
-    Body, Literal, OriginId, Place, Statement, TreeInstruction, TreeOp, ValueId, WriteSource,
+    Body, Literal, OriginId, Place, Statement, Step, TreeInstruction, TreeOp, ValueId, WriteSource,
 };
-use crate::types::integer_range;
+use crate::types::{Shape, integer_range};
 use crate::{LibraryId, Warning};
-use clsl_ir::Scalar;
+use clsl_ir::{Scalar, signed_value};
 
 #[derive(Clone, Copy)]
 enum Known {
@@ -99,6 +99,26 @@ impl Walker<'_> {
         (local.0 as usize).checked_sub(self.first.locals).filter(|_| is_steady)
     }
 
+    /// The integer at literal indices of a table.
+    fn element(&self, place: &Place) -> Option<i128> {
+        let local = self.body.local(place.local()?);
+        let (table, mut ty, mut at) = (local.table.as_ref()?, local.ty.clone(), 0);
+        for step in &place.path {
+            let (Step::Fixed(index), Some((element, _))) = (step, ty.element()) else {
+                return None;
+            };
+            at += *index as usize * element.scalar_count() as usize;
+            ty = element;
+        }
+        let (var, _) = ty.number().filter(|(_, shape)| *shape == Shape::SCALAR)?;
+        let (scalar, bits) = (self.body.types.scalar(var), table.leaves[0][at]);
+        match scalar {
+            _ if scalar.is_float() => None,
+            _ if scalar.is_signed() => Some(signed_value(bits, scalar.bits()).into()),
+            _ => Some(bits.into()),
+        }
+    }
+
     /// Whether `value` has its type only because it must have some type.
     fn is_unasked(&self, value: ValueId) -> bool {
         let (var, types) = (self.body.number(value).0, &self.body.types);
@@ -115,6 +135,9 @@ impl Walker<'_> {
             TreeOp::Literal(Literal::Float(number)) => return Some(Known::Float(number.double)),
             TreeOp::Load { place, .. } if place.path.is_empty() => {
                 return self.locals[self.steady(place)?];
+            }
+            TreeOp::Load { place, .. } if let Some(number) = self.element(place) => {
+                return Some(Known::Integer(number));
             }
             TreeOp::Write { place, source: WriteSource::Value(value), .. } => {
                 if let Some(index) = self.steady(place) {

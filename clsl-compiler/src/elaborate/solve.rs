@@ -1,4 +1,4 @@
-//! What waits until every use of a value has been seen: two kinds of constraint, a preference, and two checks.
+//! What waits until every use of a value has been seen: two kinds of constraint, two preferences, and two checks.
 
 use super::draft::{Draft, Surroundings};
 use crate::fault::Fault;
@@ -22,6 +22,8 @@ pub enum Constraint {
 pub struct Pending {
     constraints: Vec<(Constraint, OriginId)>,
     doubles: Vec<Var>,
+    /// The types of converted tables, each with whether it is to have 64 bits in any case.
+    converted: Vec<(Var, bool)>,
     literals: Vec<(ValueId, OriginId)>,
     negations: Vec<(ValueId, OriginId)>,
     pub tables: Vec<TableUse>,
@@ -41,6 +43,7 @@ impl Pending {
         let later = std::mem::replace(self, earlier);
         self.constraints.extend(later.constraints);
         self.doubles.extend(later.doubles);
+        self.converted.extend(later.converted);
         self.literals.extend(later.literals);
         self.negations.extend(later.negations);
         self.tables.extend(later.tables);
@@ -65,16 +68,18 @@ impl Pending {
         self.doubles.push(var);
     }
 
+    /// Makes `var` an integer type that holds its literals, if no use gives it a type.
+    pub fn make_room_later(&mut self, var: Var, is_widened: bool) {
+        self.converted.push((var, is_widened));
+    }
+
     pub fn allow_any_sign(&mut self, count: ValueId) {
         self.negations.pop_if(|(value, _)| *value == count);
     }
 
     /// Whether an integer literal of `var`'s type is too large for an `:int64`.
     pub fn exceeds_int64(&self, draft: &Draft, var: Var) -> bool {
-        let is_huge = |value: ValueId| matches!(draft.notes(value).literal, Some(Literal::Integer(number)) if number > i64::MAX.into());
-        self.literals
-            .iter()
-            .any(|(value, _)| is_huge(*value) && draft.types().are_one(draft.number(*value).0, var))
+        exceeds(&self.literals, draft, var, Scalar::Int64)
     }
 
     /// Applies `constraint` now if enough is known, and else keeps it.
@@ -115,7 +120,7 @@ impl Pending {
     /// literals are held to that only if it `takes_defaults`.
     pub fn solve(mut self, draft: &mut Draft, takes_defaults: bool) -> Vec<Fault> {
         let mut faults = self.settle_constraints(draft);
-        let Pending { constraints, doubles, literals, negations, .. } = self;
+        let Pending { constraints, doubles, converted, literals, negations, .. } = self;
         for (constraint, origin) in constraints {
             let (Constraint::Rounding { operand: open, .. }
             | Constraint::Power { power: open, .. }) = constraint;
@@ -125,6 +130,14 @@ impl Pending {
         for var in doubles {
             if draft.types().class(var).is_within(Class::FLOATS) {
                 draft.restrict(var, Class::of(&[Scalar::Double]));
+            }
+        }
+        for (var, is_widened) in converted {
+            let narrow = [Scalar::Int, Scalar::Uint].into_iter().filter(|_| !is_widened);
+            let mut scalars = narrow.chain([Scalar::Int64, Scalar::Uint64]);
+            let roomy = scalars.find(|scalar| !exceeds(&literals, draft, var, *scalar));
+            if let Some(scalar) = roomy.filter(|scalar| *scalar != Scalar::Int) {
+                draft.restrict(var, Class::of(&[scalar]));
             }
         }
         let takes_defaults = takes_defaults && faults.is_empty();
@@ -145,6 +158,15 @@ impl Pending {
         }
         faults
     }
+}
+
+/// Whether one of `literals` that has `var`'s type is too large for the integer type `scalar`.
+fn exceeds(literals: &[(ValueId, OriginId)], draft: &Draft, var: Var, scalar: Scalar) -> bool {
+    let (_, greatest) = integer_range(scalar);
+    literals.iter().any(|(value, _)| {
+        matches!(draft.notes(*value).literal, Some(Literal::Integer(number)) if number > greatest)
+            && draft.types().are_one(draft.number(*value).0, var)
+    })
 }
 
 /// Whether it holds, if enough is known to be done with it.

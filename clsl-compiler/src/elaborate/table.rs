@@ -33,12 +33,18 @@ struct Outline {
     telling: Vec<(Literal, Form)>,
 }
 
-/// A literal that only a `:uint64` holds decides a type, and one that vanishes is warned of.
-const TELLING: [fn(Literal) -> bool; 3] = [
-    |literal| matches!(literal, Literal::Integer(number) if number > i64::MAX.into()),
+/// A literal that is past a narrower type can decide a type, and one that vanishes is warned of.
+const TELLING: [fn(Literal) -> bool; 5] = [
+    |literal| is_between(literal, i32::MAX.into(), u32::MAX.into()),
+    |literal| is_between(literal, u32::MAX.into(), i64::MAX.into()),
+    |literal| is_between(literal, i64::MAX.into(), i128::MAX),
     |literal| vanishes(literal, Scalar::Half),
     |literal| vanishes(literal, Scalar::Float),
 ];
+
+fn is_between(literal: Literal, above: i128, most: i128) -> bool {
+    matches!(literal, Literal::Integer(number) if above < number && number <= most)
+}
 
 impl Outline {
     /// Of a table of type `ty`, which `statements` make.
@@ -99,7 +105,7 @@ impl Elaborator<'_, '_> {
                 self.typer().typed_literal(*literal, Type::Number(scalar, Shape::SCALAR), form);
             }
         }
-        let (place, surroundings) = (self.draft.temporary(ty), self.draft.surroundings());
+        let (place, surroundings) = (self.draft.table_local(ty), self.draft.surroundings());
         let used = TableUse { item, name: name.clone(), place: place.clone(), surroundings };
         self.pending.tables.push(used);
         place

@@ -7,10 +7,9 @@ use super::writer::{Block, Writer};
 use crate::analysis::{Constants, features};
 use crate::code::*;
 use crate::interface::{Access, Features, Format, Resource, Stage, hidden};
-use std::collections::BTreeSet;
 
-/// The most fields that WGSL promises a struct.
-const MOST_FIELDS: usize = 1023;
+/// A block of more words than this is an array.
+const MOST_FIELDS: u64 = 256;
 
 impl Writer<'_> {
     /// Names every variable that is no local, so that parameters have the first choice.
@@ -37,19 +36,19 @@ impl Writer<'_> {
         });
     }
 
-    /// Makes the block a struct, if its words are few and all named by constants.
+    /// Makes the block a struct, if its words are few and all named by constants. Unused words are
+    /// fields too, since naga leaves `@size` out of its GLSL.
     fn name_fields(&mut self, block: VariableId) {
-        let mut words = BTreeSet::from([0]);
+        let mut last = 0;
         each_instruction(&self.function.body, &mut |instruction| {
             let pointer = instruction.target.filter(|pointer| pointer.variable == block);
-            words.extend(pointer.and_then(|pointer| self.known(pointer.element?)));
+            last = last.max(pointer.and_then(|pointer| self.known(pointer.element?)).unwrap_or(0));
         });
         let length = self.array_length(self.function.variable(block));
-        let is_inside = words.last().copied() < length;
-        if is_inside && words.len() <= MOST_FIELDS && !self.usage(block).is_indexed {
+        if Some(last) < length && last < MOST_FIELDS && !self.usage(block).is_indexed {
             let mut names = Names::default();
-            let field = |word: u64| (word as u32, names.fresh(&self.word_name(word as u32)));
-            self.fields = words.into_iter().map(field).collect();
+            self.fields =
+                (0..=last as u32).map(|word| names.fresh(&self.word_name(word))).collect();
         }
     }
 
@@ -147,12 +146,8 @@ impl Writer<'_> {
     }
 
     fn block_struct(&self) -> String {
-        let nexts = self.fields.keys().skip(1).map(Some).chain([None]);
-        let field = |((word, name), next): ((&u32, &String), Option<&u32>)| match next {
-            Some(next) if next - word > 1 => format!("@size({}) {name}: u32", 4 * (next - word)),
-            _ => format!("{name}: u32"),
-        };
-        structure("Uniforms", &Vec::from_iter(self.fields.iter().zip(nexts).map(field)))
+        let fields = self.fields.iter().map(|name| format!("{name}: u32"));
+        structure("Uniforms", &Vec::from_iter(fields))
     }
 
     /// The slots that a variable takes, each with its declaration.

@@ -96,7 +96,8 @@ impl Writer<'_> {
         place.reads.extend(usage.is_written.then_some(pointer.variable));
         let Some(element) = pointer.element else { return place };
         let length = self.array_length(variable);
-        let mut index = self.take_if(element, |index| length.is_none_or(|length| index < length));
+        // A constant index must fit the length, and for a buffer the longest that there could be.
+        let mut index = self.take_if(element, |index| index < length.unwrap_or(1 << 31));
         if is_repeated {
             index = self.steady(index);
         }
@@ -122,7 +123,7 @@ impl Writer<'_> {
     fn uniform(&mut self, block: Expression, word: Id, index: Expression) -> Expression {
         let number = |number: u64| Expression::literal(Ty::WORD, number, false);
         match self.known(word).filter(|_| index.is_constant) {
-            Some(word) if !self.fields.is_empty() => block.field(&self.fields[&(word as u32)]),
+            Some(word) if !self.fields.is_empty() => block.field(&self.fields[word as usize]),
             Some(word) => block.index(&number(word / 4)).component(word as u32 % 4),
             None => {
                 let index = self.steady(index);

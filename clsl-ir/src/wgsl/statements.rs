@@ -8,8 +8,14 @@ use crate::code::*;
 use crate::program::Program;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// How deep WGSL lets braces nest, less those of a compare-and-swap.
-const DEEPEST: usize = 126;
+/// How deep branches and loops may nest. Of the 127 levels that there are, `main` and a
+/// compare-and-swap's loop take theirs, and Chromium counts a statement and its braces as two.
+fn deepest(dialect: Dialect) -> usize {
+    match dialect {
+        Dialect::Naga => 125,
+        Dialect::Standard => 61,
+    }
+}
 
 /// The module of `function`, which is `program`'s after a [`Target`](super::Target)'s passes.
 pub fn write(
@@ -21,7 +27,8 @@ pub fn write(
     let mut writer = Writer::new(function, program, block);
     writer.name_globals();
     let leave = if writer.outputs().is_empty() { "return;" } else { "return stageOutputs;" };
-    let mut body = Body { writer, declarations: locals::declarations(function), count: 0, leave };
+    let declarations = locals::declarations(function);
+    let mut body = Body { writer, declarations, count: 0, leave, deepest: deepest(dialect) };
     body.sequence(&function.body, &[])?;
     if leave != "return;" && function.body.last() != Some(&Node::Return) {
         body.writer.line(leave);
@@ -36,14 +43,16 @@ struct Body<'a> {
     count: usize,
     /// The statement that ends the shader.
     leave: &'static str,
+    deepest: usize,
 }
 
 impl Body<'_> {
     /// `zeros` are locals that were declared just before, and so need no store of zero here.
     fn sequence(&mut self, nodes: &[Node], zeros: &[VariableId]) -> Result<(), String> {
-        if self.writer.depth > DEEPEST {
+        let deepest = self.deepest;
+        if self.writer.depth > deepest + 1 {
             return Err(format!(
-                "its branches and loops nest over {DEEPEST} deep, which WGSL forbids"
+                "its branches and loops nest over {deepest} deep, which WGSL forbids"
             ));
         }
         // A value with one use can wait for it, if that is in this sequence.

@@ -28,7 +28,7 @@ pub struct Writer<'a> {
     /// The sampler of each texture that is sampled.
     pub samplers: BTreeMap<VariableId, String>,
     /// The fields of the uniform block, by word, unless it is an array.
-    pub fields: BTreeMap<u32, String>,
+    pub fields: Vec<String>,
     /// What stands for each value that has been met, and how many of its uses are still to come.
     pub values: Vec<Option<Expression>>,
     pub uses: Vec<u32>,
@@ -85,7 +85,7 @@ impl<'a> Writer<'a> {
             usages: Usage::of_each(function),
             variables: vec![String::new(); function.variables.len()],
             samplers: BTreeMap::new(),
-            fields: BTreeMap::new(),
+            fields: Vec::new(),
             values: vec![None; function.values.len()],
             uses: function.use_counts(),
             readers: Vec::new(),

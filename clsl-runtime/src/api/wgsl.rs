@@ -24,7 +24,8 @@ pub struct Wgsl {
 
 impl Wgsl {
     /// Writes shader `S` for a device with these features. `constants` gives each of its `&constant`s
-    /// a value by its name in the shader, as wgpu's own pipeline constants do; a boolean is 0 or 1.
+    /// a value by its name or its field's, as wgpu's own pipeline constants do. A boolean is 0 or 1,
+    /// and an integer is below 2^53.
     pub fn of<S: Shader>(features: wgpu::Features, constants: &[(&str, f64)]) -> Result<Wgsl> {
         let (program, target) = (program_of::<S>()?, standalone_target(features));
         let (shader, missing) = (program.name.clone(), target.missing(program));
@@ -43,17 +44,22 @@ impl Wgsl {
 
 /// The id and the bits of each of the program's constants, or what is wrong with those given.
 fn by_id(program: &Program, given: &[(&str, f64)]) -> Result<Vec<(u32, u64)>, String> {
-    let is_known =
-        |name: &str| program.constants.iter().any(|it| it.name.eq_ignore_ascii_case(name));
+    let is_same = |a: &str, b: &str| a.replace('_', "-").eq_ignore_ascii_case(&b.replace('_', "-"));
+    let is_known = |name: &str| program.constants.iter().any(|it| is_same(&it.name, name));
     if let Some((name, _)) = given.iter().find(|(name, _)| !is_known(name)) {
         return Err(format!("it has no constant `{name}`"));
     }
     let mut constants = Vec::new();
     for (id, clsl_ir::Constant { name, scalar }) in (0..).zip(&program.constants) {
-        let found = given.iter().find(|(given, _)| given.eq_ignore_ascii_case(name));
+        let found = given.iter().find(|(given, _)| is_same(given, name));
         let &(_, value) = found.ok_or_else(|| format!("`{name}` has no value"))?;
         let bits =
             bits_of(value, *scalar).ok_or_else(|| format!("`{name}` cannot hold {value}"))?;
+        if !scalar.is_float() && value.abs() >= (1u64 << f64::MANTISSA_DIGITS) as f64 {
+            return Err(format!(
+                "`{name}` is given {value}, which an f64 may have rounded. Make it a uniform"
+            ));
+        }
         constants.push((id, bits));
     }
     if let Some(function) = &program.function {

@@ -1,7 +1,7 @@
 //! The kinds of device. Each runs what it is given, by the terms of [`contract`].
 
 #[cfg_attr(
-    not(all(feature = "vulkan", feature = "wgpu")),
+    any(not(all(feature = "vulkan", feature = "wgpu")), target_family = "wasm"),
     allow(dead_code, reason = "parts serve only one back end")
 )]
 pub(crate) mod contract;

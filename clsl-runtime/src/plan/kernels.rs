@@ -190,7 +190,10 @@ fn check_bindings(limits: &Limits, program: &Program) -> Result<()> {
     let images = (program.bindings.len() - buffers) as u64;
     let hidden = [program.log_binding, program.failure_binding].iter().flatten().count();
     let buffers = (buffers + hidden) as u64;
-    check_limit(buffers, limits.max_buffers, "max_buffers", of("the number of buffers"))?;
+    check_limit(buffers, limits.max_buffers, "max_buffers", || {
+        let aside = if hidden == 0 { "" } else { ", with those that FORMAT and ASSERT take," };
+        of("the number of buffers")() + aside
+    })?;
     check_limit(images, limits.max_images, "max_images", of("the number of images"))?;
     let (colors, subject) =
         (program.stage == Stage::Fragment, of("the number of buffers and images"));
@@ -202,8 +205,13 @@ fn check_bindings(limits: &Limits, program: &Program) -> Result<()> {
         let (outputs, allowed) = (all - textures as u64, limits.max_fragment_outputs);
         check_limit(outputs, allowed, "maxFragmentCombinedOutputResources", subject)?;
     }
-    let (bytes, subject) = (program.block_bytes().into(), of("the size in bytes of the uniforms"));
-    check_limit(bytes, limits.max_uniform_bytes, "max_uniform_bytes", subject)
+    let subject = || of("the size in bytes of the uniforms")() + ", with those that clsl adds,";
+    check_limit(
+        program.block_bytes().into(),
+        limits.max_uniform_bytes,
+        "max_uniform_bytes",
+        subject,
+    )
 }
 
 fn check_sizes(limits: &Limits, name: &str, sizes: &Sizes) -> Result<()> {

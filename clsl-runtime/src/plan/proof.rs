@@ -101,9 +101,15 @@ impl Proved<'_> {
             return Ok(());
         }
         let (name, form) = (&self.program.name, form(self.program, ceiling.site));
+        let mut factors = ceiling.terms.iter().flat_map(|(_, factors)| factors);
+        let has_sign = factors.any(|factor| {
+            matches!(factor, Quantity::Uniform(_)) && self.values(counts)(*factor) >> 31 != 0
+        });
+        let aside =
+            if has_sign { ", which has a uniform that is negative or past 2^31," } else { "" };
         Err(Error::Limit {
             subject: format!(
-                "in this dispatch of shader `{name}`, the reach of the arithmetic for {form}"
+                "in this dispatch of shader `{name}`, the reach of the arithmetic for {form}{aside}"
             ),
             limit: NO_WRAP,
             asked: ceiling.total(self.values(counts)).try_into().unwrap_or(u64::MAX),

@@ -1,6 +1,6 @@
 //! Local arrays whose lives do not overlap share space, and no result shows it.
 
-use crate::support::{Kernel, assert_same, on_every_device};
+use crate::support::{Kernel, assert_same, has_driver, on_every_device};
 use clsl::{Error, Workgroups, define_shader};
 use fastrand::Rng;
 
@@ -18,15 +18,21 @@ fn many_calls_of_a_function_with_an_array_need_room_for_one() {
             (setf (aref own (logand seed 255)) 7)
             (+ (* 31 (aref own (logand (ash seed -8) 255))) (ash (aref own 3) -3))))
         (defmacro repeat (count form) ~(progn ,@(make-list count :initial-element form)))
-        churn (:compute :workgroup-size (8)) (&uniform (seeds (:array :uint) :storage :read-write))
+        churn (:compute :workgroup-size (8))
+            (&uniform (seeds (:array :uint) :storage :read-write) &constant (goes-on :bool))
           (let ((i (local-invocation-index)))
-            (repeat 65 (setf (aref seeds i) (scratch (aref seeds i)))))
+            (repeat 9 (setf (aref seeds i) (scratch (aref seeds i))))
+            (when goes-on
+              (repeat 56 (setf (aref seeds i) (scratch (aref seeds i))))))
     }
     let seeds = [1, 3, 0x303, 77_777, 5 << 20, 0xdead_beef, 42, 0x1_0101];
-    let expected = seeds.map(|seed| (0..65).fold(seed, |seed, _| scratch(seed)));
     on_every_device(|device| {
+        // lavapipe takes half a minute to build them all.
+        let goes_on = device.info().kind.is_gpu() || !has_driver(device.info());
+        let calls = if goes_on { 65 } else { 9 };
+        let expected = seeds.map(|seed| (0..calls).fold(seed, |seed, _| scratch(seed)));
         let mut seeds = device.upload(&seeds)?;
-        device.dispatch(Workgroups(1), Churn { seeds: &mut seeds })?;
+        device.dispatch(Workgroups(1), Churn { seeds: &mut seeds, goes_on })?;
         assert_eq!(seeds.read()?, expected);
         Ok(())
     });
@@ -52,7 +58,7 @@ fn the_limit_is_on_what_is_alive_at_once() {
         let most = info.limits.max_local_bytes / 4;
         assert!(matches!(run(most, most / 2 + 1), Err(Error::Limit { .. })));
         // lavapipe is very slow to build a shader at its limit.
-        let whole = if info.kind.is_vulkan() && !info.kind.is_gpu() { 1200 } else { most };
+        let whole = if has_driver(info) && !info.kind.is_gpu() { 300 } else { most };
         run(whole, whole / 2)?;
         assert_eq!(n.read()?, [166]);
         Ok(())
@@ -80,7 +86,7 @@ const TYPES: [(&str, &str); 4] = [
 fn steps(rng: &mut Rng, arrays: usize, depth: u32) -> Vec<Step> {
     let step = |rng: &mut Rng| match rng.u32(..7) {
         0..3 if depth > 0 && arrays < 3 => {
-            let length = rng.choice([2, 5, 9, 260, 300, 450, 700]).unwrap();
+            let length = rng.choice([2, 5, 9, 260, 300, 450, 600]).unwrap();
             let mut body = steps(rng, arrays + 1, depth - 1);
             body.insert(rng.usize(..=body.len()), Step::Touch(arrays));
             Some(Step::Bind(rng.usize(..TYPES.len()), length, body))

@@ -79,7 +79,8 @@ fn a_dispatch_in_which_an_index_could_wrap_is_refused() {
         device.dispatch(Indirect(&counts.slice(..1)?), shader)?;
         assert_refused!(numbers.read(), Limit, "wraps", "along x");
         let shader = NumberRuns { spare, numbers: &mut numbers, first: 1, pitch: 1 << 31 };
-        assert_refused!(device.dispatch(Indirect(&counts.slice(1..)?), shader), Limit, "wraps");
+        let refused = device.dispatch(Indirect(&counts.slice(1..)?), shader);
+        assert_refused!(refused, Limit, "wraps", "negative or past 2^31");
         assert_eq!(numbers.read()?, [0, 0]);
         let shader = NumberRuns { spare, numbers: &mut numbers, first: 1, pitch };
         device.dispatch(Indirect(&counts.slice(1..)?), shader)?;
@@ -132,6 +133,32 @@ fn a_stride_of_the_count_asked_for_allows_no_invocation_past_it() {
         device.dispatch(Invocations(6), AddOne { numbers: &mut numbers })?;
         device.dispatch(Workgroups(3), AddOne { numbers: &mut numbers })?;
         assert_eq!(numbers.read()?, [3; 20]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_butterfly_is_proved_at_any_distance() {
+    define_shader! {
+        butterfly (:compute :workgroup-size (4) :prove (:race-free))
+            (&uniform (numbers (:array :uint) :storage :read-write) &constant (distance :uint))
+          (multiple-value-bind (group offset) (floor (x (global-invocation-id)) distance)
+            (let ((i (+ (* 2 distance group) offset)))
+              (rotatef (aref numbers i) (aref numbers (+ i distance)))))
+    }
+    on_every_device(|device| {
+        for distance in [2, 3, 1 << 19, 3 << 20, 1 << 29] {
+            let mut expected = Vec::from_iter(1..=8);
+            let mut numbers = device.upload(&expected)?;
+            device.dispatch(Workgroups(1), Butterfly { numbers: &mut numbers, distance })?;
+            let distance = distance as usize;
+            for i in (0..4).map(|id| id / distance * 2 * distance + id % distance) {
+                let own = expected[i];
+                expected[i] =
+                    expected.get_mut(i + distance).map_or(0, |it| std::mem::replace(it, own));
+            }
+            assert_eq!(numbers.read()?, expected);
+        }
         Ok(())
     });
 }

@@ -289,6 +289,14 @@
 (8 8)
 (when (< i pitch) (setf (aref dst (+ (* [ly|gy] pitch) i)) gy))
 
+; DST: one column too many
+(8 8)
+(when ([<=|<] i pitch) (setf (aref dst (+ (* gy pitch) i)) gy))
+
+; DST: one turn too many for a row
+(64)
+(dotimes (k [(1+ count)|count]) (setf (aref dst (+ (* i count) k)) i))
+
 ; DST: workgroups in three axes
 (2 2 2)
 (when (and (< i 8) (< gy 8)) (setf (aref dst (+ (* 64 [lz|gz]) (* 8 gy) i)) gz))

@@ -133,6 +133,11 @@
 (64)
 (setf (aref dst (+ (* group pitch) me)) me)
 
+; Rows that are a multiple of 16 long
+(64)
+(when (< me pitch)
+  (setf (aref dst (+ (* group pitch) (* (mod me 16) (floor pitch 16)) (floor me 16))) me))
+
 ; A modulus
 (64)
 (setf (aref dst (mod i pitch)) me)

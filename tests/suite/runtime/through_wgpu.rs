@@ -95,6 +95,25 @@ fn buffers_cross_both_ways_in_the_order_of_submission() {
 }
 
 #[test]
+fn a_buffer_that_is_mapped_is_refused_and_the_device_goes_on() {
+    on_own_device(Default::default(), |device, gpu, _| {
+        let description = wgpu::BufferDescriptor {
+            label: None,
+            size: 16,
+            usage: USABLE,
+            mapped_at_creation: true,
+        };
+        let mapped = gpu.create_buffer(&description);
+        assert_refused!(device.buffer_from_wgpu::<u32>(mapped.clone()), Invalid, "mapped");
+        mapped.unmap();
+        assert_eq!(device.buffer_from_wgpu::<u32>(mapped)?.read()?, [0; 4]);
+        let plain = buffer(gpu, 16, BufferUsages::COPY_SRC);
+        assert_refused!(device.buffer_from_wgpu::<u32>(plain), Invalid, "COPY_DST and STORAGE");
+        Ok(())
+    });
+}
+
+#[test]
 fn a_buffer_that_the_application_holds_never_serves_as_another() {
     on_own_device(Default::default(), |device, _, _| {
         let kept = device.upload(&[1u32; 4])?.to_wgpu()?.buffer().clone();
@@ -251,6 +270,18 @@ fn copies_and_fills_of_odd_bytes_may_take_many_dispatches() {
         }
         Ok(())
     });
+}
+
+#[test]
+fn wgsl_refuses_a_constant_that_an_f64_may_have_rounded() {
+    define_shader! {
+        seeded (:compute :workgroup-size (1))
+            (&uniform (out :uint64 :storage :read-write) &constant (first-seed :uint64))
+          (setf out first-seed)
+    }
+    let of = |seed: u64| Wgsl::of::<Seeded>(Features::SHADER_INT64, &[("first_seed", seed as f64)]);
+    assert!(of((1 << 53) - 1).unwrap().source.contains("0x1fffffffffffff"));
+    assert_refused!(of((1 << 53) + 1), Constants, "`first-seed`", "rounded");
 }
 
 #[test]

@@ -17,6 +17,18 @@ fn bytes_that_neighbours_write_are_all_kept() {
 }
 
 #[test]
+fn a_constant_index_may_be_negative() {
+    let body =
+        "(setf (aref output i) (loop (declare (unroll)) for k from -1 to 1 sum (aref input k)))
+                (dotimes (k 2) (declare (unroll)) (setf (aref output (- -1 k)) 9))";
+    let kernel = kernel(":uint", "", body);
+    on_every_device(|device| {
+        assert_same(&kernel.run(device, 1, &[1u32, 2, 4], 64)?, &[3; 64]);
+        Ok(())
+    });
+}
+
+#[test]
 fn components_that_neighbours_write_are_all_kept() {
     let body = "(setf (aref (aref tile (floor i 4)) (mod i 4)) (* 3 i))
                 (barrier)

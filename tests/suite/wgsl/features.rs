@@ -54,7 +54,7 @@ fn only_what_wgsl_cannot_do_is_missing() {
 
 #[test]
 fn code_that_nests_too_deep_is_an_error() {
-    let nested = |depth: usize| {
+    let nested = |dialect, depth: usize| {
         let under = |first: usize, form: &str| {
             let opens = String::from_iter(
                 (0..depth / 2).map(|n| format!("(when (/= word {}) ", first + n)),
@@ -71,9 +71,13 @@ fn code_that_nests_too_deep_is_an_error() {
             )
         };
         let thread = std::thread::Builder::new().stack_size(64 << 20).spawn(compile).unwrap();
-        let target = Target::new(Dialect::Standard, Features::empty());
+        let target = Target::new(dialect, Features::empty());
         target.module(thread.join().unwrap().program(), Pipeline::default())
     };
-    assert!(nested(124).is_ok());
-    assert!(nested(130).unwrap_err().contains("nest over 126 deep"));
+    for (dialect, deepest) in [(Dialect::Standard, 61), (Dialect::Naga, 125)] {
+        // The store's range check is one level more.
+        assert!(nested(dialect, deepest - 1).is_ok());
+        let refusal = nested(dialect, deepest + 1).unwrap_err();
+        assert!(refusal.contains(&format!("nest over {deepest} deep")), "{refusal}");
+    }
 }

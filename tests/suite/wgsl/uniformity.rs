@@ -29,10 +29,10 @@ const CASES: &[Case] = &[
         "(block b (dotimes (k 2) (when (= k (+ one 5)) (return-from s))) (dotimes (k 2) (when (< i 3) (return-from b))) (incf sum 100)) (incf sum (turn))",
         |i| next(i) + if i < 3 { 0 } else { 100 },
     ),
-    // All who enter an arm leave it by one way or another.
+    // All leave a block that has barriers, by one way or another.
     (
-        "(when (zerop one) (when (< i 3) (return-from s)) (setf (aref output i) 5) (return-from s)) (incf sum (turn))",
-        next,
+        "(block b (incf sum (turn)) (when (< i 3) (return-from b)) (incf sum 100)) (incf sum (turn))",
+        |i| 2 * next(i) + if i < 3 { 0 } else { 100 },
     ),
 ];
 

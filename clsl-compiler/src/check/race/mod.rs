@@ -162,6 +162,9 @@ impl Race<'_> {
         let is_atomic = accesses.map(|access| access.op.atomic_order().is_some());
         let is_increment = |form: &&Form| matches!(form.head(), Some("INCF" | "DECF"));
         let is_update = *is_update || [first, second].iter().any(is_increment);
+        let are_stores =
+            accesses.iter().all(|access| matches!(access.op, Op::Store | Op::ImageStore));
+        let is_one_store = are_stores && first.span == second.span && !is_update;
         const ATOMIC: &str = "use an atomic, such as ATOMIC-INCF in place of INCF";
         match cause {
             Cause::Crowd if is_update => format!("To update one place from many invocations, {ATOMIC}."),
@@ -188,13 +191,20 @@ impl Race<'_> {
                 fence.unwrap_or_default()
             ),
             Cause::Subgroups => format!("They are in different subgroups, so put {barrier} in place of the (SUBGROUP-BARRIER)."),
+            Cause::NextTurn if is_one_store => format!(
+                "The second is in a later turn of a loop. If the turns are meant for different places, mend the index or the loop's step. Otherwise put {barrier} at the end of the loop's body, where every invocation reaches it."
+            ),
             Cause::NextTurn => format!(
                 "The second is in a later turn of a loop. Put {barrier} at the end of the loop's body, where every invocation reaches it."
             ),
             Cause::NoBarrier if !accesses[0].op.writes_target() && holds(second, first) => format!(
-                "Read into a variable first, and put {barrier} before the write, where every invocation reaches it."
+                "Read into a variable first, and put {barrier} before the write, where every invocation reaches it.{}",
+                fence.map_or("", |_| " If another workgroup reaches these places too, write to another buffer or image instead.")
             ),
-            Cause::NoBarrier if accesses.iter().all(|access| matches!(access.op, Op::Store | Op::ImageStore)) => format!(
+            Cause::NoBarrier if are_stores && self.origins()[0] == self.origins()[1] => {
+                "Give each invocation places of its own.".into()
+            }
+            Cause::NoBarrier if are_stores => format!(
                 "If they are meant for different places, mend an index. Otherwise put {barrier} between them, where every invocation reaches it."
             ),
             Cause::NoBarrier => format!(

@@ -32,6 +32,13 @@ impl Draft {
         }
     }
 
+    /// A local that will be [given a table](Self::give_table).
+    pub fn table_local(&mut self, ty: Type) -> Place {
+        let place = self.temporary(ty);
+        self.holdings.last_mut().into_iter().for_each(|holding| *holding = Holding::Table);
+        place
+    }
+
     pub fn give_table(&mut self, place: &Place, table: Option<Rc<Table>>) {
         if let Some(local) = self.local_of(place) {
             local.table = table;
@@ -163,6 +170,9 @@ impl Draft {
             self.value(TreeOp::Load { place: place.clone(), for_update }, place.ty.clone(), form);
         let notes = &mut self.notes[value.0 as usize];
         notes.is_copy = is_copy;
+        let holding = place.local().map(|local| &self.holdings[local.0 as usize]);
+        notes.has_element = matches!(holding, Some(Holding::Table));
+        notes.is_typed_by_literals = notes.has_element;
         if place.path.is_empty() {
             notes.read_from = place.local();
         }

@@ -49,6 +49,8 @@ enum Holding {
     Unclaimed,
     /// It has a name, or a second reference.
     Claimed,
+    /// It is a use of a `defconstant` that is an array or a struct.
+    Table,
     /// It is a variable that holds a number, and started as this.
     Variable(Rc<Argument>),
 }

@@ -15,6 +15,8 @@ pub struct Notes {
     pub is_of_literals: bool,
     /// Whether it has its type from literals alone, as `(ash 1 n)` has.
     pub is_typed_by_literals: bool,
+    /// Whether some of those are a table's.
+    pub has_element: bool,
     /// Whether one of those is too large for an `:int`.
     pub exceeds_int: bool,
     /// Whether it would be another number if those were wider.
@@ -30,6 +32,7 @@ impl Notes {
         literal: None,
         is_of_literals: false,
         is_typed_by_literals: false,
+        has_element: false,
         exceeds_int: false,
         depends_on_width: false,
         is_copy: false,
@@ -69,12 +72,14 @@ impl Draft {
                 number.is_some_and(|(other, _)| self.body.types.are_one(var, other))
             };
             let mut sharers = operands.iter().filter(shares_type).peekable();
+            let has_element = sharers.clone().any(|operand| self.notes(*operand).has_element);
             let is_typed_by_literals = is_of_literals
                 || (sharers.peek().is_some()
                     && sharers.all(|operand| self.notes(*operand).is_typed_by_literals));
             self.notes[result.0 as usize] = Notes {
                 is_of_literals,
                 is_typed_by_literals,
+                has_element,
                 exceeds_int,
                 depends_on_width,
                 ..Notes::NONE

@@ -392,7 +392,17 @@ impl Typer<'_, '_> {
             (false, true) if notes.is_of_literals && !notes.depends_on_width => {
                 return self.draft.widen(var);
             }
-            (false, false) | (true, true) if notes.is_typed_by_literals && is_wide => scalar,
+            // The table may be a variable's too, and so have other uses.
+            (false, _) if notes.is_typed_by_literals && notes.has_element => {
+                let is_widened =
+                    scalar.size() == 8 && !scalar.is_float() && !notes.depends_on_width;
+                return self.pending.make_room_later(var, is_widened);
+            }
+            (false, false) | (true, true)
+                if notes.is_typed_by_literals && !notes.has_element && is_wide =>
+            {
+                scalar
+            }
             // It may be a variable's type, which a later use can still settle.
             _ if scalar == Scalar::Double => return self.pending.prefer_double_later(var),
             _ => return,

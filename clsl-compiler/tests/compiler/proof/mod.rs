@@ -123,7 +123,17 @@ fn the_error_gives_a_witness_or_the_access_in_doubt() {
             "(setf",
             "of different workgroups may reach one place of DST",
         ),
-        ("(when (oddp (aref src i)) (setf total 1))", "(setf", "or put a (BARRIER) between them"),
+        ("(when (oddp (aref src i)) (setf total 1))", "(setf", "(WHEN (< COLUMN WIDTH) ...). If"),
+        (
+            "(when (zerop me) (setf total 1)) (when (oddp (aref src i)) (setf (aref dst i) total))",
+            "(setf total",
+            "or put a (BARRIER) between them",
+        ),
+        (
+            "(setf (aref tile me) 0) (atomic-incf (aref tile (aref src i)))",
+            "(setf",
+            "Put a (BARRIER) between them, compute the index",
+        ),
         (
             "(when (= 1 (atomic-load (aref dst 0) :order :acquire)) (setf total 1))",
             "(setf",

@@ -74,6 +74,9 @@ fn each_cause_has_its_mend() {
             "(dotimes (k 2) (setf (aref tile me) k) (barrier) (incf (aref out i) (aref tile 0)))",
             "Put a (BARRIER) at the end of the loop's body",
         ),
+        ("(setf (aref out i) (aref out (1+ i)))", "write to another buffer"),
+        ("(loop for k from me below 64 by 32 do (setf (aref tile k) n))", "the loop's step"),
+        ("(setf (vref out (* 3 i) 4) (uvec4 n))", "places of its own"),
         (&exchange(""), "Put (MEMORY-BARRIER-BUFFER) and then (BARRIER) after the first"),
         (&exchange("(barrier)"), "Put (MEMORY-BARRIER-BUFFER) before the (BARRIER)"),
         (

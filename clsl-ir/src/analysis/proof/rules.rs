@@ -115,13 +115,18 @@ impl Reader<'_> {
             (Op::ISub, &[a, b]) => self.number(a).minus(&self.number(b)),
             (Op::INeg, &[a]) => self.number(a).scaled(-1),
             (Op::Not, &[a]) => Number::constant(limits(bits, false).1).minus(&self.number(a)),
-            (Op::IMul, &[a, b]) => self.factor(a).times(&self.factor(b)),
+            (Op::IMul, &[a, b]) => {
+                let (a, b) = if self.terms.value(a).is_some() { (b, a) } else { (a, b) };
+                let by = self.factor(b);
+                self.product(a, &by)
+            }
             (Op::ShiftLeft, &[a, _]) if self.terms.value(a) == Some(1) => {
                 self.unknown(term, false, (1, 1 << (bits - 1)))
             }
             (Op::ShiftLeft, &[a, count]) => {
                 let power = self.power(count, bits);
-                self.factor(a).times(&self.word(power))
+                let by = self.word(power);
+                self.product(a, &by)
             }
             (Op::UShiftRight | Op::SShiftRight, &[a, count]) => {
                 let power = self.power(count, bits);
@@ -149,6 +154,30 @@ impl Reader<'_> {
     fn factor(&mut self, term: Term) -> Number {
         let tested = self.notes.values.get(&(term, false)).filter(|_| !self.terms[term].is_local);
         tested.cloned().unwrap_or_else(|| self.number(term))
+    }
+
+    /// A quotient's own ceiling is rounded up, which a large scale would magnify. So a multiple of
+    /// one takes its ceiling from the dividend.
+    fn product(&mut self, term: Term, by: &Number) -> Number {
+        let (factor, bits) = (self.factor(term), self.terms[term].bits);
+        let mut product = factor.times(by);
+        let Shape::Apply(op, operands) = self.terms[term].shape.clone() else { return product };
+        let divisor = match (op, &operands[..]) {
+            (Op::UDiv, &[_, divisor]) => self.terms.value(divisor),
+            (Op::UShiftRight, &[_, count]) => {
+                let power = self.power(count, bits);
+                self.terms.value(power)
+            }
+            _ => None,
+        };
+        if let Some(divisor) = divisor.map(i128::from).filter(|divisor| *divisor > 0)
+            && let Some(scale) = by.sum.as_constant().filter(|scale| *scale >= divisor)
+            && factor.fits(limits(bits, false))
+        {
+            let above = self.word(operands[0]).scaled((scale + divisor - 1) / divisor);
+            product.cap(&above, 0);
+        }
+        product
     }
 
     fn power(&mut self, count: Term, bits: u8) -> Term {

@@ -41,7 +41,8 @@ impl<'a> Explainer<'a> {
         };
         let sources = self.index_sources(&accesses);
         let free = Vec::from_iter(self.parameters.among(&sources).into_iter().filter(is_free));
-        if free.iter().any(|parameter| self.setting.is_small(*parameter)) {
+        let mut small = free.iter().filter(|parameter| self.setting.is_small(**parameter));
+        if !small.all(|parameter| self.is_row_length(*parameter, &sources)) {
             return false;
         }
         let (mut masks, mut counts): (Vec<Id>, Vec<Id>) = (Vec::new(), Vec::new());
@@ -55,6 +56,24 @@ impl<'a> Explainer<'a> {
         let masks = masks.into_iter().filter_map(|mask| self.parameters.behind(mask));
         let counts = self.parameters.among(&self.graph.sources(&counts, &[]));
         !masks.chain(counts).any(|parameter| is_free(&parameter))
+    }
+
+    /// Whether the shader is written for any value of `parameter`: a test against it leads to both
+    /// accesses, and their `indices` only add it and multiply by it.
+    fn is_row_length(&self, parameter: usize, indices: &Sources) -> bool {
+        let is_bound =
+            |operation: &(Op, &[Id])| self.parameters.bound_in(*operation) == Some(parameter);
+        let is_tested = |access: &&Access| {
+            self.graph.sources(&[], &[access.node]).operations.iter().any(is_bound)
+        };
+        let is_plain = |operation @ (op, operands): &(Op, &[Id])| {
+            matches!(op, Op::IAdd | Op::IMul | Op::Store)
+                || is_bound(operation)
+                || !self.parameters.among(&self.graph.sources(operands, &[])).contains(&parameter)
+        };
+        self.setting.is_short_row(parameter)
+            && self.accesses().iter().all(is_tested)
+            && indices.operations.iter().all(is_plain)
     }
 
     pub fn witness(&self) -> Witness {

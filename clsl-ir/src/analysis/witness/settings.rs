@@ -13,13 +13,15 @@ use crate::program::Program;
 /// More than the elements that the workgroups of a trial usually reach between them.
 const LARGE: u64 = 4096;
 const SMALL: u64 = 2;
+/// For the length of a row, so that a trial's invocations and turns come to its end.
+const SHORT_ROW: u64 = 8;
 /// For a constant that sizes something, the first of these that fits.
 const SIZES: [u64; 6] = [64, 16, 8, 4, 2, 1];
 const USUAL_INVOCATIONS: u64 = 128;
 pub const MOST_INVOCATIONS: u64 = 1024;
 const MOST_SHARED_BYTES: u64 = 48 << 10;
 const MOST_LOCAL_BYTES: u64 = 4 << 10;
-const MOST_SETTINGS: usize = 6;
+const MOST_SETTINGS: usize = 7;
 const BUFFER_LENGTH: u32 = 1 << 20;
 /// The checked device's, by default.
 const SUBGROUP_SIZE: u32 = 32;
@@ -65,6 +67,10 @@ impl Setting {
     /// Whether a parameter's value is less than a count or an offset is likely to be.
     pub fn is_small(&self, parameter: usize) -> bool {
         self.values[parameter] < LARGE
+    }
+
+    pub fn is_short_row(&self, parameter: usize) -> bool {
+        self.values[parameter] == SHORT_ROW
     }
 }
 
@@ -124,6 +130,43 @@ impl<'a> Parameters<'a> {
             .position(|parameter| parameter.offset.is_some() && parameter.offset == offset)
     }
 
+    /// The parameter that this operation takes for a bound, with or without a literal added.
+    pub fn bound_in(&self, (op, operands): (Op, &[Id])) -> Option<usize> {
+        let nudged = |id: Id| match self.definition(id)? {
+            (Op::IAdd | Op::ISub, &[a, b]) if self.graph.function.constant(b).is_some() => {
+                self.behind(a)
+            }
+            _ => None,
+        };
+        let is_order = matches!(op, Op::ULess | Op::UAtMost | Op::SLess | Op::SAtMost);
+        let sides = operands.iter().filter(|_| is_order);
+        sides.filter_map(|id| self.behind(*id).or_else(|| nudged(*id))).next()
+    }
+
+    fn definition(&self, id: Id) -> Option<(Op, &'a [Id])> {
+        match &self.graph.function.value(id).meaning {
+            Meaning::Specialized(op, operands) => Some((*op, operands)),
+            _ => self.graph.instruction(id).map(|it| (it.op, &it.operands[..])),
+        }
+    }
+
+    /// The free parameters that are both a bound and a factor, as the length of a row is.
+    fn row_lengths(&self) -> Vec<usize> {
+        let operations = || {
+            self.graph.nodes.iter().filter_map(|entry| match entry.node {
+                Node::Do(instruction) => Some((instruction.op, &instruction.operands[..])),
+                _ => None,
+            })
+        };
+        let products = operations().filter(|(op, _)| *op == Op::IMul);
+        let factors = products.flat_map(|(_, operands)| operands).filter_map(|id| self.behind(*id));
+        let factors = Vec::from_iter(factors.filter(|index| self.all[*index].role == Role::Free));
+        if factors.is_empty() {
+            return factors;
+        }
+        operations().filter_map(|it| self.bound_in(it)).filter(|it| factors.contains(it)).collect()
+    }
+
     /// The settings to try, the likeliest first. Workgroups lie along `axes`.
     pub fn settings(&self, axes: [bool; 3]) -> Vec<Setting> {
         let Some(large) = self.likeliest() else { return Vec::new() };
@@ -144,6 +187,9 @@ impl<'a> Parameters<'a> {
                 candidates.push(values);
             }
             candidates.insert(2, with_free(Some(SMALL)));
+            let mut values = large.clone();
+            self.row_lengths().into_iter().for_each(|parameter| values[parameter] = SHORT_ROW);
+            candidates.insert(3, values);
         }
         if self.search.is_eager {
             candidates.splice(1..1, [with_free(Some(1)), with_free(Some(0))]);
@@ -212,11 +258,7 @@ impl<'a> Parameters<'a> {
         let function = self.graph.function;
         let tested = |node: &Node| {
             let Node::If { test, .. } = node else { return None };
-            let (op, operands) = match &function.value(*test).meaning {
-                Meaning::Specialized(op, operands) => (*op, operands),
-                _ => self.graph.instruction(*test).map(|test| (test.op, &test.operands))?,
-            };
-            let (Op::IEqual | Op::IUnequal, &[a, b]) = (op, &operands[..]) else { return None };
+            let (Op::IEqual | Op::IUnequal, &[a, b]) = self.definition(*test)? else { return None };
             let parameter = self.behind(a).filter(|index| self.all[*index].role == Role::Free)?;
             Some((parameter, truncate(function.constant(b)?, self.all[parameter].scalar.bits())))
         };

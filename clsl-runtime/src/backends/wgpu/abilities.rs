@@ -90,7 +90,7 @@ impl Abilities {
         let (adapter, theirs) = (gpu.device.adapter_info(), gpu.device.features());
         let (name, kind) = (gpu.health.name.clone(), kind_of(&adapter));
         let limits = limits(&gpu.device.limits());
-        check_usable(&name, &limits)?;
+        check_usable(&name, adapter.backend, &limits)?;
 
         let (mut features, subgroup_size) = (paired_features(theirs), subgroup_size(&adapter));
         if subgroup_size.is_none() {
@@ -144,7 +144,12 @@ fn subgroup_size(adapter: &AdapterInfo) -> Option<u32> {
     Some(adapter.subgroup_min_size).filter(|&size| size == adapter.subgroup_max_size && size != 0)
 }
 
-fn check_usable(name: &str, limits: &Limits) -> Result<()> {
+fn check_usable(name: &str, backend: Backend, limits: &Limits) -> Result<()> {
+    if backend == Backend::Gl {
+        let reason =
+            format!("{name} runs on OpenGL, and clsl needs Vulkan, Metal, Direct3D 12 or WebGPU");
+        return Err(Error::NoDevice { reason });
+    }
     let width = limits.max_workgroup_invocations.min(limits.max_workgroup_size[0]);
     if width >= HELPER_WIDTH && limits.max_buffers >= 4 {
         return Ok(());

@@ -77,7 +77,8 @@ impl DeviceImage {
         if self.texture.usage().contains(needed) {
             return Ok(());
         }
-        Err(Error::invalid(format!("the wgpu texture lacks the usage {needed:?}")))
+        let names = Vec::from_iter(needed.iter_names().map(|(name, _)| name)).join(" and ");
+        Err(Error::invalid(format!("the wgpu texture lacks the usage {names}")))
     }
 
     pub fn row_bytes(&self) -> usize {

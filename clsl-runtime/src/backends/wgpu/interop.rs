@@ -33,13 +33,18 @@ impl Wgpu {
     pub fn import_buffer(&self, buffer: wgpu::Buffer) -> Result<Handle> {
         let (missing, size) = (NEEDED - buffer.usage(), buffer.size());
         if !missing.is_empty() {
-            return Err(Error::invalid(format!("the wgpu buffer lacks the usage {missing:?}")));
+            let names = Vec::from_iter(missing.iter_names().map(|(name, _)| name)).join(" and ");
+            return Err(Error::invalid(format!("the wgpu buffer lacks the usage {names}")));
         }
         if !size.is_multiple_of(4) {
             let reason = format!("the wgpu buffer has {size} bytes, which is not a multiple of 4");
             return Err(Error::invalid(reason));
         }
-        self.check_usable("the wgpu buffer", |encoder| encoder.clear_buffer(&buffer, 0, None))?;
+        self.check_usable("the wgpu buffer", |encoder| {
+            encoder.clear_buffer(&buffer, 0, None);
+            // Only the queue asks whether it is mapped.
+            self.gpu.queue.write_buffer(&buffer, 0, &[]);
+        })?;
         Ok(Arc::new(DeviceBuffer { buffer, is_shared: true.into() }))
     }
 
@@ -101,7 +106,7 @@ impl Wgpu {
         });
         encoded.map_err(|error| match error {
             Error::Driver { reason, .. } => Error::invalid(format!(
-                "{subject} is another device's, or is no longer valid: {reason}"
+                "{subject} is another device's, or is mapped or no longer valid: {reason}"
             )),
             other => other,
         })

@@ -3,6 +3,7 @@
 use super::Wgpu;
 use super::abilities::Abilities;
 use super::draw::RenderPipelines;
+use super::gpu::at_once;
 use super::layout::layout_entries;
 use crate::backends::contract::KernelSource;
 use crate::common::{Error, Result, check_limit, lock};
@@ -91,17 +92,27 @@ impl Kernel {
             force_loop_bounding: wgpu.abilities.assumes_loops_end,
             ..wgpu::ShaderRuntimeChecks::unchecked()
         };
-        wgpu.gpu.attempt(&format!("the pipeline of shader `{name}`"), |device| {
+        let mut complaints = None;
+        let built = wgpu.gpu.attempt(&format!("the pipeline of shader `{name}`"), |device| {
             let source = wgpu::ShaderSource::Wgsl(source.into());
             let description = wgpu::ShaderModuleDescriptor { label, source };
             // SAFETY: clsl's code checks its own ranges and divisors, as on a Vulkan device, and its
             // loops are bounded where a compiler would count on their ending.
             let raw = unsafe { device.create_shader_module_trusted(description, checks) };
+            complaints = at_once(raw.get_compilation_info());
             let layout = device
                 .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries });
             let is_compute = program.stage == Stage::Compute;
             let pipeline = is_compute.then(|| self.compute_pipeline(device, label, &raw, &layout));
             Module { raw, slots, layout, pipeline, render_pipelines: Default::default() }
+        });
+        // wgpu's error leaves out what is wrong with a module.
+        built.map_err(|mut error| {
+            if let Error::Driver { reason, .. } = &mut error {
+                let messages = complaints.iter().flat_map(|info| &info.messages);
+                reason.extend(messages.flat_map(|it| ["\n", &it.message]));
+            }
+            error
         })
     }
 

@@ -11,6 +11,9 @@ use wgpu::{Adapter, Backends, DeviceType, Instance};
 /// The adapters, the best first. Not for a browser.
 pub(crate) fn candidates() -> Result<Vec<Candidate>> {
     let mut adapters = at_once(instance()?.enumerate_adapters(Backends::all())).unwrap_or_default();
+    if adapters.is_empty() && Backends::from_env().is_some() {
+        return Err(no_wgpu("`WGPU_BACKEND` is set, and names no back end that has an adapter"));
+    }
     adapters.sort_by_key(|adapter| match adapter.get_info().device_type {
         DeviceType::DiscreteGpu => 0,
         DeviceType::Cpu => 2,

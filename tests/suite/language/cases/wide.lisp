@@ -2,6 +2,9 @@
 
 (defconstant +big+ 5000000000)
 (defconstant +tenth+ 0.1)
+(defconstant +steps+ #(255 300000 -3))
+(defconstant +words+ #(1 #xB5C0FBCF))
+(defconstant +longs+ #(#(1 2) #(3 #xFFFFFFFFFFFFFFFF)))
 
 (is 5000000001i64 (+ +big+ $1i64))
 (is 18446744073709551615u64 (uint64 #xFFFFFFFFFFFFFFFF))
@@ -79,6 +82,19 @@
 (is 10000000000i64 (let ((m (* 100000 100000))) (int64 m)))
 (is 18446744073709551616.0f64 (double (expt 2 64)))
 (is 1000000000000i64 (int64 1e12))
+
+;; So do a table's.
+(is 1095216660480u64 (uint64 (ash (aref +steps+ $0) 32)))
+(is 4278190080u64 (uint64 (ash (aref +steps+ $0) 24)))
+(is -900000i64 (int64 (* (aref +steps+ $2) (aref +steps+ $1))))
+(is 90000000000u64 (uint64 (* (aref +steps+ $1) 300000)))
+(is 0u64 (uint64 (max 0 (- (aref +steps+ $0) 300))))
+(is 9e10f64 (double (* (aref +steps+ 1) 300000)))
+(is 3049323471u (uint (aref +words+ $1)))
+(is 3049323471f64 (double (aref +words+ $1)))
+(is 18446744073709551615u64 (uint64 (aref +longs+ $1 1)))
+(is -16777216i64 (int64 (reverse-bits (aref +steps+ $0))))
+(is 0i64 (let* ((steps +steps+) (wide (int64 (ash (aref steps 0) 32)))) (if (< (aref steps 0) $256) wide 1)))
 
 ;; A conversion takes a rounded float past the range of an :int.
 (is 30000000000i64 (int64 (floor $30000000000.5f64)))
