@@ -1,7 +1,7 @@
 //! Local arrays whose lives do not overlap share space, and no result shows it.
 
-use crate::support::{Kernel, assert_same, has_driver, on_every_device};
-use clsl::{Error, Workgroups, define_shader};
+use crate::support::{Kernel, assert_same, has_driver, on_devices, on_every_device};
+use clsl::{DeviceKind, Error, Workgroups, define_shader};
 use fastrand::Rng;
 
 fn scratch(seed: u32) -> u32 {
@@ -167,9 +167,13 @@ fn arrays_of_many_lengths_and_types_in_loops_and_branches_keep_their_contents() 
         let mut expected = input.clone();
         expected.iter_mut().for_each(|state| run(&program, state, &mut Vec::new()));
         let kernel = Kernel::new(&text);
-        on_every_device(|device| {
-            assert_same(&kernel.run(device, 1, &input, 16)?, &expected);
-            Ok(())
-        });
+        // Through wgpu, lavapipe takes minutes to build these.
+        on_devices(
+            |info| info.kind != DeviceKind::WgpuSoftware,
+            |device| {
+                assert_same(&kernel.run(device, 1, &input, 16)?, &expected);
+                Ok(())
+            },
+        );
     }
 }
