@@ -236,7 +236,8 @@ pub(super) unsafe fn write<V: Vectors, U: Unit, const ADD: bool>(
                 ones(bits.into()).for_each(|lane| write(slots[lane % CHUNK], lane % CHUNK));
             } else if to.sharing == Sharing::Private && is_run::<V, U>(&to, index) {
                 let run = &mut *to.address(slot, index.0[0]).cast::<[U; CHUNK]>();
-                for (unit, &value) in run.iter_mut().zip(values) {
+                // A copy cannot overlap the run, so this becomes vector instructions.
+                for (unit, value) in run.iter_mut().zip(*values) {
                     *unit = U::of(if ADD { value.wrapping_add((*unit).into()) } else { value });
                 }
             } else {
