@@ -19,7 +19,11 @@ fn each_witness_replays_and_no_plain_race_is_missed() {
         if replay(&subject, &mut random) {
             warned.fetch_add(1, Relaxed);
         } else if is_plain(&text) {
-            let dispatch = subject.dispatch(subject.workgroups(), 256, &[("width", 64)]);
+            // Along several axes the search tries two workgroups each.
+            let workgroups = subject.workgroups();
+            let most = if workgroups.iter().product::<u32>() > 3 { 2 } else { 3 };
+            let dispatch =
+                subject.dispatch(workgroups.map(|count| count.min(most)), 256, &[("width", 64)]);
             assert_eq!(subject.race(&dispatch, &mut |_| None), None, "a race was missed");
             plain.fetch_add(1, Relaxed);
         }

@@ -289,6 +289,10 @@
 (8 8)
 (when (< i pitch) (setf (aref dst (+ (* [ly|gy] pitch) i)) gy))
 
+; DST: only in the second column of workgroups
+(4 4)
+(when (= group 1) (setf (aref dst (+ (* 4 [ly|gy]) lx)) gy))
+
 ; DST: one column too many
 (8 8)
 (when ([<=|<] i pitch) (setf (aref dst (+ (* gy pitch) i)) gy))

@@ -150,13 +150,12 @@ impl<'a> Watch<'a> {
         Some((length.unwrap_or(self.setting.dispatch.buffer_length).into(), element_size.into()))
     }
 
-    /// Runs the first workgroup and those beyond it along each axis, and gives their conflicts.
+    /// Runs the workgroups, those nearest the first before the rest, and gives their conflicts.
     pub fn run(&mut self, trial: &mut Trial) -> Vec<Conflict> {
-        let mut workgroups = vec![[0; 3]];
-        for (axis, count) in self.setting.dispatch.workgroups.into_iter().enumerate() {
-            workgroups
-                .extend((1..count).map(|at| [0, 1, 2].map(|own| if own == axis { at } else { 0 })));
-        }
+        let [x, y, z] = self.setting.dispatch.workgroups;
+        let mut workgroups =
+            Vec::from_iter((0..x * y * z).map(|n| [n % x, n / x % y, n / (x * y)]));
+        workgroups.sort_by_key(|workgroup| workgroup.iter().sum::<u32>());
         let is_between = |target: &Target| target.first != 0 && target.class != SHARED;
         let can_meet = self.targets.iter().any(is_between);
         for workgroup in workgroups {

@@ -90,12 +90,14 @@ fn run(
     worst: &mut Worst,
 ) -> clsl::Result<()> {
     let is_gpu = !matches!(device.info().kind, clsl::DeviceKind::Host | clsl::DeviceKind::Checked);
-    // WGSL lets a compiler take it that there is no NaN, and GPUs' drivers do.
-    let may_lose_nan = device.info().kind == clsl::DeviceKind::WgpuGpu;
+    // WGSL lets a compiler take it that every result is finite, and GPUs' drivers do.
+    let is_finite_only = device.info().kind == clsl::DeviceKind::WgpuGpu;
     let (mut input, mut cases) = (Vec::<Slot>::new(), Vec::new());
     for (index, line) in lines.iter().enumerate() {
         for (x, expected) in &line.cases {
-            if !(is_gpu && expected.meets_subnormal || may_lose_nan && expected.value.is_nan()) {
+            if !(is_gpu && expected.meets_subnormal
+                || is_finite_only && !expected.value.is_finite())
+            {
                 input.push([index as u32, 0]);
                 input.extend(x.iter().map(|operand| Number::float(ty, *operand).slot()));
                 cases.push((line, x, expected));
