@@ -341,6 +341,12 @@ impl Body {
         std::iter::successors(Some(id), |id| self.origin(*id).caller)
     }
 
+    /// The innermost form that leads to `id` and is not a built-in's.
+    pub fn written(&self, id: OriginId) -> OriginId {
+        let is_written = |id: &OriginId| self.origin(*id).form.span.library != LibraryId::PRELUDE;
+        self.chain(id).find(is_written).unwrap_or(id)
+    }
+
     /// The name and type of a whole variable.
     pub fn root(&self, root: Root) -> (&str, &Type) {
         let variable = match root {

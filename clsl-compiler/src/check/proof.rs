@@ -1,9 +1,9 @@
 //! The option `:prove (:race-free)`: the proof, or an error that says what stands in its way.
 
 use super::race::races;
+use crate::ErrorKind;
 use crate::fault::Fault;
 use crate::tree::{Body, OriginId};
-use crate::{ErrorKind, LibraryId};
 use clsl_ir::analysis::{Doubt, Obstacle, Pair, prove};
 use clsl_ir::{Function, Op, Program, Proof, Scalar, Storage};
 
@@ -47,9 +47,7 @@ fn undecided(body: &Body, function: &Function, program: &Program, doubt: &Doubt)
     };
     let origins = pair.sites.map(|site| OriginId(site.unwrap_or(0)));
     let [first, second] = [0, 1].map(|which| {
-        let mut forms = body.chain(origins[which]).map(|id| &body.origin(id).form);
-        let written = forms.find(|form| form.span.library != LibraryId::PRELUDE);
-        let form = written.unwrap_or(&body.origin(origins[which]).form).brief();
+        let form = body.origin(body.written(origins[which])).form.brief();
         format!("the {} in {form}", if pair.writes[which] { "write" } else { "read" })
     });
     let accesses = if first == second { first } else { format!("{first} and {second}") };

@@ -4,6 +4,7 @@
 //! first value. A conversion that can hold that value is given it. Any other use of one that has
 //! wrapped is warned of.
 
+use crate::Warning;
 use crate::builtins::Slot;
 use crate::fault::Fault;
 use crate::folding::Marks;
@@ -11,7 +12,6 @@ use crate::tree::{
     Body, Literal, OriginId, Place, Statement, Step, TreeInstruction, TreeOp, ValueId, WriteSource,
 };
 use crate::types::{Shape, integer_range};
-use crate::{LibraryId, Warning};
 use clsl_ir::{Scalar, signed_value};
 
 #[derive(Clone, Copy)]
@@ -249,9 +249,7 @@ impl Walker<'_> {
         let Some(Known::Wrapped(Wrapped { origin, scalar, .. })) = self.known(value) else {
             return;
         };
-        let form = |origin| &self.body.origin(origin).form;
-        let is_written = |id: &OriginId| form(*id).span.library != LibraryId::PRELUDE;
-        let origin = self.body.chain(origin).find(is_written).unwrap_or(origin);
+        let origin = self.body.written(origin);
         let (least, greatest) = integer_range(scalar);
         let advice = match scalar {
             Scalar::Int => "Put (INT64 ...) or (FLOAT ...) around it, or (THE :INT ...) to wrap.",
@@ -259,7 +257,7 @@ impl Walker<'_> {
         };
         let message = format!(
             "{} wraps, because nothing gives it a type and so it is an :{}, which holds {least} to {greatest}. {advice}",
-            form(origin).brief(),
+            self.body.origin(origin).form.brief(),
             scalar.name()
         );
         self.faults.push(Fault::new(Warning::Overflow, origin, message));

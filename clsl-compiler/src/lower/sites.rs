@@ -1,7 +1,7 @@
 //! The forms that a device's reports can name.
 
 use crate::tree::{Body, OriginId};
-use crate::{LibraryId, Location, Span};
+use crate::{Location, Span};
 use clsl_ir::{Function, Instruction, Node, Program, Proof, Site, each_node_mut};
 use std::collections::BTreeMap;
 
@@ -41,10 +41,7 @@ struct Sites<'a> {
 
 impl Sites<'_> {
     fn index(&mut self, origin: OriginId) -> u32 {
-        let mut forms = self.body.chain(origin).map(|origin| &self.body.origin(origin).form);
-        let form = forms
-            .find(|form| form.span.library != LibraryId::PRELUDE)
-            .unwrap_or(&self.body.origin(origin).form);
+        let form = &self.body.origin(self.body.written(origin)).form;
         *self.indices.entry((form.span, form.head())).or_insert_with(|| {
             let Location { file, line, column } = (self.locate)(form.span);
             self.list.push(Site { file, line, column, form: form.brief() });

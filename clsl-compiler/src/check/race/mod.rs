@@ -5,7 +5,7 @@ mod place;
 use crate::fault::Fault;
 use crate::tree::{Body, OriginId};
 use crate::types::{Length, Type};
-use crate::{Form, LibraryId, Warning};
+use crate::{Form, Warning};
 use clsl_ir::analysis::witness::{Cause, Condition, Reach, Search, Uniform, Witness, witnesses};
 use clsl_ir::{Function, Op, Program, Scalar, Storage, float_value, signed_value};
 
@@ -63,11 +63,8 @@ impl Race<'_> {
         self.witness.accesses.map(|access| OriginId(access.site.unwrap_or(0)))
     }
 
-    /// The innermost form that leads to `origin` and is not a built-in's.
     fn form(&self, origin: OriginId) -> &Form {
-        let mut forms = self.body.chain(origin).map(|id| &self.body.origin(id).form);
-        let written = forms.find(|form| form.span.library != LibraryId::PRELUDE);
-        written.unwrap_or(&self.body.origin(origin).form)
+        &self.body.origin(self.body.written(origin)).form
     }
 
     fn fault(&self) -> Fault {
