@@ -1,4 +1,4 @@
-//! Looks for a race that does not depend on data, by [trials](super::trial) of a few workgroups.
+//! Looks for a race that does not depend on data, by trials of a few workgroups.
 //!
 //! A witness is two sure accesses that nothing could order, so it is never false. Whatever might
 //! order them is taken to, and where the budget runs out the search finds less.
