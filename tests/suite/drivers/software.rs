@@ -2,6 +2,7 @@
 
 use super::case::{Case, words};
 use super::faulty::Driver::{Lavapipe22, Lavapipe26, SwiftShader};
+use super::faulty::except_on;
 use crate::support::on_every_device;
 
 #[test]
@@ -16,6 +17,29 @@ fn a_float_over_a_constant_zero_is_infinite() {
         ((a as f32 - 15.5) / 0.0).to_bits()
     })
     .is_right_everywhere();
+}
+
+#[test]
+fn a_float_over_a_zero_that_the_pipeline_gives_is_infinite() {
+    clsl::define_shader! {
+        divide (:compute :workgroup-size (1))
+            (&uniform (number :float :storage :read-write) &constant (divisor :float))
+          (setf number (/ number divisor))
+    }
+    let is_wrong = |device: &clsl::Device| {
+        let mut number = device.upload(&[2.0])?;
+        device.dispatch(clsl::Workgroups(1), Divide { number: &mut number, divisor: 0.0 })?;
+        Ok(number.read()? != [f32::INFINITY])
+    };
+    let check = |device: &_| is_wrong(device).map(|is_wrong| assert!(!is_wrong));
+    except_on(&[Lavapipe22], "the division by a `&constant` of 0", check, is_wrong);
+}
+
+#[test]
+fn an_exponential_of_nan_is_nan() {
+    let operands = vec![[f32::NAN.to_bits(); 3]];
+    let body = "(if (and (nanp (exp (bitcast :float a))) (nanp (exp2 (bitcast :float b)))) 1 0)";
+    Case::on(operands, body, |_| 1).is_right_except_on(&[SwiftShader], "the lost NaN");
 }
 
 #[test]

@@ -94,7 +94,10 @@ fn run(
     let is_finite_only = device.info().kind == clsl::DeviceKind::WgpuGpu;
     let (mut input, mut cases) = (Vec::<Slot>::new(), Vec::new());
     for (index, line) in lines.iter().enumerate() {
-        for (x, expected) in &line.cases {
+        // A fault that `docs/drivers.md` lists.
+        let loses_nan = device.info().name.contains("SwiftShader")
+            && ["(exp x)", "(exp2 x)"].contains(&line.row.entry);
+        for (x, expected) in line.cases.iter().filter(|(x, _)| !(loses_nan && x[0].is_nan())) {
             if !(is_gpu && expected.meets_subnormal
                 || is_finite_only && !expected.value.is_finite())
             {
