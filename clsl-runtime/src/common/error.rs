@@ -21,7 +21,7 @@ pub enum Error {
         reason: String,
     },
     /// A shader needs what the device lacks.
-    #[error("shader `{shader}` needs {}, which {device} lacks{}", feature_names(*.missing), advice(*.missing))]
+    #[error("shader `{shader}` needs {}, which {device} lacks{}", flag_names(.missing.iter_names()), advice(*.missing))]
     #[non_exhaustive]
     MissingFeature {
         /// The shader's name.
@@ -166,8 +166,9 @@ fn advice(missing: Features) -> &'static str {
     if missing.contains(Features::GRAPHICS) { NO_DRAWING } else { "" }
 }
 
-fn feature_names(features: Features) -> String {
-    features.iter_names().map(|(name, _)| name).collect::<Vec<_>>().join(" and ")
+/// Joins the names of some flags, as their `iter_names` gives them.
+pub(crate) fn flag_names<T>(flags: impl Iterator<Item = (&'static str, T)>) -> String {
+    flags.map(|(name, _)| name).collect::<Vec<_>>().join(" and ")
 }
 
 /// The names of the axes, for messages.

@@ -10,6 +10,8 @@ mod signal;
 
 pub use clsl_ir::Features;
 pub use drawing::{Blend, Component, Filter, Topology, VertexInput, Wrap};
+#[cfg(feature = "wgpu")]
+pub(crate) use error::flag_names;
 pub(crate) use error::{AXES, NO_DRAWING, check_limit};
 pub use error::{Error, Result, check_length};
 pub use faults::{Access, AccessKind, Invocation, OutOfRange, Race, Stuck, Undefined, Unspecified};

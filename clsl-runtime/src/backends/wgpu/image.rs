@@ -5,7 +5,7 @@ use super::commands::{Command, RenderPass, Rows};
 use super::gpu::Gpu;
 use crate::backends::contract::{Handle, ImageShape, downcast};
 use crate::backends::opening::IS_IN_BROWSER;
-use crate::common::{Error, Filter, Result, Wrap, lock};
+use crate::common::{Error, Filter, Result, Wrap, flag_names, lock};
 use clsl_ir::Format;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -77,7 +77,7 @@ impl DeviceImage {
         if self.texture.usage().contains(needed) {
             return Ok(());
         }
-        let names = Vec::from_iter(needed.iter_names().map(|(name, _)| name)).join(" and ");
+        let names = flag_names(needed.iter_names());
         Err(Error::invalid(format!("the wgpu texture lacks the usage {names}")))
     }
 

@@ -7,7 +7,7 @@ use super::image::{self, DeviceImage};
 use super::memory::{DeviceBuffer, NEEDED};
 use crate::backends::contract::{Handle, ImageShape, Span, downcast};
 use crate::backends::opening::Opened;
-use crate::common::{Error, Result};
+use crate::common::{Error, Result, flag_names};
 use clsl_ir::Format;
 use clsl_ir::wgsl::Dialect;
 use std::sync::{Arc, atomic::Ordering::Relaxed};
@@ -33,7 +33,7 @@ impl Wgpu {
     pub fn import_buffer(&self, buffer: wgpu::Buffer) -> Result<Handle> {
         let (missing, size) = (NEEDED - buffer.usage(), buffer.size());
         if !missing.is_empty() {
-            let names = Vec::from_iter(missing.iter_names().map(|(name, _)| name)).join(" and ");
+            let names = flag_names(missing.iter_names());
             return Err(Error::invalid(format!("the wgpu buffer lacks the usage {names}")));
         }
         if !size.is_multiple_of(4) {
