@@ -86,7 +86,9 @@ impl Batch {
         };
         self.body += &format!("({binding}");
         for (n, text) in parts.into_iter().enumerate() {
-            let (text, tolerance) = text.strip_prefix('~').map_or((text, 1e-6), |t| (t, 1e-3));
+            // A double that has passed through a `:float` must not pass.
+            let close = if text.ends_with("f64") { 1e-14 } else { 1e-6 };
+            let (text, tolerance) = text.strip_prefix('~').map_or((text, close), |t| (t, 1e-3));
             let (value, at) = (parse(text), self.expected.len() * INVOCATIONS);
             let slot = to_slot(value.ty, &format!("v{n}"));
             self.body += &format!(" (setf (aref output (+ {at} i)) {slot})");

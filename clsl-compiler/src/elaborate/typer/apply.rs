@@ -396,6 +396,9 @@ impl Typer<'_, '_> {
             (false, _) if notes.is_typed_by_literals && notes.has_element => {
                 let is_widened =
                     scalar.size() == 8 && !scalar.is_float() && !notes.depends_on_width;
+                if scalar == Scalar::Double {
+                    self.pending.prefer_double_later(var);
+                }
                 return self.pending.make_room_later(var, is_widened);
             }
             (false, false) | (true, true)

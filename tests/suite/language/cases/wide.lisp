@@ -3,6 +3,10 @@
 (defconstant +big+ 5000000000)
 (defconstant +tenth+ 0.1)
 (defconstant +steps+ #(255 300000 -3))
+(defconstant +odds+ #(16777217 3))
+(defun double-then-scale (table i)
+  (let ((first (double (aref table i))))
+    (if (plusp (* 0.5 (aref table 0))) first 0)))
 (defconstant +words+ #(1 #xB5C0FBCF))
 (defconstant +longs+ #(#(1 2) #(3 #xFFFFFFFFFFFFFFFF)))
 
@@ -93,6 +97,7 @@
 (is 3049323471u (uint (aref +words+ $1)))
 (is 3049323471f64 (double (aref +words+ $1)))
 (is 18446744073709551615u64 (uint64 (aref +longs+ $1 1)))
+(is 16777217f64 (double-then-scale +odds+ $0))
 (is -16777216i64 (int64 (reverse-bits (aref +steps+ $0))))
 (is 0i64 (let* ((steps +steps+) (wide (int64 (ash (aref steps 0) 32)))) (if (< (aref steps 0) $256) wide 1)))
 
