@@ -5,6 +5,7 @@
 //! the repository's `docs` folder.
 
 pub mod algorithms;
+mod libraries;
 mod macros;
 
 /// What generated code needs. It is no part of the API.
@@ -13,6 +14,7 @@ mod macros;
 pub mod __private;
 
 pub use clsl_runtime::*;
+pub use libraries::{math, random, workgroup};
 // Through the glob, rustdoc would show all of vulkano's items as clsl's.
 #[cfg(all(feature = "vulkan", not(target_family = "wasm")))]
 #[doc(no_inline)]

@@ -3,9 +3,11 @@ pub use clsl_runtime::__private::*;
 
 /// The kernels that users' operators, predicates and bin functions are compiled into.
 pub mod algorithms {
-    pub use crate::algorithms::kernels::{operator, select};
+    pub use crate::algorithms::kernels::{operator, runs, select};
     pub use crate::algorithms::{counting::BinPass, reduce::ReducePass, scan::ScanPass};
-    pub use crate::algorithms::{select::SelectPass, tiling::Tiling, tiling::dispatch_tiles};
+    pub use crate::algorithms::{
+        runs::RunsPass, select::SelectPass, tiling::Tiling, tiling::dispatch_tiles,
+    };
 }
 
 /// The bytes between two slots of a struct, which no comparison sees.

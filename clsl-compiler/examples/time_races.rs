@@ -16,8 +16,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         let forms = read_text(&text, LibraryId::ROOT, &mut |range| range.start as u32)
             .map_err(|error| error.message)?;
         let items = forms.into_iter().map(Item::new).collect();
-        let libraries = [Library { items, is_unsafe: true, ..Library::default() }];
-        let build = || compile(&libraries, &|_| Location::default());
+        let mut libraries = [Library { items, is_unsafe: true, ..Library::default() }];
+        let mut build = || compile(&mut libraries, &|_| Location::default());
         let (whole, mut searches) = (least_milliseconds(|| drop(build())), 0.0);
         for shader in build().shaders {
             let program = shader.code.ok_or("a shader is refused")?.program;
@@ -36,13 +36,13 @@ fn main() -> Result<(), Box<dyn Error>> {
 fn uniform(parameter: &Parameter) -> Option<Uniform> {
     match parameter.kind {
         ParameterKind::Plain { ty: DataType::Scalar(scalar), offset } if !scalar.is_float() => {
-            Some(Uniform { name: parameter.name.text.clone(), offset, scalar })
+            Some(Uniform { name: parameter.name.text.clone(), offset, scalar, longest: None })
         }
         _ => None,
     }
 }
 
-fn least_milliseconds(run: impl Fn()) -> f64 {
+fn least_milliseconds(mut run: impl FnMut()) -> f64 {
     let time = |_| {
         let start = Instant::now();
         run();

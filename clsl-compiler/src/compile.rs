@@ -1,16 +1,27 @@
 //! The compiler's one entry, and its stages in order.
 
-use crate::elaborate::{Elaborator, Globals, definitions};
+use crate::elaborate::{Elaborator, Globals, definitions, expand_top_level};
 use crate::names::ItemId;
 use crate::output::{Output, Shader};
 use crate::report::Reporter;
 use crate::{ItemKind, Library, Location, Span, check, lower, write};
 use clsl_ir::passes;
 
-/// Compiles `libraries[0]`, which may use the others.
+/// Compiles `libraries[0]`, which may use the others. It is left with its macros' calls at the top
+/// level replaced by what they define.
 ///
 /// `locate` is asked only for the forms that a message or a device's report could name.
-pub fn compile(libraries: &[Library], locate: &dyn Fn(Span) -> Location) -> Output {
+pub fn compile(libraries: &mut [Library], locate: &dyn Fn(Span) -> Location) -> Output {
+    let refusals = expand_top_level(libraries, locate, lower::evaluate);
+    let mut output = compile_definitions(libraries, locate);
+    // Any other error may only be for want of what a refused call would have defined.
+    if !refusals.is_empty() {
+        output.refuse_for(refusals);
+    }
+    output
+}
+
+fn compile_definitions(libraries: &[Library], locate: &dyn Fn(Span) -> Location) -> Output {
     let mut output = Output::default();
     let (globals, reporter) = (Globals::new(libraries), Reporter::new(libraries, locate));
     let mut compiler = Compiler { globals, reporter, locate };
@@ -23,7 +34,12 @@ pub fn compile(libraries: &[Library], locate: &dyn Fn(Span) -> Location) -> Outp
                 compiler.reporter.tell_warnings(&tree.body);
                 output.constants.extend(constant);
             }
-            ItemKind::Shader => output.shaders.push(compiler.shader(item)),
+            ItemKind::Type => output.types.extend(compiler.elaborator(item).export_type()),
+            ItemKind::Shader => {
+                let first = compiler.shader(item, 0);
+                let others = (1..first.instances()).map(|instance| compiler.shader(item, instance));
+                output.shaders.extend([first].into_iter().chain(others));
+            }
             ItemKind::Function => {
                 let tree = compiler.elaborator(item).sketch_function();
                 compiler.reporter.report_all(&tree.body, check::sketch_warnings(&tree));
@@ -48,10 +64,12 @@ impl<'a> Compiler<'a> {
     }
 
     /// Takes a shader through every stage. Once it is refused it gets no code, but Rust still gets its struct.
-    fn shader(&mut self, item: ItemId) -> Shader {
+    ///
+    /// A generic one goes through once for each `instance`, which is a choice of its types.
+    fn shader(&mut self, item: ItemId, instance: usize) -> Shader {
         // Read: the caller has made forms of the root library, and an import's are read as they are named.
         // Expand and elaborate: forms to a typed tree, with every macro and call expanded in place.
-        let (shader, tree) = self.elaborator(item).shader();
+        let (shader, tree) = self.elaborator(item).shader(instance);
         let (body, reporter) = (&tree.body, &mut self.reporter);
         if reporter.has_given_up() {
             return shader;
@@ -66,7 +84,7 @@ impl<'a> Compiler<'a> {
         reporter.report_all(body, check::warnings(&tree, &usage));
 
         // Lower: the tree to IR.
-        let name = &shader.name.text;
+        let name = &shader.full_name();
         let lowered = lower::lower_shader(name, body, &tree.statements, &usage);
         let Ok((mut program, function)) =
             lowered.map_err(|faults| reporter.report_all(body, faults))

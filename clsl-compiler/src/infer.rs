@@ -19,9 +19,10 @@ pub struct Inference {
 
 impl Class {
     pub const BOOL: Class = Class::of(&[Scalar::Bool]);
-    pub const FLOATS: Class = Class::of(&[Scalar::Half, Scalar::Float, Scalar::Double]);
+    pub const FLOATS: Class =
+        Class::of(&[Scalar::Half, Scalar::Bfloat16, Scalar::Float, Scalar::Double]);
     /// The floats for which Vulkan has `sin`, `exp` and their kin.
-    pub const SHORT_FLOATS: Class = Class::of(&[Scalar::Half, Scalar::Float]);
+    pub const SHORT_FLOATS: Class = Class::FLOATS.without(Class::of(&[Scalar::Double]));
     pub const FLOAT: Class = Class::of(&[Scalar::Float]);
     pub const UINT: Class = Class::of(&[Scalar::Uint]);
     pub const WORDS: Class = Class::of(&[Scalar::Int, Scalar::Uint, Scalar::Float]);
@@ -29,11 +30,18 @@ impl Class {
     pub const NUMBERS: Class = Class::ANY.without(Class::BOOL);
     pub const INTEGERS: Class = Class::NUMBERS.without(Class::FLOATS);
 
+    pub const UNSIGNED: Class =
+        Class::of(&[Scalar::Uint8, Scalar::Uint16, Scalar::Uint, Scalar::Uint64]);
+
     pub const fn of(scalars: &[Scalar]) -> Class {
         match scalars {
             [] => Class(0),
             [first, rest @ ..] => Class(1 << *first as u16 | Class::of(rest).0),
         }
+    }
+
+    pub const fn with(self, other: Class) -> Class {
+        Class(self.0 | other.0)
     }
 
     pub const fn without(self, other: Class) -> Class {
@@ -70,8 +78,9 @@ impl Class {
             Class::NUMBERS => "numbers".into(),
             Class::INTEGERS => "integers".into(),
             Class::FLOATS => "floats".into(),
+            Class::UNSIGNED => "unsigned integers".into(),
             _ if self == Class::NUMBERS.without(Class::of(&[Scalar::Double])) => {
-                "integers, :FLOATs or :HALFs".into()
+                "integers, :FLOATs, :HALFs or :BFLOAT16s".into()
             }
             _ => {
                 let members = Scalar::ALL.into_iter().filter(|scalar| self.contains(*scalar));

@@ -35,6 +35,8 @@ pub enum ItemKind {
     Constant,
     /// `defstruct`.
     Struct,
+    /// `deftype`.
+    Type,
     /// `defun`.
     Function,
     /// `defmacro`.
@@ -49,6 +51,7 @@ impl ItemKind {
         match self {
             ItemKind::Constant => "constant",
             ItemKind::Struct => "struct",
+            ItemKind::Type => "type",
             ItemKind::Function => "function",
             ItemKind::Macro => "macro",
             ItemKind::Shader => "shader",
@@ -60,6 +63,7 @@ impl ItemKind {
         Some(match head {
             "DEFCONSTANT" => ItemKind::Constant,
             "DEFSTRUCT" => ItemKind::Struct,
+            "DEFTYPE" => ItemKind::Type,
             "DEFUN" => ItemKind::Function,
             "DEFMACRO" => ItemKind::Macro,
             "DEFINE-SHADER" => ItemKind::Shader,

@@ -26,6 +26,10 @@ pub const UNIFORM_BYTES: u64 = 65_536;
 pub const WORKGROUP: u64 = 1 << 16;
 /// Entries in a parameter list.
 pub const PARAMETERS: usize = 256;
+/// The choices of types that one generic shader is compiled for.
+pub const INSTANCES: usize = 256;
+/// Forms that the macros at a library's top level make there.
+pub const TOP_LEVEL_FORMS: usize = 10_000;
 /// Vertex inputs, or varyings: what every Vulkan device allows.
 pub const LOCATIONS: usize = 16;
 /// Instructions that one warning's check looks at, counted each time, past which it finds no more.

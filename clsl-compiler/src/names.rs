@@ -153,23 +153,11 @@ impl NameTable {
                 ItemKind::Function | ItemKind::Macro => {
                     add(Namespace::Function, item.name.clone(), Role::Itself(kind))
                 }
+                ItemKind::Type => add(Namespace::Type, item.name.clone(), Role::Itself(kind)),
                 ItemKind::Struct => {
                     add(Namespace::Type, item.name.clone(), Role::Itself(kind));
-                    let (privacy, name) =
-                        item.name.split_at(usize::from(item.name.starts_with('%')));
-                    add(
-                        Namespace::Function,
-                        format!("{privacy}MAKE-{name}").into(),
-                        Role::Constructor,
-                    );
-                    for (field, slot) in (0..).zip(slots(item.form())) {
-                        if let Some(slot) = slot.head().or(slot.name()) {
-                            add(
-                                Namespace::Function,
-                                format!("{}-{slot}", item.name).into(),
-                                Role::Accessor(field),
-                            );
-                        }
+                    for (name, role) in struct_functions(item) {
+                        add(Namespace::Function, name, role);
                     }
                 }
                 ItemKind::Shader if shaders.contains(&&item.name) => {
@@ -186,6 +174,16 @@ impl NameTable {
             self.repeats.push((global.item.1, name));
         }
     }
+}
+
+/// The constructor and the accessors that a `defstruct` defines.
+pub fn struct_functions(item: &Item) -> impl Iterator<Item = (Rc<str>, Role)> {
+    let (privacy, name) = item.name.split_at(usize::from(item.name.starts_with('%')));
+    let accessors = (0..).zip(slots(item.form())).filter_map(|(field, slot)| {
+        let slot = slot.head().or(slot.name())?;
+        Some((format!("{}-{slot}", item.name).into(), Role::Accessor(field)))
+    });
+    [(format!("{privacy}MAKE-{name}").into(), Role::Constructor)].into_iter().chain(accessors)
 }
 
 /// The slots of a `defstruct`, after its name and docstring.

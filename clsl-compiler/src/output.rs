@@ -12,7 +12,9 @@ pub struct Output {
     pub constants: Vec<Defconstant>,
     /// Its structs.
     pub structs: Vec<Struct>,
-    /// Its shaders.
+    /// Those of its `deftype`s that take no arguments, and that Rust has a type for.
+    pub types: Vec<Deftype>,
+    /// Its shaders. A generic one is here once for each choice of types, the last parameter's changing fastest.
     pub shaders: Vec<Shader>,
     /// Its errors and warnings.
     pub diagnostics: Vec<Diagnostic>,
@@ -22,6 +24,12 @@ impl Output {
     /// The diagnostics that stop the build.
     pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
         self.diagnostics.iter().filter(|diagnostic| diagnostic.is_error())
+    }
+
+    /// Leaves these diagnostics alone, and no code.
+    pub(crate) fn refuse_for(&mut self, errors: Vec<Diagnostic>) {
+        self.diagnostics = errors;
+        self.shaders.iter_mut().for_each(|shader| shader.code = None);
     }
 }
 
@@ -62,6 +70,17 @@ pub struct Defconstant {
     pub offsets: Vec<u64>,
 }
 
+/// A `deftype`.
+#[derive(Debug)]
+pub struct Deftype {
+    /// Its name.
+    pub name: Name,
+    /// Its docstring.
+    pub doc: Option<String>,
+    /// What it stands for.
+    pub ty: DataType,
+}
+
 /// A `defstruct`.
 #[derive(Debug)]
 pub struct Struct {
@@ -99,6 +118,8 @@ pub struct Shader {
     pub stage: Stage,
     /// Whether its options say `:unsafe t`.
     pub is_unsafe: bool,
+    /// What each entry of its option `:generic` is, this time.
+    pub type_arguments: Vec<TypeArgument>,
     /// What Rust supplies, in the order written.
     pub parameters: Vec<Parameter>,
     /// The varyings that a vertex shader gives, or that a fragment shader takes.
@@ -107,6 +128,35 @@ pub struct Shader {
     pub color: Option<DataType>,
     /// Its code, unless it was refused.
     pub code: Option<Code>,
+}
+
+/// One of the types that a generic shader lists for a type parameter.
+#[derive(Clone, Debug)]
+pub struct TypeArgument {
+    /// The parameter.
+    pub parameter: Name,
+    /// The type as it is written, in upper case.
+    pub text: String,
+    /// The type as Rust has it.
+    pub ty: DataType,
+    /// How many types are listed.
+    pub choices: usize,
+}
+
+impl Shader {
+    /// Its name with its type arguments, like `SCALE<:HALF>`. In lower case it is its program's.
+    pub fn full_name(&self) -> String {
+        let types = Vec::from_iter(self.type_arguments.iter().map(|argument| &*argument.text));
+        match types.is_empty() {
+            true => self.name.text.clone(),
+            false => format!("{}<{}>", self.name.text, types.join(" ")),
+        }
+    }
+
+    /// How many times it is compiled.
+    pub fn instances(&self) -> usize {
+        self.type_arguments.iter().map(|argument| argument.choices).product()
+    }
 }
 
 /// A shader's modules.
@@ -144,6 +194,15 @@ pub enum ParameterKind {
     Buffer {
         /// The `T` of its `Slice<T>`.
         element: DataType,
+        /// What the shader may do with it.
+        access: Access,
+    },
+    /// A storage buffer whose shape each dispatch gives. It takes words of the uniform bytes too.
+    Shaped {
+        /// The `T` of its `Shaped<T, N>`.
+        element: DataType,
+        /// The `N`.
+        axes: usize,
         /// What the shader may do with it.
         access: Access,
     },

@@ -1,7 +1,7 @@
 //! A shader's options and parameters, with their types.
 
 use crate::types::{Length, Type};
-use clsl_ir::{Access, Constant, Format, Resource, Scalar, Stage};
+use clsl_ir::{Access, Constant, Format, Resource, Scalar, ShapedBinding, Stage};
 use std::rc::Rc;
 
 #[derive(Default)]
@@ -19,7 +19,9 @@ pub struct Signature {
     pub int64_atomics: bool,
     /// Buffers, images and textures, then vertex inputs.
     pub bindings: Vec<BoundResource>,
-    /// The plain uniforms, each with its offset.
+    /// Those of its buffers whose shape each dispatch gives.
+    pub shapes: Vec<ShapedBinding>,
+    /// The plain uniforms, each with its offset. The lengths of those buffers' axes are among them.
     pub uniforms: Vec<(ShaderVariable, u32)>,
     pub uniform_bytes: u32,
     pub constants: Vec<Constant>,
@@ -37,6 +39,13 @@ pub struct BoundResource {
     pub variable: ShaderVariable,
     pub resource: Resource,
     pub access: Access,
+}
+
+impl Signature {
+    /// The index among [`shapes`](Self::shapes) of the buffer at this index of the bindings.
+    pub fn shape_of(&self, binding: u32) -> Option<usize> {
+        self.shapes.iter().position(|shape| shape.binding == binding + 1)
+    }
 }
 
 impl BoundResource {

@@ -13,9 +13,8 @@ use clsl_ir::{Scalar, Style};
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-/// An index into [`Body::values`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct ValueId(pub u32);
+pub use crate::types::ValueId;
+
 /// An index into [`Body::locals`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct LocalId(pub u32);
@@ -69,9 +68,9 @@ pub struct Expansion {
 pub enum Passed {
     /// The parameter is this local, which starts as a copy of that form's value.
     Copy(LocalId, Form),
-    /// The parameter is another name for a whole array.
+    /// The parameter is another name for a whole array, or for a whole variable after `&inout`.
     Reference(Root),
-    /// A function, an image, or a part of an array.
+    /// A function, an image, or a name for a part of a variable.
     Other,
 }
 
@@ -241,6 +240,7 @@ pub struct Modes {
     pub precise: bool,
     pub allows_non_uniform: bool,
     pub allows_out_of_range: bool,
+    pub allows_lone_lanes: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -276,6 +276,11 @@ pub enum Step {
         width: u32,
         checked: bool,
         may_stray: bool,
+    },
+    /// `subseq`: a part of an array, by two `:uint`s that keep it within the whole.
+    Part {
+        start: ValueId,
+        length: ValueId,
     },
 }
 
@@ -383,6 +388,18 @@ impl Table {
     }
 }
 
+impl Step {
+    /// The values that decide where it leads.
+    pub fn values(self) -> impl Iterator<Item = ValueId> {
+        let values = match self {
+            Step::Index { index, .. } | Step::Window { index, .. } => [Some(index), None],
+            Step::Part { start, length } => [Some(start), Some(length)],
+            Step::Field(_) | Step::Fixed(_) => [None, None],
+        };
+        values.into_iter().flatten()
+    }
+}
+
 impl Place {
     /// The local that it is in.
     pub fn local(&self) -> Option<LocalId> {
@@ -409,6 +426,7 @@ impl TreeOp {
     pub fn operands(&self) -> Vec<ValueId> {
         let mut values = match self {
             TreeOp::Output(values) => values.clone(),
+            TreeOp::Length(Length::Value(value)) => vec![*value],
             TreeOp::Primitive { operands, .. } | TreeOp::Atomic { operands, .. } => {
                 operands.clone()
             }
@@ -422,9 +440,7 @@ impl TreeOp {
             _ => Vec::new(),
         };
         for step in self.read().into_iter().chain(self.written()).flat_map(|place| &place.path) {
-            if let Step::Index { index, .. } | Step::Window { index, .. } = step {
-                values.push(*index);
-            }
+            values.extend(step.values());
         }
         values
     }

@@ -1,10 +1,14 @@
 //! Types. A value's shape is known as soon as its form is read; only its scalar may be inferred later.
 
-use crate::LibraryId;
 use crate::infer::{Class, Inference, Var};
+use crate::{LibraryId, Symbol};
 use clsl_ir::Formula;
 use clsl_ir::Scalar;
 use std::rc::Rc;
+
+/// An index into a tree's values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ValueId(pub u32);
 
 /// The type of a value or a place.
 #[derive(Clone, Debug)]
@@ -40,8 +44,14 @@ pub enum Length {
     Specialized(Rc<Formula>),
     /// The length of the buffer at this index of the shader's bindings.
     Bound(u32),
+    /// The plain uniform at this index, which each dispatch sets to the length of an axis.
+    Uniform(u32),
+    /// This `:uint`: the length of a `subseq`.
+    Value(ValueId),
     /// Left out of a function's parameter, which then takes any.
     Any,
+    /// Written `*`, or as a name for whatever length it is given.
+    Open(Option<Symbol>),
 }
 
 #[derive(Debug)]
@@ -144,7 +154,32 @@ impl Type {
     }
 
     pub fn is_unsized(&self) -> bool {
-        self.has_axis(|length| matches!(length, Length::Bound(_) | Length::Any))
+        self.has_axis(|length| !matches!(length, Length::Fixed(_) | Length::Specialized(_)))
+    }
+
+    /// The lengths of the axes that were written as one array, and the type of its elements.
+    pub fn axes(&self) -> (Vec<Length>, Type) {
+        let rank = if let Type::Array(array) = self { array.rank } else { 0 };
+        let (mut axes, mut element) = (Vec::new(), self.clone());
+        for _ in 0..rank {
+            if let Some((inner, length)) = element.element() {
+                axes.push(length);
+                element = inner;
+            }
+        }
+        (axes, element)
+    }
+
+    /// The same type, with `change` made to the scalar of its numbers. A struct's are stated, and stay.
+    pub fn with_scalar(&self, change: impl FnOnce(Var) -> Var) -> Type {
+        match self {
+            Type::Number(var, shape) => Type::Number(change(*var), *shape),
+            Type::Array(array) => {
+                let (element, length) = (array.element.with_scalar(change), array.length.clone());
+                Type::Array(Rc::new(Array { element, length, rank: array.rank }))
+            }
+            Type::Struct(_) | Type::Image(_) => self.clone(),
+        }
     }
 
     /// Its bytes in a buffer, counting an axis that is not fixed as one element and an open scalar as a word.
@@ -182,6 +217,18 @@ impl Type {
                 (0..length.least()).flat_map(moved).collect()
             }
             _ => vec![0],
+        }
+    }
+
+    /// The type of each of its scalars, in the order of their bytes.
+    pub fn scalars(&self) -> Vec<Var> {
+        match self {
+            Type::Number(var, shape) => vec![*var; shape.count() as usize],
+            Type::Array(array) => array.element.scalars().repeat(array.length.least() as usize),
+            Type::Struct(definition) => {
+                definition.fields.iter().flat_map(|it| it.ty.scalars()).collect()
+            }
+            Type::Image(_) => Vec::new(),
         }
     }
 
@@ -242,6 +289,11 @@ impl Type {
 }
 
 impl Length {
+    /// Whether it was left out or left open, and so stands for any.
+    pub fn takes_any(&self) -> bool {
+        matches!(self, Length::Any | Length::Open(_))
+    }
+
     /// The length if it is fixed, else 1.
     pub fn least(&self) -> u64 {
         if let Length::Fixed(length) = self { (*length).into() } else { 1 }
@@ -255,8 +307,7 @@ impl Inference {
                 a_shape == b_shape && self.unify(*a, *b)
             }
             (Type::Array(a), Type::Array(b)) => {
-                let agree =
-                    a.length == b.length || a.length == Length::Any || b.length == Length::Any;
+                let agree = a.length == b.length || a.length.takes_any() || b.length.takes_any();
                 agree && self.unify_types(&a.element, &b.element)
             }
             (Type::Struct(a), Type::Struct(b)) => Rc::ptr_eq(a, b),
@@ -285,6 +336,16 @@ impl Inference {
     pub fn spell(&self, ty: &Type) -> String {
         match ty {
             Type::Number(var, shape) => spell_number(self.scalar(*var), *shape),
+            Type::Array(array) if array.rank > 1 && ty.is_unsized() => {
+                let (axes, element) = ty.axes();
+                let spell = |length: &Length| match length {
+                    Length::Fixed(length) => length.to_string(),
+                    Length::Open(Some(symbol)) => symbol.name.to_string(),
+                    _ => "*".into(),
+                };
+                let axes = Vec::from_iter(axes.iter().map(spell)).join(" ");
+                format!("(:ARRAY {} ({axes}))", self.spell(&element))
+            }
             Type::Array(array) => match &array.length {
                 Length::Fixed(length) => {
                     format!("(:ARRAY {} {length})", self.spell(&array.element))
@@ -292,7 +353,7 @@ impl Inference {
                 Length::Specialized(formula) => {
                     format!("(:ARRAY {} {})", self.spell(&array.element), formula.text)
                 }
-                Length::Bound(_) | Length::Any => {
+                _ => {
                     format!("(:ARRAY {})", self.spell(&array.element))
                 }
             },

@@ -1,7 +1,9 @@
 //! A compiled shader.
 
 use crate::code::Function;
-use crate::interface::{Binding, Constant, Features, Message, Proof, Site, Stage, hidden};
+use crate::interface::{
+    Binding, Constant, Features, Message, Proof, ShapedBinding, Site, Stage, hidden,
+};
 use nanoserde::{DeBin, SerBin};
 
 /// A compiled shader, as clsl's own devices run it.
@@ -15,12 +17,16 @@ pub struct Program {
     pub bindings: Vec<Binding>,
     /// Its `&constant` entries. The first has id 0.
     pub constants: Vec<Constant>,
+    /// Those of its buffers whose shape each dispatch gives.
+    pub shapes: Vec<ShapedBinding>,
     /// The size of its plain uniforms, a multiple of 4.
     pub uniform_bytes: u32,
     /// Whether the [block](hidden) is push constants, and not a uniform buffer at binding 0.
     pub push_constants: bool,
     /// Whether it has a barrier, a shared variable or a subgroup operation.
     pub cooperative: bool,
+    /// Whether every subgroup operation in it is right for subgroups of one invocation too.
+    pub has_optional_subgroups: bool,
     /// The binding of the [log](hidden), if the shader has a `format`.
     pub log_binding: Option<u32>,
     /// The binding of the [failure](hidden), if the shader has an `assert`.
@@ -55,9 +61,11 @@ impl Program {
             stage: Stage::Compute,
             bindings: Vec::new(),
             constants: Vec::new(),
+            shapes: Vec::new(),
             uniform_bytes: 0,
             push_constants: true,
             cooperative: true,
+            has_optional_subgroups: false,
             log_binding: None,
             failure_binding: None,
             messages: Vec::new(),

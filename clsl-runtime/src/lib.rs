@@ -9,7 +9,7 @@ mod backends;
 
 mod common;
 
-pub use api::buffer::{Buffer, Slice, View, ViewMut};
+pub use api::buffer::{Buffer, Shaped, ShapedMut, Slice, View, ViewMut};
 pub use api::device::Device;
 pub use api::draw::{Canvas, DepthImage, FragmentShader, Geometry, VertexShader};
 pub use api::image::{Image, Image3d, ImageFormat, R32f, R32i, R32ui, Rgba8, Rgba16f, Rgba32f};
@@ -23,7 +23,7 @@ pub use bytemuck::Pod;
 pub use common::{Access, AccessKind, Invocation, OutOfRange, Race, Stuck, Undefined, Unspecified};
 pub use common::{Assertion, DeviceInfo, DeviceKind, Error, Features, Limits, Location, Result};
 pub use common::{Blend, Component, Filter, Topology, VertexInput, Wrap};
-pub use half::f16;
+pub use half::{bf16, f16};
 
 /// What generated code and clsl's own tests call. It may change in any release.
 #[doc(hidden)]

@@ -20,7 +20,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         is_unsafe: true,
         ..Library::default()
     };
-    let output = compile(&[library], &|_| Location::default());
+    let output = compile(&mut [library], &|_| Location::default());
     assert!(output.diagnostics.iter().all(|diagnostic| diagnostic.span.library == LibraryId::ROOT));
     for shader in &output.shaders {
         match &shader.code {

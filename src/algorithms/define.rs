@@ -192,6 +192,32 @@ macro_rules! __operator_kernels {
                 :partials kernel-partials :prefix kernel-prefix :ticket kernel-ticket)
         }
 
+        $crate::define_shader! {
+            reduce-runs (:compute :workgroup-size (kernel-width)
+                         :use ($crate::__private::algorithms::runs $($library)*)
+                         :%stands-for ("operator" $name $($field)*))
+                (&uniform (kernel-input (:array $($element)+) :storage :read)
+                          (kernel-ends (:array :uint) :storage :read)
+                          (kernel-bounds (:array :uint) :storage :read)
+                          (kernel-output (:array $($element)+) :storage :read-write)
+                          (kernel-carries (:array $($element)+) :storage :read-write)
+                          (kernel-numbers (:array :uint) :storage :read-write)
+                          $($uniform)*
+                 &constant (kernel-width :uint) (kernel-subgroups :uint) (kernel-rows :uint)
+                           (kernel-mode :uint) (kernel-noted :uint)
+                           $($constant)*
+                 &shared (kernel-partials (:array $($element)+ kernel-subgroups))
+                         (kernel-cuts (:array :uint kernel-subgroups))
+                         (kernel-destinations (:array :uint kernel-noted)))
+              (declare (allow :out-of-range))
+              (runs-kernel $($element)+
+                (%supplied "an operator" 2 $($element)+ $combine)
+                (funcall (%supplied "the identity" 0 $($element)+ (lambda () $($identity)+)))
+                :rows kernel-rows :mode kernel-mode :input kernel-input :ends kernel-ends
+                :bounds kernel-bounds :output kernel-output :carries kernel-carries :numbers kernel-numbers
+                :destinations kernel-destinations :partials kernel-partials :cuts kernel-cuts)
+        }
+
         impl<$($lifetime)?> $crate::algorithms::Operator<$rust_type> for $name<$($lifetime)?> {
             fn __reduce(
                 &self,
@@ -222,6 +248,26 @@ macro_rules! __operator_kernels {
                     kernel_is_exclusive: pass.shape.is_exclusive,
                     kernel_is_in_place: pass.shape.is_in_place,
                     kernel_looks_back: pass.shape.looks_back,
+                    $($field: self.$field,)*
+                })
+            }
+
+            fn __runs(
+                &self,
+                pass: $crate::__private::algorithms::RunsPass<'_, $rust_type>,
+            ) -> $crate::Result<()> {
+                $crate::__private::algorithms::dispatch_tiles(pass.input.device(), [pass.shape.tiles, 1], ReduceRuns {
+                    kernel_input: pass.input,
+                    kernel_ends: pass.ends,
+                    kernel_bounds: pass.bounds,
+                    kernel_output: pass.output,
+                    kernel_carries: pass.carries,
+                    kernel_numbers: pass.numbers,
+                    kernel_width: pass.shape.tiling.width,
+                    kernel_subgroups: pass.shape.tiling.subgroups,
+                    kernel_rows: pass.shape.tiling.rows,
+                    kernel_mode: pass.shape.mode,
+                    kernel_noted: pass.shape.noted,
                     $($field: self.$field,)*
                 })
             }

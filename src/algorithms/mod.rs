@@ -1,4 +1,4 @@
-//! Reductions, scans, histograms, selection and sorts, for every device.
+//! Reductions, scans, histograms, selection, sorts, Fourier transforms and work on rows, for every device.
 //!
 //! ```
 //! use clsl::algorithms::{Max, reduce, sort};
@@ -18,12 +18,16 @@ mod bitonic;
 mod check;
 pub(crate) mod counting;
 mod define;
+mod fourier;
 mod histogram;
 pub(crate) mod kernels;
 mod number;
 mod operator;
 mod radix;
+mod ranks;
 pub(crate) mod reduce;
+mod rows;
+pub(crate) mod runs;
 pub(crate) mod scan;
 pub(crate) mod select;
 mod sort;
@@ -33,10 +37,14 @@ pub(crate) mod tiling;
 pub use crate::{define_bin_function, define_operator, define_predicate};
 pub use bitonic::BitonicSort;
 pub use counting::{BinFunction, CountingSort};
+pub use fourier::{Real, fft, fft_2d, inverse_fft, inverse_fft_2d};
 pub use histogram::histogram;
 pub use number::Number;
 pub use operator::{Max, Min, Operator, Sum};
+pub use ranks::{Ranked, argmax, argmax_rows, argmin, argmin_rows, top_k};
 pub use reduce::{reduce, reduce_into};
+pub use rows::{Float, layer_norm, layer_norm_in_place, softmax, softmax_in_place};
+pub use runs::{reduce_by_key, reduce_by_key_into, segmented_reduce};
 pub use scan::{exclusive_scan, exclusive_scan_in_place, inclusive_scan, inclusive_scan_in_place};
 pub use select::{Predicate, select, select_into};
 pub use sort::{sort, sort_pairs};

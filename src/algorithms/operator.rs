@@ -1,7 +1,7 @@
 //! The operators of reductions and scans.
 
 use super::kernels::number::{FLOAT, MAX, MIN, SUM};
-use super::{Number, reduce::ReducePass, scan::ScanPass};
+use super::{Number, reduce::ReducePass, runs::RunsPass, scan::ScanPass};
 use crate::{Pod, Result, define_operator};
 
 /// An associative way to combine two `T`, with an identity: [`Sum`], [`Min`], [`Max`], or one that
@@ -16,6 +16,9 @@ pub trait Operator<T: Pod> {
 
     #[doc(hidden)]
     fn __scan(&self, pass: ScanPass<'_, T>) -> Result<()>;
+
+    #[doc(hidden)]
+    fn __runs(&self, pass: RunsPass<'_, T>) -> Result<()>;
 }
 
 /// Addition, which wraps on integers. Its identity is zero.
@@ -91,6 +94,10 @@ macro_rules! operators {
 
             fn __scan(&self, pass: ScanPass<'_, T>) -> Result<()> {
                 forward!(__scan, pass, $operation, $identity)
+            }
+
+            fn __runs(&self, pass: RunsPass<'_, T>) -> Result<()> {
+                forward!(__runs, pass, $operation, $identity)
             }
         }
     )*};

@@ -52,6 +52,15 @@ impl Tiling {
         Tiling::new(info, 512, 32, 1).holding::<T>(info)
     }
 
+    /// For the totals of runs. An invocation marks its elements in 16 bits, and shared memory has a
+    /// word for each of the tile's.
+    pub fn runs<T>(info: &DeviceInfo) -> Tiling {
+        let tiling =
+            Tiling::new(info, tune("RUNS_WIDTH", 256), tune("RUNS_ROWS", 4), 4).holding::<T>(info);
+        let room = info.limits.max_shared_bytes / WORD / 2;
+        Tiling { rows: tiling.rows.min(room / 4 / tiling.width).max(1), ..tiling }
+    }
+
     /// For counting keys into bins, which takes no subgroups, and so is as wide without them.
     pub fn histogram(info: &DeviceInfo) -> Tiling {
         let lanes = if has_subgroups(info) { info.subgroup_size } else { BANKS };
@@ -74,8 +83,14 @@ impl Tiling {
     }
 
     /// Shared memory holds the tile and each subgroup's cursors, and the rows are odd in number.
-    pub fn scatter(info: &DeviceInfo) -> Tiling {
-        let Tiling { subgroups, rows, .. } = Tiling::new(info, 256, 37, 1);
+    pub fn scatter(info: &DeviceInfo, key_words: u32) -> Tiling {
+        let gpu_rows = if key_words == 1 { 37 } else { tune("SORT_ROWS", 23) };
+        let Tiling { subgroups, rows, .. } = Tiling::new(
+            info,
+            if key_words == 1 { 256 } else { tune("SORT_WIDTH", 256) },
+            gpu_rows,
+            1,
+        );
         let rows = if matches!(info.kind, DeviceKind::Software | DeviceKind::WgpuSoftware) {
             rows / 2
         } else {
@@ -122,11 +137,7 @@ impl Tiling {
 
     /// How many tiles `len` elements take. No elements take one.
     pub(super) fn tiles(self, len: usize) -> Result<usize> {
-        let tiles = len.div_ceil(self.elements()).max(1);
-        if tiles as u64 * self.elements() as u64 > 1 << 32 {
-            return Err(Error::invalid(format!("{len} elements are too many to index by a :uint")));
-        }
-        Ok(tiles)
+        tiles(len, self.elements())
     }
 
     /// How many workgroups should share `len` elements, if each loops over tiles.
@@ -138,6 +149,79 @@ impl Tiling {
         let least = if info.kind.is_gpu() { 1 } else { tiles.div_ceil(MOST_TILES_IN_A_LOOP) };
         tiles.min(side_by_side).max(least)
     }
+}
+
+fn tiles(len: usize, tile: usize) -> Result<usize> {
+    let tiles = len.div_ceil(tile).max(1);
+    if tiles as u64 * tile as u64 > 1 << 32 {
+        return Err(Error::invalid(format!("{len} elements are too many to index by a :uint")));
+    }
+    Ok(tiles)
+}
+
+/// A workgroup that takes a row of a matrix, or a tile of one.
+#[derive(Clone, Copy)]
+pub struct Sweep {
+    /// The invocations in a workgroup.
+    pub width: u32,
+    /// How many quads, of four neighbours, each holds.
+    pub held: u32,
+}
+
+impl Sweep {
+    /// One that holds all of a row of `T`, if it can.
+    pub fn of_row<T>(info: &DeviceInfo, columns: usize) -> Sweep {
+        Sweep::within::<T>(info, columns, tune("ROW_HELD", 4), Sweep { width: 1024, held: 16 })
+    }
+
+    /// For a row that many workgroups may share.
+    pub fn of_tile<T>(info: &DeviceInfo, columns: usize) -> Sweep {
+        Sweep::within::<T>(
+            info,
+            columns,
+            tune("TILE_HELD", 4),
+            Sweep { width: tune("TILE_WIDTH", 256), held: tune("TILE_HELD", 4) },
+        )
+    }
+
+    /// For a row of which `k` are kept, unless they would be too much of a tile, or of shared memory.
+    pub fn for_top<T>(info: &DeviceInfo, columns: usize, k: usize) -> Option<Sweep> {
+        let sweep = Sweep::within::<T>(
+            info,
+            columns,
+            tune("TOP_HELD", 8),
+            Sweep { width: tune("TOP_WIDTH", 128), held: tune("TOP_HELD", 8) },
+        );
+        let bytes = k.next_power_of_two() * (size_of::<T>().max(4) + 8) + 128;
+        let gains = 2 * k <= sweep.elements() || columns <= sweep.elements();
+        (gains && bytes <= info.limits.max_shared_bytes as usize).then_some(sweep)
+    }
+
+    /// The least that holds so many `columns`, with the `usual` count of quads until it is as wide as `most`.
+    fn within<T>(info: &DeviceInfo, columns: usize, usual: u32, most: Sweep) -> Sweep {
+        let (usual, most) =
+            if info.kind.is_gpu() { (usual, most) } else { (2, Sweep { width: 64, held: 2 }) };
+        let limits = &info.limits;
+        let widest =
+            most.width.min(limits.max_workgroup_invocations).min(limits.max_workgroup_size[0]);
+        let words = size_of::<T>().div_ceil(WORD as usize) as u32;
+        let quads = columns.div_ceil(4).min(1 << 30).next_power_of_two() as u32;
+        let width = (quads * words / usual).max(BANKS).min(1 << widest.ilog2());
+        Sweep { width, held: (quads / width).min(most.held / words).max(1) }
+    }
+
+    pub fn elements(self) -> usize {
+        (4 * self.width * self.held) as usize
+    }
+
+    /// How many tiles a row takes.
+    pub fn tiles(self, columns: usize) -> Result<usize> {
+        tiles(columns, self.elements())
+    }
+}
+
+pub fn tune(name: &str, usual: u32) -> u32 {
+    std::env::var(name).map_or(usual, |it| it.parse().unwrap())
 }
 
 pub fn has_subgroups(info: &DeviceInfo) -> bool {

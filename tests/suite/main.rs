@@ -18,3 +18,4 @@ mod races;
 mod runtime;
 #[cfg(feature = "wgpu")]
 mod wgsl;
+mod wide_accesses;

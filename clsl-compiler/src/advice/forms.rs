@@ -59,7 +59,7 @@ pub fn for_entry(entry: &Form, shape: &str) -> String {
     };
     match (shape.contains("TYPE"), parts) {
         (true, [_, _, _, ..]) if shape.starts_with("NAME or") && parts.iter().any(is_direction) => {
-            " An argument passes by value, unless it is an array. Return the new value, or use a macro."
+            " An argument passes by value, unless it is an array. To change the caller's place, put the parameter last, after &INOUT."
                 .into()
         }
         (true, [ty, name, ..]) if is_type(ty) => {

@@ -61,7 +61,7 @@ const NUMBERS: Table = &[
     ("magnitude", "Use NORM."),
     ("len size arrayLength array-total-size", "(LENGTH ARRAY) counts its elements."),
     ("array-dimensions", "Use (ARRAY-DIMENSION ARRAY AXIS)."),
-    ("coerce cast static_cast", "Convert with (INT X), (UINT X), (FLOAT X) and their kin."),
+    ("cast static_cast", "Convert with (INT X), (UINT X), (FLOAT X) and their kin, or with COERCE."),
     ("floatBitsToUint asuint __float_as_uint", "Use (BITCAST :UINT X)."),
     ("floatBitsToInt asint __float_as_int", "Use (BITCAST :INT X)."),
     ("uintBitsToFloat intBitsToFloat asfloat __uint_as_float __int_as_float", "Use (BITCAST :FLOAT X)."),

@@ -1,7 +1,7 @@
 //! Sums, products and comparisons.
 
 use super::real::{ratio, widened};
-use clsl_ir::{Builder, Num};
+use clsl_ir::{Builder, Num, Scalar};
 
 primitives! {
     "+" "number ..." "The sum. Integers wrap."
@@ -60,6 +60,10 @@ primitives! {
         Fixed, BOOL [Broad, Broad] -> [Broad], PURE, Each(|b, x, _| b.and(x[0], x[1]));
     "%OR" "a b" "Whether either holds, by components."
         Fixed, BOOL [Broad, Broad] -> [Broad], PURE, Each(|b, x, _| b.or(x[0], x[1]));
+    "%START" "index length" "Where a `subseq` starts: at the end, if the index is out of range."
+        Fixed, UINT [OneOf(Class::INTEGERS), One] -> [One], PURE, Each(|b, x, _| within(b, x[0], x[1]));
+    "%END" "index start length" "Where it ends: from its start to the array's end."
+        Fixed, UINT [OneOf(Class::INTEGERS), One, One] -> [One], PURE, Each(|b, x, _| end_of_part(b, x));
     "%RISEN-P" "counter start last step" "Whether one more step up would pass `last`."
         Fixed, INTEGERS [One, One, One, One] -> [OneOf(Class::BOOL)], PURE, Each(|b, x, _| is_last_turn(b, x, false));
     "%FALLEN-P" "counter start last step" "Whether one more step down would pass `last`."
@@ -69,6 +73,21 @@ primitives! {
 pub fn reciprocal(b: &mut Builder, x: Num) -> Num {
     let one = b.number(x.scalar, 1);
     b.divide(one, x)
+}
+
+/// The lesser of the `:uint` `length` and any integer, which reads as too large if it is negative.
+fn within(b: &mut Builder, index: Num, length: Num) -> Num {
+    let wide = if index.bits() == 64 { Scalar::Uint64 } else { Scalar::Uint };
+    let [index, length] = [index, length].map(|number| b.resize(number, wide));
+    let lesser = b.min(index, length);
+    b.resize(lesser, Scalar::Uint)
+}
+
+fn end_of_part(b: &mut Builder, operands: &[Num]) -> Num {
+    let [index, start, length] = [0, 1, 2].map(|at| operands[at]);
+    let index = if index.scalar.is_signed() { b.with(Builder::max, index, 0) } else { index };
+    let end = within(b, index, length);
+    b.max(end, start)
 }
 
 fn signum(b: &mut Builder, x: Num) -> Num {

@@ -38,6 +38,12 @@ primitives! {
         Fixed, INTEGERS [Broad, BroadOf(Class::INTEGERS)] -> [Bits], PURE, Each(|b, x, _| rotate_left(b, x[0], x[1]));
     "MUL-HIGH" "a b" "The high half of the product at twice the width."
         Fixed, INTEGERS [Broad, Broad] -> [Bits], PURE, Each(|b, x, _| mul_high(b, x[0], x[1]));
+    "DOT4-INT8" "a b" "The sum of the products of the four signed bytes in each of two `:uint`s, as an `:int`."
+        Fixed, UINT [Broad, Broad] -> [BroadOf(Class::of(&[Scalar::Int]))], PURE, Each(|b, x, _| b.apply(Op::PackedDot(2), x));
+    "DOT4-UINT8" "a b" "The same of unsigned bytes, as a `:uint`."
+        Fixed, UINT [Broad, Broad] -> [Broad], PURE, Each(|b, x, _| b.apply(Op::PackedDot(0), x));
+    "DOT4-INT8-UINT8" "a b" "The same of `a`'s signed bytes and `b`'s unsigned ones, as an `:int`."
+        Fixed, UINT [Broad, Broad] -> [BroadOf(Class::of(&[Scalar::Int]))], PURE, Each(|b, x, _| b.apply(Op::PackedDot(1), x));
     "%INTEGER" "integer" "The integer itself."
         Fixed, INTEGERS [Broad] -> [Broad], PURE, Each(|_, x, _| x[0]);
 }

@@ -4,6 +4,7 @@ use crate::signature::Signature;
 use crate::types::{Length, Shape};
 use clsl_ir::{
     Build, Builder, Id, Intent, Memory, Num, Op, Order, Pointer, Scalar, Scope, Storage, Ty,
+    VariableId,
 };
 
 /// A function under construction, and the shader that it is of.
@@ -21,6 +22,8 @@ pub struct Operand {
     /// Its scalars, by columns.
     pub parts: Vec<Num>,
     pub shape: Shape,
+    /// Its type. Its parts have the one that [holds](Scalar::held_as) this.
+    pub scalar: Scalar,
     /// For an image, its index among the bindings.
     pub image: u32,
 }
@@ -36,8 +39,26 @@ impl Context<'_> {
             Length::Fixed(length) => self.b.uint(*length),
             Length::Specialized(formula) => Num::word(self.b.evaluate(formula)),
             Length::Bound(binding) => self.b.input(Op::BufferLength(binding + 1)),
-            Length::Any => unreachable!("a parameter takes its argument's length"),
+            Length::Uniform(index) => {
+                self.uniform_word(self.signature.uniforms[*index as usize].1 / 4)
+            }
+            Length::Value(_) => unreachable!("the lowering has the values"),
+            Length::Any | Length::Open(_) => {
+                unreachable!("a parameter takes its argument's length")
+            }
         }
+    }
+
+    /// The words of the plain uniforms.
+    pub fn uniforms(&mut self) -> VariableId {
+        let length = self.b.uint(self.signature.uniform_bytes / 4).id;
+        self.b.outside_of_length(Storage::Uniforms, Ty::WORD, Some(length), "uniforms")
+    }
+
+    /// One of those, read once.
+    pub fn uniform_word(&mut self, word: u32) -> Num {
+        let pointer = self.uniforms().at(self.b.uint(word).id);
+        Num::word(self.b.once(Op::Load, Ty::WORD, Some(pointer)))
     }
 
     pub fn workgroup_size(&mut self) -> [Id; 3] {

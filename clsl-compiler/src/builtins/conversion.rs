@@ -16,6 +16,7 @@ primitives! {
     "UINT64" "x" "As a `:uint64`." Fixed, ANY [Converted(Uint64)] -> [BroadOf(Class::of(&[Uint64]))], PURE, Each(converted);
     "DOUBLE" "x" "As a `:double`." Fixed, ANY [Converted(Double)] -> [BroadOf(Class::of(&[Double]))], PURE, Each(converted);
     "HALF" "x" "As a `:half`." Fixed, ANY [Converted(Half)] -> [BroadOf(Class::of(&[Half]))], PURE, Each(converted);
+    "BFLOAT16" "x" "As a `:bfloat16`, by way of a `:float`." Fixed, ANY [Converted(Bfloat16)] -> [BroadOf(Class::of(&[Bfloat16]))], PURE, Each(converted);
     "INT8" "x" "As an `:int8`." Fixed, ANY [Converted(Int8)] -> [BroadOf(Class::of(&[Int8]))], PURE, Each(converted);
     "UINT8" "x" "As a `:uint8`." Fixed, ANY [Converted(Uint8)] -> [BroadOf(Class::of(&[Uint8]))], PURE, Each(converted);
     "INT16" "x" "As an `:int16`." Fixed, ANY [Converted(Int16)] -> [BroadOf(Class::of(&[Int16]))], PURE, Each(converted);
@@ -34,6 +35,9 @@ primitives! {
     "UNPACK-HALF2X16" "uint" "Undoes `pack-half2x16`." Fixed, UINT [One] -> [Exactly(Float, 2)], PURE, Whole(|l, x| unpack(l, x, Packing::Half2x16));
     "%UNSATURATED" "int whole" "A rounding's `:int`, or past that type's range its float, as a type that the caller states."
         Fixed, FLOATS [BroadOf(Class::INTEGERS), Broad] -> [BroadOf(Class::NUMBERS)], PURE, Each(|b, x, to| unsaturated(b, x[0], x[1], to));
+    "%CONVERTED" "x" "As a type that the caller's uses settle." Fixed, ANY [Broad] -> [BroadOf(Class::NUMBERS)], PURE, Each(converted);
+    "%REGROUPED" "model number" "The number's bits, as the model's type."
+        Fixed, NUMBERS [Broad, Bytes] -> [Broad], PURE, Whole(|l, x| regrouped(l.b, &x[1], x[0].scalar));
     "%BITCAST" "number" "The same bits, as a type of the same width that the caller states."
         Fixed, NUMBERS [Broad] -> [BroadOf(Class::NUMBERS)], PURE, Each(|b, x, to| b.bitcast(x[0].id, to));
 }
@@ -93,6 +97,35 @@ fn saturate(b: &mut Builder, x: Num, to: Scalar) -> Num {
         }
     }
     result
+}
+
+/// By words, so that it needs no integer type that neither side has.
+fn regrouped(b: &mut Builder, number: &Operand, to: Scalar) -> Vec<Num> {
+    let (mut words, mut at) = (Vec::new(), 0);
+    for part in &number.parts {
+        let own =
+            if number.scalar == Bfloat16 { vec![b.bfloat_bits(*part)] } else { b.words_of(*part) };
+        match words.last_mut().filter(|_| at % 32 != 0) {
+            Some(word) => {
+                let placed = b.with(Builder::shift_left, own[0], at % 32);
+                *word = b.or(*word, placed);
+            }
+            None => words.extend(own),
+        }
+        at += i128::from(number.scalar.bits());
+    }
+    let part = |first: i128| {
+        let mut own = words[first as usize / 32..][..to.size().div_ceil(4) as usize].to_vec();
+        own[0] = b.with(Builder::shift_right, own[0], first % 32);
+        b.join_words(&own, to)
+    };
+    (0..at).step_by(to.bits().into()).map(part).collect()
+}
+
+/// The `:bfloat16` nearest to a `:float`, as the `:float` that holds it.
+pub fn rounded_to_bfloat(b: &mut Builder, x: Num) -> Num {
+    let bits = b.compute(Op::ToBfloat, Uint, &[x.id]);
+    b.bfloat_of(bits)
 }
 
 fn pack(l: &mut Context, operands: &[Operand], packing: Packing) -> Vec<Num> {

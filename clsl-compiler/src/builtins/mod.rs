@@ -42,6 +42,7 @@ mod remainder;
 mod subgroup;
 
 pub use context::{Context, Operand};
+pub use conversion::rounded_to_bfloat;
 
 use crate::infer::Class;
 use clsl_ir::{Builder, Num};
@@ -129,6 +130,8 @@ pub enum Slot {
     Alike,
     /// As `Alike`, for a result that a zero operand leaves unspecified.
     Direction,
+    /// A scalar or vector of any numbers, whose shape is its own.
+    Bytes,
     /// A scalar of T.
     One,
     /// A scalar of its own type.
@@ -245,6 +248,12 @@ impl Primitive {
             || effect != Effect::None
             || needs != Needs::Nothing
             || gives == Gives::Texel
+    }
+
+    /// Whether each number that it gives is one that it was given, or a literal, but for its sign.
+    pub fn only_moves(&self) -> bool {
+        matches!(self.call, Arity::Deep)
+            || matches!(self.name, "MIN" | "MAX" | "ABS" | "%NEGATE" | "%NUMBER" | "%REGROUPED")
     }
 
     /// Whether each component of its result depends on that component of the operands alone.

@@ -26,7 +26,7 @@ pub fn lost_writes(body: &Body, statements: &[Statement]) -> Vec<Fault> {
             let mut calls = body.expansions.iter();
             let mend = calls.find_map(|call| mend_at_call(body, call, LocalId(local as u32)));
             let mend = mend.as_deref().unwrap_or(
-                "Store the copy back, return it, or name the place itself, as WITH-SLOTS and SYMBOL-MACROLET do.",
+                "Store the copy back, return it, or name the place itself, as &INOUT, WITH-SLOTS and SYMBOL-MACROLET do.",
             );
             let message = format!(
                 "{form} changes part of {copy} and nothing reads it afterwards, so the original stays as it was. \

@@ -38,7 +38,8 @@ fn narrow_scalar(body: &Body, ty: &Type) -> Option<Scalar> {
 /// How a sum in `scalar` goes wrong, and the conversion that mends it.
 fn limit(scalar: Scalar) -> (String, &'static str) {
     if scalar.is_float() {
-        return ("which stops growing at about 2048 times what is added".into(), "FLOAT");
+        let times = if scalar == Scalar::Bfloat16 { 256 } else { 2048 };
+        return (format!("which stops growing at about {times} times what is added"), "FLOAT");
     }
     let wider = if scalar.is_signed() { "INT" } else { "UINT" };
     (format!("which wraps past {}", integer_range(scalar).1), wider)

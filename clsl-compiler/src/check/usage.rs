@@ -1,7 +1,7 @@
 //! What a shader does anywhere in it, which decides how any one part is checked and lowered.
 
 use crate::builtins::{Effect, Needs};
-use crate::tree::{Body, Order, Place, Root, Statement, Step, TreeOp, each_instruction};
+use crate::tree::{Body, Order, Place, Root, Statement, TreeOp, each_instruction};
 use crate::types::Type;
 use clsl_ir::Memory;
 
@@ -15,6 +15,8 @@ pub struct Usage {
     pub orders_storage: bool,
     /// Whether it has a barrier, a shared variable or a subgroup operation.
     pub is_cooperative: bool,
+    /// Whether it has a subgroup operation that is not under `(allow :lone-lanes)`, or a quad's.
+    pub needs_subgroups: bool,
     pub needs_uniformity: bool,
     pub discards: bool,
     pub indexes_uniforms: bool,
@@ -38,11 +40,12 @@ impl Usage {
             self.written[*binding as usize] = true;
         }
         if let Some(Place { root: Root::Uniform(_), path, .. }) = op.read() {
-            self.indexes_uniforms |=
-                path.iter().any(|step| matches!(step, Step::Index { .. } | Step::Window { .. }));
+            self.indexes_uniforms |= path.iter().any(|step| step.values().next().is_some());
         }
         match op {
-            TreeOp::Primitive { row, operands, .. } => {
+            TreeOp::Primitive { row, operands, modes } => {
+                self.needs_subgroups |= row.name.starts_with("QUAD-")
+                    || (row.name.contains("SUBGROUP") && !modes.allows_lone_lanes);
                 self.needs_uniformity |= row.behaviour.needs != Needs::Nothing;
                 match (
                     row.behaviour.effect,

@@ -37,6 +37,7 @@ impl Elaborator<'_, '_> {
     pub(super) fn binder<'f>(&mut self, name: &'f Form) -> Option<&'f Form> {
         match name.name() {
             Some("T" | "NIL") => self.error(ErrorKind::Syntax, name, format!("{name} is a :BOOL, and cannot be bound. Choose another name.")),
+            Some("&INOUT") => self.error(ErrorKind::Syntax, name, "&INOUT stands once in a function's list of parameters, and nowhere else."),
             Some(keyword) if keyword.starts_with('&') => self.error(ErrorKind::Syntax, name, format!("{keyword} cannot stand here: only a macro has optional, rest and keyword parameters.")),
             Some(_) => Some(name),
             None => self.error(ErrorKind::Syntax, name, format!("{} stands where a name should.", name.brief())),
@@ -61,6 +62,17 @@ impl Elaborator<'_, '_> {
     pub(super) fn entries<'f>(
         &mut self,
         list: &'f Form,
+        counts: (usize, usize),
+        shape: &str,
+    ) -> Option<Vec<(&'f Form, &'f [Form])>> {
+        self.entries_among(list, list.list(), counts, shape)
+    }
+
+    /// As [`entries`](Self::entries), for some of the elements of `list`, if it is one.
+    pub(super) fn entries_among<'f>(
+        &mut self,
+        list: &'f Form,
+        entries: Option<&'f [Form]>,
         (least, most): (usize, usize),
         shape: &str,
     ) -> Option<Vec<(&'f Form, &'f [Form])>> {
@@ -72,8 +84,7 @@ impl Elaborator<'_, '_> {
                 advice::forms::for_entry(form, shape)
             )
         };
-        let entries =
-            list.list().or_else(|| self.error(ErrorKind::Syntax, list, malformed(list)))?;
+        let entries = entries.or_else(|| self.error(ErrorKind::Syntax, list, malformed(list)))?;
         let entry = |entry: &'f Form| match entry.list() {
             Some([name, rest @ ..])
                 if name.symbol().is_some() && (least..=most).contains(&rest.len()) =>
@@ -288,8 +299,10 @@ impl Elaborator<'_, '_> {
             self.draft.modes_mut().allows_non_uniform = true;
         } else if name.keyword() == Some("OUT-OF-RANGE") {
             self.draft.modes_mut().allows_out_of_range = true;
+        } else if name.keyword() == Some("LONE-LANES") {
+            self.draft.modes_mut().allows_lone_lanes = true;
         } else if let Some(warning) =
-            self.warning_named(name, "Besides :NON-UNIFORM and :OUT-OF-RANGE, ALLOW")
+            self.warning_named(name, "Besides :NON-UNIFORM, :OUT-OF-RANGE and :LONE-LANES, ALLOW")
         {
             self.draft.allow(warning);
         }

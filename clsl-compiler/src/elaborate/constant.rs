@@ -58,8 +58,10 @@ impl Elaborator<'_, '_> {
             (false, true) => Literal::Greatest,
             (false, false) => Literal::Least,
             (true, is_positive) => {
-                let greatest =
-                    float_value(float_bits(f64::INFINITY, scalar.bits()) - 1, scalar.bits());
+                let greatest = match scalar {
+                    Scalar::Bfloat16 => half::bf16::MAX.into(),
+                    _ => float_value(float_bits(f64::INFINITY, scalar.bits()) - 1, scalar.bits()),
+                };
                 Literal::Float(float(if is_positive { greatest } else { -greatest }, false))
             }
         };
@@ -363,11 +365,11 @@ impl Elaborator<'_, '_> {
             .flatten();
         constant.ty = self.rust_type(&ty, narrowest);
         constant.offsets = ty.scalar_offsets();
-        for number in &scalars {
-            let scalar = narrowest.unwrap_or(number.scalar);
-            constant
-                .scalars
-                .push((scalar, builder.known(number.id)? & clsl_ir::Ty::from(scalar).mask()));
+        for (number, var) in scalars.iter().zip(ty.scalars()) {
+            let (scalar, bits) =
+                (narrowest.unwrap_or(self.draft.types().scalar(var)), builder.known(number.id)?);
+            let bits = bits >> (scalar.held_as().bits() - scalar.bits());
+            constant.scalars.push((scalar, bits & clsl_ir::Ty::from(scalar).mask()));
         }
         Some(ty)
     }

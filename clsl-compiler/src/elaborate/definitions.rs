@@ -7,8 +7,14 @@ use crate::{Diagnostic, ErrorKind, Form, Item, ItemKind, LibraryId, Warning, adv
 
 /// A mistake is reported once, where it is first met. So what others depend on goes first, and a
 /// function is checked alone only after the shaders, which know its arguments.
-const ORDER: [ItemKind; 5] =
-    [ItemKind::Macro, ItemKind::Struct, ItemKind::Constant, ItemKind::Shader, ItemKind::Function];
+const ORDER: [ItemKind; 6] = [
+    ItemKind::Macro,
+    ItemKind::Type,
+    ItemKind::Struct,
+    ItemKind::Constant,
+    ItemKind::Shader,
+    ItemKind::Function,
+];
 
 /// The definitions to elaborate, in order. It refuses the other forms, but for `(:deny ...)`.
 pub fn definitions(globals: &Globals, reporter: &mut Reporter) -> Vec<(ItemKind, ItemId)> {
@@ -50,7 +56,7 @@ fn refusal(item: &Item, repeat: Option<&str>) -> Option<Diagnostic> {
     let clash = |message| Diagnostic::new(ErrorKind::Clash, name.span, message);
     Some(match (item.kind, &*item.name) {
         (None, _) => syntax(format!(
-            "{} cannot stand here. A library holds DEFCONSTANT, DEFSTRUCT, DEFUN, DEFMACRO and DEFINE-SHADER forms.{}",
+            "{} cannot stand here. A library holds DEFCONSTANT, DEFSTRUCT, DEFTYPE, DEFUN, DEFMACRO and DEFINE-SHADER forms, and calls of macros that make those.{}",
             form.opening(),
             advice::forms::for_top_level(form)
         )),
@@ -61,8 +67,8 @@ fn refusal(item: &Item, repeat: Option<&str>) -> Option<Diagnostic> {
 }
 
 impl Elaborator<'_, '_> {
-    /// Checks a `defmacro`'s shape. Its body is looked at only when it is called.
-    pub fn check_macro(self) {
+    /// Checks a `defmacro`'s shape, or a `deftype`'s. Its body is looked at only when it is called.
+    pub fn check_macro(&mut self) {
         let definition = self.globals.names().form(self.item).list().unwrap_or_default();
         if let Err(diagnostic) = macros::check(&definition[1..]) {
             self.reporter.add(diagnostic);

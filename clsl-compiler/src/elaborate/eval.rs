@@ -97,7 +97,10 @@ impl Elaborator<'_, '_> {
         };
         let meaning = match binding {
             Referent::SymbolMacro(expansion) => return self.eval(&expansion, env, want),
-            Referent::Meaning(Meaning::Unknown) | Referent::Callee(_) | Referent::Block(_) => {
+            Referent::Meaning(Meaning::Unknown)
+            | Referent::Callee(_)
+            | Referent::Block(_)
+            | Referent::Type(_) => {
                 return None;
             }
             Referent::Meaning(meaning) if self.draft.is_in_constant() => {
@@ -154,16 +157,27 @@ impl Elaborator<'_, '_> {
                 handle(self, call)
             }
             callee => {
-                let narrows = callee.is_place();
-                let arguments = call
-                    .arguments
-                    .iter()
-                    .enumerate()
-                    .map(|(index, form)| self.argument_as(form, call.env, narrows && index == 0))
-                    .collect();
+                let arguments = self.arguments_for(&callee, call.arguments, call.env);
                 self.invoke(&callee, call.env.activation, call, arguments)
             }
         }
+    }
+
+    /// The arguments of a call, each as `callee` takes it.
+    pub(super) fn arguments_for(
+        &mut self,
+        callee: &Callee,
+        forms: &[Form],
+        env: Env,
+    ) -> Vec<Argument> {
+        if let Callee::Closure(closure) = callee
+            && !closure.lent().is_empty()
+        {
+            return self.lending_arguments(closure, forms, env);
+        }
+        let narrows = callee.is_place();
+        let argument = |(index, form)| self.argument_as(form, env, narrows && index == 0);
+        forms.iter().enumerate().map(argument).collect()
     }
 
     /// Calls anything whose arguments are all evaluated.

@@ -3,15 +3,24 @@
 use super::binding::split_doc;
 use super::meaning::{Callee, Closure, Env};
 use super::scope::Referent;
-use super::special::Handler;
+use super::shaped::NamedAxis;
 use super::{Argument, Call, Elaborator, Meaning, Values};
 
-use crate::infer::Class;
 use crate::names::{Global, ItemId, Role};
 use crate::tree::{Expansion, LocalId, OriginId, Passed, Place, Root, Tree};
 use crate::types::Type;
 use crate::{ErrorKind, Form, ItemKind, LibraryId};
 use std::rc::Rc;
+
+/// A parameter that has a type.
+struct Typed<'f> {
+    parameter: &'f Form,
+    ty: &'f Form,
+    /// Of all the function's parameters.
+    names: &'f [&'f Form],
+    /// Has the parameters before it.
+    earlier: Env,
+}
 
 impl Elaborator<'_, '_> {
     pub(super) fn closure(&mut self, definition: &Form, parameters_at: usize, env: Env) -> Callee {
@@ -33,26 +42,20 @@ impl Elaborator<'_, '_> {
             return self.eval(name, call.env, 1);
         }
         let callee = self.callee(name, name, call.env)?;
-        let is_function = match &callee {
-            Callee::Special(row) => {
-                matches!(row.handler, Handler::Function(_) | Handler::Accessor(_))
-            }
-            Callee::Macro(..) | Callee::Constructor(_) => false,
-            Callee::Primitive(_)
-            | Callee::Closure(_)
-            | Callee::Supplied(_)
-            | Callee::Accessor(..) => true,
-        };
-        if !is_function {
+        if !callee.is_function() {
             return self.error(ErrorKind::Syntax, name, format!("{name} does not take plain values, so it cannot be passed. Wrap it in a LAMBDA."));
         }
         Some(vec![Meaning::Function(callee, call.env.activation)])
     }
 
     pub(super) fn funcall_form(&mut self, call: Call) -> Values {
-        let mut arguments: Vec<Argument> =
-            call.arguments.iter().map(|form| self.argument(form, call.env)).collect();
-        let function = arguments.remove(0);
+        let (function, forms) = (self.argument(&call.arguments[0], call.env), &call.arguments[1..]);
+        let arguments = match &function.meaning {
+            Meaning::Function(callee @ Callee::Closure(_), _) => {
+                self.arguments_for(callee, forms, call.env)
+            }
+            _ => forms.iter().map(|form| self.argument(form, call.env)).collect(),
+        };
         self.call_value(&function, call, arguments)
     }
 
@@ -100,7 +103,9 @@ impl Elaborator<'_, '_> {
                 format!("{} needs a list of parameters.", closure.definition.brief()),
             );
         };
-        let parameters = self.entries(list, (0, 1), "NAME or (NAME TYPE)")?;
+        let (lists, shape) = (closure.parameter_lists(), "NAME or (NAME TYPE)");
+        let mut parameters = self.entries_among(list, lists.map(|lists| lists.0), (0, 1), shape)?;
+        parameters.extend(self.entries_among(list, lists.map(|lists| lists.1), (0, 1), shape)?);
         self.check_distinct(parameters.iter().map(|(name, _)| *name));
         Some(parameters)
     }
@@ -161,12 +166,24 @@ impl Elaborator<'_, '_> {
         arguments: Vec<Argument>,
     ) -> (Env, Vec<Passed>) {
         let (mut env, mut passed) = (closure.env, Vec::new());
-        for ((parameter, ty), mut argument) in parameters.into_iter().zip(arguments) {
-            if ty.first().is_some_and(|ty| {
-                self.check_parameter(closure.name(), parameter, ty, &argument, closure.env)
-                    .is_none()
-            }) {
-                argument.meaning = Meaning::Unknown;
+        let (names, mut axes) = (Vec::from_iter(parameters.iter().map(|it| it.0)), Vec::new());
+        for (index, ((parameter, ty), mut argument)) in
+            parameters.into_iter().zip(arguments).enumerate()
+        {
+            if let Some(ty) = ty.first() {
+                let entry = Typed { parameter, ty, names: &names, earlier: env };
+                if self.check_parameter(closure, entry, &argument, &mut axes).is_none() {
+                    argument.meaning = Meaning::Unknown;
+                }
+            }
+            if closure.lent().contains(&index) {
+                let place = self.lent_place(closure, parameter, argument);
+                passed.push(match &place {
+                    Meaning::Place(place) if place.path.is_empty() => Passed::Reference(place.root),
+                    _ => Passed::Other,
+                });
+                env = self.with_variable(env, parameter, Referent::Meaning(place));
+                continue;
             }
             let variable = self.new_variable(parameter, &argument, true);
             if let (Some(_), Meaning::Place(Place { ty: Type::Number(..), .. })) =
@@ -178,7 +195,7 @@ impl Elaborator<'_, '_> {
             self.draft.note_first_value(&variable, argument);
             env = self.with_variable(env, parameter, Referent::Meaning(variable));
         }
-        (env, passed)
+        (self.with_axes(env, axes), passed)
     }
 
     pub(super) fn function_body(
@@ -191,6 +208,7 @@ impl Elaborator<'_, '_> {
         let call = Call { env: Env { activation, ..call.env }, ..call };
         let (name, (_, body)) =
             (closure.name(), split_doc(&closure.parts()[closure.parameters_at + 1..]));
+        let first_local = LocalId(self.draft.body().locals.len() as u32);
         let values = match name.name() {
             Some("LAMBDA") => self.body_forms(body, call.env, call.want),
             _ => self.named_block(
@@ -199,32 +217,29 @@ impl Elaborator<'_, '_> {
                 |this, env| this.body_forms(body, env, call.want),
             ),
         };
+        let last = body.last().unwrap_or(call.form);
         Some(
             values?
                 .into_iter()
-                .map(|value| self.draft.settle(value, body.last().unwrap_or(call.form)))
+                .map(|value| self.draft.hand_back(value, first_local, last))
                 .collect(),
         )
     }
 
     fn check_parameter(
         &mut self,
-        function: &Form,
-        parameter: &Form,
-        ty: &Form,
+        closure: &Closure,
+        entry: Typed,
         argument: &Argument,
-        env: Env,
+        axes: &mut Vec<NamedAxis>,
     ) -> Option<()> {
-        let class = match ty.keyword().filter(|_| env.home == LibraryId::PRELUDE) {
-            Some("NUMBERS") => Class::NUMBERS,
-            Some("INTEGERS") => Class::INTEGERS,
-            Some("FLOATS") => Class::FLOATS,
-            _ => {
-                let ty = self.parse_type(ty, env)?;
-                return self.typer().expect(argument, &ty, |ty| {
-                    format!("the parameter {parameter} of {function} is {ty}")
-                });
-            }
+        let (function, parameter) = (closure.name(), entry.parameter);
+        let Some(class) = self.class_named(entry.ty, closure.env) else {
+            let ty = self.parameter_type(closure, &entry)?;
+            let fits = self.typer().expect(argument, &ty, |ty| {
+                format!("the parameter {parameter} of {function} is {ty}")
+            });
+            return self.name_axes(&ty, entry.ty, fits.map(|()| argument), axes).and(fits);
         };
         match self.draft.data_type(&argument.meaning).and_then(|ty| ty.number()) {
             Some((scalar, _)) if self.draft.restrict(scalar, class) => Some(()),
@@ -240,6 +255,16 @@ impl Elaborator<'_, '_> {
                 .typer()
                 .not_a_number(argument, &format!("{function} takes {}", class.describe())),
         }
+    }
+
+    /// Its lengths mean what they do around the function. Only `type-of` sees the earlier parameters.
+    fn parameter_type(&mut self, closure: &Closure, entry: &Typed) -> Option<Type> {
+        fn has_type_of(form: &Form) -> bool {
+            form.head() == Some("TYPE-OF")
+                || form.list().unwrap_or_default().iter().any(has_type_of)
+        }
+        let env = if has_type_of(entry.ty) { entry.earlier } else { closure.env };
+        self.type_naming_axes(entry.ty, env, entry.names)
     }
 
     fn check_not_recursive(&mut self, closure: &Closure, parent: u32, form: &Form) -> Option<()> {
@@ -279,8 +304,15 @@ impl Elaborator<'_, '_> {
         }
         let mut env = closure.env;
         let Some(parameters) = self.parameters(&closure) else { return };
-        for (name, ty) in parameters {
-            let meaning = match ty.first().and_then(|ty| self.parse_type(ty, closure.env)) {
+        let (names, mut axes) = (Vec::from_iter(parameters.iter().map(|it| it.0)), Vec::new());
+        for (name, written) in parameters {
+            let written = written.first().filter(|ty| self.class_named(ty, closure.env).is_none());
+            let ty = written.and_then(|written| {
+                let entry = Typed { parameter: name, ty: written, names: &names, earlier: env };
+                let ty = self.parameter_type(&closure, &entry)?;
+                self.name_axes(&ty, written, None, &mut axes).map(|()| ty)
+            });
+            let meaning = match ty {
                 Some(ty @ (Type::Number(..) | Type::Struct(_))) => {
                     Meaning::Place(self.draft.filled(ty, None, name))
                 }
@@ -289,6 +321,7 @@ impl Elaborator<'_, '_> {
             let binding = Referent::Meaning(self.alias(meaning));
             env = self.with_variable(env, name, binding);
         }
+        let env = self.with_axes(env, axes);
         self.function_body(&closure, 0, Call { form: definition, arguments: &[], env, want: 0 });
     }
 }

@@ -2,9 +2,9 @@
 
 use super::meaning::{Callee, Closure, Env};
 use super::scope::Referent;
-use super::{Elaborator, special};
+use super::{Call, Elaborator, Values, special};
 use crate::names::{Global, Lookup, Namespace, Role};
-use crate::{ErrorKind, Form, ItemKind, LibraryId, Symbol, advice, builtins, limits};
+use crate::{ErrorKind, Form, FormKind, ItemKind, LibraryId, Symbol, advice, builtins, limits};
 use std::rc::Rc;
 
 impl Elaborator<'_, '_> {
@@ -106,6 +106,29 @@ impl Elaborator<'_, '_> {
             Role::Constructor => Callee::Constructor(self.structure(item, form)?),
             Role::Accessor(field) => Callee::Accessor(self.structure(item, form)?, field),
         })
+    }
+
+    pub(super) fn built_in_form(&mut self, call: Call) -> Values {
+        let (name, forms) = call.arguments.split_first()?;
+        let Some(callee) =
+            name.symbol().and_then(|symbol| self.built_in(symbol)).filter(Callee::is_function)
+        else {
+            return self.error(
+                ErrorKind::UnknownName,
+                name,
+                format!("there is no built-in function named {}.", name.brief()),
+            );
+        };
+        let (form, arguments) = (
+            call.form.with_kind(FormKind::List(call.arguments.into())),
+            self.arguments_for(&callee, forms, call.env),
+        );
+        self.invoke(
+            &callee,
+            call.env.activation,
+            Call { form: &form, arguments: forms, ..call },
+            arguments,
+        )
     }
 
     fn built_in(&mut self, symbol: &Symbol) -> Option<Callee> {

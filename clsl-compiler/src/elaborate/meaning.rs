@@ -61,6 +61,7 @@ pub struct Env {
     pub variables: u32,
     pub functions: u32,
     pub blocks: u32,
+    pub types: u32,
     /// The expansion of a function that the form is written in, counted likewise.
     pub activation: u32,
     /// The library whose code this is.
@@ -107,11 +108,29 @@ impl Call<'_> {
 
 impl Env {
     pub fn global(home: LibraryId) -> Env {
-        Env { variables: 0, functions: 0, blocks: 0, activation: 0, home, is_checked: true }
+        Env {
+            variables: 0,
+            functions: 0,
+            blocks: 0,
+            types: 0,
+            activation: 0,
+            home,
+            is_checked: true,
+        }
     }
 }
 
 impl Callee {
+    /// Whether its arguments are all evaluated, so that it can be passed.
+    pub fn is_function(&self) -> bool {
+        match self {
+            Callee::Special(row) => {
+                matches!(row.handler, Handler::Function(_) | Handler::Accessor(_))
+            }
+            _ => !matches!(self, Callee::Macro(..) | Callee::Constructor(_)),
+        }
+    }
+
     /// Whether a call of it can be the target of `setf`.
     pub fn is_place(&self) -> bool {
         match self {
@@ -128,6 +147,20 @@ impl Closure {
 
     pub fn name(&self) -> &Form {
         &self.parts()[self.parameters_at - 1]
+    }
+
+    /// Its parameters before `&inout`, and those after it, if it has a list of them.
+    pub fn parameter_lists(&self) -> Option<(&[Form], &[Form])> {
+        let all = self.parts().get(self.parameters_at)?.list()?;
+        Some(match all.iter().position(|entry| entry.name() == Some("&INOUT")) {
+            Some(at) => (&all[..at], &all[at + 1..]),
+            None => (all, &[]),
+        })
+    }
+
+    /// The positions of the arguments that are its caller's places.
+    pub fn lent(&self) -> std::ops::Range<usize> {
+        self.parameter_lists().map_or(0..0, |(plain, lent)| plain.len()..plain.len() + lent.len())
     }
 
     pub fn identity(&self) -> *const Form {

@@ -23,6 +23,7 @@ mod block;
 mod budget;
 mod conditional;
 mod constant;
+mod conversion;
 mod data;
 mod debug;
 mod definitions;
@@ -31,7 +32,9 @@ mod eval;
 mod exact;
 mod extended_loop;
 mod function;
+mod generic;
 mod globals;
+mod inout;
 mod iteration;
 mod join;
 mod lookup;
@@ -41,12 +44,15 @@ mod parameters;
 mod place;
 mod scope;
 mod shader;
+mod shaped;
 mod solve;
 pub mod special;
 mod structure;
 mod supplied;
 mod table;
+mod top_level;
 mod type_syntax;
+mod typecase;
 mod typer;
 mod underflow;
 mod unknown;
@@ -54,6 +60,7 @@ mod unused;
 
 pub use definitions::definitions;
 pub use globals::Globals;
+pub use top_level::expand_top_level;
 
 use crate::fault::Fault;
 use crate::folding::{Fold, Marks};
@@ -94,9 +101,11 @@ impl<'a, 'c> Elaborator<'a, 'c> {
         item: ItemId,
     ) -> Elaborator<'a, 'c> {
         let definition = globals.names().item(item);
-        let noun = definition.kind.map_or("", ItemKind::noun);
-        reporter.begin(format!("{noun} {}", definition.name));
         let form = definition.form();
+        reporter.begin(match definition.kind {
+            Some(kind) => format!("{} {}", kind.noun(), definition.name),
+            None => form.opening(),
+        });
         Elaborator {
             item,
             globals,

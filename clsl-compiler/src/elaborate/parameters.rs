@@ -2,6 +2,7 @@
 
 use super::meaning::Env;
 use super::scope::Referent;
+use super::shaped::NamedAxis;
 use super::structure::name_of;
 use super::{Elaborator, Meaning};
 use crate::advice::did_you_mean;
@@ -50,6 +51,9 @@ struct Entry<'f> {
 /// What a name means in the shader, and what Rust supplies for it.
 type Declared = Option<(Referent, Option<ParameterKind>)>;
 
+/// The names of all the parameters, which no axis may have, and the axes that have been named so far.
+type Naming<'n> = (&'n [&'n Form], &'n mut Vec<NamedAxis>);
+
 impl Entry<'_> {
     fn variable(&self, ty: Type) -> ShaderVariable {
         ShaderVariable { name: self.name.name().unwrap_or_default().into(), ty }
@@ -64,7 +68,9 @@ impl Elaborator<'_, '_> {
     /// Binds every parameter, and lists those that Rust supplies.
     pub(super) fn shader_parameters(&mut self, list: &Form, mut env: Env) -> (Env, Vec<Parameter>) {
         let entries = self.parameter_entries(list);
-        self.check_distinct(entries.iter().map(|entry| entry.name));
+        let names = Vec::from_iter(entries.iter().map(|entry| entry.name));
+        self.check_distinct(names.iter().copied());
+        let mut axes = Vec::new();
         let mut kinds: Vec<Option<ParameterKind>> = entries.iter().map(|_| None).collect();
         // Constants come first, for the types that use them, and vertex inputs are the last bindings.
         for section in [Section::Constant, Section::Uniform, Section::Shared, Section::Input] {
@@ -74,12 +80,14 @@ impl Elaborator<'_, '_> {
                 let is_field = section != Section::Shared
                     && (section != Section::Input
                         || self.draft.signature().stage != Some(Stage::Fragment));
-                let (binding, declared) = self.declare_parameter(*entry, env).unwrap_or((
-                    Referent::Meaning(Meaning::Unknown),
-                    is_field.then_some(ParameterKind::Unknown),
-                ));
+                let (binding, declared) =
+                    self.declare_parameter(*entry, env, (&names, &mut axes)).unwrap_or((
+                        Referent::Meaning(Meaning::Unknown),
+                        is_field.then_some(ParameterKind::Unknown),
+                    ));
                 (env, *kind) = (self.with_variable(env, entry.name, binding), declared);
             }
+            env = self.with_axes(env, std::mem::take(&mut axes));
         }
         let signature = self.draft.signature_mut();
         signature.uniform_bytes = signature.uniform_bytes.next_multiple_of(4);
@@ -139,7 +147,7 @@ impl Elaborator<'_, '_> {
         entries
     }
 
-    fn declare_parameter(&mut self, entry: Entry, env: Env) -> Declared {
+    fn declare_parameter(&mut self, entry: Entry, env: Env, naming: Naming) -> Declared {
         let keywords: Vec<Option<&str>> = entry.rest.iter().skip(1).map(Form::keyword).collect();
         let is_vertex = self.draft.signature_mut().stage == Some(Stage::Vertex);
         match (entry.section, entry.rest.first(), &keywords[..]) {
@@ -150,9 +158,9 @@ impl Elaborator<'_, '_> {
                 Some((self.image_binding(entry, Resource::Texture, Access::Read), Some(ParameterKind::Texture)))
             }
             (Section::Uniform, Some(ty), []) => self.plain_parameter(entry, ty, env),
-            (Section::Uniform, Some(ty), [Some("STORAGE"), Some("READ")]) => self.storage_parameter(entry, ty, Access::Read, env),
-            (Section::Uniform, Some(ty), [Some("STORAGE"), Some("WRITE")]) => self.storage_parameter(entry, ty, Access::Write, env),
-            (Section::Uniform, Some(ty), [Some("STORAGE"), Some("READ-WRITE")]) => self.storage_parameter(entry, ty, Access::ReadWrite, env),
+            (Section::Uniform, Some(ty), [Some("STORAGE"), Some("READ")]) => self.storage_parameter(entry, ty, Access::Read, env, naming),
+            (Section::Uniform, Some(ty), [Some("STORAGE"), Some("WRITE")]) => self.storage_parameter(entry, ty, Access::Write, env, naming),
+            (Section::Uniform, Some(ty), [Some("STORAGE"), Some("READ-WRITE")]) => self.storage_parameter(entry, ty, Access::ReadWrite, env, naming),
             (Section::Input, ..) if self.draft.signature_mut().stage == Some(Stage::Compute) => {
                 self.error(ErrorKind::Syntax, entry.whole, format!("a compute shader has no inputs of its own: put &UNIFORM, &CONSTANT or &SHARED before {}.", entry.whole.brief()))
             }
@@ -177,7 +185,7 @@ impl Elaborator<'_, '_> {
     }
 
     fn constant_parameter(&mut self, entry: Entry, written: &Form, env: Env) -> Declared {
-        let Type::Number(scalar, Shape::SCALAR) = self.parse_type(written, env)? else {
+        let Type::Number(scalar, Shape::SCALAR) = self.settled_type(written, env)? else {
             return self.error(
                 ErrorKind::Type,
                 written,
@@ -198,6 +206,7 @@ impl Elaborator<'_, '_> {
     fn shared_parameter(&mut self, entry: Entry, written: &Form, env: Env) -> Declared {
         self.typer().check_stage("A &SHARED variable", &[Stage::Compute], entry.whole)?;
         let ty = self.sized_type(written, env)?;
+        let ty = self.settled(&ty);
         self.typer().check_variable_size(&ty, entry.whole)?;
         self.draft.signature_mut().shared.push(entry.variable(ty.clone()));
         Some((place(Root::Shared(self.draft.signature().shared.len() as u32 - 1), ty), None))
@@ -207,7 +216,7 @@ impl Elaborator<'_, '_> {
         let ty = if image_dimensions(written).is_some() {
             None
         } else {
-            Some(self.parse_type(written, env)?)
+            Some(self.settled_type(written, env)?)
         };
         let Some(ty) = ty.filter(|ty| !ty.is_unsized()) else {
             return self.error(ErrorKind::Type, entry.whole, format!("{} is no plain value, so it needs :STORAGE :READ or :STORAGE :READ-WRITE after it.", written.brief()));
@@ -216,18 +225,32 @@ impl Elaborator<'_, '_> {
         if ty.has_bool_slot() {
             self.check_storable(&ty, written, "a struct that Rust passes")?;
         }
+        let (index, offset) = self.add_uniform(entry.variable(ty.clone()), entry.whole)?;
+        let kind = ParameterKind::Plain { ty: self.rust_type(&ty, None), offset };
+        Some((place(Root::Uniform(index), ty), Some(kind)))
+    }
+
+    /// Gives its index among the plain uniforms, and its first byte.
+    pub(super) fn add_uniform(
+        &mut self,
+        variable: ShaderVariable,
+        form: &Form,
+    ) -> Option<(u32, u32)> {
+        let offset = self.uniform_room(&variable.ty, form)?;
+        let uniforms = &mut self.draft.signature_mut().uniforms;
+        uniforms.push((variable, offset));
+        Some((uniforms.len() as u32 - 1, offset))
+    }
+
+    /// Takes the next bytes of the plain uniforms that suit a `ty`, and gives the first.
+    pub(super) fn uniform_room(&mut self, ty: &Type, form: &Form) -> Option<u32> {
         let offset =
             u64::from(self.draft.signature().uniform_bytes).next_multiple_of(ty.alignment());
         if offset + ty.size() > limits::UNIFORM_BYTES {
-            return self.error(ErrorKind::Limit, entry.whole, format!("plain uniforms take at most {} bytes together. Make this one a storage buffer.", limits::UNIFORM_BYTES));
+            return self.error(ErrorKind::Limit, form, format!("plain uniforms take at most {} bytes together. Make this one a storage buffer.", limits::UNIFORM_BYTES));
         }
-        let (kind, signature) = (
-            ParameterKind::Plain { ty: self.rust_type(&ty, None), offset: offset as u32 },
-            self.draft.signature_mut(),
-        );
-        signature.uniform_bytes = (offset + ty.size()) as u32;
-        signature.uniforms.push((entry.variable(ty.clone()), offset as u32));
-        Some((place(Root::Uniform(signature.uniforms.len() as u32 - 1), ty), Some(kind)))
+        self.draft.signature_mut().uniform_bytes = (offset + ty.size()) as u32;
+        Some(offset as u32)
     }
 
     fn add_binding(&mut self, variable: ShaderVariable, resource: Resource, access: Access) -> u32 {
@@ -250,6 +273,7 @@ impl Elaborator<'_, '_> {
         written: &Form,
         access: Access,
         env: Env,
+        (names, axes): Naming,
     ) -> Declared {
         if access != Access::Read {
             self.typer().check_stage(
@@ -272,11 +296,22 @@ impl Elaborator<'_, '_> {
                 "only an image can be :WRITE. Declare a buffer that is written :READ-WRITE.",
             );
         }
-        let ty = self.parse_type(written, env)?;
-        self.check_fixed(&ty, written, "a buffer")?;
-        self.check_storable(&ty, written, "a buffer")?;
+        let ty = self.type_naming_axes(written, env, names)?;
+        let ty = self.settled(&ty);
+        let is_shaped =
+            ty.has_axis(|length| matches!(length, Length::Open(_) | Length::Uniform(_)));
+        let checks = self.check_fixed(&ty, written, "a buffer");
+        let checks = checks.and_then(|()| self.check_storable(&ty, written, "a buffer"));
+        // The axes get their names even so, or each use of one would be refused too.
+        let ty = if is_shaped { self.shape(entry.name, &ty, written, axes)? } else { ty };
+        checks?;
+        let rank = ty.axes().0.len();
         let (ty, element) = self.add_buffer(entry, ty, access, None);
-        let kind = ParameterKind::Buffer { element: self.rust_type(&element, None), access };
+        let element = self.rust_type(&element, None);
+        let kind = match is_shaped {
+            true => ParameterKind::Shaped { element, axes: rank, access },
+            false => ParameterKind::Buffer { element, access },
+        };
         Some((
             place(Root::Buffer(self.draft.signature().bindings.len() as u32 - 1), ty),
             Some(kind),
@@ -291,11 +326,9 @@ impl Elaborator<'_, '_> {
         access: Access,
         rate: Option<Rate>,
     ) -> (Type, Type) {
-        let rank = if let Type::Array(array) = &ty { array.rank } else { 0 };
-        let element =
-            (0..rank).fold(ty.clone(), |ty, _| ty.element().map_or(ty, |(element, _)| element));
+        let (_, element) = ty.axes();
         let length = (!ty.is_unsized()).then(|| (ty.size() / element.size()) as u32);
-        if length.is_none() {
+        if length.is_none() && !ty.has_axis(|length| matches!(length, Length::Uniform(_))) {
             ty = Type::array(
                 element.clone(),
                 vec![Length::Bound(self.draft.signature().bindings.len() as u32)],
@@ -337,7 +370,8 @@ impl Elaborator<'_, '_> {
     }
 
     fn input_parameter(&mut self, entry: Entry, written: &Form, rate: Rate, env: Env) -> Declared {
-        let (ty, location) = (self.parse_type(written, env)?, self.draft.signature().inputs.len());
+        let (ty, location) =
+            (self.settled_type(written, env)?, self.draft.signature().inputs.len());
         if !self.is_varying_type(&ty) {
             return self.error(ErrorKind::Type, written, format!("an input is a :FLOAT, an :INT, a :UINT or a vector of one of those, and {} is not. Read it from a storage buffer.", written.brief()));
         }

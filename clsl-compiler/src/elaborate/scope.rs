@@ -3,6 +3,7 @@
 use super::join::NamedBlock;
 use super::meaning::{Callee, Closure, Env, Meaning};
 use crate::tree::Place;
+use crate::types::Type;
 use crate::{Form, LibraryId, Symbol};
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -19,6 +20,8 @@ pub enum Referent {
     Stepped,
     Callee(Callee),
     Block(Rc<NamedBlock>),
+    /// What a generic shader's type parameter is this time, unless that was refused.
+    Type(Option<Type>),
 }
 
 /// A variable that a `loop` accumulates into, which its first use makes.

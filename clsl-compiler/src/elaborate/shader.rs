@@ -16,17 +16,19 @@ const STAGES: [(&str, Stage); 3] =
 
 impl Elaborator<'_, '_> {
     /// What Rust needs to know of the shader, with no code yet, and its tree.
-    pub fn shader(mut self) -> (Shader, Tree) {
-        (self.shader_definition(self.item), self.finish())
+    /// `instance` says which of its choices of types to take, if it is generic.
+    pub fn shader(mut self, instance: usize) -> (Shader, Tree) {
+        (self.shader_definition(self.item, instance), self.finish())
     }
 
-    fn shader_definition(&mut self, item: ItemId) -> Shader {
+    fn shader_definition(&mut self, item: ItemId, instance: usize) -> Shader {
         let (definition, name) = (self.globals.names().form(item), self.definition_name());
         let mut shader = Shader {
             name,
             doc: None,
             stage: Stage::Compute,
             is_unsafe: false,
+            type_arguments: Vec::new(),
             parameters: Vec::new(),
             varyings: Vec::new(),
             color: None,
@@ -46,8 +48,9 @@ impl Elaborator<'_, '_> {
         let (doc, body) = split_doc(body);
         let (stage, options) = self.stage(options);
         self.draft.signature_mut().stage = Some(stage);
-        let env;
-        (env, shader.parameters) = self.parameters_under(options, parameters, Env::global(item.0));
+        let mut env;
+        (env, shader.type_arguments) = self.type_parameters(options, instance, Env::global(item.0));
+        (env, shader.parameters) = self.parameters_under(options, parameters, env);
         self.options(options, Call { form: definition, arguments: &[], env, want: 0 });
         let want = [0, usize::MAX, 1][stage as usize];
         let call = Call { form: name, arguments: &[], env, want };
@@ -126,12 +129,12 @@ impl Elaborator<'_, '_> {
                 ("PROVE", claims, _) => claims.unwrap_or(std::slice::from_ref(value)).iter().try_for_each(|claim| self.prove(claim, value)),
                 ("DENY", ..) => self.deny(value),
                 ("UNSAFE", _, Some("T")) => self.mark_unsafe(keyword),
-                ("UNSAFE", _, Some("NIL")) | (super::supplied::OPTION, ..) => Some(()),
+                ("UNSAFE", _, Some("NIL")) | ("GENERIC" | super::supplied::OPTION, ..) => Some(()),
                 ("UNSAFE", ..) => self.error(ErrorKind::Syntax, value, ":UNSAFE takes T or NIL."),
                 ("USE", ..) => self.error(ErrorKind::Syntax, keyword, "a shader in a library uses what its library does: put (:USE ...) at the library's start."),
                 _ => {
-                    let nearest = did_you_mean(key, ":", ["WORKGROUP-SIZE", "ENABLE", "DENY", "PROVE", "USE", "UNSAFE"]);
-                    self.error(ErrorKind::Syntax, keyword, format!("there is no option :{key}.{nearest} There are :WORKGROUP-SIZE, :ENABLE, :DENY, :PROVE and :USE."))
+                    let nearest = did_you_mean(key, ":", ["WORKGROUP-SIZE", "GENERIC", "ENABLE", "DENY", "PROVE", "USE", "UNSAFE"]);
+                    self.error(ErrorKind::Syntax, keyword, format!("there is no option :{key}.{nearest} There are :WORKGROUP-SIZE, :GENERIC, :ENABLE, :DENY, :PROVE and :USE."))
                 }
             };
         }

@@ -212,8 +212,10 @@ fn try_constraint(
 /// The fault of a literal that its type cannot hold.
 fn misfit(draft: &Draft, value: ValueId, origin: OriginId) -> Option<Fault> {
     let scalar = draft.scalar(value);
-    let is_finite =
-        |number: f64| float_value(float_bits(number, scalar.bits()), scalar.bits()).is_finite();
+    let is_finite = |number: f64| match scalar {
+        Scalar::Bfloat16 => half::bf16::from_f32(number as f32).is_finite(),
+        _ => float_value(float_bits(number, scalar.bits()), scalar.bits()).is_finite(),
+    };
     let (fits, range) = match draft.notes(value).literal {
         Some(Literal::Integer(number)) if !scalar.is_float() => {
             let (least, greatest) = integer_range(scalar);

@@ -83,12 +83,16 @@ const DATA: &[Special] = specials! {
     "WITH-SLOTS" "(slot ...) struct form ..." "Names the struct's own slots; an entry `(name slot)` renames one." 2, MANY, Handler::Form(|e, call| e.with_slots_form(call));
     "LENGTH" "array" "The count of its elements, over all its axes, as a `:uint`." 1, 1, Function(|e, form, x| e.array_length(form, &x[0]));
     "ARRAY-DIMENSION" "array axis" "The length of one axis, as a `:uint`." 2, 2, Function(|e, form, x| e.array_dimension(form, &x[0], &x[1]));
+    "SUBSEQ" "array start [end]" "That part of the array's first axis, itself and no copy. It is cut short at the array's end."
+        2, 3, Accessor(|e, form, x| e.subseq(form, x));
     "MAKE-ARRAY" "length [:element-type type] [:initial-element value]" "A local array, of zeros by default. For several axes the length is `(list n m ...)`."
         1, MANY, Handler::Form(|e, call| e.make_array_form(call));
     "VEC" "part ..." "A vector of any scalar type, from 2 to 4 components in scalars and vectors." 1, 4, Function(|e, form, x| e.construct("VEC", form, x));
     "BYTE" "size position" "Names bits, for `ldb` and `dpb`." 2, 2, Function(|e, _, x| e.byte(x));
     "THE" "type form" "States the form's type." 2, 2, Place(|e, call| e.the_form(call));
-    "BITCAST" "type number" "The same bits as a type of the same width, by components." 2, 2, Handler::Form(|e, call| e.bitcast_form(call));
+    "COERCE" "value type" "Converts a number to the type, as `float` and its kin do." 2, 2, Handler::Form(|e, call| e.coerce_form(call));
+    "TYPE-OF" "form" "Stands where a type does, for the form's type. The form does not run." 1, 1, Handler::Form(|e, call| e.type_of_form(call));
+    "BITCAST" "type number" "The same bits as another type: by components, or regrouped with the first component lowest." 2, 2, Handler::Form(|e, call| e.bitcast_form(call));
 };
 
 const CONTROL: &[Special] = specials! {
@@ -99,6 +103,8 @@ const CONTROL: &[Special] = specials! {
     "IF" "test then [else]" "Runs one arm. It gives a value if both arms give one of the same type." 2, 3, Handler::Form(|e, call| e.if_form(call));
     "COND" "(test form ...) ..." "Runs the first clause whose test holds." 0, MANY, Handler::Form(|e, call| e.cond_form(call));
     "CASE" "integer (keys form ...) ..." "Runs the first clause with that key, a literal or a constant, or else an `otherwise` clause." 1, MANY, Handler::Form(|e, call| e.case_form(call));
+    "TYPECASE" "value (type form ...) ..." "Compiles only the first clause whose type the value has, or else an `otherwise` clause." 1, MANY, Handler::Form(|e, call| e.typecase_form(call, false));
+    "ETYPECASE" "value (type form ...) ..." "The same, and refuses a value that no clause is for." 1, MANY, Handler::Form(|e, call| e.typecase_form(call, true));
     "AND" "test ..." "Whether all hold; it stops at the first that does not." 0, MANY, Handler::Form(|e, call| e.short_circuit(call, true));
     "OR" "test ..." "Whether any holds; it stops at the first that does." 0, MANY, Handler::Form(|e, call| e.short_circuit(call, false));
     "PROGN" "form ..." "Runs the forms, and gives the last one's values." 0, MANY, Handler::Form(|e, call| e.progn(call.arguments, call.env, call.want));
@@ -117,6 +123,7 @@ const CONTROL: &[Special] = specials! {
     "LAMBDA" "(parameter ...) form ..." "A function, which sees the variables around it." 1, MANY, Handler::Form(|e, call| e.lambda_form(call));
     "FUNCTION" "name" "The function of that name, to pass on." 1, 1, Handler::Form(|e, call| e.function_form(call));
     "FUNCALL" "function argument ..." "Calls a function that was passed." 1, MANY, Handler::Form(|e, call| e.funcall_form(call));
+    "BUILT-IN" "name argument ..." "Calls the built-in function of that name, though a definition shadows it." 1, MANY, Handler::Form(|e, call| e.built_in_form(call));
     "MACROLET" "((name lambda-list form ...) ...) form ..." "Local macros." 1, MANY, Handler::Form(|e, call| e.macrolet_form(call));
     "SYMBOL-MACROLET" "((name form) ...) form ..." "Names that stand for forms." 1, MANY, Handler::Form(|e, call| e.symbol_macrolet_form(call));
 };

@@ -87,8 +87,7 @@ impl Elaborator<'_, '_> {
         };
         let (name, ty) =
             (self.binder(name)?.symbol()?.name.clone(), self.sized_type(written, env)?);
-
-        Some((name, ty))
+        Some((name, self.settled(&ty)))
     }
 
     /// None for a struct that Rust cannot have.

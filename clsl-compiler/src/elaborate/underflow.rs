@@ -24,6 +24,7 @@ pub fn vanishes(literal: Literal, scalar: Scalar) -> bool {
             // Half of the least `:half`, which is a tie that rounds to 0.
             Scalar::Half => number.double.abs() <= 1.0 / f64::from(1 << 25),
             Scalar::Float => number.single == 0.0,
+            Scalar::Bfloat16 => half::bf16::from_f32(number.single).to_f32() == 0.0,
             _ => false,
         }
 }
@@ -66,8 +67,11 @@ impl TinyLiterals {
             {
                 continue;
             }
-            let (least, wider) =
-                if scalar == Scalar::Half { ("6e-8", "FLOAT") } else { ("1.4e-45", "DOUBLE") };
+            let (least, wider) = match scalar {
+                Scalar::Half => ("6e-8", "FLOAT"),
+                Scalar::Bfloat16 => ("9.2e-41", "DOUBLE"),
+                _ => ("1.4e-45", "DOUBLE"),
+            };
             let message = format!(
                 "{} becomes 0 as a :{}, which holds nothing between 0 and {least}. \
                  Use a larger number, or compute in :{wider} and convert the result.",

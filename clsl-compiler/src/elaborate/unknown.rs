@@ -7,7 +7,7 @@ use super::{Elaborator, Meaning, constant, special};
 use crate::advice::{Known, Unknown};
 use crate::names::{Lookup, Namespace, slots};
 use crate::types::Type;
-use crate::{ErrorKind, Form, Item, LibraryId, Symbol, builtins, prelude};
+use crate::{ErrorKind, Form, Item, ItemKind, LibraryId, Symbol, builtins, prelude};
 
 /// Advice goes through the whole library, so past this many mistakes in one there is none.
 const MOST_ADVISED: usize = 200;
@@ -81,10 +81,13 @@ impl Elaborator<'_, '_> {
         for name in &known.structs {
             let symbol = Symbol { name: name.as_str().into(), home: symbol.home };
             if let Lookup::Found(global) = names.lookup(Namespace::Type, &symbol) {
-                let slots = slots(names.form(global.item)).iter().filter_map(Form::head);
+                let is_struct = names.item(global.item).kind == Some(ItemKind::Struct);
+                let slots = if is_struct { slots(names.form(global.item)) } else { &[] };
+                let slots = slots.iter().filter_map(Form::head);
                 known.slots.extend(slots.map(|slot| (slot.into(), format!("{name}-{slot}"))));
             }
         }
+        known.structs.extend(self.scopes.names_in(env.types));
         known
     }
 

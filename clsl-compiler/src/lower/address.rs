@@ -15,6 +15,10 @@ pub struct Address {
     pub position: Position,
     /// For a `vref`: its first index, and whether it is checked. `position` and `array` are still the array's.
     pub window: Option<Window>,
+    /// For a `subseq`: what its indices are moved by, and the length of the axis that it is part of.
+    pub part: Option<(Num, Length)>,
+    /// How many indices have led here.
+    pub axes_taken: usize,
 }
 
 #[derive(Clone)]
@@ -45,6 +49,13 @@ impl Lowerer<'_> {
                 Step::Fixed(index) => self.fixed_element(address, index),
                 Step::Index { index, checked, .. } => {
                     self.element(address, self.scalar(index), checked)
+                }
+                Step::Part { start, length } => {
+                    let (mut axes, element) = address.ty.axes();
+                    let own = std::mem::replace(&mut axes[0], Length::Value(length));
+                    let (before, whole) = address.part.unwrap_or_else(|| (self.b.uint(0), own));
+                    let part = Some((self.b.add(before, self.scalar(start)), whole));
+                    Address { ty: Type::array(element, axes), part, ..address }
                 }
                 Step::Window { index, width, checked, .. } => {
                     let Some((Type::Number(scalar, _), _)) = address.ty.element() else {
@@ -81,6 +92,8 @@ impl Lowerer<'_> {
             is_in_range: self.b.truth(true),
             position,
             window: None,
+            part: None,
+            axes_taken: 0,
         }
     }
 
@@ -120,7 +133,15 @@ impl Lowerer<'_> {
         if let Some(window) = address.window.take() {
             return self.window_element(address, window, index);
         }
-        let index = self.b.resize(index, Scalar::Uint);
+        let (mut index, mut length) = (self.b.resize(index, Scalar::Uint), length);
+        if let Some((start, whole)) = address.part.take() {
+            (index, length) = (self.b.add(index, start), whole);
+        }
+        let mut stride = element.size() as u32;
+        if let Some((elements, size)) = self.stride(&address) {
+            (index, stride) = (self.b.multiply(index, elements), size);
+        }
+        address.axes_taken += 1;
         match &mut address.position {
             Position::Leaf { component, .. } if matches!(address.ty, Type::Number(_, shape) if shape.is_vector()) => {
                 *component = Some(index)
@@ -131,7 +152,6 @@ impl Lowerer<'_> {
                 *vector = self.b.add(before, index);
             }
             Position::Bytes { offset, indices } => {
-                let stride = element.size() as u32;
                 let bytes = self
                     .b
                     .known(index.id)

@@ -2,6 +2,7 @@
 
 use super::Lowerer;
 use super::address::{Address, Position};
+use crate::tree::Root;
 use clsl_ir::{Build, Builder, Num, Op, Pointer, Storage, Ty, VariableId};
 use clsl_ir::{Resource, Scalar, hidden};
 
@@ -17,7 +18,11 @@ pub struct WideAccess {
 
 /// The type that buffers keep `scalar` as. One for all 32-bit types means fewer views that alias.
 pub fn kept_as(scalar: Scalar) -> Ty {
-    if scalar.size() == 4 { Ty::WORD } else { scalar.into() }
+    match scalar {
+        Scalar::Bfloat16 => Scalar::Uint16.into(),
+        _ if scalar.size() == 4 => Ty::WORD,
+        _ => scalar.into(),
+    }
 }
 
 fn bytes(address: &Address) -> (u32, &[(Num, u32)]) {
@@ -42,6 +47,28 @@ impl Lowerer<'_> {
             Resource::Buffer { element_size, .. } => element_size,
             Resource::Image { .. } | Resource::Texture => unreachable!("an image is no place"),
         }
+    }
+
+    /// If the next index into `address` is along an axis of a shaped buffer: the elements from one
+    /// place on that axis to the next, and an element's size.
+    pub(super) fn stride(&mut self, address: &Address) -> Option<(Num, u32)> {
+        let (Root::Buffer(binding), signature) = (address.root, &self.body.signature) else {
+            return None;
+        };
+        let index = signature.shape_of(binding)?;
+        let (axes, _) = signature.bindings[binding as usize].variable.ty.axes();
+        let later = axes.get(address.axes_taken + 1..)?;
+        let stride = self.at_entry(|this| {
+            let by_rows = later.iter().rev().fold(this.b.uint(1), |product, axis| {
+                let length = this.length(axis);
+                this.b.multiply(product, length)
+            });
+            let word = signature.shapes[index].first_stride_word + address.axes_taken as u32;
+            let given = this.context().uniform_word(word);
+            let is_strided = this.b.parameter(Ty::BOOL, (signature.constants.len() + index) as u32);
+            this.b.select(Num::bool(is_strided), given, by_rows)
+        });
+        Some((stride, self.element_size(binding)))
     }
 
     /// The bytes from a root to `skip` bytes past `address`, in `unit`s, which divide every stride.
@@ -152,7 +179,7 @@ impl Lowerer<'_> {
 
     fn uniform_word(&mut self, word: Num, next: u32) -> Num {
         let index = self.b.with(Builder::add, word, next.into());
-        let pointer = self.outside(Storage::Uniforms, Ty::WORD, "uniforms").at(index.id);
+        let pointer = self.context().uniforms().at(index.id);
         let end = u64::from(self.body.signature.uniform_bytes / 4);
         Num::word(match self.b.known(index.id) {
             Some(index) if index < end => self.b.once(Op::Load, Ty::WORD, Some(pointer)),

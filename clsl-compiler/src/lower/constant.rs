@@ -24,7 +24,7 @@ pub fn evaluate(
         is_closed &= match &instruction.op {
             TreeOp::Literal(_) | TreeOp::Constant(_) | TreeOp::Assume(_) => true,
             TreeOp::Gather(components) => components.iter().all(|(value, _)| is_own_value(value)),
-            TreeOp::Length(length) => !matches!(length, Length::Bound(_)),
+            TreeOp::Length(length) => matches!(length, Length::Fixed(_) | Length::Specialized(_)),
             TreeOp::Primitive { row, operands, .. } => {
                 row.behaviour == builtins::PURE && operands.iter().all(is_own_value)
             }

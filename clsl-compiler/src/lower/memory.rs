@@ -91,6 +91,10 @@ impl Lowerer<'_> {
         } else {
             None
         };
+        if let Some((stride, _)) = self.stride(address) {
+            let are_neighbours = self.b.with(Builder::equal, stride, 1);
+            is_whole = self.b.and(is_whole, are_neighbours);
+        }
         if let Some(wide) = &wide {
             is_whole = self.b.and(is_whole, wide.is_aligned);
         }

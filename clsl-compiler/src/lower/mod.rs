@@ -22,9 +22,9 @@ use crate::builtins::Context;
 use crate::check::Usage;
 use crate::fault::Fault;
 use crate::folding::Marks;
-use crate::tree::Body;
+use crate::tree::{Body, ValueId};
 use crate::types::Length;
-use clsl_ir::{Build, Builder, Label, Num, Storage, Ty, VariableId};
+use clsl_ir::{Build, Builder, Label, Num, Scalar, Storage, Ty, VariableId};
 
 /// The state of one lowering.
 struct Lowerer<'a> {
@@ -38,8 +38,6 @@ struct Lowerer<'a> {
     labels: Vec<Label>,
     shared: Vec<Option<variable::Leaves>>,
     tables: table::Tables,
-    /// The variables that stand for the world outside.
-    outside: Vec<VariableId>,
     /// The most scalars in a local that is kept as separate scalars, and in a copy made without a loop.
     split_limit: u64,
     /// Whether the built-in being lowered is under `(allow :out-of-range)`.
@@ -71,7 +69,6 @@ impl<'a> Lowerer<'a> {
             labels: vec![Label(0); body.labels as usize - first.labels],
             shared: vec![None; body.signature.shared.len()],
             tables: table::Tables::default(),
-            outside: Vec::new(),
             may_stray: false,
             split_limit: 64,
             has_static_exit: false,
@@ -92,26 +89,18 @@ impl<'a> Lowerer<'a> {
 
     /// The one variable of this storage and element type.
     fn outside(&mut self, storage: Storage, element: Ty, name: &str) -> VariableId {
-        let is_same = |id: &&VariableId| {
-            let variable = self.b.variable(**id);
-            variable.storage == storage && variable.element == element
-        };
-        if let Some(id) = self.outside.iter().find(is_same) {
-            return *id;
-        }
-        let length = (storage == Storage::Uniforms)
-            .then(|| self.b.uint(self.body.signature.uniform_bytes / 4).id);
-        let id = self.b.add_variable(clsl_ir::Variable::new(
-            storage,
-            element,
-            length,
-            &name.to_lowercase(),
-        ));
-        self.outside.push(id);
-        id
+        self.b.outside(storage, element, &name.to_lowercase())
     }
 
     fn length(&mut self, length: &Length) -> Num {
-        self.context().length(length)
+        match length {
+            Length::Value(value) => self.scalar(*value),
+            _ => self.context().length(length),
+        }
+    }
+
+    /// The type of the numbers that stand for `value`.
+    fn held_as(&self, value: ValueId) -> Scalar {
+        self.body.scalar(value).held_as()
     }
 }

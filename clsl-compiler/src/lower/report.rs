@@ -21,9 +21,12 @@ pub fn describe(body: &Body, message: &Printout, site: u32) -> clsl_ir::Message 
     for part in &message.parts {
         match part {
             PrintoutPart::Text(text) => pieces.push(Piece::Text(text.clone())),
-            PrintoutPart::Value(value, style) => {
-                describe_number(body.scalar(*value), body.number(*value).1, *style, &mut pieces)
-            }
+            PrintoutPart::Value(value, style) => describe_number(
+                body.scalar(*value).held_as(),
+                body.number(*value).1,
+                *style,
+                &mut pieces,
+            ),
         }
     }
     clsl_ir::Message { site, pieces }

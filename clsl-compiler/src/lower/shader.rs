@@ -6,7 +6,7 @@ use crate::check::Usage;
 use crate::fault::Fault;
 use crate::folding::Marks;
 use crate::tree::{Body, OriginId, Statement};
-use clsl_ir::{Binding, Function, Module, Program, Stage, hidden};
+use clsl_ir::{Binding, Constant, Function, Module, Program, Stage, hidden};
 
 /// The shader's description, which has no code yet, and its function. Each site is the
 /// number of an origin, until [`number_sites`](super::number_sites).
@@ -36,14 +36,18 @@ fn describe(name: &str, body: &Body, usage: &Usage) -> Program {
             access: binding.access,
             is_coherent: *is_written && usage.orders_storage,
         });
+    let held =
+        |constant: &Constant| Constant { scalar: constant.scalar.held_as(), ..constant.clone() };
     let mut program = Program {
         name: name.to_lowercase(),
         stage,
         bindings: bindings.collect(),
-        constants: signature.constants.clone(),
+        constants: signature.constants.iter().map(held).collect(),
+        shapes: signature.shapes.clone(),
         uniform_bytes: signature.uniform_bytes,
         push_constants: false,
         cooperative: usage.is_cooperative,
+        has_optional_subgroups: !usage.needs_subgroups,
         log_binding: super::report::binding(body, false),
         failure_binding: super::report::binding(body, true),
         messages: Vec::new(),

@@ -1,7 +1,7 @@
 //! Control flow, and what each kind of instruction becomes.
 
 use super::{Lowerer, unroll::Turns};
-use crate::builtins::{Lowering, Operand, Primitive};
+use crate::builtins::{Lowering, Operand, Primitive, rounded_to_bfloat};
 use crate::fault::Fault;
 use crate::tree::{
     ExitKind, Literal, OriginId, Root, Statement, TreeInstruction, TreeOp, Unroll, ValueId,
@@ -150,7 +150,7 @@ impl Lowerer<'_> {
         let parts = match op {
             TreeOp::Literal(literal) => vec![self.literal(*literal, self.body.scalar(results[0]))],
             TreeOp::Constant(id) => {
-                let scalar = self.body.scalar(results[0]);
+                let scalar = self.held_as(results[0]);
                 vec![Num { id: self.b.parameter(scalar.into(), *id), scalar }]
             }
             TreeOp::Length(length) => vec![self.length(length)],
@@ -201,7 +201,7 @@ impl Lowerer<'_> {
             Literal::Integer(value) => self.b.number(scalar, value),
             Literal::Float(value) => self.b.float(
                 scalar,
-                if scalar == Scalar::Float { value.single.into() } else { value.double },
+                if scalar.held_as() == Scalar::Float { value.single.into() } else { value.double },
             ),
             Literal::Least if scalar.is_float() => self.b.float(scalar, f64::NEG_INFINITY),
             Literal::Greatest if scalar.is_float() => self.b.float(scalar, f64::INFINITY),
@@ -223,7 +223,7 @@ impl Lowerer<'_> {
         };
         let parts = match row.lowering {
             Lowering::Each(lower) | Lowering::Partial(lower) => {
-                let scalar = self.body.scalar(results[0]);
+                let scalar = self.held_as(results[0]);
                 let component = |index| {
                     let operands = components(self, index);
                     lower(&mut self.b, &operands, scalar).read_as(scalar)
@@ -231,7 +231,7 @@ impl Lowerer<'_> {
                 (0..count).map(component).collect()
             }
             Lowering::Pair(lower) => {
-                let scalar = self.body.scalar(results[0]);
+                let scalar = self.held_as(results[0]);
                 let component = |index| {
                     let operands = components(self, index);
                     lower(&mut self.b, &operands, scalar)
@@ -242,12 +242,16 @@ impl Lowerer<'_> {
             }
             Lowering::Whole(lower) => {
                 let operand = |value: &ValueId| match self.body.values[value.0 as usize] {
-                    Type::Image(image) => {
-                        Operand { parts: Vec::new(), shape: Shape::SCALAR, image }
-                    }
+                    Type::Image(image) => Operand {
+                        parts: Vec::new(),
+                        shape: Shape::SCALAR,
+                        scalar: Scalar::Uint,
+                        image,
+                    },
                     _ => Operand {
                         parts: self.parts(*value).to_vec(),
                         shape: self.body.number(*value).1,
+                        scalar: self.body.scalar(*value),
                         image: 0,
                     },
                 };
@@ -257,6 +261,14 @@ impl Lowerer<'_> {
         };
         if let Some(result) = results.first() {
             self.set(*result, parts);
+        }
+        for result in results {
+            if self.body.scalar(*result) == Scalar::Bfloat16 && !row.only_moves() {
+                let wide = self.parts(*result).to_vec();
+                let parts =
+                    wide.into_iter().map(|part| rounded_to_bfloat(&mut self.b, part)).collect();
+                self.set(*result, parts);
+            }
         }
     }
 }

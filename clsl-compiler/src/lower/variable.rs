@@ -138,11 +138,24 @@ impl Lowerer<'_> {
         scalar: Scalar,
         parts: Option<&[Num]>,
     ) -> Vec<Num> {
-        let Some(parts) = parts else {
+        let is_narrowed = scalar == Scalar::Bfloat16 && self.b.pointee(pointer).bits == 16;
+        let Some(mut parts) = parts.map(<[Num]>::to_vec) else {
             let id = self.b.load(pointer);
-            return self.b.unpack(id, scalar);
+            if !is_narrowed {
+                return self.b.unpack(id, scalar.held_as());
+            }
+            let halves = self.b.unpack(id, Scalar::Uint16);
+            let widen = |bits| {
+                let word = self.b.resize(bits, Scalar::Uint);
+                self.b.bfloat_of(word)
+            };
+            return halves.into_iter().map(widen).collect();
         };
-        let value = self.b.pack(parts, self.b.pointee(pointer));
+        for part in parts.iter_mut().filter(|_| is_narrowed) {
+            let word = self.b.bfloat_bits(*part);
+            *part = self.b.resize(word, Scalar::Uint16);
+        }
+        let value = self.b.pack(&parts, self.b.pointee(pointer));
         self.b.store(pointer, value);
         Vec::new()
     }

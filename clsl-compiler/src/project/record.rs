@@ -1,8 +1,9 @@
 //! A library as one string, which its importers read only as far as they use it.
 //!
 //! `|` ends the header and each item, and a space each word. A form's word is `line:column:file:`,
-//! a tag and a value; a list's value is its length, and its elements follow. The span of an imported
-//! form is the offset of its word. Text is escaped so that a Rust literal shows it unchanged.
+//! a tag and a value; a list's value is its length, and its elements follow. A symbol from another
+//! library's macro has that library's key. The span of an imported form is the offset of its word.
+//! Text is escaped so that a Rust literal shows it unchanged.
 
 use crate::{Float, Form, FormKind, Item, ItemKind, Library, LibraryId, Location, Span, Symbol};
 use std::collections::BTreeMap;
@@ -26,11 +27,11 @@ impl Record {
     /// The record of `library`. `identity` tells it from another with the same source.
     pub(super) fn new(
         library: &Library,
-        imports: &[u64],
+        (imports, key_of): (&[u64], KeyOf),
         identity: u64,
         locate: &dyn Fn(Span) -> Location,
     ) -> Record {
-        let mut writer = Writer { text: String::new(), files: Vec::new(), locate };
+        let mut writer = Writer { text: String::new(), files: Vec::new(), locate, key_of };
         for item in &library.items {
             if item.kind.is_some_and(|kind| kind != ItemKind::Shader) {
                 let head = item.form().head().unwrap_or_default();
@@ -81,12 +82,15 @@ impl Record {
 
     /// The library, where `ids` numbers it and its imports by their keys.
     pub(super) fn library(self: &Rc<Record>, ids: &BTreeMap<u64, LibraryId>) -> Library {
-        let library = ids[&self.key];
+        let (library, shared_ids) = (ids[&self.key], Rc::new(ids.clone()));
         let items = self.text.match_indices('|').filter_map(|(bar, _)| {
             let mut words = self.text[bar + 1..].splitn(3, ' ');
             let (head, name) = (words.next()?, words.next()?);
             let (record, at) = (self.clone(), bar + head.len() + name.len() + 3);
-            let read = move || Words { text: &record.text, at, library }.form().expect(WELL_FORMED);
+            let ids = shared_ids.clone();
+            let read = move || {
+                Words { text: &record.text, at, library, ids: &ids }.form().expect(WELL_FORMED)
+            };
             Some(Item::lazy(ItemKind::of(head), unescape(name).into(), read))
         });
         Library {
@@ -105,12 +109,16 @@ impl Record {
     }
 }
 
+/// The key of an import, direct or not.
+type KeyOf<'a> = &'a dyn Fn(LibraryId) -> Option<u64>;
+
 const WELL_FORMED: &str = "this version of clsl wrote the record";
 
 struct Writer<'a> {
     text: String,
     files: Vec<String>,
     locate: &'a dyn Fn(Span) -> Location,
+    key_of: KeyOf<'a>,
 }
 
 impl Writer<'_> {
@@ -121,7 +129,10 @@ impl Writer<'_> {
             self.files.len() - 1
         });
         let (tag, value, elements) = match &form.kind {
-            FormKind::Symbol(symbol) => ('s', escape(&symbol.name), &[][..]),
+            FormKind::Symbol(symbol) => match (self.key_of)(symbol.home) {
+                Some(key) => ('o', format!("{key},{}", escape(&symbol.name)), &[][..]),
+                None => ('s', escape(&symbol.name), &[][..]),
+            },
             FormKind::Keyword(name) => ('k', escape(name), &[][..]),
             FormKind::String(text) => ('t', escape(text), &[][..]),
             FormKind::Integer(value) => ('i', value.to_string(), &[][..]),
@@ -140,6 +151,7 @@ struct Words<'a> {
     text: &'a str,
     at: usize,
     library: LibraryId,
+    ids: &'a BTreeMap<u64, LibraryId>,
 }
 
 impl Words<'_> {
@@ -152,6 +164,11 @@ impl Words<'_> {
             || (0..value.parse().ok()?).map(|_: usize| self.form()).collect::<Option<_>>();
         let kind = match tag {
             "s" => FormKind::Symbol(Symbol { name: unescape(value).into(), home: span.library }),
+            "o" => {
+                let (key, name) = value.split_once(',')?;
+                let home = *self.ids.get(&key.parse().ok()?)?;
+                FormKind::Symbol(Symbol { name: unescape(name).into(), home })
+            }
             "k" => FormKind::Keyword(unescape(value).into()),
             "t" => FormKind::String(unescape(value).into()),
             "i" => FormKind::Integer(value.parse().ok()?),
@@ -205,7 +222,7 @@ mod tests {
         let items = forms.iter().cloned().map(Item::new).collect();
         let locate = |span: Span| Location { file: "a b\\c".into(), line: 7, column: span.index };
         let library = Library { name: "l".into(), items, ..Library::default() };
-        let text = Record::new(&library, &[], 0, &locate).text;
+        let text = Record::new(&library, (&[], &|_| None), 0, &locate).text;
         assert_eq!(text.escape_default().to_string(), text);
 
         let record = Rc::new(Record::parse(text).unwrap());

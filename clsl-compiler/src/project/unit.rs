@@ -44,11 +44,10 @@ impl Unit<'_> {
             is_unsafe: self.is_unsafe,
             is_broken: false,
         });
-        let mut output = compile(&libraries, &|span| self.locate(span));
+        let mut output = compile(&mut libraries, &|span| self.locate(span));
         // What the compiler makes of misread source, or of a missing import, would only mislead.
         if self.is_incomplete || !errors.is_empty() {
-            output.diagnostics = errors;
-            output.shaders.iter_mut().for_each(|shader| shader.code = None);
+            output.refuse_for(errors);
         }
         let is_broken = self.is_incomplete
             || output.errors().next().is_some()
@@ -60,6 +59,6 @@ impl Unit<'_> {
     pub fn record(&self, verdict: &Verdict, identity: u64) -> Record {
         let key = |id| Some(self.imports.record(id)?.key());
         let keys: Vec<u64> = self.imports.direct().filter_map(key).collect();
-        Record::new(&verdict.root, &keys, identity, self.locate_own)
+        Record::new(&verdict.root, (&keys, &key), identity, self.locate_own)
     }
 }

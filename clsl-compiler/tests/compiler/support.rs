@@ -44,7 +44,7 @@ pub fn compile_text(text: &str) -> (Output, Vec<Refusal>) {
     let forms = read_text(text, LibraryId::ROOT, &mut number).expect("the case should be Lisp");
     let library =
         Library { items: forms.into_iter().map(Item::new).collect(), ..Library::default() };
-    let output = compile(&[library], &|_| Location::default());
+    let output = compile(&mut [library], &|_| Location::default());
     let refusal = |diagnostic: &clsl_compiler::Diagnostic| Refusal {
         kind: diagnostic.kind,
         underlined: text[ranges[diagnostic.span.index as usize].clone()].to_owned(),

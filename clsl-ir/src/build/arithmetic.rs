@@ -70,13 +70,19 @@ impl Builder {
     pub fn number(&mut self, scalar: Scalar, value: i128) -> Num {
         let bits = match scalar {
             Scalar::Float => (value as f32).to_bits().into(),
-            Scalar::Half | Scalar::Double => return self.float(scalar, value as f64),
+            Scalar::Half | Scalar::Bfloat16 | Scalar::Double => {
+                return self.float(scalar, value as f64);
+            }
             _ => value as u64,
         };
         Num { id: self.constant(scalar.into(), bits), scalar }
     }
 
+    /// A `:bfloat16` is given as the `:float` that holds it.
     pub fn float(&mut self, scalar: Scalar, value: f64) -> Num {
+        if scalar == Scalar::Bfloat16 {
+            return self.float(Scalar::Float, half::bf16::from_f32(value as f32).into());
+        }
         Num { id: self.float_constant(scalar.into(), value), scalar }
     }
 
@@ -295,6 +301,18 @@ impl Builder {
         }
     }
 
+    /// The `:float` that holds the `:bfloat16` whose bits are the low ones of `word`.
+    pub fn bfloat_of(&mut self, word: Num) -> Num {
+        let high = self.with(Builder::shift_left, word, 16);
+        self.bitcast(high.id, Scalar::Float)
+    }
+
+    /// The bits of the `:bfloat16` that a `:float` holds, as a `:uint`.
+    pub fn bfloat_bits(&mut self, held: Num) -> Num {
+        let high = self.bits_of(held);
+        self.with(Builder::shift_right, high, 16)
+    }
+
     /// The scalar that [`words_of`](Self::words_of) would make `words` of.
     pub fn join_words(&mut self, words: &[Num], scalar: Scalar) -> Num {
         match *words {
@@ -308,6 +326,7 @@ impl Builder {
                 }
             },
             _ if scalar == Scalar::Bool => self.with(Builder::unequal, words[0], 0),
+            _ if scalar == Scalar::Bfloat16 => self.bfloat_of(words[0]),
             _ => {
                 let bits = self.resize(words[0], Num::unsigned_type(scalar));
                 self.bitcast(bits.id, scalar)

@@ -307,10 +307,21 @@ impl Builder {
 
     /// The one variable of this storage and element type, for what lies outside the function.
     pub fn outside(&mut self, storage: Storage, element: Ty, name: &str) -> VariableId {
+        self.outside_of_length(storage, element, None, name)
+    }
+
+    /// As [`outside`](Self::outside), with the length that it has if it is new.
+    pub fn outside_of_length(
+        &mut self,
+        storage: Storage,
+        element: Ty,
+        length: Option<Id>,
+        name: &str,
+    ) -> VariableId {
         let is_same = |other: &Variable| other.storage == storage && other.element == element;
         match self.variables.iter().position(is_same) {
             Some(index) => VariableId(index as u32),
-            None => self.add_variable(Variable::new(storage, element, None, name)),
+            None => self.add_variable(Variable::new(storage, element, length, name)),
         }
     }
 

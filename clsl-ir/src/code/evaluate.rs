@@ -80,6 +80,16 @@ impl Operands {
     }
 
     #[inline]
+    pub fn packed_dot(self, signed: u32) -> u64 {
+        let byte = |word: u64, index: u8, is_signed: bool| match word >> (8 * index) {
+            low if is_signed => signed_value(low, 8),
+            low => truncate(low, 8).cast_signed(),
+        };
+        (0..4).map(|at| byte(self.a, at, signed > 0) * byte(self.b, at, signed > 1)).sum::<i64>()
+            as u64
+    }
+
+    #[inline]
     pub fn sign_bit(self) -> u64 {
         1 << (self.from - 1)
     }

@@ -165,6 +165,8 @@ operations! { x;
     SDiv "sdiv" [Int, First] -> First, Pure => x.signed(|a, b| a.checked_div(b).unwrap_or(0));
     /// The high word of an unsigned product.
     UMulHigh "umul-high" [Word, Word] -> Word, Pure => x.a.wrapping_mul(x.b) >> 32;
+    /// The sum of the products of two words' bytes. The first `signed` operands have signed ones.
+    PackedDot(signed: u32) "packed-dot" [Word, Word] -> Word, Pure => x.packed_dot(signed);
     UMin "umin" [Int, First] -> First, Pure => x.a.min(x.b);
     UMax "umax" [Int, First] -> First, Pure => x.a.max(x.b);
     SMin "smin" [Int, First] -> First, Pure => x.signed(i64::min);
@@ -243,6 +245,8 @@ operations! { x;
     UResize "uresize" [Int] -> Int, Pure => x.a;
     SResize "sresize" [Int] -> Int, Pure => x.signed(|a, _| a);
     FResize "fresize" [Float] -> Float, Pure => x.unary(|a| a);
+    /// The bits of the nearest `:bfloat16`, with ties to the even one.
+    ToBfloat "to-bfloat" [Single] -> Word, Pure => half::bf16::from_f32(f32::from_bits(x.a as u32)).to_bits();
     UToFloat "u-to-float" [Int] -> Float, Pure => x.whole(x.a.into());
     SToFloat "s-to-float" [Int] -> Float, Pure => x.whole(super::signed_value(x.a, x.from).into());
     /// Undefined if the integer type cannot hold it, as is the next.

@@ -62,7 +62,7 @@ impl From<Scalar> for Ty {
             return Ty::BOOL;
         }
         let kind = if scalar.is_float() { Kind::Float } else { Kind::Int };
-        Ty { kind, bits: scalar.size() as u8 * 8, width: 1 }
+        Ty { kind, bits: scalar.held_as().bits(), width: 1 }
     }
 }
 

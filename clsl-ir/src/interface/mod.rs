@@ -6,9 +6,11 @@ pub mod hidden;
 mod message;
 mod parameters;
 mod scalar;
+mod shapes;
 
 pub use assumptions::{Assumptions, Ceiling, Proof, Quantity};
 pub use features::Features;
 pub use message::{Message, Piece, Site, Style};
 pub use parameters::{Access, Binding, Constant, Format, Rate, Resource, Stage};
 pub use scalar::Scalar;
+pub use shapes::{AxisLength, MAX_AXES, ShapedBinding};

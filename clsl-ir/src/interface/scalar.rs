@@ -16,13 +16,14 @@ pub enum Scalar {
     Uint8,
     Int16,
     Uint16,
+    Bfloat16,
 }
 
 impl Scalar {
     /// Every scalar type, in the order of their discriminants.
-    pub const ALL: [Scalar; 12] = {
+    pub const ALL: [Scalar; 13] = {
         use Scalar::*;
-        [Bool, Int, Uint, Float, Int64, Uint64, Double, Half, Int8, Uint8, Int16, Uint16]
+        [Bool, Int, Uint, Float, Int64, Uint64, Double, Half, Int8, Uint8, Int16, Uint16, Bfloat16]
     };
 
     /// The type's keyword, in upper case and without its colon.
@@ -40,6 +41,7 @@ impl Scalar {
             Scalar::Uint8 => "UINT8",
             Scalar::Int16 => "INT16",
             Scalar::Uint16 => "UINT16",
+            Scalar::Bfloat16 => "BFLOAT16",
         }
     }
 
@@ -47,7 +49,7 @@ impl Scalar {
     pub fn size(self) -> u32 {
         match self {
             Scalar::Int8 | Scalar::Uint8 => 1,
-            Scalar::Half | Scalar::Int16 | Scalar::Uint16 => 2,
+            Scalar::Half | Scalar::Bfloat16 | Scalar::Int16 | Scalar::Uint16 => 2,
             Scalar::Bool | Scalar::Int | Scalar::Uint | Scalar::Float => 4,
             Scalar::Int64 | Scalar::Uint64 | Scalar::Double => 8,
         }
@@ -58,9 +60,15 @@ impl Scalar {
         8 * self.size() as u8
     }
 
-    /// Whether it is `:half`, `:float` or `:double`.
+    /// The type that holds it outside buffers and uniforms. No device computes in `:bfloat16`, so
+    /// there it is a `:float` whose low 16 bits are zeros.
+    pub fn held_as(self) -> Scalar {
+        if self == Scalar::Bfloat16 { Scalar::Float } else { self }
+    }
+
+    /// Whether it is `:half`, `:bfloat16`, `:float` or `:double`.
     pub fn is_float(self) -> bool {
-        matches!(self, Scalar::Half | Scalar::Float | Scalar::Double)
+        matches!(self, Scalar::Half | Scalar::Bfloat16 | Scalar::Float | Scalar::Double)
     }
 
     /// Whether it is a signed integer type.

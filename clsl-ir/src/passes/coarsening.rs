@@ -73,6 +73,8 @@ impl Appetite {
             Pass::DropRangeMarks,
             Pass::Specialize(constants.into()),
             Pass::Fold,
+            Pass::Prune,
+            Pass::Widen,
             Pass::RemoveReturns,
             Pass::Prune,
         ];

@@ -1,7 +1,7 @@
 //! Which passes run, and in what order. A device says what it lacks, and its list follows from that.
 
 use super::zero_shared::needing_zeros;
-use super::{Appetite, Coarsening, Pass, Quirks};
+use super::{Appetite, Coarsening, Instructions, Pass, Quirks};
 use crate::analysis::{Constants, Sharing, constants_decide_rooms, needs_ordering, overwritten};
 use crate::interface::Features;
 use crate::program::Program;
@@ -18,6 +18,14 @@ const FLOAT_ATOMICS: Features = Features::BUFFER_FLOAT32_ATOMIC_ADD
     .union(Features::BUFFER_FLOAT64_ATOMIC_MIN_MAX)
     .union(Features::SHARED_FLOAT64_ATOMIC_MIN_MAX);
 
+const SUBGROUPS: Features = Features::SUBGROUP_BASIC
+    .union(Features::SUBGROUP_VOTE)
+    .union(Features::SUBGROUP_ARITHMETIC)
+    .union(Features::SUBGROUP_BALLOT)
+    .union(Features::SUBGROUP_SHUFFLE)
+    .union(Features::SUBGROUP_SHUFFLE_RELATIVE)
+    .union(Features::SUBGROUP_EXTENDED_TYPES);
+
 bitflags::bitflags! {
     /// The passes that change only how fast a shader runs.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +36,8 @@ bitflags::bitflags! {
         const HOIST_LOADS = 1 << 1;
         /// [`Pass::GatherAtomics`], in a coarsened pipeline.
         const GATHER_ATOMICS = 1 << 2;
+        /// [`Pass::Widen`], on a device that has an [`Appetite`].
+        const WIDEN = 1 << 3;
     }
 }
 
@@ -36,6 +46,8 @@ bitflags::bitflags! {
 pub struct Target {
     /// What it has.
     pub features: Features,
+    /// The optional instructions that it has.
+    pub instructions: Instructions,
     /// What its driver gets wrong.
     pub quirks: Quirks,
     /// What it gains from.
@@ -73,6 +85,7 @@ pub fn standalone() -> Vec<Pass> {
         Pass::ZeroShared(Vec::new()),
         Pass::OwnInputs,
         Pass::FloatAtomics(Features::empty()),
+        Pass::Emulate(Instructions::empty()),
         Pass::Approximate,
         Pass::Prune,
         Pass::BreakLoops,
@@ -88,6 +101,7 @@ pub fn plain() -> Vec<Pass> {
         Pass::EndPastCount,
         Pass::HiddenInputs,
         Pass::FloatAtomics(FLOAT_ATOMICS),
+        Pass::Emulate(Instructions::empty()),
         Pass::Approximate,
         Pass::Prune,
         Pass::BreakLoops,
@@ -99,6 +113,7 @@ impl Target {
     pub fn new(features: Features) -> Target {
         Target {
             features,
+            instructions: Instructions::empty(),
             quirks: Quirks::empty(),
             optimizations: Optimizations::all(),
             appetite: None,
@@ -114,6 +129,9 @@ impl Target {
     /// The features that `program` needs here and the device lacks.
     pub fn missing(&self, program: &Program) -> Features {
         let mut lacking = program.module.features - self.features;
+        if program.has_optional_subgroups {
+            lacking -= SUBGROUPS;
+        }
         let Some(function) = &program.function else { return lacking };
         if !self.features.contains(Features::MEMORY_ORDERING) && needs_ordering(function, program) {
             lacking |= Features::MEMORY_ORDERING;
@@ -125,6 +143,12 @@ impl Target {
         let atomics = crate::analysis::features(&function, program)
             & (Features::INT64 | Features::BUFFER_INT64_ATOMICS | Features::SHARED_INT64_ATOMICS);
         (lacking - FLOAT_ATOMICS) | (atomics - self.features)
+    }
+
+    /// Whether `program` can do without subgroups, and must here.
+    pub fn needs_lone_lanes(&self, program: &Program) -> bool {
+        program.has_optional_subgroups
+            && (program.module.features - self.features).intersects(SUBGROUPS)
     }
 
     /// The passes for one pipeline. Only those that change something are added to [`plain`]'s, so
@@ -152,6 +176,18 @@ impl Target {
             skipped.retain(|variable| overwritten.contains(variable));
         }
         passes.extend([Pass::ZeroShared(skipped), Pass::EndPastCount]);
+        passes.extend(self.needs_lone_lanes(program).then_some(Pass::LoneLanes));
+        if self.appetite.is_some() && has(Optimizations::WIDEN) {
+            let folding = [Pass::Specialize(pipeline.constants.into()), Pass::Fold, Pass::Prune];
+            let mut folded = super::run(
+                &[&[Pass::DropRangeMarks], &folding[..]].concat(),
+                function.clone(),
+                program,
+            );
+            if super::widen::run(&mut folded, program) {
+                passes.extend(folding.into_iter().chain([Pass::Widen]));
+            }
+        }
         if let Some(Coarsening { copies, .. }) = pipeline.coarsening {
             passes.extend([
                 Pass::Specialize(pipeline.constants.into()),
@@ -166,6 +202,7 @@ impl Target {
         passes.push(Pass::HiddenInputs);
         let lacking = program.module.features - self.features;
         passes.push(Pass::FloatAtomics(FLOAT_ATOMICS - lacking));
+        passes.push(Pass::Emulate(self.instructions.used_by(function)));
         if !self.has_exact_functions {
             passes.push(Pass::Approximate);
         }

@@ -5,6 +5,7 @@ mod break_loops;
 mod coarsen;
 mod coarsening;
 mod drop_range_marks;
+mod emulate;
 mod end_past_count;
 mod float_atomics;
 mod fold;
@@ -24,10 +25,13 @@ mod share_locals;
 mod shorten_exits;
 mod specialize;
 mod switch_off;
+mod unroll;
+mod widen;
 mod zero_shared;
 
 pub use approximate::approximation_size;
 pub use coarsening::{Appetite, Coarsening};
+pub use emulate::Instructions;
 #[cfg(feature = "wgsl")]
 pub use for_wgsl::{Buffers, WgslPass};
 pub use lists::{AFTER_LOWERING, Optimizations, Pipeline, Target, plain, standalone};
@@ -60,12 +64,16 @@ pub enum Pass {
     HiddenInputs,
     /// Emulates the float atomics that are not among these features.
     FloatAtomics(Features),
+    /// Spells out the optional instructions that are not among these.
+    Emulate(Instructions),
     /// Spells out the float functions that Vulkan bounds loosely, or not at all.
     Approximate,
     /// Gives specialization constants these bits, by id.
     Specialize(Vec<(u32, u64)>),
     /// Folds and simplifies again.
     Fold,
+    /// Makes one wide access of those to neighbouring scalars of a buffer.
+    Widen,
     /// Has every invocation come to the end.
     RemoveReturns,
     /// Starts the loads from buffers first.
@@ -102,9 +110,11 @@ impl Pass {
             Pass::OwnInputs => own_inputs::run(function, program),
             Pass::HiddenInputs => hidden_inputs::run(function, program),
             Pass::FloatAtomics(native) => float_atomics::run(function, *native),
+            Pass::Emulate(native) => emulate::run(function, *native),
             Pass::Approximate => approximate::run(function),
             Pass::Specialize(constants) => specialize::run(function, constants),
             Pass::Fold => fold::run(function),
+            Pass::Widen => _ = widen::run(function, program),
             Pass::RemoveReturns => remove_returns::run(function),
             Pass::HoistLoads => hoist_loads::run(function),
             Pass::Coarsen(copies) => coarsen::run(function, *copies),

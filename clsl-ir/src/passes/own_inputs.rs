@@ -1,14 +1,21 @@
 //! Resolves a shader's inputs for a user's own pipeline, which gives it nothing hidden.
 //!
 //! A dispatch is one launch of whole workgroups, a buffer is its whole bound range, the uniforms
-//! are a buffer at binding 0, and nothing reads what `format` and `assert` would write.
+//! are a buffer at binding 0, a shaped buffer may have any strides, and nothing reads what `format`
+//! and `assert` would write.
 
 use crate::build::{Builder, Edit, Num};
-use crate::code::{Function, Op, Storage, Ty};
+use crate::code::{Function, Meaning, Op, Storage, Ty};
 use crate::interface::{Resource, hidden};
 use crate::program::Program;
 
 pub fn run(function: &mut Function, program: &Program) {
+    let strided = program.constants.len()..program.constants.len() + program.shapes.len();
+    for value in &mut function.values {
+        if matches!(value.meaning, Meaning::Parameter(id) if strided.contains(&(id as usize))) {
+            value.meaning = Meaning::Constant(1);
+        }
+    }
     let size = function.workgroup_size;
     function.edit(&mut |b, instruction| {
         let value = match instruction.op {

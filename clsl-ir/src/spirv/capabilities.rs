@@ -1,6 +1,7 @@
 //! The capabilities and extensions that a module declares.
 
 use crate::interface::Features;
+use crate::passes::Instructions;
 use rspirv::dr;
 use rspirv::spirv::Capability;
 
@@ -64,4 +65,16 @@ pub fn declare(module: &mut dr::Builder, needed: Features, queries_images: bool)
     }
     extensions.dedup();
     extensions.into_iter().for_each(|extension| module.extension(extension));
+}
+
+pub fn declare_instructions(module: &mut dr::Builder, written: Instructions) {
+    if written.contains(Instructions::BFLOAT16) {
+        module.capability(Capability::BFloat16TypeKHR);
+        module.extension("SPV_KHR_bfloat16");
+    }
+    if written.contains(Instructions::PACKED_DOT) {
+        module.capability(Capability::DotProduct);
+        module.capability(Capability::DotProductInput4x8BitPacked);
+        module.extension("SPV_KHR_integer_dot_product");
+    }
 }

@@ -11,6 +11,7 @@ mod instructions;
 use crate::analysis::features;
 use crate::code::{Function, Kind, Ty};
 use crate::interface::{Features, Stage};
+use crate::passes::Instructions;
 use crate::program::{Module, Program};
 use globals::TypeKey;
 use rspirv::binary::Assemble;
@@ -76,11 +77,13 @@ pub fn write(function: &Function, program: &Program, guarantees: Guarantees) -> 
         code: Vec::new(),
         glsl: None,
         queries_images: false,
+        instructions: Instructions::empty(),
     };
     let features = features(function, program);
     let (main, mut body) = writer.main();
     writer.entry_point(main);
     capabilities::declare(&mut writer.module, features, writer.queries_images);
+    capabilities::declare_instructions(&mut writer.module, writer.instructions);
     writer.request(main, guarantees.for_features(features));
     writer.module.set_version(1, 5);
     writer.module.memory_model(AddressingModel::Logical, MemoryModel::GLSL450);
@@ -112,6 +115,8 @@ struct Writer<'a> {
     code: Vec<Word>,
     glsl: Option<Word>,
     queries_images: bool,
+    /// The optional ones that have been written.
+    instructions: Instructions,
 }
 
 /// Adds one instruction to `words`.

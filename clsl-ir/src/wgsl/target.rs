@@ -8,7 +8,7 @@ use crate::analysis::Constants;
 use crate::code::{Function, Storage, Variable};
 use crate::interface::{Features, Format, Resource};
 use crate::passes::for_wgsl::needs_subgroup_barrier;
-use crate::passes::{self, Buffers, Coarsening, Pass, Quirks, WgslPass};
+use crate::passes::{self, Buffers, Coarsening, Optimizations, Pass, Quirks, WgslPass};
 use crate::program::Program;
 
 /// What the passes make of 32-bit operations.
@@ -98,6 +98,8 @@ impl Target {
         let Pipeline { constants, coarsening, .. } = pipeline;
         let mut device = passes::Target { features: self.offered(), ..self.device.clone() };
         device.quirks -= Quirks::NARROW_INTEGERS;
+        // A buffer has one type here, so a wide view would make atomics of its narrow stores.
+        device.optimizations -= Optimizations::WIDEN;
         let mut list = device.passes(program, passes::Pipeline { constants, coarsening });
         // naga's own zeroing can fall to one invocation, and wgpu lets it be turned off.
         if self.dialect == Dialect::Standard && coarsening.is_none() {
@@ -113,6 +115,9 @@ impl Target {
         constants: &[(u32, u64)],
     ) -> Result<Module, String> {
         let mut list = passes::standalone();
+        if passes::Target::new(self.offered()).needs_lone_lanes(program) {
+            list.insert(1, Pass::LoneLanes);
+        }
         list.retain(|pass| !matches!(pass, Pass::ZeroShared(_)));
         self.finish(program, list, Pipeline { constants, ..Pipeline::default() }, Block::Plain)
     }

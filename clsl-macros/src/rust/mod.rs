@@ -2,6 +2,7 @@
 
 mod constant;
 mod docs;
+mod generic;
 mod names;
 mod shader;
 mod stage;
@@ -12,11 +13,12 @@ use crate::call::Call;
 use crate::error::Error;
 use crate::imports::Imported;
 use crate::source::Source;
-use clsl_compiler::output::{Name, Output};
+use clsl_compiler::output::{Name, Output, Shader};
 use clsl_compiler::{Diagnostic, ErrorKind, LibraryId};
 use names::Case;
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::quote;
+use shader::Items;
 use std::collections::BTreeMap;
 
 pub struct Generator<'a> {
@@ -64,8 +66,11 @@ impl<'a> Generator<'a> {
     /// The items of a `define_shader!`.
     pub fn lone_shader(&mut self, output: &Output) -> TokenStream {
         let header = &self.call.header;
-        let Some(shader) = output.shaders.last() else { return TokenStream::new() };
-        let Some(name) = self.claim(&mut Namespace::new(), &shader.name, Case::Camel) else {
+        let Some(instances @ [shader, ..]) = each_shader(output).last() else {
+            return TokenStream::new();
+        };
+        let mut types = Namespace::new();
+        let Some(name) = self.claim(&mut types, &shader.name, Case::Camel) else {
             return TokenStream::new();
         };
         let (attributes, conditions, visibility) =
@@ -77,9 +82,14 @@ impl<'a> Generator<'a> {
                 .collect(),
             (_, false) => doc(&shader.doc, "shader", &shader.name),
         };
-        let (definition, implementations) = self.shader(&name, shader);
+        let Items { definition, traits, implementations } =
+            self.shader(&name, instances, &mut types);
+        let traits = traits
+            .iter()
+            .map(|(attributes, item)| quote!(#conditions #attributes #visibility #item));
         quote! {
             #attributes #doc #visibility #definition
+            #(#traits)*
             #conditions const _: () = { #implementations };
         }
     }
@@ -109,11 +119,22 @@ impl<'a> Generator<'a> {
                 items.extend([doc(&constant.doc, "constant", &constant.name), item]);
             }
         }
-        for shader in &output.shaders {
+        for alias in &output.types {
+            if self.can_name(&alias.ty)
+                && let Some(name) = self.claim(&mut types, &alias.name, Case::Camel)
+            {
+                let (doc, ty) = (doc(&alias.doc, "type", &alias.name), self.data_type(&alias.ty));
+                items.extend(quote!(#doc pub type #name = #ty;));
+            }
+        }
+        for instances in each_shader(output) {
+            let shader = &instances[0];
             if let Some(name) = self.claim(&mut types, &shader.name, Case::Camel) {
                 let doc = doc(&shader.doc, "shader", &shader.name);
-                let (definition, implementations) = self.shader(&name, shader);
-                items.extend(quote!(#doc pub #definition #implementations));
+                let Items { definition, traits, implementations } =
+                    self.shader(&name, instances, &mut types);
+                let traits = traits.iter().map(|(attributes, item)| quote!(#attributes pub #item));
+                items.extend(quote!(#doc pub #definition #(#traits)* #implementations));
             }
         }
         items.extend(self.lend_unknown_type());
@@ -145,6 +166,12 @@ impl<'a> Generator<'a> {
         self.errors.push(self.source.error(&Diagnostic::new(ErrorKind::Clash, name.span, message)));
         None
     }
+}
+
+/// Each shader's instances, of which one that is not generic has one.
+fn each_shader(output: &Output) -> impl Iterator<Item = &[Shader]> {
+    let mut rest = &output.shaders[..];
+    std::iter::from_fn(move || rest.split_off(..rest.first()?.instances()))
 }
 
 /// The doc attribute of a definition, which says at least `what` it is.

@@ -1,5 +1,6 @@
 //! A shader as a struct of its bindings, and its implementation of `Shader`.
 
+use super::generic::{Instances, field_data};
 use super::names::Case;
 use super::types::innermost;
 use super::{Generator, Namespace, doc};
@@ -8,62 +9,160 @@ use clsl_compiler::output::{DataType, Name, Parameter, ParameterKind, Shader};
 use clsl_compiler::{Diagnostic, ErrorKind, LibraryId};
 use clsl_ir::{Access, Scalar};
 use proc_macro2::{Ident, Literal, TokenStream};
-use quote::{format_ident, quote};
+use quote::{ToTokens, format_ident, quote};
+
+/// The Rust items of one shader.
+pub struct Items {
+    /// From the word `struct` on.
+    pub definition: TokenStream,
+    /// For each type parameter, a trait's attributes and what follows its visibility.
+    pub traits: Vec<(TokenStream, TokenStream)>,
+    pub implementations: TokenStream,
+}
+
+/// What the fields have shown of one type parameter.
+#[derive(Clone, Copy, Default)]
+struct Uses {
+    has_field: bool,
+    is_constant: bool,
+}
 
 impl Generator<'_> {
-    /// The struct's definition, from the word `struct` on, and its implementations.
-    pub(super) fn shader(&mut self, name: &Ident, shader: &Shader) -> (TokenStream, TokenStream) {
-        let mut namespace = Namespace::new();
-        let (mut fields, mut bindings, mut inputs) = (Vec::new(), Vec::new(), Vec::new());
-        for Parameter { name, kind } in &shader.parameters {
+    /// `types` is the namespace that the struct `name` is in.
+    pub(super) fn shader(&mut self, name: &Ident, all: &[Shader], types: &mut Namespace) -> Items {
+        let (instances, shader) = (&self.instances(all, types), &all[0]);
+        let outer_names = Vec::from_iter(instances.parameters.iter().map(|it| it.0.clone()));
+        let (mut namespace, mut uses) =
+            (Namespace::new(), vec![Uses::default(); outer_names.len()]);
+        let (mut fields, mut named) = (Vec::new(), Vec::new());
+        for (index, Parameter { name, kind }) in shader.parameters.iter().enumerate() {
             let Some(field) = self.claim(&mut namespace, name, Case::Snake) else { continue };
-            self.refuse_own_struct(name, kind);
-            let (doc, ty) = (doc(&None, description(kind), name), self.field_type(kind));
+            let ty = self.common_field_type(instances, index, &outer_names, &mut uses);
+            let doc = doc(&None, description(kind), name);
             fields.push(quote!(#doc pub #field: #ty));
-            let is_input = matches!(kind, ParameterKind::VertexInput { .. });
-            if is_input { &mut inputs } else { &mut bindings }.push(binding(&field, kind));
+            named.push((index, field));
         }
-        bindings.append(&mut inputs);
-        let (lifetime, ty) =
-            match shader.parameters.iter().any(|parameter| borrows(&parameter.kind)) {
-                true => (quote!(<'a>), quote!(#name<'_>)),
-                false => (quote!(), quote!(#name)),
-            };
-        let mut implementations = self.implementations(&ty, shader, &bindings);
-        implementations.extend(self.stage(&ty, shader));
-        (quote!(struct #name #lifetime { #(#fields),* }), implementations)
+        let (mut traits, mut implementations) = (Vec::new(), TokenStream::new());
+        for (index, (uses, ty)) in uses.into_iter().zip(&outer_names).enumerate() {
+            let parameter = &shader.type_arguments[index].parameter;
+            if !uses.has_field
+                && let Some(field) = self.claim(&mut namespace, parameter, Case::Snake)
+            {
+                let doc = doc(&None, "choice of the type", parameter);
+                fields.push(quote!(#doc pub #field: ::core::marker::PhantomData<#ty>));
+            }
+            let [attributes, item, admitted] =
+                self.admitting_trait(instances, index, uses.is_constant);
+            traits.push((attributes, item));
+            implementations.extend(admitted);
+        }
+        let borrows = shader.parameters.iter().any(|parameter| borrows(&parameter.kind));
+        let (outer, inner) = borrows.then(|| (quote!('a,), quote!('_,))).unzip();
+        let inner_names = instances.inner_names();
+        let ty = quote!(#name<#inner #(#inner_names),*>);
+        implementations.extend(self.implementations(&ty, instances, &named));
+        implementations.extend(self.stage(&ty, instances));
+        let definition = quote!(struct #name<#outer #(#outer_names),*> { #(#fields),* });
+        Items { definition, traits, implementations }
     }
 
+    /// The type of the field for parameter `index`, in terms of the type parameters' `names`.
+    fn common_field_type(
+        &mut self,
+        instances: &Instances,
+        index: usize,
+        names: &[Ident],
+        uses: &mut [Uses],
+    ) -> TokenStream {
+        let Parameter { name, kind } = &instances.first().parameters[index];
+        let data = |shader: &Shader| field_data(&shader.parameters.get(index)?.kind);
+        let Some(types) = instances.all.iter().map(data).collect::<Option<Vec<_>>>() else {
+            return self.unknown_type();
+        };
+        let Some(common) = instances.common(&Vec::from_iter(&types)) else {
+            self.refuse_uncommon(name);
+            return self.unknown_type();
+        };
+        if let Some(used) = common.parameter() {
+            uses[used].has_field = true;
+            uses[used].is_constant |= matches!(kind, ParameterKind::Constant(_));
+        } else {
+            self.refuse_own_struct(name, &types[0]);
+        }
+        let data = self.common_type(&common, names);
+        self.field_type(kind, data)
+    }
+
+    /// For what has another type in each instance, and not just by being a type parameter.
+    pub(super) fn refuse_uncommon(&mut self, name: &Name) {
+        if self.errors.is_empty() {
+            let message = format!(
+                "Rust has no one way to write the types that {} has. Make each of them a type parameter, or an array or a vector of one, with the same lengths.",
+                name.text
+            );
+            self.errors.push(self.source.error(&Diagnostic::new(
+                ErrorKind::Type,
+                name.span,
+                message,
+            )));
+        }
+    }
+
+    /// `fields` are the struct's, each with the index of its parameter.
     fn implementations(
         &self,
         ty: &TokenStream,
-        shader: &Shader,
-        bindings: &[TokenStream],
+        instances: &Instances,
+        fields: &[(usize, Ident)],
     ) -> TokenStream {
-        let clsl = self.clsl;
-        let code = shader.code.as_ref();
-        let name = shader.name.text.to_lowercase();
-        let spirv = code.map_or(&[][..], |code| &code.standalone.spirv);
-        let (length, words) = (spirv.len(), Literal::byte_string(&little_endian(spirv)));
-        let features = code.map_or(0, |code| code.standalone.features.bits());
-        let program = Literal::byte_string(&code.map_or(Vec::new(), |code| code.program.encode()));
-        let bindings = if code.is_some() { bindings } else { &[] };
-        let layout = self.layout(shader);
-        let independent = code
-            .is_none_or(|code| !code.program.cooperative)
-            .then(|| quote!(#[diagnostic::do_not_recommend] impl #clsl::__private::Independent for #ty {}));
+        let (clsl, bounds) = (self.clsl, instances.bounds());
+        let name = instances.first().name.text.to_lowercase();
+        let spirv = instances.choose(|shader| {
+            let spirv = shader.code.as_ref().map_or(&[][..], |code| &code.standalone.spirv);
+            let (length, words) = (spirv.len(), Literal::byte_string(&little_endian(spirv)));
+            quote!({ const WORDS: &[u32] = &#clsl::__private::words::<#length>(#words); WORDS })
+        });
+        let features = instances.choose(|shader| {
+            shader
+                .code
+                .as_ref()
+                .map_or(0, |code| code.standalone.features.bits())
+                .into_token_stream()
+        });
+        let program = instances.choose(|shader| {
+            let bytes = shader.code.as_ref().map_or(Vec::new(), |code| code.program.encode());
+            let bytes = Literal::byte_string(&bytes);
+            quote! {
+                static __PROGRAM: #clsl::__private::Embedded = #clsl::__private::Embedded::new(#bytes);
+                &__PROGRAM
+            }
+        });
+        let is_whole = self.errors.is_empty() && instances.all.iter().all(|it| it.code.is_some());
+        let bindings = instances.choose(|shader| {
+            let mut fields = Vec::from_iter(fields.iter().filter(|_| is_whole));
+            let kind = |index: usize| &shader.parameters[index].kind;
+            fields.sort_by_key(|(index, _)| {
+                matches!(kind(*index), ParameterKind::VertexInput { .. })
+            });
+            let bindings = fields.into_iter().map(|(index, field)| binding(field, kind(*index)));
+            quote!(#(__arguments.#bindings;)*)
+        });
+        let layout = self.layout(instances.first());
+        let mut codes = instances.all.iter().filter_map(|shader| shader.code.as_ref());
+        let independent = codes.all(|code| !code.program.cooperative).then(|| {
+            quote!(#[diagnostic::do_not_recommend] impl #bounds #clsl::__private::Independent for #ty {})
+        });
         quote! {
-            unsafe impl #clsl::Shader for #ty {
+            unsafe impl #bounds #clsl::Shader for #ty {
                 const NAME: &'static str = #name;
-                const SPIRV: &'static [u32] = &#clsl::__private::words::<#length>(#words);
+                const SPIRV: &'static [u32] = #spirv;
                 const FEATURES: #clsl::Features = #clsl::Features::from_bits_retain(#features);
                 const LAYOUT: &'static [&'static [#clsl::LayoutEntry]] = #layout;
                 fn __program() -> &'static #clsl::__private::Embedded {
-                    static __PROGRAM: #clsl::__private::Embedded = #clsl::__private::Embedded::new(#program);
-                    &__PROGRAM
+                    #program
                 }
                 fn __bind<'b>(&'b self, __arguments: &mut #clsl::__private::Arguments<'b>) {
-                    #(__arguments.#bindings;)*
+                    #bindings
                 }
             }
             #independent
@@ -71,9 +170,8 @@ impl Generator<'_> {
     }
 
     /// A `define_shader!` makes no Rust items of its definitions, so no field can have their types.
-    fn refuse_own_struct(&mut self, parameter: &Name, kind: &ParameterKind) {
-        if let ParameterKind::Plain { ty, .. } | ParameterKind::Buffer { element: ty, .. } = kind
-            && let DataType::Struct(LibraryId::ROOT, name) = innermost(ty)
+    pub(super) fn refuse_own_struct(&mut self, parameter: &Name, ty: &DataType) {
+        if let DataType::Struct(LibraryId::ROOT, name) = innermost(ty)
             && self.call.kind == Kind::Shader
         {
             let message = format!(
@@ -89,23 +187,25 @@ impl Generator<'_> {
         }
     }
 
-    fn field_type(&mut self, kind: &ParameterKind) -> TokenStream {
+    /// The type of a field whose value, or each of whose elements, is a `data`.
+    fn field_type(&mut self, kind: &ParameterKind, data: TokenStream) -> TokenStream {
         let clsl = self.clsl;
         let reference = |access: &Access| match access {
             Access::Read => quote!(&'a),
             Access::Write | Access::ReadWrite => quote!(&'a mut),
         };
         match kind {
-            ParameterKind::Plain { ty, .. } => self.data_type(ty),
-            ParameterKind::Constant(scalar) => self.scalar_type(*scalar),
-            ParameterKind::Buffer { element, access } => {
-                let (reference, element) = (reference(access), self.data_type(element));
-                quote!(#reference #clsl::Slice<#element>)
+            ParameterKind::Plain { .. } | ParameterKind::Constant(_) => data,
+            ParameterKind::Buffer { access, .. } => {
+                let reference = reference(access);
+                quote!(#reference #clsl::Slice<#data>)
             }
-            ParameterKind::VertexInput { element, .. } => {
-                let element = self.data_type(element);
-                quote!(&'a #clsl::Slice<#element>)
+            ParameterKind::Shaped { axes, access, .. } => {
+                let view = if *access == Access::Read { quote!(Shaped) } else { quote!(ShapedMut) };
+                let axes = Literal::usize_unsuffixed(*axes);
+                quote!(#clsl::#view<'a, #data, #axes>)
             }
+            ParameterKind::VertexInput { .. } => quote!(&'a #clsl::Slice<#data>),
             ParameterKind::Image { dimensions, format, access } => {
                 let image = if *dimensions == 3 { quote!(Image3d) } else { quote!(Image) };
                 let (reference, format) =
@@ -126,8 +226,9 @@ impl Generator<'_> {
             quote!(#clsl::__private::entry(#binding, #name, #clsl::BindingKind::#kind, #clsl::Stages::#stage))
         };
         let parameters = shader.parameters.iter();
-        let has_uniforms =
-            parameters.clone().any(|p| matches!(p.kind, ParameterKind::Plain { .. }));
+        let has_uniforms = parameters
+            .clone()
+            .any(|p| matches!(p.kind, ParameterKind::Plain { .. } | ParameterKind::Shaped { .. }));
         let uniforms = has_uniforms.then(|| entry(0, "uniforms", "UniformBuffer"));
         let resources =
             parameters.filter_map(|p| Some((p.name.text.to_lowercase(), binding_kind(&p.kind)?)));
@@ -157,8 +258,9 @@ fn borrows(kind: &ParameterKind) -> bool {
 /// The variant of `BindingKind` for a parameter that has a descriptor of its own.
 fn binding_kind(kind: &ParameterKind) -> Option<&'static str> {
     Some(match kind {
-        ParameterKind::Buffer { access: Access::Read, .. } => "ReadOnlyStorageBuffer",
-        ParameterKind::Buffer { .. } => "StorageBuffer",
+        ParameterKind::Buffer { access, .. } | ParameterKind::Shaped { access, .. } => {
+            if *access == Access::Read { "ReadOnlyStorageBuffer" } else { "StorageBuffer" }
+        }
         ParameterKind::Image { access: Access::Read, .. } => "ReadOnlyStorageImage",
         ParameterKind::Image { access: Access::Write, .. } => "WriteOnlyStorageImage",
         ParameterKind::Image { .. } => "StorageImage",
@@ -171,7 +273,7 @@ fn description(kind: &ParameterKind) -> &'static str {
     match kind {
         ParameterKind::Plain { .. } | ParameterKind::Unknown => "uniform",
         ParameterKind::Constant(_) => "specialization constant",
-        ParameterKind::Buffer { .. } => "storage buffer",
+        ParameterKind::Buffer { .. } | ParameterKind::Shaped { .. } => "storage buffer",
         ParameterKind::Image { .. } => "storage image",
         ParameterKind::Texture => "texture",
         ParameterKind::VertexInput { .. } => "vertex input",
@@ -190,6 +292,8 @@ fn binding(field: &Ident, kind: &ParameterKind) -> TokenStream {
         ParameterKind::Buffer { .. } | ParameterKind::VertexInput { .. } => {
             quote!(buffer(self.#field))
         }
+        ParameterKind::Shaped { access: Access::Read, .. } => quote!(shaped(&self.#field)),
+        ParameterKind::Shaped { .. } => quote!(shaped_mut(&self.#field)),
         ParameterKind::Image { dimensions: 3, .. } => quote!(image_3d(self.#field)),
         ParameterKind::Image { .. } => quote!(image(self.#field)),
         ParameterKind::Texture => quote!(texture(self.#field)),

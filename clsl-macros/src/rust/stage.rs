@@ -1,6 +1,7 @@
 //! What `draw` needs to know of a vertex or fragment shader.
 
 use super::Generator;
+use super::generic::Instances;
 use clsl_compiler::output::{DataType, ParameterKind, Shader};
 use clsl_ir::{Rate, Scalar, Stage};
 use proc_macro2::TokenStream;
@@ -8,27 +9,49 @@ use quote::quote;
 
 impl Generator<'_> {
     /// The implementation of `VertexShader` or `FragmentShader` for `ty`, if it is either.
-    pub(super) fn stage(&mut self, ty: &TokenStream, shader: &Shader) -> TokenStream {
-        let clsl = self.clsl;
-        let (name, place, rest) = match shader.stage {
+    pub(super) fn stage(&mut self, ty: &TokenStream, instances: &Instances) -> TokenStream {
+        let (clsl, bounds) = (self.clsl, instances.bounds());
+        let (name, place, rest) = match instances.first().stage {
             Stage::Compute => return TokenStream::new(),
             Stage::Vertex => {
-                let inputs = self.vertex_inputs(shader);
-                let inputs = quote!(const INPUTS: &'static [#clsl::VertexInput] = &[#(#inputs),*];);
+                let inputs = instances.choose(|shader| {
+                    let inputs = self.vertex_inputs(shader);
+                    quote!({ const INPUTS: &[#clsl::VertexInput] = &[#(#inputs),*]; INPUTS })
+                });
+                let inputs = quote!(const INPUTS: &'static [#clsl::VertexInput] = #inputs;);
                 (quote!(VertexShader), quote!(0), inputs)
             }
             Stage::Fragment => {
-                let color = self.data_type(shader.color.as_ref().unwrap_or(&DataType::Unknown));
+                let color = self.passed_type(instances, |shader| shader.color.as_ref());
                 (quote!(FragmentShader), quote!(1), quote!(type Color = #color;))
             }
         };
-        let varyings = shader.varyings.iter().map(|ty| self.data_type(ty));
+        let count = instances.all.iter().map(|shader| shader.varyings.len()).max().unwrap_or(0);
+        let varyings =
+            (0..count).map(|at| self.passed_type(instances, |shader| shader.varyings.get(at)));
         quote! {
-            impl #clsl::#name for #ty {
+            impl #bounds #clsl::#name for #ty {
                 type Varyings = (#(#varyings,)*);
                 #rest
             }
-            unsafe impl #clsl::__private::Staged<#place> for #ty {}
+            unsafe impl #bounds #clsl::__private::Staged<#place> for #ty {}
+        }
+    }
+
+    /// The type of a varying or of the colour, which `part` takes from each instance.
+    fn passed_type(
+        &mut self,
+        instances: &Instances,
+        part: impl Fn(&Shader) -> Option<&DataType>,
+    ) -> TokenStream {
+        let types =
+            Vec::from_iter(instances.all.iter().map(|it| part(it).unwrap_or(&DataType::Unknown)));
+        match instances.common(&types) {
+            Some(common) => self.common_type(&common, &instances.inner_names()),
+            None => {
+                self.refuse_uncommon(&instances.first().name);
+                self.unknown_type()
+            }
         }
     }
 

@@ -37,15 +37,8 @@ impl Generator<'_> {
     }
 
     pub(super) fn scalar_type(&self, scalar: Scalar) -> TokenStream {
-        let (clsl, bits) = (self.clsl, 8 * scalar.size());
-        let name = match scalar {
-            Scalar::Bool => return quote!(bool),
-            Scalar::Half => return quote!(#clsl::f16),
-            _ if scalar.is_float() => format_ident!("f{bits}"),
-            _ if scalar.is_signed() => format_ident!("i{bits}"),
-            _ => format_ident!("u{bits}"),
-        };
-        quote!(#name)
+        let (clsl, name) = (self.clsl, format_ident!("{}", scalar_name(scalar)));
+        if scalar.is_float() && scalar.size() == 2 { quote!(#clsl::#name) } else { quote!(#name) }
     }
 
     /// A type that suits every use, so that a refused entry causes no further error.
@@ -75,6 +68,12 @@ impl Generator<'_> {
             .iter()
             .find(|(direct, _)| *direct == id)
             .map(|(_, import)| &import.path)
+    }
+
+    /// Whether `ty` holds no struct of a library that the call does not name.
+    pub(super) fn can_name(&self, ty: &DataType) -> bool {
+        !matches!(innermost(ty), DataType::Struct(library, _)
+            if *library != LibraryId::ROOT && self.path(*library).is_none())
     }
 
     fn struct_type(&mut self, library: LibraryId, name: &str) -> Option<TokenStream> {
@@ -122,6 +121,14 @@ impl Generator<'_> {
             (inside, outside)
         });
         items.unzip()
+    }
+}
+
+pub(super) fn scalar_name(scalar: Scalar) -> String {
+    match scalar {
+        Scalar::Bool => "bool".into(),
+        Scalar::Bfloat16 => "bf16".into(),
+        _ => format!("{}{}", clsl_ir::by_type(scalar, ['f', 'i', 'u']), scalar.bits()),
     }
 }
 

@@ -1,6 +1,6 @@
 //! How a shader's struct hands over its fields.
 
-use crate::api::buffer::Slice;
+use crate::api::buffer::{Shaped, ShapedMut, Slice};
 use crate::api::image::{Image, Image3d, ImageFormat};
 use crate::api::texture::Texture;
 use crate::plan::arguments::{Argument, RawArguments};
@@ -28,6 +28,17 @@ impl<'a> Arguments<'a> {
     /// Gives the next binding.
     pub fn buffer<T>(&mut self, buffer: &'a Slice<T>) {
         self.raw.resources.push(Argument::Buffer(buffer.raw()));
+    }
+
+    /// Gives the next binding.
+    pub fn shaped<T, const N: usize>(&mut self, view: &'a Shaped<T, N>) {
+        self.buffer(view.span());
+        self.raw.layouts.push(view.layout());
+    }
+
+    /// Gives the next binding.
+    pub fn shaped_mut<T, const N: usize>(&mut self, view: &'a ShapedMut<T, N>) {
+        self.shaped(view.view());
     }
 
     /// Gives the next binding.
@@ -82,6 +93,12 @@ macro_rules! constants {
 
 constants!(bool => u8, u8 => u8, i8 => u8, u16 => u16, i16 => u16, half::f16 => u16);
 constants!(u32 => u32, i32 => u32, f32 => u32, u64 => u64, i64 => u64, f64 => u64);
+
+impl Constant for half::bf16 {
+    fn bits(self) -> u64 {
+        self.to_f32().bits()
+    }
+}
 
 impl Flags for bool {
     fn append_to(&self, words: &mut Vec<u32>) {

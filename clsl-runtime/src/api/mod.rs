@@ -9,6 +9,8 @@ pub(crate) mod draw;
 pub(crate) mod image;
 #[cfg(feature = "image")]
 mod image_crate;
+#[cfg(feature = "ndarray")]
+mod ndarray_crate;
 pub(crate) mod private;
 mod reduced;
 pub(crate) mod shader;

@@ -1,7 +1,7 @@
 use crate::api::arguments::Arguments;
 use crate::api::device::Device;
 use crate::common::{Error, Features, Result};
-use crate::plan::arguments::RawArguments;
+use crate::plan::{arguments::RawArguments, shapes};
 use clsl_ir::{Program, passes::Pass};
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -24,11 +24,13 @@ pub unsafe trait Shader {
     /// The entries of each descriptor set.
     const LAYOUT: &'static [&'static [LayoutEntry]];
 
-    /// The contents of binding 0: the plain uniforms. It is empty if there are none.
+    /// The contents of binding 0: the plain uniforms, with the lengths and strides of shaped views.
+    /// It is empty if there are none.
     fn uniform_bytes(&self) -> Vec<u8> {
-        let mut bytes = arguments_of(self).uniforms;
-        let size = Self::__program().get().map_or(0, |program| program.uniform_bytes);
-        bytes.resize(size as usize, 0);
+        let RawArguments { uniforms: mut bytes, layouts, .. } = arguments_of(self);
+        let Some(program) = Self::__program().get() else { return Vec::new() };
+        bytes.resize(program.uniform_bytes as usize, 0);
+        shapes::write(program, &layouts, &mut bytes);
         bytes
     }
 

@@ -3,10 +3,11 @@
 use super::engine::Engine;
 use super::reports::{Channels, Faults};
 use super::resources::{RawImage, RawSlice};
+use super::shapes::{self, Layout};
 use crate::backends::contract::{Bindable, Bound, Span};
 use crate::common::{Error, Filter, Result, Wrap, check_length, check_limit};
 use clsl_ir::{Access, Binding, Program, Resource, hidden};
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 /// The fields of a shader's struct, without their types.
 #[derive(Default)]
@@ -14,6 +15,8 @@ pub(crate) struct RawArguments<'a> {
     pub resources: Vec<Argument<'a>>,
     pub uniforms: Vec<u8>,
     pub constants: Vec<u64>,
+    /// Of the buffers that have shapes.
+    pub layouts: Vec<Layout<'a>>,
 }
 
 #[derive(Clone, Copy)]
@@ -38,11 +41,13 @@ impl<'a> RawArguments<'a> {
     pub(super) fn check(&self, engine: &Engine, program: &Program) -> Result<Checked<'a>> {
         let suits = self.resources.len() == program.bindings.len()
             && self.constants.len() == program.constants.len()
+            && self.layouts.len() == program.shapes.len()
             && self.uniforms.len() <= program.uniform_bytes as usize;
         if !suits {
             let name = &program.name;
             return Err(Error::invalid(format!("shader `{name}` takes other arguments")));
         }
+        shapes::check(program, &self.layouts)?;
         let mut checked = Checked {
             block: Vec::with_capacity(program.block_bytes() as usize / 4),
             bindings: Vec::with_capacity(program.bindings.len() + 2),
@@ -58,7 +63,17 @@ impl<'a> RawArguments<'a> {
         checked.block.resize(start + program.uniform_bytes as usize / 4, 0);
         let uniforms: &mut [u8] = bytemuck::cast_slice_mut(&mut checked.block[start..]);
         uniforms[..self.uniforms.len()].copy_from_slice(&self.uniforms);
+        shapes::write(program, &self.layouts, uniforms);
         Ok(checked)
+    }
+
+    /// What a pipeline is built for: the `&constant`s, and then whether each shaped buffer is strided.
+    pub(super) fn specialization(&self) -> Cow<'_, [u64]> {
+        let mut values = Cow::from(&self.constants);
+        for layout in &self.layouts {
+            values.to_mut().push(layout.is_strided().into());
+        }
+        values
     }
 }
 

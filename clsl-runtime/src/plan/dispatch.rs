@@ -45,8 +45,12 @@ impl Engine {
             return refuse("needs whole workgroups: dispatch it with `Covering`");
         }
         let arguments = given.check(self, program)?;
-        let specialized =
-            &self.kernels.specialize(&*self.backend, &self.info, program, &given.constants)?;
+        let specialized = &self.kernels.specialize(
+            &*self.backend,
+            &self.info,
+            program,
+            &given.specialization(),
+        )?;
         let dispatch = Dispatch { engine: self, program, specialized, arguments };
         match request {
             Request::Workgroups(counts) => dispatch.workgroups(counts.map(|n| n as u64), false),

@@ -41,8 +41,12 @@ impl Engine {
         program: &'a Arc<Program>,
         given: &RawArguments<'a>,
     ) -> Result<Prepared<'a>> {
-        let specialized =
-            self.kernels.specialize(&*self.backend, &self.info, program, &given.constants)?;
+        let specialized = self.kernels.specialize(
+            &*self.backend,
+            &self.info,
+            program,
+            &given.specialization(),
+        )?;
         let arguments = given.check(self, program)?;
         let mode = Mode { offsets: arguments.offsets, ..Mode::default() };
         let kernel = specialized.kernel(&*self.backend, program, mode)?.clone();

@@ -11,3 +11,4 @@ mod kernels;
 mod proof;
 mod reports;
 pub(crate) mod resources;
+pub(crate) mod shapes;

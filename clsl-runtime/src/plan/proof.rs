@@ -25,6 +25,8 @@ pub(super) fn assumptions(
                 let reason = format!("with them, clsl cannot prove it race-free: {why}");
                 Error::Constants { shader: program.name.clone(), reason }
             };
+            // Any view that can be written has the races of one that is not strided.
+            let constants = &constants[..program.constants.len()];
             prove_for(function, program, constants).map(Some).map_err(refusal)
         }
         _ => Ok(None),

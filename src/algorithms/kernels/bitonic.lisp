@@ -1,4 +1,4 @@
-(:use crate::algorithms::kernels::number)
+(:use crate::algorithms::kernels::number crate::workgroup)
 
 ;;; A bitonic network in which every comparison puts the lesser key first. It merges sorted blocks
 ;;; by comparing mirror images, and then keys half as far apart, and half again. Keys past the end
@@ -16,9 +16,7 @@
 
 (defun %compare-pair (keys count pair distance is-mirrored key-words kind)
   "Make comparison number PAIR among COUNT keys, in blocks of twice DISTANCE, a power of two."
-  (let* ((within (logand pair (1- distance)))
-         (low (+ (* 2 (- pair within)) within))
-         (high (logxor low (if is-mirrored (1- (* 2 distance)) distance))))
+  (multiple-value-bind (low high) (sorting-pair pair distance is-mirrored)
     (when (< high count)
       (%compare keys low high key-words kind))))
 

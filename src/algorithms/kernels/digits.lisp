@@ -1,4 +1,4 @@
-(:use crate::algorithms::kernels::tiles crate::algorithms::kernels::number)
+(:use crate::algorithms::kernels::tiles crate::algorithms::kernels::number crate::workgroup)
 
 ;;; Where the keys of each digit go in a pass of the radix sort. A key's digits are its bytes, and
 ;;; a digit's place is which byte it is.
@@ -15,7 +15,7 @@
 (defmacro do-own-digits ((digit index width) &body body)
   "Run BODY for each DIGIT that this invocation looks after, with INDEX counting them."
   `(unrolled (,index (digits-each ,width))
-     (let ((,digit (+ (* (position-in-workgroup) (digits-each ,width)) ,index)))
+     (let ((,digit (+ (* (workgroup-position) (digits-each ,width)) ,index)))
        (when (< ,digit +radix+)
          ,@body))))
 
@@ -144,7 +144,7 @@ lanes take the places in different orders, so that no two of them meet in a bank
       (setf first (aref starts digit)))
     (let ((start (workgroup-uniform-load first)))
       (loop for base from 0 below (count-tiles states) by width
-            do (let ((tile (+ base (position-in-workgroup))))
+            do (let ((tile (+ base (workgroup-position))))
                  (multiple-value-bind (before total)
                      (sum-before (digit-state states tile digit) partials)
                    (setf (digit-state states tile digit) (+ start before))

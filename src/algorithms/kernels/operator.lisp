@@ -1,26 +1,7 @@
-(:use crate::algorithms::kernels::tiles crate::algorithms::kernels::look_back)
+(:use crate::algorithms::kernels::tiles crate::algorithms::kernels::look_back crate::workgroup)
 
 ;;; Reduction and scan, for any associative function COMBINE and its IDENTITY. Nothing here counts on
 ;;; COMBINE commuting. In each row, an invocation has four neighbouring elements: a quad.
-
-(defmacro %by-type (type &key word scalar other)
-  "Choose a form: WORD for a 32-bit scalar TYPE, SCALAR for a wider one, and else OTHER."
-  (cond ((member type '(:uint :int :float)) (or word scalar))
-        ((member type '(:uint64 :int64 :double)) (or scalar other))
-        (t other)))
-
-(defmacro %read-quad (type array index)
-  "Four values: the elements of ARRAY from INDEX on, by one access if they are scalars."
-  `(%by-type ,type
-     :scalar (let ((quad (vref ,array ,index 4)))
-               (values (x quad) (y quad) (z quad) (w quad)))
-     :other (values ,@(loop for k below 4 collect `(aref ,array (+ ,index ,k))))))
-
-(defmacro %write-quad (type array index &rest elements)
-  `(%by-type ,type
-     :scalar (setf (vref ,array ,index 4) (vec ,@elements))
-     :other (setf ,@(loop for k below 4
-                          append `((aref ,array (+ ,index ,k)) ,(nth k elements))))))
 
 (defun %quad-start (tile rows row)
   (+ (run-start tile (* 4 rows))
@@ -63,13 +44,13 @@
 (defmacro reduce-kernel (type combine identity &key rows input totals partials)
   "Set this workgroup's element of TOTALS to the total of its tile of INPUT."
   `(%reduce-tile ,combine (the ,type ,identity) ,rows (length ,input) ,totals ,partials
-                 (lambda (index) (%read-quad ,type ,input index))))
+                 (lambda (index) (quad-of ,type ,input index))))
 
 (defun %scan-run (combine identity quads rows is-exclusive)
   "Scan this subgroup's run, which its invocations hold in QUADS, and give its total."
   (let ((run identity))
     (unrolled (row rows)
-      (let* ((through (scan-lanes combine (%quad-total combine quads row)))
+      (let* ((through (subgroup-scan combine (%quad-total combine quads row)))
              (earlier (from-earlier-lane through 1))
              (sum (if (zerop (subgroup-invocation-id)) run (funcall combine run earlier))))
         (unrolled (k 4)
@@ -99,11 +80,11 @@ Unless it LOOKS-BACK, TOTALS holds the inclusive scan of the tiles' totals."
   `(let ((none (the ,type ,identity))
          (tile (if ,looks-back (claim-tile ,states ,ticket) (x (workgroup-id)))))
      (flet ((read-quad (index)
-              (if ,is-in-place (%read-quad ,type ,output index) (%read-quad ,type ,input index)))
+              (if ,is-in-place (quad-of ,type ,output index) (quad-of ,type ,input index)))
             (write-quad (index a b c d)
-              (%write-quad ,type ,output index a b c d))
+              (set-quad ,type ,output index a b c d))
             (look-back (total)
-              (%by-type ,type
+              (by-type ,type
                 :word (look-back-in-words ,combine none tile total ,states
                                           (lambda (bits) (bitcast ,type bits)))
                 :other (look-back-in-slots ,combine none tile total ,states ,totals))))

@@ -1,3 +1,5 @@
+(:use crate::workgroup)
+
 ;;; What the kernels share. A workgroup takes one tile of its input, each of its subgroups takes a
 ;;; run of that tile, and the subgroup goes through its run a row at a time.
 
@@ -6,6 +8,25 @@
   `(dotimes (,index (uint ,count))
      (declare (unroll))
      ,@body))
+
+(defmacro by-type (type &key word scalar other)
+  "Choose a form: WORD for a 32-bit scalar TYPE, SCALAR for a wider one, and else OTHER."
+  (cond ((member type '(:uint :int :float)) (or word scalar))
+        ((member type '(:uint64 :int64 :double)) (or scalar other))
+        (t other)))
+
+(defmacro quad-of (type array index)
+  "Four values: the elements of ARRAY from INDEX on, by one access if they are scalars."
+  `(by-type ,type
+     :scalar (let ((quad (vref ,array ,index 4)))
+               (values (x quad) (y quad) (z quad) (w quad)))
+     :other (values ,@(loop for k below 4 collect `(aref ,array (+ ,index ,k))))))
+
+(defmacro set-quad (type array index &rest elements)
+  `(by-type ,type
+     :scalar (setf (vref ,array ,index 4) (vec ,@elements))
+     :other (setf ,@(loop for k below 4
+                          append `((aref ,array (+ ,index ,k)) ,(nth k elements))))))
 
 (defun leaderp ()
   "Whether this is the first invocation of its workgroup."
@@ -33,26 +54,9 @@ Workgroups start in any order, but whoever holds an earlier tile has started, an
     (setf (aref ticket 0) (atomic-incf (aref counter 0))))
   (workgroup-uniform-load (aref ticket 0)))
 
-(defun from-earlier-lane (value distance)
-  "Like SUBGROUP-SHUFFLE-UP. Lavapipe 22, whose subgroups are small, can crash while it compiles a
-read of an absent lane, so there the lanes wrap round."
-  (if (< (subgroup-size) 32)
-      (subgroup-shuffle value (logand (- (subgroup-invocation-id) distance) (last-lane)))
-      (subgroup-shuffle-up value distance)))
-
-(defun scan-lanes (combine value)
-  "COMBINE the VALUEs of this subgroup's lanes, in order, up to and with this one."
-  (unrolled (level 7)
-    (let ((distance (ash 1 level)))
-      (when (< distance (subgroup-size))
-        (let ((earlier (from-earlier-lane value distance)))
-          (when (>= (subgroup-invocation-id) distance)
-            (setf value (funcall combine earlier value)))))))
-  value)
-
 (defun reduce-lanes (combine value)
   "COMBINE the VALUEs of all this subgroup's lanes, in order."
-  (subgroup-broadcast (scan-lanes combine value) (last-lane)))
+  (subgroup-broadcast (subgroup-scan combine value) (last-lane)))
 
 (defun scan-subgroups (combine identity value partials)
   "Given a VALUE for each subgroup, COMBINE those before this one's, and as a second value all.
@@ -73,15 +77,11 @@ PARTIALS is shared, with an element for each subgroup, and needs a barrier befor
 
 (defun sum-before (count partials)
   "The sum of the COUNTs of the invocations before this one, and as a second value of all.
-Invocations are in the order of POSITION-IN-WORKGROUP. PARTIALS is as for SCAN-SUBGROUPS."
+Invocations are in the order of WORKGROUP-POSITION. PARTIALS is as for SCAN-SUBGROUPS."
   (let ((through (subgroup-inclusive-add count)))
     (multiple-value-bind (before total)
         (scan-subgroups #'add (uint 0) (subgroup-broadcast through (last-lane)) partials)
       (values (+ before (- through count)) total))))
-
-(defun position-in-workgroup ()
-  "Like LOCAL-INVOCATION-INDEX, but sure to go by subgroup and then by lane."
-  (+ (* (subgroup-id) (subgroup-size)) (subgroup-invocation-id)))
 
 (defun visit-keys (keys key-words rows visit)
   "Call VISIT on the lowest and the top word of each of this invocation's share of KEYS.

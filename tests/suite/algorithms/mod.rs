@@ -2,10 +2,14 @@
 
 mod bitonic;
 mod counting;
+mod fourier;
 mod histogram;
-mod inputs;
+pub mod inputs;
 mod large;
+mod ranks;
 mod refusals;
+mod rows;
+mod runs;
 mod scan;
 mod select;
 mod sort;

@@ -26,7 +26,7 @@ define_operator! {
 
 define_operator! {
     /// `Then` on maps of 16-bit numbers that are packed in a word.
-    struct ThenPacked for u32;
+    pub struct ThenPacked for u32;
     (:element :uint)
     (:identity #x10000)
     (lambda (f g)
@@ -178,15 +178,17 @@ fn an_operator_on_structs_that_does_not_commute() {
     });
 }
 
+/// What `ThenPacked` does.
+pub fn then_packed(f: u32, g: u32) -> u32 {
+    ((f >> 16) * (g >> 16)) << 16 | ((f & 0xFFFF) * (g >> 16) + (g & 0xFFFF)) & 0xFFFF
+}
+
 #[test]
 fn an_operator_on_words_that_does_not_commute() {
-    let then = |f: u32, g: u32| {
-        ((f >> 16) * (g >> 16)) << 16 | ((f & 0xFFFF) * (g >> 16) + (g & 0xFFFF)) & 0xFFFF
-    };
     on_every_path(|device| {
         let maps: Vec<u32> =
             random::<u32>(many_tiles::<u32>(device)).iter().map(|map| map | 0x10000).collect();
-        check(device, &maps, ThenPacked, (0x10000, then))
+        check(device, &maps, ThenPacked, (0x10000, then_packed))
     });
 }
 

@@ -2,10 +2,12 @@
 
 mod ciphers;
 mod constants;
+mod generic;
 mod invocations;
 mod layout;
 mod locals;
 mod references;
+mod shapes;
 #[cfg(feature = "vulkan")]
 mod standalone;
 mod table;
@@ -21,5 +23,5 @@ macro_rules! case_files {
 
 case_files!(
     control, data, floats, functions, integers, literals, loops, macros, matrices, places, tables,
-    wide
+    types, wide
 );

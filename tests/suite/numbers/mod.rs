@@ -4,5 +4,6 @@ mod conversions;
 mod floats;
 mod folding;
 mod integers;
+mod narrow;
 mod sweep;
 mod table;

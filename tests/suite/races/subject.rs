@@ -28,7 +28,7 @@ pub fn try_subjects(text: &str) -> Result<Vec<Subject>, Vec<Diagnostic>> {
     let forms = forms.unwrap_or_else(|error| panic!("{}\n{text}", error.message));
     let library =
         Library { items: forms.into_iter().map(Item::new).collect(), ..Library::default() };
-    let output = clsl_compiler::compile(&[library], &|_| Location::default());
+    let output = clsl_compiler::compile(&mut [library], &|_| Location::default());
     if output.errors().next().is_some() {
         return Err(output.errors().cloned().collect());
     }
@@ -38,7 +38,7 @@ pub fn try_subjects(text: &str) -> Result<Vec<Subject>, Vec<Diagnostic>> {
         let warnings = races.map(|told| told.message.clone()).filter(|told| told.contains(&own));
         let uniforms = shader.parameters.iter().filter_map(|parameter| match parameter.kind {
             ParameterKind::Plain { ty: DataType::Scalar(scalar), offset } if !scalar.is_float() => {
-                Some(Uniform { name: parameter.name.text.clone(), offset, scalar })
+                Some(Uniform { name: parameter.name.text.clone(), offset, scalar, longest: None })
             }
             _ => None,
         });

@@ -42,7 +42,7 @@ impl Kernel {
         let source = Source::read(text);
         let items = source.forms.iter().cloned().map(Item::new).collect();
         let library = Library { name: "test".into(), items, ..Library::default() };
-        let mut output = clsl_compiler::compile(&[library], &|span| source.locate(span));
+        let mut output = clsl_compiler::compile(&mut [library], &|span| source.locate(span));
         if output.errors().next().is_some() {
             let kinds = output.errors().map(|error| error.kind).collect();
             let text = output.errors().map(|error| source.describe(error)).collect();

@@ -224,7 +224,10 @@ impl<'a> Walker<'a> {
             _ => "a number, vector or matrix",
         };
         let mend = mend_at_call(self.body, change.call, change.parameter).unwrap_or_else(|| {
-            format!("Return the new value and store it in {argument}, or use a macro.")
+            let name = &self.body.local(change.parameter).name;
+            format!(
+                "To change {argument} itself, put {name} last among the parameters, after &INOUT."
+            )
         });
         let message = format!(
             "{symptom}, because {passed} passes by value and the function changes only its own copy. {mend}"

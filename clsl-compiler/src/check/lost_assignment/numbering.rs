@@ -79,7 +79,7 @@ impl Numbering {
             parts.push(match *step {
                 Step::Field(index) | Step::Fixed(index) => self.leaf("step", index),
                 Step::Index { index, .. } => self.value(index),
-                Step::Window { .. } => self.unique(),
+                Step::Window { .. } | Step::Part { .. } => self.unique(),
             });
         }
         self.operation("place", parts)

@@ -7,7 +7,9 @@ use crate::tree::{Body, OriginId};
 use crate::types::{Length, Type};
 use crate::{Form, Warning};
 use clsl_ir::analysis::witness::{Cause, Condition, Reach, Search, Uniform, Witness, witnesses};
-use clsl_ir::{Function, Op, Program, Scalar, Storage, float_value, signed_value};
+use clsl_ir::{
+    AxisLength, Function, Op, Program, Scalar, ShapedBinding, Storage, float_value, signed_value,
+};
 
 /// A race on each variable that is found to have one. `function`'s sites are still origins.
 ///
@@ -39,7 +41,8 @@ fn list_uniforms(body: &Body, name: &str, ty: &Type, offset: u32, all: &mut Vec<
             let scalar = body.types.scalar(*scalar);
             for (row, axis) in (0..shape.rows).zip(place::AXES) {
                 let name = if shape.is_vector() { format!("({axis} {name})") } else { name.into() };
-                all.push(Uniform { name, offset: offset + row * scalar.size(), scalar });
+                let (offset, longest) = (offset + row * scalar.size(), longest_axis(body, offset));
+                all.push(Uniform { name, offset, scalar, longest });
             }
         }
         Type::Struct(definition) => {
@@ -50,6 +53,19 @@ fn list_uniforms(body: &Body, name: &str, ty: &Type, offset: u32, all: &mut Vec<
         }
         _ => {}
     }
+}
+
+/// If the uniform at `offset` is an axis's length: the most for which each buffer with that axis fits a device.
+fn longest_axis(body: &Body, offset: u32) -> Option<u64> {
+    let longest = |shape: &ShapedBinding| {
+        let is_own = |axis: &AxisLength| matches!(axis, AxisLength::Given { word, .. } if 4 * word == offset);
+        let given =
+            shape.axes.iter().filter(|axis| matches!(axis, AxisLength::Given { .. })).count();
+        let fixed_bytes = body.signature.bindings[shape.binding as usize - 1].variable.ty.size();
+        let bits = 32u32.saturating_sub(fixed_bytes.next_power_of_two().ilog2());
+        shape.axes.iter().any(is_own).then(|| 1 << (bits / given as u32))
+    };
+    body.signature.shapes.iter().filter_map(longest).min()
 }
 
 struct Race<'a> {
@@ -76,7 +92,7 @@ impl Race<'_> {
         });
         let message = format!(
             "two invocations race on {}: {first}, and {second}, with nothing to order them.{} {}",
-            place::describe(body, function.variable(witness.variable), witness.place),
+            place::describe(body, function.variable(witness.variable), witness),
             self.conditions(),
             self.mend()
         );
@@ -127,7 +143,9 @@ impl Race<'_> {
             Condition::Parameter(name, scalar, bits) => {
                 let value = match scalar {
                     Scalar::Bool => if *bits == 0 { "NIL" } else { "T" }.into(),
-                    _ if scalar.is_float() => format!("{:?}", float_value(*bits, scalar.bits())),
+                    _ if scalar.is_float() => {
+                        format!("{:?}", float_value(*bits, scalar.held_as().bits()))
+                    }
                     _ if scalar.is_signed() => signed_value(*bits, scalar.bits()).to_string(),
                     _ => bits.to_string(),
                 };

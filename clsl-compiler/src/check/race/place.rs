@@ -2,7 +2,7 @@
 
 use crate::tree::Body;
 use crate::types::{Length, Type};
-use clsl_ir::analysis::witness::Place;
+use clsl_ir::analysis::witness::{Place, Witness};
 use clsl_ir::{Storage, Variable};
 
 pub const AXES: [&str; 4] = ["X", "Y", "Z", "W"];
@@ -23,12 +23,37 @@ pub fn tuple(numbers: &[impl ToString]) -> String {
     }
 }
 
-pub fn describe(body: &Body, variable: &Variable, place: Place) -> String {
+pub fn describe(body: &Body, variable: &Variable, witness: &Witness) -> String {
     let name = variable.name.to_uppercase();
     let binding = |number: u32| &body.signature.bindings[number as usize - 1];
-    match (place, variable.storage) {
+    match (witness.place, variable.storage) {
         (Place::Texel(texel), Storage::Image(number)) => {
             format!("texel {} of {name}", tuple(&texel[..binding(number).image().0 as usize]))
+        }
+        (Place::Byte(byte), Storage::Buffer(number))
+            if body.signature.shape_of(number - 1).is_some() =>
+        {
+            let (axes, element) = binding(number).variable.ty.axes();
+            let (mut rest, mut indices) = (byte / element.size(), Vec::new());
+            for axis in axes.iter().rev() {
+                let length = match axis {
+                    Length::Uniform(index) => {
+                        let bytes = &witness.dispatch.uniforms
+                            [body.signature.uniforms[*index as usize].1 as usize..];
+                        bytes
+                            .first_chunk()
+                            .map_or(1, |word| u32::from_le_bytes(*word).max(1).into())
+                    }
+                    _ => axis.least(),
+                };
+                indices.insert(0, rest % length);
+                rest /= length;
+            }
+            in_buffer(
+                &element,
+                byte % element.size(),
+                format!("element {} of {name}", tuple(&indices)),
+            )
         }
         (Place::Byte(byte), Storage::Buffer(number)) => {
             in_buffer(&binding(number).variable.ty, byte, name)

@@ -253,6 +253,7 @@ impl Analysis<'_> {
         let count =
             results.first().map_or(0, |result| self.body.number(*result).1.count() as usize);
         let divergences = match op {
+            TreeOp::Length(Length::Value(value)) => vec![self.whole(*value)],
             TreeOp::Literal(_)
             | TreeOp::Constant(_)
             | TreeOp::Length(_)

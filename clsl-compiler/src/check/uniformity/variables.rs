@@ -36,10 +36,8 @@ impl Analysis<'_> {
     }
 
     pub(super) fn indices(&self, place: &Place) -> Divergence {
-        place.path.iter().fold(Divergence::UNIFORM, |all, step| match step {
-            Step::Index { index, .. } | Step::Window { index, .. } => all.join(self.whole(*index)),
-            Step::Field(_) | Step::Fixed(_) => all,
-        })
+        let values = place.path.iter().flat_map(|step| step.values());
+        values.fold(Divergence::UNIFORM, |all, value| all.join(self.whole(value)))
     }
 
     fn extent(&self, first: usize, place: &Place) -> Extent {
@@ -53,6 +51,10 @@ impl Analysis<'_> {
                         rest[0].ty.clone(),
                         Some(before.iter().map(|field| cell_count(&field.ty)).sum()),
                     )
+                }
+                (Step::Part { .. }, _) => {
+                    is_whole = false;
+                    continue;
                 }
                 (_, Type::Array(array)) => {
                     is_whole = false;

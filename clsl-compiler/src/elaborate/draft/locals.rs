@@ -232,6 +232,14 @@ impl Draft {
         }
     }
 
+    /// The part of `array` that `subseq` names.
+    pub fn part(&mut self, array: &Place, start: ValueId, length: ValueId) -> Option<Place> {
+        self.local_of(array).into_iter().for_each(|local| local.is_indexed = true);
+        let (mut axes, element) = array.ty.axes();
+        *axes.first_mut()? = Length::Value(length);
+        Some(array.step(Step::Part { start, length }, Type::array(element, axes)))
+    }
+
     /// Stores a settled `meaning` of the place's type.
     pub fn write(&mut self, place: &Place, meaning: &Meaning, initial: bool, form: &Form) {
         let source = match meaning {
@@ -270,6 +278,19 @@ impl Draft {
                 place
             }
         }
+    }
+
+    /// As [`settle`](Self::settle), for a function's result. One of its own variables, which are those
+    /// from `first_local` on, ends here, so the copy of it parts from nothing.
+    pub fn hand_back(&mut self, meaning: Meaning, first_local: LocalId, form: &Form) -> Meaning {
+        let is_own = matches!(&meaning, Meaning::Place(place)
+            if place.local().is_some_and(|local| local >= first_local && !self.body.local(local).is_copy));
+        let is_struct = matches!(&meaning, Meaning::Place(Place { ty: Type::Struct(_), .. }));
+        let result = self.settle(meaning, form);
+        if let (true, Meaning::Place(copy)) = (is_own && is_struct, &result) {
+            self.local_of(copy).into_iter().for_each(|local| local.is_copy = false);
+        }
+        result
     }
 
     /// Reads a place now: a number to a value and a struct to a copy. An array stays a reference.

@@ -287,6 +287,7 @@ impl Typer<'_, '_> {
         };
         let (fits, wanted): (bool, String) = match slot {
             Slot::Cells | Slot::Factor | Slot::Negated | Slot::Product => (true, String::new()),
+            Slot::Bytes => return Some(()),
             Slot::One | Slot::OneOf(_) => exactly(1),
             Slot::Exactly(_, width) | Slot::Wide(width) => exactly(width),
             Slot::Coordinate => exactly(image().0),
@@ -345,6 +346,7 @@ impl Typer<'_, '_> {
         let (own, _) = self.draft.number(value);
         let (class, is_shared) = match slot {
             Slot::BroadOf(class) | Slot::OneOf(class) => (class, false),
+            Slot::Bytes => (Class::NUMBERS, false),
             Slot::ShiftCount | Slot::Coordinate => (Class::INTEGERS, false),
             Slot::Exponent => (Class::NUMBERS.without(Class::of(&[Scalar::Double])), false),
             Slot::Exactly(scalar, _) => (Class::of(&[scalar]), false),

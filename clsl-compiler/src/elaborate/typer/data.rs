@@ -203,13 +203,7 @@ impl Typer<'_, '_> {
     /// The lengths of an array's own axes.
     fn axes_of(&mut self, array: &Argument, name: &str) -> Option<Vec<Length>> {
         match self.draft.data_type(&array.meaning) {
-            Some(Type::Array(outer)) => {
-                let axes = std::iter::successors(
-                    Some((outer.element.clone(), outer.length.clone())),
-                    |(ty, _)| ty.element(),
-                );
-                Some(axes.take(outer.rank as usize).map(|(_, length)| length).collect())
-            }
+            Some(ty @ Type::Array(_)) => Some(ty.axes().0),
             Some(Type::Number(_, shape)) if shape.is_vector() => self.wrong_type(
                 array,
                 &format!("{name} counts an array's elements"),
@@ -251,6 +245,21 @@ impl Typer<'_, '_> {
                 format!("the axis must be a literal below {}.", axes.len()),
             ),
         }
+    }
+
+    pub fn subseq(&mut self, form: &Form, arguments: &[Argument]) -> Option<Meaning> {
+        let Meaning::Place(array @ Place { ty: Type::Array(outer), .. }) = &arguments[0].meaning
+        else {
+            return self.wrong_type(&arguments[0], "SUBSEQ takes an array", "");
+        };
+        let mut bound = |argument| self.scalar(argument, Class::INTEGERS, "an index is an integer");
+        let (start, end) = (bound(&arguments[1]), arguments.get(2).map(bound));
+        let whole = self.draft.length_value(&outer.length, form);
+        let start = self.primitive("%START", &[start?, whole], form)?;
+        let end =
+            end.map_or(Some(whole), |end| self.primitive("%END", &[end?, start, whole], form))?;
+        let length = self.primitive("-", &[end, start], form)?;
+        self.draft.part(array, start, length).map(Meaning::Place)
     }
 
     pub fn element_type(&mut self, element: &Argument) -> Option<Type> {

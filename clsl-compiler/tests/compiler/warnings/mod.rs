@@ -56,7 +56,7 @@ impl Compiled {
         };
         let mut libraries: Vec<Library> = (0..).zip(texts).map(&mut library).collect();
         libraries[0].imports = (1..texts.len() as u32).map(LibraryId).collect();
-        let output = compile(&libraries, &|_| Location::default());
+        let output = compile(&mut libraries, &|_| Location::default());
         Compiled { texts: texts.iter().map(|text| text.to_string()).collect(), ranges, output }
     }
 

@@ -41,7 +41,8 @@ impl<'a> Explainer<'a> {
         };
         let sources = self.index_sources(&accesses);
         let free = Vec::from_iter(self.parameters.among(&sources).into_iter().filter(is_free));
-        let mut small = free.iter().filter(|parameter| self.setting.is_small(**parameter));
+        let mut small =
+            free.iter().filter(|parameter| self.parameters.is_small(self.setting, **parameter));
         if !small.all(|parameter| self.is_row_length(*parameter, &sources)) {
             return false;
         }

@@ -44,6 +44,8 @@ pub struct Uniform {
     pub offset: u32,
     /// Its type.
     pub scalar: Scalar,
+    /// The most that a dispatch is likely to give it, if it is the length of an axis.
+    pub longest: Option<u64>,
 }
 
 /// Two invocations that reach one place, with nothing to order them.

@@ -40,6 +40,8 @@ pub struct Parameter<'a> {
     /// A uniform's first byte.
     offset: Option<u32>,
     pub role: Role,
+    /// As [`Uniform::longest`](super::Uniform::longest).
+    longest: Option<u64>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -62,11 +64,6 @@ pub struct Setting {
 impl Setting {
     pub fn pipeline(&self) -> Vec<(u32, u64)> {
         (0..).zip(self.dispatch.constants.iter().copied()).collect()
-    }
-
-    /// Whether a parameter's value is less than a count or an offset is likely to be.
-    pub fn is_small(&self, parameter: usize) -> bool {
-        self.values[parameter] < LARGE
     }
 
     pub fn is_short_row(&self, parameter: usize) -> bool {
@@ -93,14 +90,21 @@ impl<'a> Parameters<'a> {
                     scalar: constant.scalar,
                     offset: None,
                     role,
+                    longest: None,
                 });
             }
         }
         for uniform in search.uniforms {
             let (scalar, offset) = (uniform.scalar, Some(uniform.offset));
-            all.push(Parameter { name: &uniform.name, scalar, offset, role: Role::Free });
+            let (name, longest) = (&uniform.name, uniform.longest);
+            all.push(Parameter { name, scalar, offset, role: Role::Free, longest });
         }
         Parameters { graph, program, search, all }
+    }
+
+    /// Whether a parameter's value is less than a count or an offset is likely to be.
+    pub fn is_small(&self, setting: &Setting, parameter: usize) -> bool {
+        setting.values[parameter] < self.all[parameter].longest.unwrap_or(LARGE).min(LARGE)
     }
 
     /// The parameters that are among `sources`.
@@ -195,7 +199,10 @@ impl<'a> Parameters<'a> {
             candidates.splice(1..1, [with_free(Some(1)), with_free(Some(0))]);
         }
         let mut settings: Vec<Setting> = Vec::new();
-        for values in candidates {
+        for mut values in candidates {
+            for (value, parameter) in values.iter_mut().zip(&self.all) {
+                *value = parameter.longest.map_or(*value, |longest| longest.min(*value));
+            }
             if settings.len() < MOST_SETTINGS && settings.iter().all(|old| old.values != values) {
                 settings.extend(self.setting(values, axes));
             }

@@ -17,7 +17,6 @@ mod split_shared;
 mod subgroups;
 mod uniform_loads;
 mod uniform_tests;
-mod unroll;
 mod varying;
 mod widen_integers;
 
@@ -71,7 +70,7 @@ pub enum WgslPass {
 impl WgslPass {
     pub(super) fn run(&self, function: &mut Function, program: &Program) {
         match self {
-            WgslPass::Unroll => unroll::run(function),
+            WgslPass::Unroll => super::unroll::run(function),
             WgslPass::FlipPosition => flip_position::run(function),
             WgslPass::DeferDiscard => defer_discard::run(function),
             WgslPass::Fences => fences::run(function),

@@ -1,8 +1,10 @@
 //! Buffers, and the views that borrow parts of them.
 
+mod shaped;
 mod slice;
 mod view;
 
+pub use shaped::{Shaped, ShapedMut};
 pub use slice::Slice;
 pub use view::{View, ViewMut};
 

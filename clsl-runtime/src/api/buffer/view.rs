@@ -49,7 +49,7 @@ impl<T: Pod> Slice<T> {
 }
 
 impl RawSlice {
-    fn part(&self, range: impl RangeBounds<usize>) -> Result<RawSlice> {
+    pub(super) fn part(&self, range: impl RangeBounds<usize>) -> Result<RawSlice> {
         let start = match range.start_bound() {
             Bound::Included(&start) => start,
             Bound::Excluded(&before) => before.saturating_add(1),

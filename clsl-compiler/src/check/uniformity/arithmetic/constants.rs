@@ -128,7 +128,7 @@ impl Constants {
                 let id = self.b.evaluate(formula);
                 self.identify(Known::any(Scalar::Uint), Num::word(id))
             }
-            Length::Bound(_) | Length::Any => Known::any(Scalar::Uint),
+            _ => Known::any(Scalar::Uint),
         }
     }
 

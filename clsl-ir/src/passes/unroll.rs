@@ -1,4 +1,4 @@
-//! Unrolls the loops that ask for it, since WGSL has no way to ask a driver.
+//! Unrolls loops: for WGSL, which has no way to ask a driver, and to bring neighbouring accesses together.
 //!
 //! Each turn is copied with what its counters hold, so that the indices into local arrays become
 //! constants and the arrays can live in registers. A loop that constants do not end stays a loop.
@@ -7,31 +7,58 @@ use crate::build::{Builder, Renaming};
 use crate::code::*;
 use std::collections::BTreeMap;
 
-const MOST_TURNS: usize = 1024;
 /// Unrolling stops once it has made so many instructions, for the sake of WGSL's compilers.
 const MOST_INSTRUCTIONS: usize = 1 << 16;
 
-/// The constants that scalar locals hold.
+/// What scalar locals hold.
 type Held = BTreeMap<VariableId, Id>;
 
+/// What to do with one loop.
+#[derive(Clone, Copy)]
+pub struct Unrolling {
+    /// It goes whole, if constants end it within so many turns.
+    pub most_turns: usize,
+    /// Else it stays, with so many of its turns in each.
+    pub copies: u32,
+}
+
+/// Unrolls the loops that ask for it.
+#[cfg(feature = "wgsl")]
 pub fn run(function: &mut Function) {
-    let mut is_asked = false;
+    const MOST_TURNS: usize = 1024;
+    let mut chosen = BTreeMap::new();
     each_node(&function.body, &mut |node| {
-        is_asked |= matches!(node, Node::Loop { unroll: true, .. })
+        if let Node::Loop { unroll: true, label, .. } = node {
+            chosen.insert(*label, Unrolling { most_turns: MOST_TURNS, copies: 1 });
+        }
     });
-    if !is_asked {
+    unroll(function, chosen);
+}
+
+pub fn unroll(function: &mut Function, chosen: BTreeMap<Label, Unrolling>) {
+    if chosen.is_empty() {
         return;
     }
+    let holds_all = chosen.values().any(|it| it.copies > 1);
     let names = std::mem::take(&mut function.value_names);
     function.rebuild(|b, body| {
-        let mut unroller =
-            Unroller { renaming: Renaming::default(), names, copied: 0, settled_tests: 0 };
+        let mut unroller = Unroller {
+            renaming: Renaming::default(),
+            chosen,
+            holds_all,
+            names,
+            copied: 0,
+            settled_tests: 0,
+        };
         unroller.sequence(b, &body, &mut Held::new());
     });
 }
 
 struct Unroller {
     renaming: Renaming,
+    chosen: BTreeMap<Label, Unrolling>,
+    /// Whether it follows every value through a local, and not just constants.
+    holds_all: bool,
     names: BTreeMap<Id, String>,
     /// How many instructions have been copied, and how many branches had a constant test.
     copied: usize,
@@ -82,23 +109,35 @@ impl Unroller {
     ) -> Node {
         let label = b.label();
         self.renaming.labels.insert(old, label);
-        let straight = match node {
-            Node::Loop { unroll: true, .. } => self.turns(b, body, held.clone()),
-            Node::Loop { .. } => None,
+        let unrolling = self.chosen.get(&old).copied();
+        let straight = match (node, unrolling) {
+            (Node::Loop { .. }, Some(it)) => self.turns(b, body, held.clone(), it.most_turns),
+            (Node::Loop { .. }, None) => None,
             _ => Some(self.apart(b, body, held)),
         };
         forget_stores(node, held);
         match straight {
             Some(body) => Node::Block { label, body },
-            None => node.with_body(label, self.apart(b, body, held)),
+            None => {
+                let (copies, mut held) = (unrolling.map_or(1, |it| it.copies), held.clone());
+                let turns =
+                    b.apart(|b| (0..copies).for_each(|_| self.sequence(b, body, &mut held)));
+                node.with_body(label, turns)
+            }
         }
     }
 
     /// Every turn of a loop, if constants end it soon enough.
-    fn turns(&mut self, b: &mut Builder, body: &[Node], mut held: Held) -> Option<Vec<Node>> {
+    fn turns(
+        &mut self,
+        b: &mut Builder,
+        body: &[Node],
+        mut held: Held,
+        most: usize,
+    ) -> Option<Vec<Node>> {
         let mut has_ended = false;
         let turns = b.apart(|b| {
-            for _ in 0..=MOST_TURNS {
+            for _ in 0..=most {
                 let before = self.settled_tests;
                 self.sequence(b, body, &mut held);
                 has_ended = b.has_left();
@@ -132,7 +171,7 @@ impl Unroller {
             }
         }
         match (original.result, local) {
-            (None, Some(local)) if b.is_specialized(operands[0]) => {
+            (None, Some(local)) if self.holds_all || b.is_specialized(operands[0]) => {
                 _ = held.insert(local, operands[0])
             }
             (None, Some(local)) => _ = held.remove(&local),

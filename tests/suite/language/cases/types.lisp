@@ -1,0 +1,91 @@
+;;; Forms that take a type, and parameters and arrays that are the caller's own.
+
+(deftype index () :uint8)
+(deftype pair-of (element) `(:vec ,element 2))
+(deftype row (&optional (length 3)) `(:array :int ,length))
+(defstruct point (at (pair-of :float)) (tag index))
+
+(is 3.0 (coerce $3 :float))
+(is 3.0 (coerce $3 'float))
+(is 44u8 (coerce $300 index))
+(is -2i64 (coerce $-2.9 :int64))
+(is 0.1f64 (coerce 0.1 :double))
+(is #(1.0 2.0) (coerce (ivec2 $1 $2) :float))
+(is #(7u 7u) (coerce $7 (pair-of :uint)))
+(is 2.5f16 (coerce $2.5 (type-of (half 0))))
+(is 5u (let ((sum 0)) (incf sum (coerce $2.5 (type-of sum))) (+ sum $3u)))
+(is 4 (let ((k $4)) (coerce 0 (type-of (incf k))) k))
+(is #(0 0 0) (the row (make-array 3 :element-type :int)))
+(is 2u8 (point-tag (make-point :tag (coerce $258 (type-of (point-tag (make-point)))))))
+
+(defun kind (x)
+  (typecase x
+    (:half 1) (float 2) (unsigned-byte 3) ((or :int :int8) 4) (integer 5) ((:vec float 3) 6)
+    ((pair-of *) 7) (vector 8) (point 9) ((:array :int 2) 10) ((:array integer (* *)) 11) (array 12)
+    (otherwise 13)))
+
+(is #(1 2 2 3) (ivec4 (kind $1f16) (kind $1f64) (kind 0.5) (kind $1u16)))
+(is #(4 4 5 6) (ivec4 (kind 1) (kind $1i8) (kind $1i64) (kind (vec3 $1.0))))
+(is #(7 8 9 10) (ivec4 (kind (uvec2 $1u)) (kind (ivec3 $1)) (kind (make-point)) (kind #(1 2))))
+(is #(11 12 13 13) (ivec4 (kind #(#(1) #(2))) (kind #(1.0 2.0)) (kind $t) (kind (mat2 1))))
+(is 6 (let ((k $5)) (typecase (incf k) (float (sqrt k)) (integer k))))
+(is 1.5f16 (let ((x 0.5)) (typecase x (:double 0) (otherwise (+ x $1f16)))))
+(is 2 (etypecase index (:uint 1) (:uint8 2)))
+
+(defun halved ((x float)) (* x 0.5))
+(defun abs (x) (+ 100 (built-in abs x)))
+
+(is #(0.5 1.0) (halved (vec2 $1.0 2)))
+(is 103 (abs $-3))
+
+(is #x04030201u (bitcast :uint (vec $1u8 $2u8 $3u8 $4u8)))
+(is #(1i8 2i8 3i8 -1i8) (bitcast (:vec :int8 4) $#xFF030201u))
+(is #(1u8 2u8 3u8 4u8) (bitcast (:vec :uint8 4) #x04030201))
+(is #(1.0f16 -2.0f16) (bitcast (pair-of :half) $#xC0003C00u))
+(is #(0u #x3FF00000u) (bitcast :uvec2 $1f64))
+(is -2i64 (bitcast :int64 (vec $-2i16 $-1i16 $-1i16 $-1i16)))
+(is #(#x0201u16 #x0403u16) (bitcast (pair-of :uint16) (vec $1u8 $2u8 $3u8 $4u8)))
+(is #(1u64 #x400000003u64) (bitcast (pair-of :uint64) (uvec4 $1u 0 3 $4u)))
+(is #xC0003F80u (bitcast :uint (bfloat16 (vec2 $1.0 $-2.0))))
+(is 1.5 (float (bitcast :bfloat16 $#x3FC0u16)))
+
+(is -16378 (dot4-int8 $#x80FF0201u $#x7F7F0201u))
+(is 260100u (dot4-uint8 $#xFFFFFFFFu $#xFFFFFFFFu))
+(is -32895 (dot4-int8-uint8 $#x80FF0000u $#xFFFF0909u))
+
+(defun swap (&inout a b) (rotatef a b))
+(defun advance (step &inout (count :int)) (incf count step))
+(defun advance-twice (&inout count) (advance 1 count) (advance 10 count))
+(defun move (&inout p) (incf (x (point-at p))))
+
+(is #(2 1) (let ((a $1) (b $2)) (swap a b) (ivec2 a b)))
+(is #(16 16) (let ((k $5)) (ivec2 (advance-twice k) k)))
+(is #(3 2 1) (let ((a #(1 2 3))) (swap (aref a $0) (aref a $2)) a))
+(is #(1 9 3) (let ((a #(1 2 3)) (k $0)) (advance 7 (aref a (incf k))) a))
+(is #(3 4 1 2) (let ((v (ivec4 1 2 3 $4))) (swap (swizzle v :xy) (swizzle v :zw)) v))
+(is 7 (let ((k $5)) (funcall #'advance 2 k) k))
+(is 2.0 (let ((p (make-point :at (vec2 $0.0)))) (move p) (move p) (x (point-at p))))
+(is 5 (let ((a #(5 6)) (k $2)) (advance 7 (aref a k)) (aref a 0)))
+
+(defun total (array) (loop for x across array sum x))
+(defun clear (array) (dotimes (k (length array)) (setf (aref array k) 0)))
+(defun area ((grid (:array :int (rows columns)))) (* 10 rows columns))
+
+(is 5 (total (subseq #(1 2 3 4) $1 $3)))
+(is 7 (total (subseq #(1 2 3 4) $2u)))
+(is 7 (total (subseq #(1 2 3 4) $2 $9i64)))
+(is #(0u 0u 0u 0u) (let ((a #(1 2 3))) (uvec4 (length (subseq a $4)) (length (subseq a $-1)) (length (subseq a $2 $1)) (length (subseq a 0 $-1i8)))))
+(is #(1 0 0 4) (let ((a #(1 2 3 4))) (clear (subseq a $1 $3)) a))
+(is #(3 0) (let* ((a #(1 2 3 4 5)) (part (subseq (subseq a $1 4) $1 2))) (ivec2 (aref part $0) (aref part $1))))
+(is #(3 4 0 0) (vref (subseq #(1 2 3 4 5 6) $1 4) $1 4))
+(is 11 (total (aref (subseq #(#(1 2) #(3 4) #(5 6)) $1) $1)))
+(is 40u (area (subseq #(#(1 2) #(3 4) #(5 6)) $1)))
+
+(defmacro define-multiples (name factor)
+  `(progn (defconstant ,(intern (format nil "+~a+" name)) ,factor)
+          (defun ,name (x) (* x ,(intern (format nil "+~a+" name))))))
+
+(define-multiples thrice 3)
+(progn (define-multiples ninefold (thrice +thrice+)))
+
+(is #(6 18) (ivec2 (thrice $2) (ninefold $2)))
