@@ -111,6 +111,7 @@
   (%each (lambda (x)
            (cond ((zerop x) x)
                  ((< -0.5 x 1) (%log1p-near-zero x))
+                 ((= x -1) (- (coerce infinity (type-of x))))
                  (t (log (1+ x)))))
          x))
 

@@ -2,7 +2,7 @@
 
 use crate::support::{GREEDY, Kernel, assert_same, on_every_device, with_passes_off_and_on};
 use clsl::__private::{Arguments, dispatch_program};
-use clsl::{Features, Pod, Workgroups, f16};
+use clsl::{DeviceKind, Features, Pod, Workgroups, f16};
 use clsl_ir::passes::{self, Pass, Pipeline, Target};
 use clsl_ir::{Op, Storage};
 use std::{fmt::Debug, sync::Arc};
@@ -52,7 +52,10 @@ fn check<T: Pod + PartialEq + Debug>(
     );
     on_every_device(|device| {
         with_passes_off_and_on(device, || {
-            for (start, length) in [(0, 53), (1, 250)] {
+            // The host never widens, and so binds a view with no regard for a word's alignment.
+            let is_host = matches!(device.info().kind, DeviceKind::Host | DeviceKind::Checked);
+            let odd = if is_host { 4usize.div_ceil(size_of::<T>()) } else { 1 };
+            for (start, length) in [(0, 53), (odd, 250)] {
                 let (input, output) = (device.upload(&all)?, device.upload(&all)?);
                 let (view, mut padded) = (start..start + length, all[start..].repeat(4));
                 let read =

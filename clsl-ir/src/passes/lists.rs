@@ -50,6 +50,8 @@ pub struct Target {
     pub instructions: Instructions,
     /// What its driver gets wrong.
     pub quirks: Quirks,
+    /// Its subgroups' ids are right in a workgroup whose width is a multiple of this.
+    pub row_multiple: u32,
     /// What it gains from.
     pub optimizations: Optimizations,
     /// Which dispatches it coarsens, if any.
@@ -115,6 +117,7 @@ impl Target {
             features,
             instructions: Instructions::empty(),
             quirks: Quirks::empty(),
+            row_multiple: 1,
             optimizations: Optimizations::all(),
             appetite: None,
             most_unrolled_turns: u64::MAX,
@@ -176,7 +179,11 @@ impl Target {
             skipped.retain(|variable| overwritten.contains(variable));
         }
         passes.extend([Pass::ZeroShared(skipped), Pass::EndPastCount]);
-        passes.extend(self.needs_lone_lanes(program).then_some(Pass::LoneLanes));
+        let is_ragged =
+            constants.get(function.workgroup_size[0]) % u64::from(self.row_multiple) != 0;
+        if self.needs_lone_lanes(program) || (program.has_optional_subgroups && is_ragged) {
+            passes.push(Pass::LoneLanes);
+        }
         if self.appetite.is_some() && has(Optimizations::WIDEN) {
             let folding = [Pass::Specialize(pipeline.constants.into()), Pass::Fold, Pass::Prune];
             let mut folded = super::run(

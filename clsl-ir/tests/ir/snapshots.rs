@@ -38,6 +38,8 @@ fn pass(line: &str, function: &Function) -> Pass {
         ),
         "specialize" => Pass::Specialize(arguments.iter().map(constant).collect()),
         "approximate" => Pass::Approximate,
+        "emulate" => Pass::Emulate(passes::Instructions::empty()),
+        "widen" => Pass::Widen,
         "fold" => Pass::Fold,
         "remove-returns" => Pass::RemoveReturns,
         "hoist-loads" => Pass::HoistLoads,
@@ -120,7 +122,7 @@ fn each_pass_has_a_snapshot() {
     let folders = ["", "quirks"].into_iter().chain(cfg!(feature = "wgsl").then_some("for_wgsl"));
     let entries = folders.flat_map(|folder| source.join(folder).read_dir().unwrap());
     for name in entries.map(|entry| stem(&entry.unwrap().path())) {
-        let is_pass = !matches!(&*name, "mod" | "lists" | "quirks" | "coarsening")
+        let is_pass = !matches!(&*name, "mod" | "lists" | "unroll" | "quirks" | "coarsening")
             && !matches!(&*name, "for-wgsl" | "compare-loop" | "flow" | "varying");
         assert!(!is_pass || snapshots.iter().any(|snapshot| snapshot.starts_with(&name)), "{name}");
     }

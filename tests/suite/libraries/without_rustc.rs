@@ -7,7 +7,7 @@ include_library!(cells, "tests/suite/libraries/files/cells.lisp");
 include_library!(sweeps, "tests/suite/libraries/files/sweeps.lisp");
 include_library!(weighing, "tests/suite/libraries/files/weighing.lisp");
 
-/// The libraries in one folder, by their names.
+/// The libraries in one folder, and the standard ones that they use, by their names.
 struct Folder(&'static str);
 
 impl Loader for Folder {
@@ -16,7 +16,8 @@ impl Loader for Folder {
     }
 
     fn load(&mut self, name: &str) -> Result<Source, String> {
-        let file = format!("{}/{name}.lisp", self.0);
+        let folder = if name == "workgroup" || name == "math" { "src/libraries" } else { self.0 };
+        let file = format!("{folder}/{name}.lisp");
         Source::of_file(name, &file, &std::fs::read(&file).unwrap())
     }
 }

@@ -128,7 +128,7 @@ fn a_function_that_returns_its_copy_is_mended_at_the_call() {
     assert!(refused.only().message.contains("(SETF R (ADVANCED R))"), "{:?}", refused.only());
     let stepped = compiled("(defun up (x) (incf x) x)", "(setf (aref out (up i)) (up i))");
     stepped.warns(LostAssignment, "(up i)", "(SETF I (UP I))");
-    with_state("(bump w) (incf i w)").warns(LostAssignment, "(bump w)", "Return the new value");
+    with_state("(bump w) (incf i w)").warns(LostAssignment, "(bump w)", "after &INOUT");
 }
 
 /// It has just the shape of a random generator whose state is a number, so that is missed too.

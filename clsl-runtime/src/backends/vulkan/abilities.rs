@@ -3,7 +3,7 @@
 use super::{batch::SMALL_BYTES, reported::Reported};
 use crate::common::{DeviceInfo, DeviceKind, Error, Features, Limits, Result};
 use clsl_ir::hidden::BINDING_ALIGNMENT;
-use clsl_ir::passes::{Appetite, Target};
+use clsl_ir::passes::{Appetite, Instructions, Target};
 use vulkano::Version;
 use vulkano::device::physical::{PhysicalDevice, PhysicalDeviceType, SubgroupFeatures};
 use vulkano::device::{DeviceExtensions, DeviceFeatures, DeviceProperties, Queue, QueueFlags};
@@ -57,6 +57,7 @@ features! {
     shader_shared_float32_atomics,
     shader_buffer_float64_atomics,
     shader_shared_float64_atomics,
+    shader_integer_dot_product,
     subgroup_broadcast_dynamic_id,
     subgroup_size_control,
     compute_full_subgroups,
@@ -72,6 +73,7 @@ const WANTED_EXTENSIONS: DeviceExtensions = DeviceExtensions {
     ext_shader_demote_to_helper_invocation: true,
     ext_subgroup_size_control: true,
     khr_push_descriptor: true,
+    khr_shader_integer_dot_product: true,
     khr_shader_maximal_reconvergence: true,
     khr_shader_subgroup_uniform_control_flow: true,
     ..DeviceExtensions::empty()
@@ -113,8 +115,13 @@ pub fn uses_subgroups(features: Features) -> bool {
 
 /// What must be done to a shader for this driver.
 pub fn target(reported: &Reported, info: &DeviceInfo) -> Target {
+    let mut instructions = Instructions::empty();
+    instructions.set(Instructions::BFLOAT16, reported.has_bfloat16);
+    instructions.set(Instructions::PACKED_DOT, reported.features.shader_integer_dot_product);
     Target {
+        instructions,
         quirks: reported.quirks(),
+        row_multiple: if reported.miscounts_subgroups() { info.subgroup_size } else { 1 },
         appetite: info.kind.is_gpu().then(|| Appetite::of_gpu(info.compute_units)),
         // A processor gains little, and lavapipe takes many seconds over a thousand copies of one store.
         most_unrolled_turns: if info.kind.is_gpu() { 1024 } else { 128 },

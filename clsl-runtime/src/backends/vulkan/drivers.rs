@@ -34,6 +34,11 @@ impl Reported {
         }
     }
 
+    /// Whether its subgroups' ids and number can be wrong, unless each row of a workgroup is whole ones.
+    pub(super) fn miscounts_subgroups(&self) -> bool {
+        self.properties.driver_id == Some(DriverId::MesaLLVMpipe)
+    }
+
     /// What it offers, and does not do.
     pub(super) fn false_claims(&self) -> Features {
         if self.is_moltenvk() { LACKING_IN_METAL } else { Features::empty() }

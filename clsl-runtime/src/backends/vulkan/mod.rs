@@ -5,6 +5,7 @@
 
 mod abilities;
 mod batch;
+mod bfloat16;
 mod compute;
 mod copy;
 mod descriptors;
