@@ -52,13 +52,11 @@ fn matmul(arguments: &[OsString]) -> Result<()> {
 }
 
 fn multiply(a: &Matrix, b: &Matrix, product: &mut Matrix) -> clsl::Result<()> {
+    let shape @ [rows, quads] = product.shape();
     let shader = kernel::Matmul {
-        a: &a.quads,
-        b: &b.quads,
-        product: &mut product.quads,
-        rows: a.rows,
-        inner: a.columns,
-        columns: b.columns,
+        a: a.quads.shaped(a.shape())?,
+        b: b.quads.shaped(b.shape())?,
+        product: product.quads.shaped_mut(shape)?,
         across: 16,
         down: 16,
         patch_width: 2,
@@ -66,8 +64,8 @@ fn multiply(a: &Matrix, b: &Matrix, product: &mut Matrix) -> clsl::Result<()> {
         depth: 8,
     };
     let tiles = [
-        shader.columns.div_ceil(4 * shader.across * shader.patch_width) as usize,
-        shader.rows.div_ceil(4 * shader.down * shader.patch_height) as usize,
+        quads.div_ceil((shader.across * shader.patch_width) as usize),
+        rows.div_ceil((4 * shader.down * shader.patch_height) as usize),
     ];
     a.quads.device().dispatch(Workgroups(tiles), shader)
 }
@@ -76,6 +74,10 @@ impl Matrix {
     fn zeros(device: &Device, rows: u32, columns: u32) -> clsl::Result<Matrix> {
         let quads = device.zeros(rows as usize * columns.div_ceil(4) as usize)?;
         Ok(Matrix { rows, columns, quads })
+    }
+
+    fn shape(&self) -> [usize; 2] {
+        [self.rows as usize, self.columns.div_ceil(4) as usize]
     }
 
     /// Its entries are small whole numbers, whose sums are exact in any order.

@@ -15,6 +15,7 @@ use std::{ffi::OsString, path::Path, process::ExitCode};
 
 define_library! {
     sparks
+    (:use clsl::random)
 
     (defconstant +width+ 800 "The picture's width. Lengths are in pixels, and y points down.")
     (defconstant +height+ 500 "The picture's height.")
@@ -28,17 +29,11 @@ define_library! {
       (velocity :vec2)
       (heat :float))
 
-    (defun %scramble ((bits :uint))
-      "A hash of BITS."
-      (loop repeat 3
-            do (setf bits (* (logxor bits (ash bits -15)) #x2C1B3C6D)))
-      bits)
-
     (defun %scatter (seed)
       "A random point of the unit disc, the same for each SEED, and likelier near the centre."
-      (let* ((random (unpack-unorm2x16 (%scramble (1+ seed))))
-             (angle (* 2 pi (x random))))
-        (* (y random) (vec2 (cos angle) (sin angle)))))
+      (let* ((state (seed-random-state seed 0))
+             (angle (random (* 2 pi) state)))
+        (* (random-uniform state) (vec2 (cos angle) (sin angle)))))
 
     (define-shader launch (:compute :prove (:race-free))
         (&uniform (particles (:array particle) :storage :read-write))

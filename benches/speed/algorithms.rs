@@ -142,8 +142,12 @@ pub fn time_sorts(device: &Device, words: &[u32]) -> Outcome<[Duration; 2]> {
 
 /// Pairs that strictly rise, each of a place and the key that was there, are the stable order.
 /// This takes one pass, where sorting a gigabyte in Rust would take longer than all the rest.
-fn check_stable_order(words: &[u32], keys: &[u32], places: &[u32]) -> Outcome {
-    let fetched: Vec<u32> =
+pub fn check_stable_order<K: Copy + Ord + std::fmt::Debug>(
+    words: &[K],
+    keys: &[K],
+    places: &[u32],
+) -> Outcome {
+    let fetched: Vec<K> =
         places.iter().filter_map(|&place| words.get(place as usize).copied()).collect();
     check("sort_pairs' keys", keys, &fetched)?;
     check("sort_pairs' order", &[keys.iter().zip(places).is_sorted_by(|a, b| a < b)], &[true])

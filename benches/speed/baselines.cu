@@ -24,7 +24,13 @@ template <class T> __global__ void to_unit(const unsigned* in, T* out) {
   size_t i = blockIdx.x * size_t(256) + threadIdx.x;
   out[i] = T(in[i] * 0x1p-32f - 0.5f);
 }
+__global__ void mark_runs(unsigned* keys, int* offsets, int length, int n) {
+  int i = blockIdx.x * 256 + threadIdx.x;
+  keys[i] = i / length;
+  offsets[i] = min((long long)i * length, (long long)n);
+}
 __global__ void bump(unsigned* x) { x[threadIdx.x] += 1; }
+struct Add { __device__ unsigned operator()(unsigned a, unsigned b) const { return a + b; } };
 struct Odd { __device__ bool operator()(unsigned v) const { return v & 1; } };
 
 template <class F> void time_on_device(const char* name, F run) {
@@ -77,6 +83,16 @@ int main(int argc, char** argv) {
   }
   time_cub("sort-keys", [&](void* s, size_t& b) { return cub::DeviceRadixSort::SortKeys(s, b, x, y, n); });
   time_cub("sort-pairs", [&](void* s, size_t& b) { return cub::DeviceRadixSort::SortPairs(s, b, x, y, v, w, n); });
+  using Wide = unsigned long long;
+  time_cub("sort-keys-64", [&](void* s, size_t& b) { return cub::DeviceRadixSort::SortKeys(s, b, (Wide*)x, (Wide*)y, n / 2); });
+  time_cub("sort-pairs-64", [&](void* s, size_t& b) { return cub::DeviceRadixSort::SortPairs(s, b, (Wide*)x, (Wide*)y, v, w, n / 2); });
+  for (int length : {10, 1000, 50000}) {
+    int *offsets = (int*)w, runs = (n + length - 1) / length;
+    mark_runs<<<n / 256, 256>>>(v, offsets, length, n);
+    auto segmented = "segmented-" + std::to_string(length), by_key = "by-key-" + std::to_string(length);
+    time_cub(segmented.c_str(), [&](void* s, size_t& b) { return cub::DeviceSegmentedReduce::Sum(s, b, x, y, runs, offsets, offsets + 1); });
+    time_cub(by_key.c_str(), [&](void* s, size_t& b) { return cub::DeviceReduce::ReduceByKey(s, b, v, w, x, y, out, Add{}, n); });
+  }
 
   void* pinned;
   CHECK(cudaMallocHost(&pinned, size));

@@ -14,6 +14,9 @@ mod kernels;
 mod latency;
 mod matmul;
 mod plain;
+mod runs;
+mod shapes;
+mod tensors;
 #[cfg(feature = "wgpu")]
 mod through_wgpu;
 mod transfers;
@@ -31,6 +34,9 @@ const SECTIONS: &[Section] = &[
     ("host", host::run),
     ("host-narrow", host::narrow::run),
     ("algorithms", algorithms::run),
+    ("runs", runs::run),
+    ("tensors", tensors::run),
+    ("shapes", shapes::run),
     ("graphics", graphics::run),
     #[cfg(feature = "wgpu")]
     ("wgpu", through_wgpu::run),

@@ -75,12 +75,11 @@ impl<'a> Problem<'a> {
 
     fn time_clsl(&self, shape: Shape) -> Outcome<Duration> {
         let [across, down, patch_width, patch_height, depth] = shape;
-        let ([a, b], [rows, inner, columns]) = (&self.factors, [self.side as u32; 3]);
+        let ([a, b], size) = (&self.factors, [self.side, self.side / 4]);
         self.time(|product| {
-            #[rustfmt::skip]
-            let shader = kernel::Matmul {
-                a, b, product, rows, inner, columns, across, down, patch_width, patch_height, depth,
-            };
+            let (a, b, product) = (a.shaped(size)?, b.shaped(size)?, product.shaped_mut(size)?);
+            let shader =
+                kernel::Matmul { a, b, product, across, down, patch_width, patch_height, depth };
             self.bench.device.dispatch(Workgroups(self.workgroups(shape)), shader)
         })
     }

@@ -1,7 +1,7 @@
 //! A shader's options and parameters, with their types.
 
 use crate::types::{Length, Type};
-use clsl_ir::{Access, Constant, Format, Resource, Scalar, ShapedBinding, Stage};
+use clsl_ir::{Access, AxisLength, Constant, Format, Resource, Scalar, ShapedBinding, Stage};
 use std::rc::Rc;
 
 #[derive(Default)]
@@ -45,6 +45,13 @@ impl Signature {
     /// The index among [`shapes`](Self::shapes) of the buffer at this index of the bindings.
     pub fn shape_of(&self, binding: u32) -> Option<usize> {
         self.shapes.iter().position(|shape| shape.binding == binding + 1)
+    }
+
+    /// Whether the plain uniform at this index is the length of a shaped buffer's axis.
+    pub fn is_axis(&self, uniform: u32) -> bool {
+        let offset = self.uniforms[uniform as usize].1;
+        let mut axes = self.shapes.iter().flat_map(|shape| &shape.axes);
+        axes.any(|axis| matches!(axis, AxisLength::Given { word, .. } if 4 * word == offset))
     }
 }
 

@@ -1,5 +1,7 @@
 ;;; A spiral galaxy. Lengths are in radii of its disc, which lies in the plane z = 0.
 
+(:use clsl::random)
+
 (defstruct star
   "A star or a grain of dust. LIGHT is four bytes: the fourth roots of its colour, then its opacity."
   (position :vec3)
@@ -9,14 +11,12 @@
 
 ;;; Birth
 
-(defun scramble ((n :uint))
-  (dotimes (turn 2)
-    (setf n (* (logxor n (ash n -16)) #x45D9F3B)))
-  (logxor n (ash n -16)))
+(defun bits (seed which)
+  (x (philox (uvec4 seed which 0 0) (uvec2 0))))
 
 (defun chance (seed which)
   "The WHICHth of SEED's random numbers, which lie between 0 and 1."
-  (/ (+ 0.5 (float (ash (scramble (+ (scramble seed) which)) -9))) 8388608.0))
+  (/ (+ 0.5 (float (ash (bits seed which) -9))) 8388608.0))
 
 (defun polar (radius angle)
   (* radius (vec2 (cos angle) (sin angle))))
@@ -44,7 +44,7 @@
         (size (chance seed 1))
         (blur (cloud (lognot seed))))
     (flet ((clump (count lead spread reach)
-             (let ((clump (+ (* 7919 count) (mod (scramble seed) count))))
+             (let ((clump (+ (* 7919 count) (mod (bits seed 3) count))))
                (+ (on-arm clump lead spread)
                   (* blur (vec3 1 1 0.5) reach (+ 0.3 (chance clump 2)))))))
       (cond ((< kind 0.02)              ; far stars, all around

@@ -16,19 +16,6 @@
   (%unrolled ((i count))
     (setf (aref quads side i) (funcall function i))))
 
-(defun %load-quad (matrix rows columns row quad)
-  "That QUAD of a ROW of MATRIX, or zeros past its edges."
-  (let ((quads (ceiling columns 4)))
-    (if (and (< row rows) (< quad quads))
-        (aref matrix (+ (* row quads) quad))
-        (vec4 0))))
-
-(defun %store-quad (matrix rows columns row quad value)
-  "Store VALUE as that QUAD of a ROW of MATRIX, unless that is past its edges."
-  (let ((quads (ceiling columns 4)))
-    (when (and (< row rows) (< quad quads))
-      (setf (aref matrix (+ (* row quads) quad)) value))))
-
 (defun %own-patch (across down)
   "The column and row of this invocation's patch, among ACROSS by DOWN of them.
 Each four invocations take a square, so that every quad they read serves two of them at once."
@@ -45,19 +32,19 @@ Each four invocations take a square, so that every quad they read serves two of 
        ,@body)))
 
 (define-shader matmul (:compute :workgroup-size ((* across down)))
-    (&uniform (a (:array :vec4) :storage :read)
-              (b (:array :vec4) :storage :read)
-              (product (:array :vec4) :storage :read-write)
-     &constant (rows :uint) (inner :uint) (columns :uint)
-               (across :uint) (down :uint) (patch-width :uint) (patch-height :uint) (depth :uint)
+    (&uniform (a (:array :vec4 (rows *)) :storage :read)
+              (b (:array :vec4 (inner quads)) :storage :read)
+              (product (:array :vec4 (rows quads)) :storage :read-write)
+     &constant (across :uint) (down :uint) (patch-width :uint) (patch-height :uint) (depth :uint)
      ;; Two of each slab: one is filled while the other is read. A's is transposed, and its spare
      ;; quad keeps the transposing stores off one bank.
      &shared (a-slabs (:array :vec4 (2 depth (1+ (* down patch-height)))))
              (b-slabs (:array :vec4 (2 depth (* across patch-width)))))
-  "Store in PRODUCT the product of A, which is ROWS by INNER, and B, which is INNER by COLUMNS.
+  "Store in PRODUCT the product of A and B. Past their edges they read as zero, which adds nothing.
 A tile is ACROSS by DOWN patches, both even. A patch is PATCH-WIDTH by PATCH-HEIGHT quads.
 A slab is DEPTH numbers deep, a multiple of 4. Each matrix's rows are padded to whole quads.
 Dispatch a workgroup for each tile: x counts them along a row, and y down a column."
+  (declare (allow :out-of-range))
   (assert (and (evenp across) (evenp down)) "ACROSS and DOWN must be even")
   (assert (zerop (mod depth 4)) "DEPTH must be a multiple of 4")
   (symbol-macrolet ((invocations (* across down))
@@ -76,11 +63,9 @@ Dispatch a workgroup for each tile: x counts them along a row, and y down a colu
                  (patch-column (j) (+ own-column (* j across)))
                  (fetch (slab)
                    (%do-share (slot row quad) (tile-rows depth-quads invocations)
-                     (setf (aref a-share slot)
-                           (%load-quad a rows inner (+ top row) (+ (* slab depth-quads) quad))))
+                     (setf (aref a-share slot) (aref a (+ top row) (+ (* slab depth-quads) quad))))
                    (%do-share (slot row quad) (depth tile-quads invocations)
-                     (setf (aref b-share slot)
-                           (%load-quad b inner columns (+ (* slab depth) row) (+ left quad)))))
+                     (setf (aref b-share slot) (aref b (+ (* slab depth) row) (+ left quad)))))
                  (publish (side)
                    (%do-share (slot row quad) (tile-rows depth-quads invocations)
                      (%unrolled ((i 4))
@@ -112,6 +97,5 @@ Dispatch a workgroup for each tile: x counts them along a row, and y down a colu
             (read-quads (mod (1+ slab) 2) (uint 0))
             (accumulate (1- depth)))
           (%unrolled ((i patch-height) (row 4) (j patch-width))
-            (%store-quad product rows columns
-                         (+ top (* 4 (patch-row i)) row) (+ left (patch-column j))
-                         (aref sums i row j))))))))
+            (setf (aref product (+ top (* 4 (patch-row i)) row) (+ left (patch-column j)))
+                  (aref sums i row j))))))))

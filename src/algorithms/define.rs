@@ -208,14 +208,14 @@ macro_rules! __operator_kernels {
                            $($constant)*
                  &shared (kernel-partials (:array $($element)+ kernel-subgroups))
                          (kernel-cuts (:array :uint kernel-subgroups))
-                         (kernel-destinations (:array :uint kernel-noted)))
+                         (kernel-notes (:array :uint kernel-noted)))
               (declare (allow :out-of-range))
               (runs-kernel $($element)+
                 (%supplied "an operator" 2 $($element)+ $combine)
                 (funcall (%supplied "the identity" 0 $($element)+ (lambda () $($identity)+)))
                 :rows kernel-rows :mode kernel-mode :input kernel-input :ends kernel-ends
                 :bounds kernel-bounds :output kernel-output :carries kernel-carries :numbers kernel-numbers
-                :destinations kernel-destinations :partials kernel-partials :cuts kernel-cuts)
+                :notes kernel-notes :partials kernel-partials :cuts kernel-cuts)
         }
 
         impl<$($lifetime)?> $crate::algorithms::Operator<$rust_type> for $name<$($lifetime)?> {

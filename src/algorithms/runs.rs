@@ -161,7 +161,7 @@ fn reduce_runs<T: Pod>(
     let tiles = tiling.tiles(input.len())?;
     // The last tile carries nothing over.
     let (mut carries, mut numbers) = (device.scratch(tiles - 1)?, device.scratch(tiles - 1)?);
-    let noted = if mode == BY_OFFSETS { tiling.elements() as u32 } else { 1 };
+    let noted = if mode == BY_OFFSETS { 2 * tiling.width + 1 } else { 1 };
     let shape = RunsShape { tiling, tiles, mode, noted };
     operator.__runs(RunsPass {
         input,
@@ -195,7 +195,7 @@ pub struct RunsShape {
     pub tiling: Tiling,
     pub tiles: usize,
     pub mode: u32,
-    /// For how many elements shared memory notes the run that ends there.
+    /// The words of shared memory that note where runs end.
     pub noted: u32,
 }
 

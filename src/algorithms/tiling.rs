@@ -52,13 +52,9 @@ impl Tiling {
         Tiling::new(info, 512, 32, 1).holding::<T>(info)
     }
 
-    /// For the totals of runs. An invocation marks its elements in 16 bits, and shared memory has a
-    /// word for each of the tile's.
+    /// For the totals of runs. An invocation marks its elements in 16 bits.
     pub fn runs<T>(info: &DeviceInfo) -> Tiling {
-        let tiling =
-            Tiling::new(info, tune("RUNS_WIDTH", 256), tune("RUNS_ROWS", 4), 4).holding::<T>(info);
-        let room = info.limits.max_shared_bytes / WORD / 2;
-        Tiling { rows: tiling.rows.min(room / 4 / tiling.width).max(1), ..tiling }
+        Tiling::new(info, tune("RUNS_WIDTH", 256), tune("RUNS_ROWS", 4), 4).holding::<T>(info)
     }
 
     /// For counting keys into bins, which takes no subgroups, and so is as wide without them.

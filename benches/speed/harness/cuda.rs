@@ -32,12 +32,17 @@ impl Bench {
             output_of(Command::new("nvcc").arg(source).args(options).arg(&program))?;
         }
         self.device.finish()?;
-        let read = |line: &str| -> Outcome<_> {
-            let (case, seconds) = line.split_once('\t').ok_or(format!("CUDA printed {line}"))?;
-            Ok((case.into(), Duration::try_from_secs_f64(seconds.parse()?)?))
-        };
-        output_of(Command::new(program).arg(log2.to_string()))?.lines().map(read).collect()
+        read_times(&output_of(Command::new(program).arg(log2.to_string()))?)
     }
+}
+
+/// A baseline prints a line for each case: its name, a tab, and its seconds.
+pub(super) fn read_times(printed: &str) -> Outcome<HashMap<String, Duration>> {
+    let read = |line: &str| -> Outcome<_> {
+        let (case, seconds) = line.split_once('\t').ok_or(format!("a baseline printed {line}"))?;
+        Ok((case.into(), Duration::try_from_secs_f64(seconds.parse()?)?))
+    };
+    printed.lines().map(read).collect()
 }
 
 /// What a command prints, or an error with its complaint.

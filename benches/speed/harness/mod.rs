@@ -3,6 +3,7 @@
 mod cuda;
 mod glsl;
 mod table;
+mod torch;
 
 pub use glsl::{Glsl, with_constants};
 pub use table::Baseline;

@@ -118,10 +118,11 @@ fn square(bench: &Bench, input: &Input, matrix: &[f32], side: usize) -> Outcome 
         inputs: 2,
     };
     case.compare(bench, input, |matrix, product| {
-        let (a, [rows, inner, columns]) = (&matrix.cast()?, [side as u32; 3]);
+        let (quads, size) = (matrix.cast()?, [side, side / 4]);
+        let mut product = product.cast_mut()?;
         #[rustfmt::skip]
         let shader = Matmul {
-            a, b: a, product: &mut product.cast_mut()?, rows, inner, columns,
+            a: quads.shaped(size)?, b: quads.shaped(size)?, product: product.shaped_mut(size)?,
             across: 16, down: 16, patch_width: 2, patch_height: 2, depth: 8,
         };
         matrix.device().dispatch(Workgroups(case.workgroups), shader)

@@ -4,6 +4,7 @@
 
 mod built_ins;
 mod code;
+mod generic;
 mod habits;
 mod limits;
 mod overwritten;

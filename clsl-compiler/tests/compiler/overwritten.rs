@@ -104,7 +104,4 @@ fn the_examples_tiles_need_no_zeros() {
         assert_eq!(found_in(blur, "BLUR-ROWS", &[radius]), ["tile"]);
         assert_eq!(found_in(blur, "BLUR-COLUMNS", &[radius]), ["tile"]);
     }
-    let matmul = include_str!("../../../examples/shaders/matmul.lisp");
-    let found = found_in(matmul, "MATMUL", &[4096, 4096, 4096, 16, 16, 2, 2, 8]);
-    assert!(found.contains(&"b-slabs".into()), "{found:?}");
 }

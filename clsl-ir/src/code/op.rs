@@ -252,7 +252,7 @@ operations! { x;
     /// Undefined if the integer type cannot hold it, as is the next.
     FloatToU "float-to-u" [Float] -> Int, Pure => x.floats().0 as u64;
     FloatToS "float-to-s" [Float] -> Int, Pure => x.floats().0 as i64 as u64;
-    /// Between types of one size. A 64-bit scalar may become two words, and two words one.
+    /// Between types of one size. A scalar may become two of half its width, and those two one.
     Bitcast "bitcast" [Any] -> Any, Pure => x.a;
 
     /// A vector of its operands.

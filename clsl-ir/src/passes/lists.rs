@@ -180,7 +180,7 @@ impl Target {
         }
         passes.extend([Pass::ZeroShared(skipped), Pass::EndPastCount]);
         let is_ragged =
-            constants.get(function.workgroup_size[0]) % u64::from(self.row_multiple) != 0;
+            !constants.get(function.workgroup_size[0]).is_multiple_of(self.row_multiple.into());
         if self.needs_lone_lanes(program) || (program.has_optional_subgroups && is_ragged) {
             passes.push(Pass::LoneLanes);
         }

@@ -182,6 +182,8 @@ impl Generator<'_> {
         let constant = is_constant.then(|| quote!(+ #clsl::__private::Constant));
         let attributes = quote! {
             #[doc = #doc]
+            // Clippy reads no docs that a macro wrote.
+            #[allow(clippy::missing_safety_doc)]
             #[diagnostic::on_unimplemented(message = #message, label = #label, note = "to add a type, list it in the shader's option :generic")]
         };
         let item = quote!(unsafe trait #name: #clsl::Pod #constant { #[doc(hidden)] const __INDEX: usize; });

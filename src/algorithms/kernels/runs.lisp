@@ -40,26 +40,42 @@ this stretch, and as a second value the tile's."
             (cut (from-earlier-lane past-cut 1)))
         (values (if (zerop lane) before (after before earlier cut)) total)))))
 
-(defun %note-offsets (identity offsets first last stretch-length destinations output)
-  "For each of OFFSETS from FIRST below LAST, note 2 more than the number of the run that ends there."
+(defun %first-past (offsets low high place)
+  "The index of the first of OFFSETS, from LOW below HIGH, that is past PLACE. If none is, HIGH."
+  (loop while (< low high)
+        do (let ((middle (+ low (ash (- high low) -1))))
+             (if (> (aref offsets middle) place)
+                 (setf high middle)
+                 (setf low (1+ middle)))))
+  low)
+
+(defun %note-offsets (identity offsets first last stretch-length notes output)
+  "Of OFFSETS from FIRST below LAST: a bit for each that ends a run in this stretch, the index of the
+last that does, and whether the tile has an empty run. Such a run is given IDENTITY."
   (let* ((width (x (workgroup-size)))
          (start (* (x (workgroup-id)) width stretch-length)))
     (loop for index from (+ first (local-invocation-index)) below last by width
           do (let ((end (aref offsets index)))
                (if (= end (aref offsets (1- index)))
-                   (setf (aref output (1- index)) identity)
+                   (progn (setf (aref output (1- index)) identity)
+                          (atomic-store (aref notes (* 2 width)) 1))
                    (multiple-value-bind (owner k) (floor (- end start 1) stretch-length)
-                     (setf (aref destinations (+ (* k width) owner)) (1+ index))))))
-    (barrier)))
+                     (atomic-logior (aref notes owner) (ash 1 k))
+                     (atomic-max (aref notes (+ width owner)) index)))))
+    (barrier)
+    (values (aref notes (workgroup-position))
+            (aref notes (+ width (workgroup-position)))
+            (plusp (aref notes (* 2 width))))))
 
 (defun %reduce-runs (combine identity quads mode ends bounds output carries numbers
-                     destinations partials cuts read-quad)
+                     notes partials cuts read-quad)
   (let* ((tile (x (workgroup-id)))
          (count (length quads))
          (start (* (%stretch) count))
          (mask (uint 0))
          (next (uint 0))
          (carried (uint 0))
+         (has-gaps nil)
          (open identity))
     (unrolled (row (array-dimension quads 0))
       (multiple-value-bind (a b c d) (funcall read-quad (+ start (* 4 row)))
@@ -67,8 +83,7 @@ this stretch, and as a second value the tile's."
               (aref quads row 1) b
               (aref quads row 2) c
               (aref quads row 3) d)))
-    (flet ((noted (k) (aref destinations (+ (* k (x (workgroup-size))) (workgroup-position))))
-           (element (k) (aref quads (floor k 4) (mod k 4))))
+    (flet ((element (k) (aref quads (floor k 4) (mod k 4))))
       (cond ((= mode +by-marks+)
              (setf mask (aref ends (%stretch))
                    next (+ (aref bounds (1- tile)) (ash mask -16))
@@ -77,10 +92,12 @@ this stretch, and as a second value the tile's."
             ((= mode +by-offsets+)
              (let* ((is-sound (zerop (aref bounds (1- (length bounds)))))
                     (last (select is-sound (aref bounds (1+ tile)) 0)))
-               (%note-offsets identity ends (aref bounds tile) last count destinations output)
-               (setf carried (1- last)))
-             (unrolled (k count)
-               (setf mask (logior mask (ash (uint (plusp (noted k))) k)))))
+               (multiple-value-bind (bits index gaps)
+                   (%note-offsets identity ends (aref bounds tile) last count notes output)
+                 (setf mask bits
+                       next (- index (logcount bits))
+                       has-gaps gaps
+                       carried (1- last)))))
             (t
              (unrolled (k count)
                (let ((index (+ start k)))
@@ -98,21 +115,21 @@ this stretch, and as a second value the tile's."
           (unrolled (k count)
             (setf run (funcall combine run (element k)))
             (when (logbitp k mask)
-              (let ((number (cond ((= mode +by-marks+) (1- (incf next)))
-                                  ((= mode +by-offsets+) (- (noted k) 2))
-                                  (t (aref ends (+ start k))))))
+              (let ((number (cond ((= mode +by-numbers+) (aref ends (+ start k)))
+                                  (has-gaps (1- (%first-past ends (aref bounds tile) carried (+ start k))))
+                                  (t (1- (incf next))))))
                 (setf (aref output number) (if (= mode +by-numbers+)
                                                (funcall combine run (aref output number))
                                                run)
                       run identity)))))))))
 
 (defmacro runs-kernel (type combine identity
-                       &key rows mode input ends bounds output carries numbers destinations partials cuts)
+                       &key rows mode input ends bounds output carries numbers notes partials cuts)
   "Reduce the runs of one tile of INPUT into OUTPUT, and set its element of CARRIES and of NUMBERS.
 As MODE says, ENDS has the marks, the offsets or the runs' numbers."
   `(let ((none (the ,type ,identity)))
      (%reduce-runs ,combine none (make-array (list ,rows 4) :initial-element none)
-                   ,mode ,ends ,bounds ,output ,carries ,numbers ,destinations ,partials ,cuts
+                   ,mode ,ends ,bounds ,output ,carries ,numbers ,notes ,partials ,cuts
                    (lambda (index) (quad-of ,type ,input index)))))
 
 (define-shader find-bounds (:compute :workgroup-size (128))
@@ -134,15 +151,8 @@ of BOUNDS, which starts at 0. OUTPUT is bound only so that a read of it gives th
         (unless is-sound
           (atomic-store (aref bounds last) 1))))
     (when (< 0 index last)
-      (let ((low (uint 0))
-            (high (length offsets))
-            (start (if (= (1+ index) last) count (* index tile-length))))
-        (loop while (< low high)
-              do (let ((middle (+ low (ash (- high low) -1))))
-                   (if (> (aref offsets middle) start)
-                       (setf high middle)
-                       (setf low (1+ middle)))))
-        (atomic-store (aref bounds index) low)))))
+      (let ((start (if (= (1+ index) last) count (* index tile-length))))
+        (atomic-store (aref bounds index) (%first-past offsets (uint 0) (length offsets) start))))))
 
 (define-shader mark-runs (:compute :workgroup-size (width))
     (&uniform (keys (:array :uint) :storage :read)

@@ -20,7 +20,7 @@ const SCAN: &str = "
                    :input input :output output :totals totals :states states
                    :partials partials :prefix prefix :ticket ticket))";
 /// Values that suit every shader with a parameter of that name.
-const VALUES: &str = "byte-count 999 radius 3 rows 3 inner 32 columns 4 across 4 down 4 patch-width 1
+const VALUES: &str = "byte-count 999 radius 3 rows 3 columns 4 across 4 down 4 patch-width 1
     patch-height 1 depth 4 width 64 subgroups 2 window 2 key-words 2 payload-words 2 capacity 64 copies 2
     is-first 1 looks-back 1 turns 2";
 
@@ -77,7 +77,9 @@ struct Tally {
     caught: usize,
 }
 
-fn delete_each_barrier(text: &str, tally: &mut Tally) {
+/// The barriers of what it `imports` stay.
+fn delete_each_barrier(text: &str, imports: &str, tally: &mut Tally) {
+    let subjects = |text: &str| subjects(&format!("{text}\n{imports}"));
     let sound = subjects(text);
     // With its proof, a shader that lacks a barrier would not build.
     let text = &text.replace(":prove (:race-free)", "");
@@ -109,11 +111,15 @@ fn delete_each_barrier(text: &str, tally: &mut Tally) {
 fn the_manual_says_how_many_missing_barriers_the_build_catches() {
     let (mut examples, mut algorithms) = (Tally::default(), Tally::default());
     for name in EXAMPLES {
-        delete_each_barrier(&library(&format!("examples/{name}")), &mut examples);
+        delete_each_barrier(&library(&format!("examples/{name}")), "", &mut examples);
     }
     let kernels =
         KERNELS.iter().map(|name| library(&format!("src/algorithms/kernels/{name}.lisp")));
-    delete_each_barrier(&(String::from_iter(kernels) + SCAN), &mut algorithms);
+    delete_each_barrier(
+        &(String::from_iter(kernels) + SCAN),
+        &library("src/libraries/workgroup.lisp"),
+        &mut algorithms,
+    );
     let page = read("docs/races.md");
     let rows = [("Examples", examples), ("Algorithms", algorithms)]
         .map(|(name, Tally { deleted, real, caught })| {

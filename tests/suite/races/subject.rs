@@ -12,6 +12,9 @@ use std::sync::Arc;
 /// How much of a buffer is given data. The rest is zeros.
 const FILLED_BYTES: usize = 1 << 15;
 
+/// A shaped buffer is a matrix this wide.
+const COLUMNS: usize = 16;
+
 /// Gives each word of a buffer, or nothing for a buffer of zeros.
 pub type Data<'a> = &'a mut dyn FnMut(&Binding) -> Option<u32>;
 
@@ -107,8 +110,14 @@ impl Subject {
         let resource = |binding| resource(&device, binding, dispatch, data);
         let resources =
             self.program.bindings.iter().map(resource).collect::<Result<Vec<_>, _>>()?;
+        let is_shaped = |number| self.program.shapes.iter().any(|shape| shape.binding == number);
+        let matrices = Vec::from_iter(
+            (1..).zip(&resources).map(|(number, it)| is_shaped(number).then(|| it.matrix())),
+        );
         let mut arguments = Arguments::default();
-        resources.iter().for_each(|resource| resource.bind(&mut arguments));
+        for (resource, matrix) in resources.iter().zip(&matrices) {
+            matrix.as_deref().unwrap_or(&**resource).bind(&mut arguments);
+        }
         arguments.uniform_bytes(0, &dispatch.uniforms);
         dispatch.constants.iter().for_each(|bits| arguments.constant(*bits));
         let workgroups = Workgroups(dispatch.workgroups.map(|count| count as usize));
@@ -120,11 +129,25 @@ impl Subject {
 
 trait Bind {
     fn bind<'a>(&'a self, arguments: &mut Arguments<'a>);
+
+    fn matrix(&self) -> Box<dyn Bind + '_> {
+        panic!("only a buffer has a shape")
+    }
 }
 
 impl<const SIZE: usize> Bind for Buffer<[u8; SIZE]> {
     fn bind<'a>(&'a self, arguments: &mut Arguments<'a>) {
         arguments.buffer(self);
+    }
+
+    fn matrix(&self) -> Box<dyn Bind + '_> {
+        Box::new(self.shaped([self.len() / COLUMNS, COLUMNS]).unwrap())
+    }
+}
+
+impl<T> Bind for clsl::Shaped<'_, T, 2> {
+    fn bind<'a>(&'a self, arguments: &mut Arguments<'a>) {
+        arguments.shaped(self);
     }
 }
 

@@ -39,6 +39,9 @@ impl Typer<'_, '_> {
                     "is a storage buffer of :STORAGE :READ, so the shader may read it but not write it. To write it, declare it :STORAGE :READ-WRITE",
                 )
             }
+            Root::Uniform(index) if self.draft.signature().is_axis(index) => {
+                Some("is the length of an axis, and cannot be written. Copy it with LET")
+            }
             Root::Uniform(_) => Some(
                 "is a plain uniform, which the shader may read but not write. Copy it with LET, or make it a buffer of :STORAGE :READ-WRITE",
             ),

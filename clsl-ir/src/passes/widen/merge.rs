@@ -245,25 +245,27 @@ fn read_in(b: &mut Builder, program: &Program, run: &Run, locals: &[(VariableId,
     let whole_end = b.with(Builder::and, end, -i128::from(run.count));
     let is_inside = b.less(index, whole_end);
     let is_wide = b.and(is_aligned, is_inside);
-    b.branch(is_wide.id, |b, is_wide| {
+    let words = b.choose(is_wide.id, |b, is_wide| {
         if is_wide {
             let loaded = b.load(pointer);
-            let words = b.unpack(loaded, Scalar::Uint);
-            return scalars(b, &words, element)
-                .into_iter()
-                .zip(locals)
-                .for_each(|(id, (local, _))| b.store(*local, id));
+            return b.unpack(loaded, Scalar::Uint);
         }
-        for (next, (local, _)) in (0..).zip(locals) {
+        let load = |next| {
             let index = b.with(Builder::add, index, next);
             let is_inside = b.less(index, end);
-            b.branch(is_inside.id, |b, is_inside| {
-                let value =
+            let loaded = b.choose(is_inside.id, |b, is_inside| {
+                let id =
                     if is_inside { b.load(run.view.at(index.id)) } else { b.constant(element, 0) };
-                b.store(*local, value);
+                vec![Num { id, scalar: scalar_of(element) }]
             });
-        }
+            loaded[0].id
+        };
+        let values = Vec::from_iter((0..run.count.into()).map(load));
+        words(b, &values)
     });
+    for (id, (local, _)) in scalars(b, &words, element).into_iter().zip(locals) {
+        b.store(*local, id);
+    }
 }
 
 fn clear(b: &mut Builder, locals: &[(VariableId, VariableId)]) {

@@ -12,6 +12,13 @@ impl Lowering<'_> {
         let (from, to) =
             (self.bits(operands[0]), instruction.result.map_or(32, |id| self.bits(id)));
         match (op, &self.parts(operands[0])[..]) {
+            (Bitcast, &[word]) if (from, to) == (32, 16) => {
+                vec![self.word_by(And, word, 0xFFFF), self.word_by(UShiftRight, word, 16)]
+            }
+            (Bitcast, &[low, high]) if (from, to) == (16, 32) => {
+                let high = self.word_by(ShiftLeft, high, 16);
+                vec![self.word(Or, &[low, high])]
+            }
             (Bitcast, &[[low, high]]) if from > to => vec![[low, ZERO], [high, ZERO]],
             (Bitcast, &[[low, _], [high, _]]) if from < to => vec![[low, high]],
             (Bitcast, parts) => parts.to_vec(),
