@@ -8,6 +8,17 @@ pub mod algorithms {
     pub use crate::algorithms::{select::SelectPass, tiling::Tiling, tiling::dispatch_tiles};
 }
 
+/// The name and the source of each library that ships with clsl, for the tools that have no rustc.
+pub const LIBRARIES: &[(&str, &str)] = &[];
+
+/// The pages of the manual that `clsl explain` quotes.
+pub mod manual {
+    pub const ERRORS: &str = include_str!("../docs/errors.md");
+    pub const LANGUAGE: &str = include_str!("../docs/language.md");
+    pub const TYPES: &str = include_str!("../docs/types.md");
+    pub const WARNINGS: &str = include_str!("../docs/warnings.md");
+}
+
 /// The bytes between two slots of a struct, which no comparison sees.
 #[derive(Clone, Copy)]
 #[repr(transparent)]

@@ -1,19 +1,29 @@
 //! The compiler's one entry, and its stages in order.
 
-use crate::elaborate::{Elaborator, Globals, definitions};
+use crate::elaborate::{Elaborator, Globals, Trace, definitions};
 use crate::names::ItemId;
 use crate::output::{Output, Shader};
 use crate::report::Reporter;
-use crate::{ItemKind, Library, Location, Span, check, lower, write};
+use crate::tree::Tree;
+use crate::{Depth, ItemKind, Library, Location, Request, Span, check, facts, lower, write};
 use clsl_ir::passes;
 
 /// Compiles `libraries[0]`, which may use the others.
 ///
 /// `locate` is asked only for the forms that a message or a device's report could name.
 pub fn compile(libraries: &[Library], locate: &dyn Fn(Span) -> Location) -> Output {
+    compile_as(&Request::default(), libraries, locate)
+}
+
+/// Does as much of [`compile`] as `request` asks for.
+pub fn compile_as(
+    request: &Request,
+    libraries: &[Library],
+    locate: &dyn Fn(Span) -> Location,
+) -> Output {
     let mut output = Output::default();
     let (globals, reporter) = (Globals::new(libraries), Reporter::new(libraries, locate));
-    let mut compiler = Compiler { globals, reporter, locate };
+    let mut compiler = Compiler { globals, reporter, locate, depth: request.depth };
     for (kind, item) in definitions(&compiler.globals, &mut compiler.reporter) {
         match kind {
             ItemKind::Macro => compiler.elaborator(item).check_macro(),
@@ -22,12 +32,20 @@ pub fn compile(libraries: &[Library], locate: &dyn Fn(Span) -> Location) -> Outp
                 let (constant, tree) = compiler.elaborator(item).export_constant();
                 compiler.reporter.tell_warnings(&tree.body);
                 output.constants.extend(constant);
+                compiler.note_facts(&tree, &mut output);
+            }
+            ItemKind::Shader if !request.wants_shader(&libraries[0].items[item.1].name) => {}
+            ItemKind::Shader if request.depth == Depth::Facts => {
+                let (shader, tree) = compiler.elaborator(item).shader();
+                output.shaders.push(shader);
+                compiler.note_facts(&tree, &mut output);
             }
             ItemKind::Shader => output.shaders.push(compiler.shader(item)),
             ItemKind::Function => {
                 let tree = compiler.elaborator(item).sketch_function();
                 compiler.reporter.report_all(&tree.body, check::sketch_warnings(&tree));
                 compiler.reporter.tell_warnings(&tree.body);
+                compiler.note_facts(&tree, &mut output);
             }
         }
     }
@@ -39,12 +57,20 @@ struct Compiler<'a> {
     globals: Globals<'a>,
     reporter: Reporter<'a>,
     locate: &'a dyn Fn(Span) -> Location,
+    depth: Depth,
 }
 
 impl<'a> Compiler<'a> {
     fn elaborator(&mut self, item: ItemId) -> Elaborator<'a, '_> {
+        self.globals.trace = (self.depth == Depth::Facts).then(Trace::default);
         // Lengths and constants are folded by lowering them, so that nothing else evaluates.
         Elaborator::new(&mut self.globals, &mut self.reporter, lower::evaluate, item)
+    }
+
+    fn note_facts(&mut self, tree: &Tree, output: &mut Output) {
+        if let Some(trace) = self.globals.trace.take().filter(|_| !self.reporter.has_given_up()) {
+            facts::gather(tree, trace, output);
+        }
     }
 
     /// Takes a shader through every stage. Once it is refused it gets no code, but Rust still gets its struct.
@@ -85,7 +111,7 @@ impl<'a> Compiler<'a> {
             reporter.report_all(body, check::races(body, &function, &program, false));
         }
         reporter.tell_warnings(body);
-        if reporter.has_errors() {
+        if reporter.has_errors() || self.depth == Depth::Verdict {
             return shader;
         }
 

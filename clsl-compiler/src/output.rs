@@ -2,7 +2,7 @@
 //!
 //! Names are Lisp's, in upper case. After an error an item is still listed, as far as it is known.
 
-use crate::{Diagnostic, LibraryId, Span};
+use crate::{Diagnostic, Form, LibraryId, Span};
 use clsl_ir::{Access, Format, Module, Program, Rate, Scalar, Stage};
 
 /// What the root library defines.
@@ -16,6 +16,10 @@ pub struct Output {
     pub shaders: Vec<Shader>,
     /// Its errors and warnings.
     pub diagnostics: Vec<Diagnostic>,
+    /// What is known of its forms, at [`Depth::Facts`](crate::Depth::Facts) alone.
+    pub facts: Vec<Fact>,
+    /// Its macro calls, likewise.
+    pub expansions: Vec<Expanded>,
 }
 
 impl Output {
@@ -45,6 +49,16 @@ pub enum DataType {
     Struct(LibraryId, String),
     /// A type that was refused.
     Unknown,
+}
+
+impl DataType {
+    /// The element of an array of any rank, or else the type itself.
+    pub fn innermost(&self) -> &DataType {
+        match self {
+            DataType::Array(element, _) => element.innermost(),
+            _ => self,
+        }
+    }
 }
 
 /// A `defconstant`.
@@ -167,4 +181,35 @@ pub enum ParameterKind {
     },
     /// An entry that was refused, whose field should accept anything.
     Unknown,
+}
+
+/// What a form gives, in one expansion of the function that holds it.
+#[derive(Debug)]
+pub struct Fact {
+    /// The form.
+    pub span: Span,
+    /// Its type, as it is written.
+    pub ty: String,
+    /// How far it differs between invocations, if it is a number in a shader.
+    pub uniformity: Option<Uniformity>,
+}
+
+/// How far a value may differ between the invocations of a workgroup.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Uniformity {
+    /// Not at all.
+    Uniform,
+    /// Only between subgroups.
+    PerSubgroup,
+    /// Between any two.
+    Varying,
+}
+
+/// A macro's call, and what one expansion made of it.
+#[derive(Debug)]
+pub struct Expanded {
+    /// The call, which shares its elements with the form that holds it.
+    pub call: Form,
+    /// What stands for it.
+    pub expansion: Form,
 }

@@ -11,6 +11,7 @@ mod usage;
 
 pub use proof::proof;
 pub use race::races;
+pub use uniformity::uniformities;
 pub use usage::Usage;
 
 use crate::fault::Fault;

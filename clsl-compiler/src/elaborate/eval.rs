@@ -24,6 +24,7 @@ impl Elaborator<'_, '_> {
         }
         self.draft.close_allow_scope(scope);
         let mut values = values?;
+        self.trace_value(form, values.first());
         values.truncate(want);
         self.draft.is_reachable().then_some(values)
     }
@@ -223,7 +224,10 @@ impl Elaborator<'_, '_> {
         self.globals.raise_gensyms(gensyms);
         self.budget.leave_macro_steps(steps_left);
         match result {
-            Ok(expansion) => Some(expansion),
+            Ok(expansion) => {
+                self.trace_expansion(call.form, &expansion);
+                Some(expansion)
+            }
             Err(error) if error.kind == ErrorKind::Limit => {
                 self.typer().give_up(error.kind, call.form, error.message)
             }

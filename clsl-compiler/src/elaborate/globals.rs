@@ -1,6 +1,7 @@
 //! What all the definitions of one library share: the top-level names, and what is known of each.
 
 use super::meaning::Closure;
+use super::trace::Trace;
 use crate::names::{ItemId, Names};
 use crate::types::StructType;
 use crate::{Form, Library, macros, prelude};
@@ -22,6 +23,8 @@ pub struct Globals<'a> {
     /// One function of each cycle that has been reported.
     recursive: BTreeSet<*const Form>,
     gensyms: u32,
+    /// What has been met in the definition in hand, if a tool asks.
+    pub trace: Option<Trace>,
 }
 
 impl<'a> Globals<'a> {
@@ -36,6 +39,7 @@ impl<'a> Globals<'a> {
             expanded: BTreeSet::new(),
             recursive: BTreeSet::new(),
             gensyms: 0,
+            trace: None,
         }
     }
 

@@ -28,6 +28,7 @@ impl Elaborator<'_, '_> {
     }
 
     pub(super) fn with_variable(&mut self, env: Env, name: &Form, binding: Referent) -> Env {
+        self.trace_binding(name, &binding);
         Env { variables: self.extend(env.variables, name, binding, env.home), ..env }
     }
 

@@ -46,14 +46,17 @@ pub mod special;
 mod structure;
 mod supplied;
 mod table;
+mod trace;
 mod type_syntax;
 mod typer;
 mod underflow;
 mod unknown;
 mod unused;
 
+pub use constant::given_names;
 pub use definitions::definitions;
 pub use globals::Globals;
+pub use trace::{Holder, Sighting, Trace};
 
 use crate::fault::Fault;
 use crate::folding::{Fold, Marks};

@@ -2,7 +2,7 @@
 
 use super::{Imports, Record, Source, SourceMap, Unit, Use, cycle_message};
 use crate::output::Output;
-use crate::{Diagnostic, ErrorKind, LibraryId, Location, Span};
+use crate::{Diagnostic, ErrorKind, LibraryId, Location, Request, Span};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -19,6 +19,11 @@ pub trait Loader {
 
     /// The library of this key, or why it cannot be read.
     fn load(&mut self, key: &str) -> Result<Source, String>;
+
+    /// How much to make of the library of this key.
+    fn request(&self, _key: &str) -> Request {
+        Request::default()
+    }
 }
 
 /// Libraries, each loaded and compiled once.
@@ -59,6 +64,11 @@ impl<L: Loader> Project<L> {
     /// All that have been compiled, each after those that it imports.
     pub fn libraries(&self) -> &[Compiled] {
         &self.libraries
+    }
+
+    /// Ends the project, and gives its [`libraries`](Self::libraries).
+    pub fn into_libraries(self) -> Vec<Compiled> {
+        self.libraries
     }
 
     /// Compiles the library `key` and all that it imports. It fails only if the loader cannot give
@@ -122,7 +132,7 @@ impl<L: Loader> Project<L> {
         let locate_own = &|span| map.locate(span);
         let unit =
             Unit { name: &name, is_unsafe, is_incomplete: false, imports: &imports, locate_own };
-        let verdict = unit.compile(reading);
+        let verdict = unit.compile_as(&self.loader.request(&key), reading);
         let record = Rc::new(unit.record(&verdict, self.libraries.len() as u64));
         self.indices.insert(key.clone(), self.libraries.len());
         self.libraries.push(Compiled { key, output: verdict.output, map, imports, record });
@@ -133,6 +143,12 @@ impl Compiled {
     /// Whether neither it nor any import has an error, so that Rust would build it.
     pub fn is_accepted(&self) -> bool {
         !self.record.is_broken
+    }
+
+    /// Whether `other` is the library that has this id in its output.
+    pub fn calls(&self, other: &Compiled, id: LibraryId) -> bool {
+        let record = if id == LibraryId::ROOT { Some(&*self.record) } else { self.imports.record(id) };
+        record.is_some_and(|record| record.key() == other.record.key())
     }
 
     /// Where a span in its output is, which for a note may be in an import.

@@ -9,6 +9,7 @@ mod imports;
 mod loading;
 mod map;
 mod record;
+mod rust_items;
 mod source;
 mod unit;
 
@@ -16,5 +17,6 @@ pub use imports::{Imports, check_path, cycle_message};
 pub use loading::{Compiled, Loader, Project};
 pub use map::{MAX_FILE_BYTES, SourceMap};
 pub use record::Record;
+pub use rust_items::{Case, RustNames, module_name, nameless, refuse_own_struct, rust_refusals, spell};
 pub use source::{Source, Use};
 pub use unit::{Unit, Verdict};

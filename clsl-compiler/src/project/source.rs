@@ -31,13 +31,17 @@ impl Source {
     /// Reads the contents of a file of Lisp, or says why they are not text. Messages call it `file`.
     pub fn of_file(name: &str, file: &str, bytes: &[u8]) -> Result<Source, String> {
         let (text, mut ranges) = (read::decode(bytes)?, Vec::new());
-        let mut reading = read::read_recovering(&text, LibraryId::ROOT, &mut |range| {
+        let reading = read::read_recovering(&text, LibraryId::ROOT, &mut |range| {
             ranges.push(range);
             ranges.len() as u32 - 1
         });
-        let map = SourceMap::new(file.into(), text, ranges);
+        Ok(Source::of_reading(name, reading, SourceMap::new(file.into(), text, ranges)))
+    }
+
+    /// The library of these forms, among which its `(:use ...)` still stands.
+    pub fn of_reading(name: &str, mut reading: Reading, map: SourceMap) -> Source {
         let uses = take_uses(&mut reading, &map);
-        Ok(Source { name: name.into(), is_unsafe: false, uses, reading, map })
+        Source { name: name.into(), is_unsafe: false, uses, reading, map }
     }
 }
 

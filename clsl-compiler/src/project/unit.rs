@@ -3,7 +3,8 @@
 use super::{Imports, Record};
 use crate::output::Output;
 use crate::read::Reading;
-use crate::{Item, Library, LibraryId, Location, Span, compile};
+use crate::compile::compile_as;
+use crate::{Item, Library, LibraryId, Location, Request, Span};
 
 /// A library that is read, and whose imports are found.
 pub struct Unit<'a> {
@@ -36,7 +37,12 @@ impl Unit<'_> {
     }
 
     /// Compiles the library's forms.
-    pub fn compile(&self, Reading { forms, errors }: Reading) -> Verdict {
+    pub fn compile(&self, reading: Reading) -> Verdict {
+        self.compile_as(&Request::default(), reading)
+    }
+
+    /// Does as much of that as `request` asks for.
+    pub fn compile_as(&self, request: &Request, Reading { forms, errors }: Reading) -> Verdict {
         let mut libraries = self.imports.libraries(Library {
             name: self.name.into(),
             imports: self.imports.direct().collect(),
@@ -44,7 +50,7 @@ impl Unit<'_> {
             is_unsafe: self.is_unsafe,
             is_broken: false,
         });
-        let mut output = compile(&libraries, &|span| self.locate(span));
+        let mut output = compile_as(request, &libraries, &|span| self.locate(span));
         // What the compiler makes of misread source, or of a missing import, would only mislead.
         if self.is_incomplete || !errors.is_empty() {
             output.diagnostics = errors;

@@ -79,6 +79,15 @@ pub fn standalone() -> Vec<Pass> {
     ]
 }
 
+/// Those passes, with the ways round whichever of a driver's `quirks` the program would meet.
+pub fn standalone_avoiding(quirks: Quirks, program: &Program) -> Vec<Pass> {
+    let mut passes = standalone();
+    let met = program.function.iter().flat_map(|function| quirks.met_by(function));
+    let before_pruning = passes.iter().position(|pass| *pass == Pass::Prune).unwrap_or(passes.len());
+    passes.splice(before_pruning..before_pruning, met.map(Pass::Avoid));
+    passes
+}
+
 /// The passes that make [`Program::module`], for a driver that lacks nothing.
 pub fn plain() -> Vec<Pass> {
     vec![

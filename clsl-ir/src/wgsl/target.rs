@@ -112,7 +112,8 @@ impl Target {
         program: &Program,
         constants: &[(u32, u64)],
     ) -> Result<Module, String> {
-        let mut list = passes::standalone();
+        let quirks = self.device.quirks - Quirks::NARROW_INTEGERS;
+        let mut list = passes::standalone_avoiding(quirks, program);
         list.retain(|pass| !matches!(pass, Pass::ZeroShared(_)));
         self.finish(program, list, Pipeline { constants, ..Pipeline::default() }, Block::Plain)
     }

@@ -1,7 +1,6 @@
 //! A `defconstant` as a Rust constant.
 
 use super::Generator;
-use super::types::innermost;
 use clsl_compiler::LibraryId;
 use clsl_compiler::output::{DataType, Defconstant};
 use clsl_ir::Scalar;
@@ -11,7 +10,7 @@ use quote::quote;
 impl Generator<'_> {
     /// The item, unless Rust cannot name the constant's type here.
     pub(super) fn constant(&mut self, name: &Ident, constant: &Defconstant) -> Option<TokenStream> {
-        let value = match innermost(&constant.ty) {
+        let value = match constant.ty.innermost() {
             _ if constant.scalars.is_empty() => self.assembled(constant),
             DataType::Struct(library, _)
                 if *library == LibraryId::ROOT || self.path(*library).is_some() =>

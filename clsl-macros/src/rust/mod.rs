@@ -13,11 +13,11 @@ use crate::error::Error;
 use crate::imports::Imported;
 use crate::source::Source;
 use clsl_compiler::output::{Name, Output};
-use clsl_compiler::{Diagnostic, ErrorKind, LibraryId};
+use clsl_compiler::LibraryId;
+use clsl_compiler::project::{RustNames as Namespace, nameless};
 use names::Case;
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::quote;
-use std::collections::BTreeMap;
 
 pub struct Generator<'a> {
     /// The path of the crate `clsl`.
@@ -31,9 +31,6 @@ pub struct Generator<'a> {
     pub errors: Vec<Error>,
 }
 
-/// The Rust names taken in one namespace, each with the Lisp name that took it.
-type Namespace = BTreeMap<String, String>;
-
 /// The name of a library's module.
 pub fn module_name(call: &Call) -> Result<Ident, Error> {
     if let [TokenTree::Ident(name)] = &call.name.trees[..]
@@ -45,10 +42,6 @@ pub fn module_name(call: &Call) -> Result<Ident, Error> {
         Some(text) => Ok(names::identifier(&text, call.name.first())),
         None => Err(Error::new(call.name.first(), nameless(call.name()))),
     }
-}
-
-fn nameless(name: &str) -> String {
-    format!("{name} has no letter or digit, so Rust has no name for it. Rename it.")
 }
 
 impl<'a> Generator<'a> {
@@ -65,7 +58,7 @@ impl<'a> Generator<'a> {
     pub fn lone_shader(&mut self, output: &Output) -> TokenStream {
         let header = &self.call.header;
         let Some(shader) = output.shaders.last() else { return TokenStream::new() };
-        let Some(name) = self.claim(&mut Namespace::new(), &shader.name, Case::Camel) else {
+        let Some(name) = self.claim(&mut Namespace::default(), &shader.name, Case::Camel) else {
             return TokenStream::new();
         };
         let (attributes, conditions, visibility) =
@@ -91,7 +84,7 @@ impl<'a> Generator<'a> {
         output: &Output,
         (mut items, export): (TokenStream, TokenStream),
     ) -> TokenStream {
-        let (mut types, mut values) = (Namespace::new(), Namespace::new());
+        let (mut types, mut values) = (Namespace::default(), Namespace::default());
         for structure in &output.structs {
             if let Some(name) = self.claim(&mut types, &structure.name, Case::Camel) {
                 items.extend([
@@ -131,19 +124,13 @@ impl<'a> Generator<'a> {
 
     /// The Rust name for `name`, unless it has none or `namespace` has given it to another.
     fn claim(&mut self, namespace: &mut Namespace, name: &Name, case: Case) -> Option<Ident> {
-        let message = match names::spell(&name.text, case) {
-            None => nameless(&name.text),
-            Some(text) => match namespace.insert(text.clone(), name.text.clone()) {
-                None => return Some(names::identifier(&text, self.source.token(name.span))),
-                // The compiler has refused a name defined twice.
-                Some(other) if other == name.text && !self.errors.is_empty() => return None,
-                Some(other) => {
-                    format!("{other} and {} would both be `{text}` in Rust. Rename one.", name.text)
-                }
-            },
-        };
-        self.errors.push(self.source.error(&Diagnostic::new(ErrorKind::Clash, name.span, message)));
-        None
+        match namespace.claim(name, case, !self.errors.is_empty()) {
+            Ok(text) => Some(names::identifier(&text, self.source.token(name.span))),
+            Err(refusal) => {
+                self.errors.extend(refusal.map(|refusal| self.source.error(&refusal)));
+                None
+            }
+        }
     }
 }
 

@@ -1,40 +1,7 @@
 //! Lisp's names as Rust spells them.
 
+pub use clsl_compiler::project::{Case, spell};
 use proc_macro2::{Ident, Span};
-
-#[derive(Clone, Copy)]
-pub enum Case {
-    /// `tree_sum`.
-    Snake,
-    /// `TreeSum`.
-    Camel,
-    /// `TREE_SUM`.
-    Upper,
-}
-
-/// The Rust name for `name`, if it has a letter or a digit. A private name starts with `_`.
-pub fn spell(name: &str, case: Case) -> Option<String> {
-    let lower = name.to_lowercase();
-    let is_separator = |c: char| c == '_' || !unicode_ident::is_xid_continue(c);
-    let words = lower.split(is_separator).filter(|word| !word.is_empty());
-    let text = match case {
-        Case::Snake => words.collect::<Vec<_>>().join("_"),
-        Case::Upper => words.collect::<Vec<_>>().join("_").to_uppercase(),
-        Case::Camel => words.map(capitalised).collect(),
-    };
-    let needs_prefix = !unicode_ident::is_xid_start(text.chars().next()?) || name.starts_with('%');
-    Some(match &*text {
-        _ if needs_prefix => format!("_{text}"),
-        // These cannot be raw identifiers.
-        "self" | "Self" | "super" | "crate" => text + "_",
-        _ => text,
-    })
-}
-
-fn capitalised(word: &str) -> String {
-    let mut characters = word.chars();
-    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
-}
 
 /// The identifier for what [`spell`] gave, shown at `span`.
 ///

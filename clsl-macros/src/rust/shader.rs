@@ -1,11 +1,10 @@
 //! A shader as a struct of its bindings, and its implementation of `Shader`.
 
 use super::names::Case;
-use super::types::innermost;
 use super::{Generator, Namespace, doc};
 use crate::call::Kind;
-use clsl_compiler::output::{DataType, Name, Parameter, ParameterKind, Shader};
-use clsl_compiler::{Diagnostic, ErrorKind, LibraryId};
+use clsl_compiler::output::{DataType, Parameter, ParameterKind, Shader};
+use clsl_compiler::project::refuse_own_struct;
 use clsl_ir::{Access, Scalar};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
@@ -13,11 +12,12 @@ use quote::{format_ident, quote};
 impl Generator<'_> {
     /// The struct's definition, from the word `struct` on, and its implementations.
     pub(super) fn shader(&mut self, name: &Ident, shader: &Shader) -> (TokenStream, TokenStream) {
-        let mut namespace = Namespace::new();
+        let mut namespace = Namespace::default();
         let (mut fields, mut bindings, mut inputs) = (Vec::new(), Vec::new(), Vec::new());
-        for Parameter { name, kind } in &shader.parameters {
+        for parameter @ Parameter { name, kind } in &shader.parameters {
             let Some(field) = self.claim(&mut namespace, name, Case::Snake) else { continue };
-            self.refuse_own_struct(name, kind);
+            let refusal = refuse_own_struct(parameter).filter(|_| self.call.kind == Kind::Shader);
+            self.errors.extend(refusal.map(|refusal| self.source.error(&refusal)));
             let (doc, ty) = (doc(&None, description(kind), name), self.field_type(kind));
             fields.push(quote!(#doc pub #field: #ty));
             let is_input = matches!(kind, ParameterKind::VertexInput { .. });
@@ -67,25 +67,6 @@ impl Generator<'_> {
                 }
             }
             #independent
-        }
-    }
-
-    /// A `define_shader!` makes no Rust items of its definitions, so no field can have their types.
-    fn refuse_own_struct(&mut self, parameter: &Name, kind: &ParameterKind) {
-        if let ParameterKind::Plain { ty, .. } | ParameterKind::Buffer { element: ty, .. } = kind
-            && let DataType::Struct(LibraryId::ROOT, name) = innermost(ty)
-            && self.call.kind == Kind::Shader
-        {
-            let message = format!(
-                "Rust has no type for {}, since a DEFSTRUCT inside define_shader! is for the shader's \
-                 own variables. Move {name} into a define_library!, and import that with :USE.",
-                parameter.text
-            );
-            self.errors.push(self.source.error(&Diagnostic::new(
-                ErrorKind::Type,
-                parameter.span,
-                message,
-            )));
         }
     }
 
@@ -182,7 +163,7 @@ fn description(kind: &ParameterKind) -> &'static str {
 fn binding(field: &Ident, kind: &ParameterKind) -> TokenStream {
     match kind {
         ParameterKind::Plain { ty, offset } => {
-            let holds_bools = *innermost(ty) == DataType::Scalar(Scalar::Bool);
+            let holds_bools = *ty.innermost() == DataType::Scalar(Scalar::Bool);
             let method = if holds_bools { quote!(flags) } else { quote!(uniform) };
             let offset = Literal::u32_unsuffixed(*offset);
             quote!(#method(#offset, &self.#field))

@@ -9,7 +9,7 @@ use quote::{format_ident, quote};
 impl Generator<'_> {
     pub(super) fn structure(&mut self, name: &Ident, structure: &Struct) -> TokenStream {
         let clsl = self.clsl;
-        let mut namespace = Namespace::new();
+        let mut namespace = Namespace::default();
         let (mut fields, mut names, mut types) = (Vec::new(), Vec::new(), Vec::new());
         let (mut paddings, mut offsets) = (Vec::new(), Vec::new());
         for (index, field) in structure.fields.iter().enumerate() {

@@ -128,11 +128,3 @@ impl Generator<'_> {
 fn holder(index: usize) -> Ident {
     format_ident!("__import{index}")
 }
-
-/// The element of an array of any rank, or else `ty` itself.
-pub(super) fn innermost(ty: &DataType) -> &DataType {
-    match ty {
-        DataType::Array(element, _) => innermost(element),
-        _ => ty,
-    }
-}

@@ -13,6 +13,9 @@ use crate::common::{Error, Result};
 
 const VARIABLE: &str = "CLSL_DEVICE";
 
+type BackEnd = (&'static str, fn() -> Result<Vec<Candidate>>);
+const BACK_ENDS: [BackEnd; 2] = [("Vulkan", vulkan::candidates), ("wgpu", wgpu::candidates)];
+
 impl Device {
     /// The best GPU that Vulkan has, or else the best that wgpu has, or else the [host](Self::host).
     /// [`why_no_gpu`](Self::why_no_gpu) explains that last.
@@ -99,20 +102,46 @@ fn open(candidate: Candidate, purpose: Purpose) -> Result<Device> {
 fn chosen(purpose: Purpose) -> Result<Device> {
     check_can_block("`Device::new()`", "`Device::new_async()`")?;
     let choice = std::env::var_os(VARIABLE).unwrap_or_default();
-    match choice.to_string_lossy().trim().to_lowercase().as_str() {
+    choose(VARIABLE, &choice.to_string_lossy(), purpose)
+}
+
+/// The device that `choice` would give as the value of `CLSL_DEVICE`. Errors call that `asker`.
+pub fn device_named(asker: &str, choice: &str) -> Result<Device> {
+    choose(asker, choice, Purpose::Anything)
+}
+
+/// What a back end has to offer.
+pub struct Offer {
+    /// `Vulkan` or `wgpu`.
+    pub back_end: &'static str,
+    /// The name of each of its devices, the best first, and what comes of opening it.
+    pub devices: Result<Vec<(String, Result<Device>)>>,
+}
+
+/// Opens every device of each back end, in the order that [`Device::new`] tries them.
+pub fn offers() -> Vec<Offer> {
+    let try_it = |candidate: Candidate| (candidate.name.clone(), open(candidate, Purpose::Anything));
+    let offer = |(back_end, candidates): BackEnd| Offer {
+        back_end,
+        devices: candidates().map(|found| found.into_iter().map(try_it).collect()),
+    };
+    BACK_ENDS.map(offer).into()
+}
+
+fn choose(asker: &str, choice: &str, purpose: Purpose) -> Result<Device> {
+    match choice.trim().to_lowercase().as_str() {
         "" => best_gpu(purpose).or_else(host_because),
         "vulkan" => best_vulkan(purpose),
         "wgpu" => best_wgpu(purpose),
         "host" => Device::host(),
         "checked" => Device::checked(),
-        part => named(part, purpose),
+        part => named(asker, part, purpose),
     }
 }
 
 /// Vulkan's, and then wgpu's, which is not started unless they are asked for.
 fn candidates() -> impl Iterator<Item = Candidate> {
-    let back_ends = [vulkan::candidates, wgpu::candidates];
-    back_ends.into_iter().flat_map(|candidates| candidates().unwrap_or_default())
+    BACK_ENDS.into_iter().flat_map(|(_, candidates)| candidates().unwrap_or_default())
 }
 
 fn best_vulkan(purpose: Purpose) -> Result<Device> {
@@ -139,10 +168,8 @@ fn first_to_open(candidates: Vec<Candidate>, purpose: Purpose) -> Option<Result<
 
 /// Or else a line for each back end or device that was passed over.
 fn best_gpu(purpose: Purpose) -> Result<Device, String> {
-    let back_ends: [(&str, fn() -> _); 2] =
-        [("Vulkan", vulkan::candidates), ("wgpu", wgpu::candidates)];
     let mut reasons = Vec::new();
-    for (back_end, candidates) in back_ends {
+    for (back_end, candidates) in BACK_ENDS {
         let candidates: Vec<Candidate> = match candidates() {
             Ok(candidates) => candidates,
             Err(error) => {
@@ -171,7 +198,7 @@ fn host_because(reason: String) -> Result<Device> {
     Ok(device)
 }
 
-fn named(part: &str, purpose: Purpose) -> Result<Device> {
+fn named(asker: &str, part: &str, purpose: Purpose) -> Result<Device> {
     let mut choices = String::from("`vulkan`, `wgpu`, `host`, `checked`");
     for candidate in candidates() {
         if candidate.name.to_lowercase().contains(part) {
@@ -179,7 +206,7 @@ fn named(part: &str, purpose: Purpose) -> Result<Device> {
         }
         choices += &format!(", or part of `{}`", candidate.name);
     }
-    let reason = format!("{VARIABLE} is `{part}`, which names no device here: use {choices}");
+    let reason = format!("{asker} is `{part}`, which names no device here: use {choices}");
     Err(Error::NoDevice { reason })
 }
 

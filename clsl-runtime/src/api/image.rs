@@ -123,7 +123,7 @@ images! {
 }
 
 impl RawImage {
-    fn new(device: &Device, format: Format, sides: &[usize]) -> Result<RawImage> {
+    pub fn new(device: &Device, format: Format, sides: &[usize]) -> Result<RawImage> {
         let shape = RawImage::shape(device, format, sides)?;
         Ok(RawImage {
             allocation: device.engine().adopt(device.backend().create_image(shape)?),

@@ -14,6 +14,7 @@ mod reduced;
 pub(crate) mod shader;
 pub(crate) mod size;
 pub(crate) mod texture;
+mod untyped;
 #[cfg(all(feature = "vulkan", not(target_family = "wasm")))]
 mod vulkan;
 #[cfg(feature = "wgpu")]

@@ -6,10 +6,12 @@ use clsl_ir::{Program, passes::Target};
 use std::sync::Arc;
 
 pub use crate::api::arguments::{Arguments, Constant, Flags};
+pub use crate::api::choose::{Offer, device_named, offers};
 pub use crate::api::draw::{Staged, vertex_input};
 pub use crate::api::reduced::{Reduction, dispatch_reduced};
 pub use crate::api::shader::{Embedded, SHADER_OBSERVER, ShaderObserver};
 pub use crate::api::size::Independent;
+pub use crate::api::untyped::Untyped;
 #[cfg(all(feature = "vulkan", not(target_family = "wasm")))]
 pub use crate::api::vulkan::{
     copy_as_a_gpu_does, disguised_vulkan, limit_vulkan_memory, validated_vulkan, vulkan_batches,

@@ -16,6 +16,7 @@ mod writes_ahead;
 use super::Usage;
 use crate::builtins::{Gives, Needs, Primitive};
 use crate::fault::Fault;
+use crate::output::Uniformity;
 use crate::tree::{
     AtomicKind, Body, Modes, OriginId, Root, Statement, TreeInstruction, TreeOp, ValueId,
     WriteSource,
@@ -34,14 +35,36 @@ pub fn check_uniformity(body: &Body, statements: &[Statement], usage: &Usage) ->
     if !usage.needs_uniformity {
         return Vec::new();
     }
-    let faults = analyse(body, statements, usage, false);
+    let faults = analyse(body, statements, usage, false).into_faults();
     if faults.is_empty() || body.signature.stage != Some(Stage::Compute) {
         return faults;
     }
-    analyse(body, statements, usage, true)
+    analyse(body, statements, usage, true).into_faults()
 }
 
-fn analyse(body: &Body, statements: &[Statement], usage: &Usage, looks_closer: bool) -> Vec<Fault> {
+/// How far each value differs, unless nothing reaches it.
+pub fn uniformities(
+    body: &Body,
+    statements: &[Statement],
+    usage: &Usage,
+) -> Vec<Option<Uniformity>> {
+    let analysis = analyse(body, statements, usage, body.signature.stage == Some(Stage::Compute));
+    let uniformity = |components: &Vec<Divergence>| {
+        Some(match components.iter().map(|divergence| divergence.level).max()? {
+            Level::Uniform => Uniformity::Uniform,
+            Level::PerSubgroup => Uniformity::PerSubgroup,
+            Level::Varying => Uniformity::Varying,
+        })
+    };
+    analysis.values.iter().map(uniformity).collect()
+}
+
+fn analyse<'a>(
+    body: &'a Body,
+    statements: &[Statement],
+    usage: &'a Usage,
+    looks_closer: bool,
+) -> Analysis<'a> {
     // Only what is assigned to has a divergence that depends on the point reached.
     let mut counts = [0, 0];
     let allot = |local: &crate::tree::Local| {
@@ -74,7 +97,7 @@ fn analyse(body: &Body, statements: &[Statement], usage: &Usage, looks_closer: b
         faults: BTreeMap::new(),
     };
     analysis.walk(statements);
-    without_lesser_faults(body, analysis.faults.into_values().collect())
+    analysis
 }
 
 /// A form gets one error. If it leads to a barrier, that is the one, since the others' mend is no use.
@@ -121,6 +144,10 @@ struct CloserLook<'a> {
 }
 
 impl Analysis<'_> {
+    fn into_faults(self) -> Vec<Fault> {
+        without_lesser_faults(self.body, self.faults.into_values().collect())
+    }
+
     fn control(&self) -> Control {
         self.branch.join(self.escapes.control())
     }

@@ -53,7 +53,7 @@ impl Quirks {
     }
 
     /// Whether `function` has an array whose length the driver would get wrong.
-    pub(super) fn mistakes_a_length(self, function: &Function) -> bool {
+    pub fn mistakes_a_length(self, function: &Function) -> bool {
         let mut lengths = function.variables.iter().filter_map(|variable| variable.length);
         self.contains(Quirks::SPECIALIZED_LENGTHS)
             && lengths.any(|length| function.constant(length).is_none())

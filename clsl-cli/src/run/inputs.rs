@@ -1,0 +1,118 @@
+//! From `name=value` to all that a shader is given.
+
+use super::table::{Given, Table, bits_of, shape_text};
+use super::{npy, png};
+use crate::layout::Layout;
+use crate::shaders::{Compiled, Setting, value_of};
+use anyhow::{Context, Result, bail, ensure};
+use clsl_compiler::output::{Parameter, ParameterKind};
+use clsl_ir::{Access, Format, Resource};
+use std::path::Path;
+
+#[derive(Default)]
+pub struct Inputs {
+    /// In the order of their bindings.
+    pub memories: Vec<Memory>,
+    /// Each with its first byte.
+    pub uniforms: Vec<(usize, Vec<u8>)>,
+    pub constants: Vec<u64>,
+}
+
+/// A buffer or an image.
+pub struct Memory {
+    pub name: String,
+    pub table: Table,
+    /// An image's.
+    pub format: Option<Format>,
+    pub is_written: bool,
+}
+
+/// Whether `path` ends with this extension, in any case.
+pub fn ends_with(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension))
+}
+
+/// Reads `2x3` or `2,3`.
+pub fn lengths(text: &str) -> Result<Vec<usize>> {
+    let length = |part: &str| part.trim().parse().with_context(|| format!("`{part}` is not a count"));
+    text.split(['x', 'X', ',']).map(length).collect()
+}
+
+impl Inputs {
+    pub fn new(shader: &Compiled, settings: &[Setting]) -> Result<Inputs> {
+        let mut inputs = Inputs::default();
+        for parameter in &shader.shader.parameters {
+            let name = parameter.name.text.to_lowercase();
+            let value = value_of(settings, &name);
+            let added = inputs.add(shader, parameter, value);
+            added.with_context(|| format!("the parameter `{name}`"))?;
+        }
+        Ok(inputs)
+    }
+
+    fn add(&mut self, shader: &Compiled, parameter: &Parameter, value: Option<&str>) -> Result<()> {
+        let name = parameter.name.text.to_lowercase();
+        let needed = |example| value.with_context(|| format!("it has no value. Give {name}={example}"));
+        let (table, format, access) = match &parameter.kind {
+            ParameterKind::Plain { ty, offset } => {
+                self.uniforms.push((*offset as usize, single(needed("VALUE")?, &shader.layout(ty))?));
+                return Ok(());
+            }
+            ParameterKind::Constant(scalar) => {
+                self.constants.push(bits_of(&single(needed("VALUE")?, &Layout::Scalar(*scalar))?));
+                return Ok(());
+            }
+            ParameterKind::Buffer { element, access } => {
+                let element = shader.layout(element);
+                let table = match shader.code.program.bindings[self.memories.len()].resource {
+                    Resource::Buffer { length: Some(length), .. } if value.is_none() && *access != Access::Read => {
+                        Table::zeros(&element, vec![length as usize])?
+                    }
+                    _ => table(needed("1,2,3, =@FILE.npy or =zeros:LENGTH")?, &element)?,
+                };
+                (table, None, access)
+            }
+            ParameterKind::Image { dimensions, format, access } => {
+                let value = needed("@FILE.png, =@FILE.npy or =zeros:WIDTHxHEIGHT")?;
+                let mut table = table(value, &Layout::of_texel(*format))?;
+                // An image's size is spoken with its width first, and stored with that last.
+                if value.starts_with(ZEROS) {
+                    table.shape.reverse();
+                }
+                let shape = shape_text(&table.shape);
+                ensure!(table.shape.len() == *dimensions as usize, "it has {dimensions} axes, but is given {shape} texels");
+                (table, Some(*format), access)
+            }
+            ParameterKind::Texture | ParameterKind::VertexInput { .. } | ParameterKind::Unknown => {
+                bail!("only Rust can give it")
+            }
+        };
+        self.memories.push(Memory { name, table, format, is_written: *access != Access::Read });
+        Ok(())
+    }
+}
+
+const ZEROS: &str = "zeros:";
+
+fn single(value: &str, layout: &Layout) -> Result<Vec<u8>> {
+    let table = table(value, layout)?;
+    ensure!(table.len() == 1, "it is one {layout}, but `{value}` is {}", table.len());
+    Ok(table.bytes)
+}
+
+fn table(value: &str, element: &Layout) -> Result<Table> {
+    if let Some(shape) = value.strip_prefix(ZEROS) {
+        return Table::zeros(element, lengths(shape)?);
+    }
+    let Some(path) = value.strip_prefix('@').map(Path::new) else {
+        ensure!(!Path::new(value).is_file() || Given::parse(value).is_ok(), "to read the file, write @{value}");
+        return Given::parse(value)?.to_table(element);
+    };
+    let table = load(path, element).and_then(|given| given.to_table(element));
+    table.with_context(|| format!("cannot use {}", path.display()))
+}
+
+fn load(path: &Path, element: &Layout) -> Result<Given> {
+    let file = std::fs::read(path)?;
+    if ends_with(path, "png") { png::read(&file, element) } else { npy::read(file) }
+}

@@ -1,0 +1,82 @@
+//! The compiled shaders of one file, and the `name=value` words that are given for them.
+
+use crate::layout::Layout;
+use anyhow::{Context, Result, ensure};
+use clsl_compiler::output::{Code, DataType, Shader};
+use clsl_source::{Build, Library, Origin};
+
+/// A shader that has its code.
+pub struct Compiled<'a> {
+    pub shader: &'a Shader,
+    pub code: &'a Code,
+    build: &'a Build,
+    library: &'a Library,
+}
+
+/// Each shader of `roots`, which have no errors.
+pub fn all<'a>(build: &'a Build, roots: &[Origin]) -> Vec<Compiled<'a>> {
+    let of_library = |library: &'a Library| {
+        let shaders = library.compiled.output.shaders.iter();
+        shaders.filter_map(move |shader| Some(Compiled { shader, code: shader.code.as_ref()?, build, library }))
+    };
+    roots.iter().filter_map(|root| build.library(root)).flat_map(of_library).collect()
+}
+
+/// Whether two names are one, as Lisp and Rust's fields spell it.
+pub fn is_same(first: &str, second: &str) -> bool {
+    let plain = |name: &str| name.to_lowercase().replace('_', "-");
+    plain(first) == plain(second)
+}
+
+impl Compiled<'_> {
+    pub fn name(&self) -> &str {
+        &self.code.program.name
+    }
+
+    pub fn library(&self) -> &str {
+        &self.library.syntax.name
+    }
+
+    /// Like `physics::step`, or with no library its name alone.
+    pub fn path(&self) -> String {
+        match self.library.syntax.kind {
+            clsl_source::SyntaxKind::Shader => self.name().into(),
+            _ => format!("{}::{}", self.library(), self.name()),
+        }
+    }
+
+    pub fn layout(&self, ty: &DataType) -> Layout {
+        Layout::of(ty, self.build, self.library)
+    }
+}
+
+/// A word like `factor=2`.
+#[derive(Clone)]
+pub struct Setting {
+    pub name: String,
+    pub value: String,
+}
+
+impl std::str::FromStr for Setting {
+    type Err = anyhow::Error;
+
+    fn from_str(word: &str) -> Result<Setting> {
+        let (name, value) = word.split_once('=').context("write it as NAME=VALUE, with no spaces")?;
+        Ok(Setting { name: name.into(), value: value.into() })
+    }
+}
+
+/// The value that is given for `name`.
+pub fn value_of<'a>(settings: &'a [Setting], name: &str) -> Option<&'a str> {
+    settings.iter().find(|it| is_same(&it.name, name)).map(|it| it.value.as_str())
+}
+
+/// Refuses a name that is given twice, or is not among `known`, which `what` describes.
+pub fn check_names(settings: &[Setting], known: &[String], what: &str) -> Result<()> {
+    for (index, Setting { name, .. }) in settings.iter().enumerate() {
+        ensure!(value_of(&settings[..index], name).is_none(), "`{name}` is given twice");
+        let list = if known.is_empty() { "there is none".into() } else { known.join(", ") };
+        ensure!(known.iter().any(|it| is_same(it, name)), "`{name}` is not among {what}: {list}");
+    }
+    Ok(())
+}

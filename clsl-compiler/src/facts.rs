@@ -1,0 +1,67 @@
+//! What an editor shows of a form: its type, and whether its value is uniform.
+
+use crate::Span;
+use crate::check::{self, Usage};
+use crate::elaborate::{Holder, Sighting, Trace};
+use crate::output::{Fact, Output, Uniformity};
+use crate::tree::{Root, Tree, TreeOp, WriteSource, each_instruction};
+use crate::types::Type;
+use std::collections::BTreeMap;
+
+/// Adds to `output` what `trace` met in `tree`.
+pub fn gather(tree: &Tree, trace: Trace, output: &mut Output) {
+    let body = &tree.body;
+    // A function that is checked alone has no arguments, so nothing is known of how they vary.
+    let is_shader = body.signature.stage.is_some();
+    let variation = is_shader.then(|| Variation::of(tree));
+    for Sighting { span, ty, holder } in trace.sightings {
+        let is_settled = ty.innermost_number().is_none_or(|var| body.types.class(var).is_single());
+        if is_shader || is_settled {
+            let variation = variation.as_ref().filter(|_| matches!(ty, Type::Number(..)));
+            let uniformity = variation.and_then(|variation| variation.at(span, holder));
+            output.facts.push(Fact { span, ty: body.types.spell(&ty), uniformity });
+        }
+    }
+    output.expansions.extend(trace.expansions);
+}
+
+/// How far values differ: each one, those that a form makes, and those that a variable ever holds.
+struct Variation {
+    values: Vec<Option<Uniformity>>,
+    forms: BTreeMap<Span, Option<Uniformity>>,
+    variables: BTreeMap<Root, Option<Uniformity>>,
+}
+
+impl Variation {
+    fn of(Tree { body, statements }: &Tree) -> Variation {
+        let values = check::uniformities(body, statements, &Usage::of(body, statements));
+        let (mut forms, mut variables) = (BTreeMap::new(), BTreeMap::new());
+        let raise = |known: &mut Option<Uniformity>, other| *known = (*known).max(other);
+        each_instruction(statements, &mut |instruction| {
+            let result = instruction.results.first().and_then(|value| values[value.0 as usize]);
+            let form = &body.origin(instruction.origin).form;
+            if form.made_by.is_none() && !matches!(instruction.op, TreeOp::Literal(_)) {
+                raise(forms.entry(form.span).or_default(), result);
+            }
+            match &instruction.op {
+                TreeOp::Load { place, .. } => {
+                    raise(variables.entry(place.root).or_default(), result)
+                }
+                TreeOp::Write { place, source: WriteSource::Value(value), .. } => {
+                    raise(variables.entry(place.root).or_default(), values[value.0 as usize])
+                }
+                _ => {}
+            }
+        });
+        Variation { values, forms, variables }
+    }
+
+    fn at(&self, span: Span, holder: Holder) -> Option<Uniformity> {
+        match holder {
+            Holder::Value(value) => self.values[value.0 as usize],
+            Holder::Reading => *self.forms.get(&span)?,
+            Holder::Constant | Holder::Variable(Root::Uniform(_)) => Some(Uniformity::Uniform),
+            Holder::Variable(root) => *self.variables.get(&root)?,
+        }
+    }
+}
