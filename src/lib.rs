@@ -5,6 +5,8 @@
 //! the repository's `docs` folder.
 
 pub mod algorithms;
+#[cfg(all(feature = "hot-reload", not(target_family = "wasm")))]
+pub mod hot_reload;
 mod macros;
 
 /// What generated code needs. It is no part of the API.

@@ -74,3 +74,27 @@ macro_rules! define_library {
 macro_rules! include_library {
     ($($source:tt)*) => { $crate::__private::expand! { $crate file { $($source)* } } };
 }
+
+/// The body of `Shader::__program`. Without hot reload, nothing of where the shader was written is kept.
+#[cfg(not(all(feature = "hot-reload", not(target_family = "wasm"))))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __embedded {
+    ($program:literal, $($written:tt)*) => {{
+        static __PROGRAM: $crate::__private::Embedded = $crate::__private::Embedded::new($program);
+        &__PROGRAM
+    }};
+}
+
+/// The body of `Shader::__program`.
+#[cfg(all(feature = "hot-reload", not(target_family = "wasm")))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __embedded {
+    ($program:literal, $($written:tt)*) => {{
+        static __PROGRAM: $crate::__private::Embedded = $crate::__private::Embedded::new($program);
+        static __LIVE: $crate::__private::Live =
+            $crate::__private::Live::new(&__PROGRAM, $crate::__private::Written { $($written)* });
+        __LIVE.get()
+    }};
+}

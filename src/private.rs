@@ -1,3 +1,6 @@
+pub use crate::__embedded as embedded;
+#[cfg(all(feature = "hot-reload", not(target_family = "wasm")))]
+pub use crate::hot_reload::live::{Live, Written};
 pub use clsl_macros::expand;
 pub use clsl_runtime::__private::*;
 

@@ -2,7 +2,7 @@
 
 use crate::sources::{self, counted};
 use anyhow::{Error, Result};
-use clsl_compiler::{Depth, Request};
+use clsl_compiler::{Depth, Request, Shaders};
 use clsl_source::{Finding, Place, Watcher, Workspace, canonical};
 use serde_json::{Value, json};
 use std::io::Write;
@@ -63,7 +63,7 @@ impl Report {
                 Err(why) => report.unreadable.push(why),
             }
         }
-        let request = Request { shaders: None, depth: Depth::Verdict };
+        let request = Request { shaders: Shaders::All, depth: Depth::Verdict };
         let build = workspace.compile(&roots, &request).map_err(Error::msg)?;
         report.findings = build.report(&roots);
         report.shaders = build.libraries.iter().map(|it| it.compiled.output.shaders.len()).sum();

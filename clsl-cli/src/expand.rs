@@ -5,7 +5,7 @@ use crate::format::{self, before_body};
 use crate::sources;
 use anyhow::{Error, Result, ensure};
 use clsl_compiler::output::Expanded;
-use clsl_compiler::{Depth, Form, FormKind, Request};
+use clsl_compiler::{Depth, Form, FormKind, Request, Shaders};
 use std::collections::HashMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -22,7 +22,7 @@ pub struct Options {
 }
 
 pub fn expand(options: &Options) -> Result<bool> {
-    let (roots, build) = sources::compile(&options.file, &Request { shaders: None, depth: Depth::Facts })?;
+    let (roots, build) = sources::compile(&options.file, &Request { shaders: Shaders::All, depth: Depth::Facts })?;
     let findings = Vec::from_iter(build.report(&roots).into_iter().filter(|it| it.is_error));
     let is_well = sources::tell(&findings);
     let mut forms = Vec::new();

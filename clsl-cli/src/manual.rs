@@ -1,6 +1,7 @@
 //! The manual's entries, as Markdown.
 
 use clsl::__private::manual::{ERRORS, LANGUAGE, TYPES, WARNINGS};
+use clsl_compiler::type_names;
 
 /// The entry for a kind of error, such as `unknown-name`.
 pub fn error(name: &str) -> Option<String> {
@@ -22,7 +23,11 @@ pub fn warning(name: &str) -> Option<String> {
 
 /// The rows of the language's tables on an option, a section of parameters, a declaration or a type.
 pub fn word(name: &str) -> Option<String> {
-    let starts_with_it = |code: &str| code.trim_start_matches('(').split([' ', ')']).next() == Some(name);
+    let is_type = type_names().iter().any(|known| known == name);
+    let starts_with_it = |code: &str| {
+        let first = code.trim_start_matches('(').split([' ', ')']).next().unwrap_or_default();
+        first == name || is_type && !code.starts_with('(') && family(first).is_some_and(|it| family(name) == Some(it))
+    };
     let mut lines = Vec::new();
     for page in [LANGUAGE, TYPES] {
         let (mut header, mut is_in_entry) = (Vec::new(), false);
@@ -34,13 +39,18 @@ pub fn word(name: &str) -> Option<String> {
             }
             // A row with no first cell goes on with the one above.
             is_in_entry = row[0].is_empty() && is_in_entry || row[0].split('`').skip(1).step_by(2).any(starts_with_it);
-            if is_in_entry {
+            if is_in_entry && header.first() != Some(&"What") {
                 let cells = header.iter().zip(&row).filter(|(_, cell)| !cell.is_empty());
                 lines.push(Vec::from_iter(cells.map(|(title, cell)| format!("- {title}: {cell}"))).join("\n"));
             }
         }
     }
     (!lines.is_empty()).then(|| lines.join("\n\n"))
+}
+
+/// The tables name vectors and matrices by their families, like `:ivec*`.
+fn family(name: &str) -> Option<&str> {
+    Some(&name[..name.find("vec").or(name.find("mat"))? + 3])
 }
 
 /// The cells of each row of each table.

@@ -3,7 +3,7 @@
 use crate::layout::Layout;
 use anyhow::{Context, Result, ensure};
 use clsl_compiler::output::{Code, DataType, Shader};
-use clsl_source::{Build, Library, Origin};
+use clsl_source::{Build, Library, Origin, SyntaxKind};
 
 /// A shader that has its code.
 pub struct Compiled<'a> {
@@ -19,7 +19,9 @@ pub fn all<'a>(build: &'a Build, roots: &[Origin]) -> Vec<Compiled<'a>> {
         let shaders = library.compiled.output.shaders.iter();
         shaders.filter_map(move |shader| Some(Compiled { shader, code: shader.code.as_ref()?, build, library }))
     };
-    roots.iter().filter_map(|root| build.library(root)).flat_map(of_library).collect()
+    // An operator or a predicate is a part of the algorithms' shaders, and none itself.
+    let is_whole = |library: &&Library| !matches!(library.syntax.kind, SyntaxKind::Function(_));
+    roots.iter().filter_map(|root| build.library(root)).filter(is_whole).flat_map(of_library).collect()
 }
 
 /// Whether two names are one, as Lisp and Rust's fields spell it.
@@ -40,7 +42,7 @@ impl Compiled<'_> {
     /// Like `physics::step`, or with no library its name alone.
     pub fn path(&self) -> String {
         match self.library.syntax.kind {
-            clsl_source::SyntaxKind::Shader => self.name().into(),
+            SyntaxKind::Shader => self.name().into(),
             _ => format!("{}::{}", self.library(), self.name()),
         }
     }

@@ -5,7 +5,7 @@ use crate::names::ItemId;
 use crate::output::{Output, Shader};
 use crate::report::Reporter;
 use crate::tree::Tree;
-use crate::{Depth, ItemKind, Library, Location, Request, Span, check, facts, lower, write};
+use crate::{Depth, ItemKind, Library, Location, Request, Span, check, facts, interface, lower, write};
 use clsl_ir::passes;
 
 /// Compiles `libraries[0]`, which may use the others.
@@ -117,6 +117,7 @@ impl<'a> Compiler<'a> {
 
         // Write: the SPIR-V that the macro embeds beside the IR.
         lower::number_sites(body, &mut program, &mut function, self.locate);
-        Shader { code: Some(write::write(program, function)), ..shader }
+        let code = write::write(program, function, interface::describe(&shader, body));
+        Shader { code: Some(code), ..shader }
     }
 }

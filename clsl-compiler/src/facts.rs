@@ -4,7 +4,7 @@ use crate::Span;
 use crate::check::{self, Usage};
 use crate::elaborate::{Holder, Sighting, Trace};
 use crate::output::{Fact, Output, Uniformity};
-use crate::tree::{Root, Tree, TreeOp, WriteSource, each_instruction};
+use crate::tree::{OriginId, Root, Tree, TreeOp, WriteSource, each_instruction};
 use crate::types::Type;
 use std::collections::BTreeMap;
 
@@ -25,10 +25,10 @@ pub fn gather(tree: &Tree, trace: Trace, output: &mut Output) {
     output.expansions.extend(trace.expansions);
 }
 
-/// How far values differ: each one, those that a form makes, and those that a variable ever holds.
+/// How far values differ: each one, those that a form reads, and those that a variable ever holds.
 struct Variation {
     values: Vec<Option<Uniformity>>,
-    forms: BTreeMap<Span, Option<Uniformity>>,
+    forms: BTreeMap<(Span, OriginId), Option<Uniformity>>,
     variables: BTreeMap<Root, Option<Uniformity>>,
 }
 
@@ -39,12 +39,10 @@ impl Variation {
         let raise = |known: &mut Option<Uniformity>, other| *known = (*known).max(other);
         each_instruction(statements, &mut |instruction| {
             let result = instruction.results.first().and_then(|value| values[value.0 as usize]);
-            let form = &body.origin(instruction.origin).form;
-            if form.made_by.is_none() && !matches!(instruction.op, TreeOp::Literal(_)) {
-                raise(forms.entry(form.span).or_default(), result);
-            }
             match &instruction.op {
                 TreeOp::Load { place, .. } => {
+                    let origin = instruction.origin;
+                    forms.insert((body.origin(origin).form.span, origin), result);
                     raise(variables.entry(place.root).or_default(), result)
                 }
                 TreeOp::Write { place, source: WriteSource::Value(value), .. } => {
@@ -59,7 +57,12 @@ impl Variation {
     fn at(&self, span: Span, holder: Holder) -> Option<Uniformity> {
         match holder {
             Holder::Value(value) => self.values[value.0 as usize],
-            Holder::Reading => *self.forms.get(&span)?,
+            Holder::Reading(after, variable) => {
+                match self.forms.range((span, OriginId(after.0 + 1))..).next() {
+                    Some(((own, _), uniformity)) if *own == span => *uniformity,
+                    _ => self.at(span, Holder::Variable(variable?)),
+                }
+            }
             Holder::Constant | Holder::Variable(Root::Uniform(_)) => Some(Uniformity::Uniform),
             Holder::Variable(root) => *self.variables.get(&root)?,
         }

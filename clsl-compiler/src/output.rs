@@ -130,6 +130,8 @@ pub struct Code {
     pub standalone: Module,
     /// What clsl's devices run.
     pub program: Program,
+    /// All that its Rust items rest on, a line for each thing. Code with the same can take its place.
+    pub interface: String,
 }
 
 /// A field of a shader's Rust struct.

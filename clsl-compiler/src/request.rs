@@ -3,10 +3,22 @@
 /// What to make of a library. The default is all that a macro needs.
 #[derive(Clone, Debug, Default)]
 pub struct Request {
-    /// The names, in upper case, of the only shaders to look at. `None` is all of them.
-    pub shaders: Option<Vec<String>>,
+    /// Which shaders to look at.
+    pub shaders: Shaders,
     /// How far each is taken.
     pub depth: Depth,
+}
+
+/// Some of a library's shaders, by their names in upper case.
+#[derive(Clone, Debug, Default)]
+pub enum Shaders {
+    /// Every one.
+    #[default]
+    All,
+    /// These.
+    Only(Vec<String>),
+    /// The others.
+    AllBut(Vec<String>),
 }
 
 /// How far a shader is taken.
@@ -23,6 +35,10 @@ pub enum Depth {
 
 impl Request {
     pub(crate) fn wants_shader(&self, name: &str) -> bool {
-        self.shaders.as_ref().is_none_or(|names| names.iter().any(|wanted| wanted == name))
+        match &self.shaders {
+            Shaders::All => true,
+            Shaders::Only(names) => names.iter().any(|it| it == name),
+            Shaders::AllBut(names) => names.iter().all(|it| it != name),
+        }
     }
 }

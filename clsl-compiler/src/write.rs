@@ -5,7 +5,7 @@ use clsl_ir::spirv::{self, Guarantees};
 use clsl_ir::{Function, Program, passes};
 
 /// Completes `program`, whose lowered code is `function`.
-pub fn write(mut program: Program, function: Function) -> Code {
+pub fn write(mut program: Program, function: Function, interface: String) -> Code {
     let module = |list: &[passes::Pass], guarantees| {
         spirv::write(&passes::run(list, function.clone(), &program), &program, guarantees)
     };
@@ -13,5 +13,5 @@ pub fn write(mut program: Program, function: Function) -> Code {
     let standalone = module(&passes::standalone(), Guarantees::empty());
     program.module = module(&passes::plain(), Guarantees::PLAIN);
     program.function = Some(function);
-    Code { standalone, program }
+    Code { standalone, program, interface }
 }

@@ -9,6 +9,7 @@ mod files;
 mod finding;
 mod origin;
 mod piece;
+mod prepare;
 mod resolve;
 mod rust;
 mod syntax;

@@ -121,7 +121,7 @@ impl<'a> Resolver<'a> {
         let (file, outline) = (&scope.file, scope.file.outline());
         if namespace == Namespace::Libraries {
             let index = outline.calls.iter().position(|call| {
-                (call.scope == scope.index && call.kind != CallKind::Shader && !call.is_stamped)
+                (call.scope == scope.index && matches!(call.kind, CallKind::Library | CallKind::Include) && !call.is_stamped)
                     && call.name().and_then(module_name).is_some_and(|own| own == name)
             })?;
             return Some(Found::Library(Origin::Call(file.path.clone(), index)));

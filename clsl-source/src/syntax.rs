@@ -4,7 +4,6 @@ use crate::file::{File, Place};
 use crate::finding::Finding;
 use crate::piece::{self, Missing, PieceKind};
 use crate::rust::{Call, CallKind};
-use clsl_compiler::project::{Source, SourceMap};
 use clsl_compiler::read::{self, FormBuilder, MAX_SOURCE_BYTES, Reading};
 use clsl_compiler::{Diagnostic, ErrorKind, Form, FormKind, LibraryId, Span, Symbol};
 use std::ops::Range;
@@ -18,7 +17,9 @@ pub struct Syntax {
     pub kind: SyntaxKind,
     /// The library's name, or the shader's.
     pub name: String,
-    /// The whole file, or all that is between the macro call's brackets.
+    /// The first byte of the file, or of the macro call.
+    pub start: usize,
+    /// The whole file, or the Lisp between the macro call's brackets.
     pub extent: Range<usize>,
     /// The words before its forms: the visibility, `unsafe`, and a library's name.
     pub header: Vec<Form>,
@@ -31,7 +32,9 @@ pub struct Syntax {
     /// Where each `)` that it lacks most likely belongs. The forms are as if it were there.
     pub missing_parentheses: Vec<usize>,
     pub(crate) is_unsafe: bool,
-    ranges: Vec<Range<usize>>,
+    /// The name of a `define_operator!`'s struct, and those of its fields.
+    pub(crate) declared: Vec<Form>,
+    pub(crate) ranges: Vec<Range<usize>>,
 }
 
 /// The ways to write a library.
@@ -45,12 +48,13 @@ pub enum SyntaxKind {
     Include,
     /// `define_shader!`.
     Shader,
+    /// `define_operator!` or one of its kin, with what messages call that. Its forms are its clauses.
+    Function(&'static str),
 }
 
 const ATTRIBUTE: &str = "a Rust attribute can only stand before the shader's or the library's name, \
                          at the start of the macro call.";
-const NAMELESS: &str = "this macro call lacks the name of its shader or library.";
-const USE: &str = ":USE takes a list of Rust paths, as in :use (crate::geometry).";
+const NAMELESS: &str = "this macro call lacks the name of what it defines.";
 
 /// Numbers each range that it is given.
 fn numbering(ranges: &mut Vec<Range<usize>>) -> impl FnMut(Range<usize>) -> u32 {
@@ -67,7 +71,9 @@ impl Syntax {
             file: file.clone(),
             kind,
             name: name.into(),
+            start: 0,
             extent,
+            declared: Vec::new(),
             header,
             attributes,
             forms,
@@ -93,10 +99,19 @@ impl Syntax {
         syntax
     }
 
-    /// Reads a `define_shader!` or a `define_library!`.
+    /// Reads any macro call but an `include_library!`.
     pub(crate) fn of_call(file: &Rc<File>, call: &Call) -> Syntax {
-        let kind = if call.kind == CallKind::Shader { SyntaxKind::Shader } else { SyntaxKind::Library };
+        let kind = match call.kind {
+            CallKind::Shader => SyntaxKind::Shader,
+            CallKind::Function(what) => SyntaxKind::Function(what),
+            CallKind::Library | CallKind::Include => SyntaxKind::Library,
+        };
         let mut syntax = Syntax::empty(file, kind, "", call.body.clone());
+        syntax.start = call.head.start;
+        for name in &call.declared {
+            let span = syntax.new_span(name.clone());
+            syntax.declared.push(Form::new(symbol(&file.text[name.clone()].to_uppercase()), span));
+        }
         if call.pieces.iter().map(|piece| piece.range.len()).sum::<usize>() > MAX_SOURCE_BYTES {
             syntax.refuse(ErrorKind::Limit, call.head.clone(), read::too_much_source());
             return syntax;
@@ -108,7 +123,11 @@ impl Syntax {
             let message = format!("this parenthesis is never closed: its form lacks {count} `)`.");
             syntax.refuse(ErrorKind::Read, lists[count - 1].opener.clone(), message);
         }
-        let Some(name) = syntax.take_header() else {
+        let name = match kind {
+            SyntaxKind::Function(_) => call.declared.first().cloned(),
+            _ => syntax.take_header(),
+        };
+        let Some(name) = name else {
             syntax.refuse(ErrorKind::Syntax, call.head.clone(), NAMELESS);
             return syntax;
         };
@@ -222,45 +241,8 @@ impl Syntax {
         }
         path
     }
-
-    /// What the compiler is given. Each of its spans means here what it does there.
-    pub(crate) fn source(&self) -> Source {
-        let mut reading = Reading { forms: self.forms.clone(), errors: self.errors.clone() };
-        let mut ranges = self.ranges.clone();
-        if self.kind == SyntaxKind::Shader {
-            self.as_a_library(&mut reading, &mut ranges);
-        }
-        let map = SourceMap::new(self.file.name.clone(), self.file.text.clone(), ranges);
-        Source { is_unsafe: self.is_unsafe, ..Source::of_reading(&self.name, reading, map) }
-    }
-
-    /// Rewrites a lone shader as the macro does: `:use` leaves its options, and `unsafe` joins them.
-    fn as_a_library(&self, reading: &mut Reading, ranges: &mut [Range<usize>]) {
-        let Some(shader) = reading.forms.last_mut() else { return };
-        let mut parts = shader.list().unwrap_or_default().to_vec();
-        let [_, name, rest @ ..] = &mut parts[..] else { return };
-        ranges[shader.span.index as usize] = self.range(name);
-        let mut uses = vec![name.with_kind(FormKind::Keyword("USE".into()))];
-        if let Some(Form { kind: FormKind::List(list), .. }) = rest.first_mut() {
-            let mut options = list.to_vec();
-            while let Some(index) = options.iter().position(|it| it.keyword() == Some("USE")) {
-                let keyword = options.remove(index);
-                match (index < options.len()).then(|| options.remove(index)).map(|it| it.kind) {
-                    Some(FormKind::List(paths)) => uses.extend(paths.iter().cloned()),
-                    _ => reading.errors.push(Diagnostic::new(ErrorKind::Syntax, keyword.span, USE)),
-                }
-            }
-            if let Some(word) = self.header.iter().find(|it| self.text_of(it.span) == "unsafe") {
-                options.extend([FormKind::Keyword("UNSAFE".into()), symbol("T")].map(|it| word.with_kind(it)));
-            }
-            *list = options.into();
-        }
-        let uses = name.with_kind(FormKind::List(uses.into()));
-        shader.kind = FormKind::List(parts.into());
-        reading.forms.insert(0, uses);
-    }
 }
 
-fn symbol(name: &str) -> FormKind {
+pub(crate) fn symbol(name: &str) -> FormKind {
     FormKind::Symbol(Symbol { name: name.into(), home: LibraryId::ROOT })
 }

@@ -5,12 +5,14 @@ use crate::file::{File, Place, canonical, shown};
 use crate::files::{Files, Outcome};
 use crate::finding::Finding;
 use crate::origin::{Origin, Shipped};
+use crate::prepare::source;
 use crate::resolve::{Layout, Resolver, Scope, shipped_library};
 use crate::rust::{Call, CallKind};
 use crate::syntax::{Syntax, SyntaxKind};
 use clsl_compiler::project::{Compiled, Loader, Project, Source, Use, rust_refusals};
-use clsl_compiler::{Depth, LibraryId, Request, Span};
+use clsl_compiler::{Depth, LibraryId, Request, Shaders, Span};
 use std::collections::{BTreeMap, HashMap};
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -100,6 +102,20 @@ impl Workspace {
         calls.map(|(index, _)| Origin::Call(file.path.clone(), index)).collect()
     }
 
+    /// The macro calls in `file` that define `name`, each with the lines, from 1, that it spans.
+    pub fn calls_named(file: &Rc<File>, name: &str) -> Vec<(Origin, RangeInclusive<usize>)> {
+        let calls = file.outline().calls.iter().enumerate().filter(|(_, call)| {
+            let is_it = |own: &str| own.eq_ignore_ascii_case(name);
+            !call.is_stamped && match call.kind {
+                CallKind::Shader => is_it(&Syntax::of_call(file, call).name),
+                CallKind::Library | CallKind::Include => call.name().is_some_and(is_it),
+                CallKind::Function(_) => false,
+            }
+        });
+        let lines = |call: &Call| file.line_of(call.head.start) + 1..=file.line_of(call.body.end) + 1;
+        calls.map(|(index, call)| (Origin::Call(file.path.clone(), index), lines(call))).collect()
+    }
+
     /// The macro calls in `file` that a `macro_rules!` completes, and so only rustc can read.
     pub fn stamped_calls(file: &Rc<File>) -> impl Iterator<Item = Place> {
         let calls = file.outline().calls.iter().filter(|call| call.is_stamped);
@@ -113,7 +129,7 @@ impl Workspace {
             file.outline().calls.iter().position(is_it)
         };
         let includer = self.includers.entry(path.into()).or_insert_with(|| {
-            let name = path.file_name()?.to_str()?;
+            let name = path.file_name().filter(|_| path.is_file())?.to_str()?;
             self.files.search(package_folder(path)?, name, |_, file| call_in(file).is_some())
         });
         let file = includer.as_ref().and_then(|includer| self.files.get(includer).ok());
@@ -169,7 +185,7 @@ impl Workspace {
     /// Each path in a library's `:use`, with the library that it names or why there is none.
     pub fn imports(&mut self, origin: &Origin, syntax: &Syntax) -> Vec<(Place, Result<Origin, String>)> {
         let follow = |Use { path, span }| (syntax.place(span), self.resolve(origin, &path));
-        syntax.source().uses.into_iter().map(follow).collect()
+        source(syntax).uses.into_iter().map(follow).collect()
     }
 
     fn resolve(&mut self, importer: &Origin, path: &str) -> Result<Origin, String> {
@@ -249,20 +265,21 @@ impl Loader for Loading<'_> {
 
     fn load(&mut self, key: &str) -> Result<Source, String> {
         let (origin, syntax) = &mut self.origins[index_of(key)];
-        Ok(syntax.insert(self.workspace.syntax(origin)?).source())
+        Ok(source(syntax.insert(self.workspace.syntax(origin)?)))
     }
 
     fn request(&self, key: &str) -> Request {
         match index_of(key) < self.roots {
             true => self.request.clone(),
-            false => Request { shaders: Some(Vec::new()), depth: Depth::Verdict },
+            false => Request { shaders: Shaders::Only(Vec::new()), depth: Depth::Verdict },
         }
     }
 }
 
 impl Library {
     fn new(origin: Origin, syntax: Rc<Syntax>, mut compiled: Compiled) -> Library {
-        if matches!(origin, Origin::Call(..)) && syntax.errors.is_empty() {
+        let has_items = matches!(origin, Origin::Call(..)) && !matches!(syntax.kind, SyntaxKind::Function(_));
+        if has_items && syntax.errors.is_empty() {
             let refusals = rust_refusals(&compiled.output, syntax.kind == SyntaxKind::Shader);
             compiled.output.diagnostics.extend(refusals);
         }

@@ -45,7 +45,7 @@ pub struct Indenter<'a> {
 impl<'a> Indenter<'a> {
     pub fn new(syntax: &'a Syntax, known: &'a [Definition], lines: &'a mut [Margins]) -> Self {
         let file = &*syntax.file;
-        let line = &file.text[file.line(file.line_of(syntax.extent.start))];
+        let line = &file.text[file.line(file.line_of(syntax.start))];
         let length = if file.is_rust() { line.as_bytes().iter().take_while(is_blank).count() } else { 0 };
         let (rules, done) = (Rules::new(syntax, known), syntax.extent.start);
         Indenter { syntax, file, rules, lines, base: &line[..length], done }

@@ -3,6 +3,7 @@
 use crate::definitions::{self, Definition, Namespace, elements};
 use clsl_compiler::{Form, built_ins};
 use clsl_source::Syntax;
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 /// What a list is, by where it stands.
@@ -38,19 +39,21 @@ pub fn before_body(head: &str) -> Option<usize> {
 const CLAUSES: &str = "NAMED FOR AS WITH REPEAT WHILE UNTIL ALWAYS NEVER THEREIS DO RETURN WHEN IF \
                        UNLESS ELSE END AND COLLECT APPEND SUM COUNT MAXIMIZE MINIMIZE FINALLY";
 
-/// For each function and macro that one library can name, how many arguments come before its body.
-pub struct Rules<'a>(HashMap<std::borrow::Cow<'a, str>, Option<usize>>);
+/// The style of each function and macro that one library can name.
+pub struct Rules<'a>(HashMap<Cow<'a, str>, Style>);
 
 impl<'a> Rules<'a> {
     pub fn new(syntax: &'a Syntax, known: &'a [Definition]) -> Rules<'a> {
         let mut rules = Rules(HashMap::new());
         for name in built_ins().iter().map(|built_in| built_in.name.to_uppercase()) {
-            let count = before_body(&name);
-            rules.0.insert(name.into(), count);
+            let style = before_body(&name).map_or(Style::Call, Style::Body);
+            rules.0.insert(name.into(), style);
         }
         // A library's own come first among them, and win.
         for definition in known.iter().rev().filter(|it| it.namespace == Namespace::Function) {
-            rules.0.insert(definition.name.as_str().into(), definition.before_body());
+            let bodiless = if definition.is_macro() { Style::Either } else { Style::Call };
+            let style = definition.before_body().map_or(bodiless, Style::Body);
+            rules.0.insert(definition.name.as_str().into(), style);
         }
         syntax.forms.iter().for_each(|form| rules.add_local_macros(form));
         rules
@@ -60,7 +63,8 @@ impl<'a> Rules<'a> {
         let entries = elements(form).get(1).filter(|_| form.head() == Some("MACROLET"));
         for entry in entries.into_iter().flat_map(elements) {
             if let (Some(name), Some(lambda_list)) = (entry.head(), elements(entry).get(1)) {
-                self.0.entry(name.into()).or_insert(definitions::before_body(lambda_list));
+                let style = definitions::before_body(lambda_list).map_or(Style::Either, Style::Body);
+                self.0.entry(name.into()).or_insert(style);
             }
         }
         elements(form).iter().for_each(|element| self.add_local_macros(element));
@@ -72,8 +76,8 @@ enum Style {
     UnderFirst,
     /// Under the first argument.
     Call,
-    /// A call of what is not known here, and so may be a macro with a body.
-    Unknown,
+    /// A macro with no `&body`, or a name that is not known here. Its author says which of the two.
+    Either,
     /// So many arguments four columns in, and the rest two.
     Body(usize),
     LambdaList,
@@ -104,9 +108,9 @@ impl<'a> List<'a> {
             (_, None) if head.and_then(Form::keyword).is_none() => Style::UnderFirst,
             (_, None) | (Role::Entry, _) => Style::Call,
             (_, Some("LOOP")) => Style::Loop,
-            (_, Some(name)) => match rules.0.get(name).copied().or(before_body(name).map(Some)) {
-                Some(count) => count.map_or(Style::Call, Style::Body),
-                None => Style::Unknown,
+            (_, Some(name)) => match rules.0.get(name).copied() {
+                Some(style) => style,
+                None => before_body(name).map_or(Style::Either, Style::Body),
             },
         };
         List { parts, open, role, style, placed: Vec::new() }
@@ -130,6 +134,7 @@ impl<'a> List<'a> {
             (_, "LAMBDA" | "DESTRUCTURING-BIND", 1)
             | (_, "DEFUN" | "DEFMACRO" | "DEFTYPE", 2)
             | (_, "DEFINE-SHADER", 3) => Role::LambdaList,
+            (_, "DEFINE-SHADER", 2) => Role::Data,
             (_, "DOTIMES" | "DOLIST", 1) | (_, "DEFSTRUCT" | "COND", _) => Role::Entry,
             _ => Role::Code,
         }
@@ -149,7 +154,7 @@ impl<'a> List<'a> {
             // Keywords and their values, with no other head.
             Style::Call if is_keyword(0) && !is_keyword(1) && is_keyword(index) && index.is_multiple_of(2) => head,
             Style::Call => self.beside(1).unwrap_or(head),
-            Style::Unknown => {
+            Style::Either => {
                 self.style = if written == Some(1) { Style::Body(index - 1) } else { Style::Call };
                 self.column_for(index, written)
             }
@@ -178,6 +183,9 @@ impl<'a> List<'a> {
         };
         let margin = self.beside(1).unwrap_or(self.open + 2);
         let Some(latest) = (1..index).rev().find(|index| is_clause(*index)) else { return margin };
+        if !is_clause(index) && word(index).is_some_and(takes_a_form) {
+            return self.placed[latest].0 + 2;
+        }
         if !is_clause(index) {
             return self.beside(latest + 1).unwrap_or(self.placed[latest].0 + 2);
         }

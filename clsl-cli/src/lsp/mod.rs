@@ -18,6 +18,12 @@ use lsp_types::request as asked;
 use serde_json::{Value, from_value, json};
 use session::Session;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Duration;
+
+/// This long with no message, and the editor is idle.
+const PAUSE: Duration = Duration::from_millis(150);
+/// How often an idle server looks for imports that another program has changed.
+const POLL: Duration = Duration::from_secs(2);
 
 /// Gives whether the editor asked it to shut down before it left.
 pub fn serve() -> Result<bool> {
@@ -26,17 +32,23 @@ pub fn serve() -> Result<bool> {
     connection.initialize_finish(id, abilities())?;
     let formats = editor.pointer("/capabilities/textDocument/hover/contentFormat").and_then(Value::as_array);
     let mut session = Session::new(formats.is_some_and(|formats| formats.contains(&json!("markdown"))));
-    let mut is_shut_down = false;
+    let (mut is_shut_down, mut is_idle) = (false, false);
     loop {
         // Diagnostics wait for a lull, so that a burst of keystrokes is compiled once.
         if connection.receiver.is_empty()
             && !is_shut_down
-            && let Some(Some(diagnostics)) = guarded(|| session.next_diagnostics())
         {
-            connection.sender.send(publication(diagnostics))?;
-            continue;
+            match guarded(|| session.next_diagnostics(is_idle)) {
+                Some(None) => {}
+                outcome => {
+                    outcome.flatten().map(|it| connection.sender.send(publication(it))).transpose()?;
+                    continue;
+                }
+            }
         }
-        let reply = match connection.receiver.recv() {
+        let message = connection.receiver.recv_timeout(if is_idle { POLL } else { PAUSE });
+        is_idle = message.is_err();
+        let reply = match message {
             Ok(Message::Notification(it)) if it.method == told::Exit::METHOD => break,
             Ok(Message::Notification(notification)) => take_in(&mut session, notification),
             Ok(Message::Request(Request { id, .. })) if is_shut_down => {
@@ -48,6 +60,7 @@ pub fn serve() -> Result<bool> {
             }
             Ok(Message::Request(request)) => Some(answer(&mut session, request).into()),
             Ok(Message::Response(_)) => None,
+            Err(error) if error.is_timeout() => None,
             Err(_) => break,
         };
         reply.map(|reply| connection.sender.send(reply)).transpose()?;

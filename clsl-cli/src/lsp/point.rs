@@ -2,7 +2,7 @@
 
 use super::scope::{self, Local};
 use crate::definitions::{self, Definition, Namespace, elements};
-use clsl_compiler::{BuiltIn, Form, Request, built_ins};
+use clsl_compiler::{BuiltIn, Depth, Form, Request, Shaders, built_ins};
 use clsl_source::{File, Origin, Place, Syntax, SyntaxKind, Workspace};
 use std::rc::Rc;
 
@@ -85,10 +85,10 @@ impl Point {
     }
 
     /// A request for no more shaders than can tell of the forms at the point.
-    pub fn request(&self, depth: clsl_compiler::Depth) -> Request {
+    pub fn request(&self, depth: Depth) -> Request {
         let shader = self.path().first().copied().filter(|form| form.head() == Some("DEFINE-SHADER"));
         let name = shader.and_then(|shader| elements(shader).get(1)?.name());
-        Request { shaders: name.map(|name| vec![name.into()]), depth }
+        Request { shaders: name.map_or(Shaders::All, |name| Shaders::Only(vec![name.into()])), depth }
     }
 
     /// The library that the path in `:use` at the point names.

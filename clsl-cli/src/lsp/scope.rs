@@ -15,8 +15,13 @@ pub struct Local<'a> {
 }
 
 /// Those of the forms in `path`, which hold the byte `at`. Each comes before those that it hides.
-pub fn locals<'a>(syntax: &Syntax, path: &[&'a Form], at: usize, known: &[Definition]) -> Vec<Local<'a>> {
+pub fn locals<'a>(syntax: &'a Syntax, path: &[&'a Form], at: usize, known: &[Definition]) -> Vec<Local<'a>> {
     let (mut locals, mut guesses) = (Vec::new(), Vec::new());
+    // The clauses of a `define_operator!` name its parameters.
+    for clause in syntax.forms.iter().filter(|form| matches!(form.head(), Some("&UNIFORM" | "&CONSTANT"))) {
+        let entries = elements(clause).iter().filter_map(|entry| Some((elements(entry).first()?, entry)));
+        locals.extend(entries.map(|(name, entry)| Local { name, namespace: Namespace::Variable, entry, is_visible: true }));
+    }
     for (depth, form) in path.iter().enumerate() {
         let parts = elements(form);
         let is_past = |form: &Form| syntax.range(form).end <= at;

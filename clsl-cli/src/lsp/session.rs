@@ -1,8 +1,9 @@
 //! The documents that an editor has open, and the answer to each of its questions.
 
+use super::diagnosis::Diagnosis;
 use super::markup::Markup;
 use super::point::{Point, Referent};
-use super::{completion, diagnosis, fixes, hover, signature, text};
+use super::{completion, fixes, hover, signature, text};
 use crate::{format, sources};
 use clsl_source::{File, Finding, Place, Snapshot, Workspace, canonical};
 use lsp_types as lsp;
@@ -22,9 +23,13 @@ pub struct Session {
 struct Document {
     uri: lsp::Uri,
     version: i32,
-    /// What its findings were made from. None once it has changed.
-    read: Option<Snapshot>,
-    findings: Vec<Finding>,
+    diagnosis: Option<Diagnosis>,
+    /// What that was made from.
+    read: Snapshot,
+    /// Whether its text has changed since.
+    is_edited: bool,
+    /// Whether it should be compiled whole once the editor is idle.
+    is_unsettled: bool,
 }
 
 impl Session {
@@ -35,7 +40,9 @@ impl Session {
     pub fn set_text(&mut self, uri: lsp::Uri, version: i32, text: String) {
         let path = canonical(&text::path(&uri));
         self.workspace.set_unsaved(&path, Some(text.into()));
-        self.documents.insert(path, Document { uri, version, read: None, findings: Vec::new() });
+        let diagnosis = self.documents.remove(&path).and_then(|document| document.diagnosis);
+        let (read, is_edited, is_unsettled) = (Snapshot::default(), true, false);
+        self.documents.insert(path, Document { uri, version, diagnosis, read, is_edited, is_unsettled });
     }
 
     pub fn close(&mut self, uri: &lsp::Uri) {
@@ -47,24 +54,30 @@ impl Session {
     /// Takes in that files on the disk have changed, so that a path may now lead elsewhere.
     pub fn reconsider(&mut self) {
         self.workspace.forget_layout();
-        self.documents.values_mut().for_each(|document| document.read = None);
+        self.documents.values_mut().for_each(|document| document.is_unsettled = true);
     }
 
     /// The diagnostics of one document whose own are out of date. One that was edited comes first.
-    pub fn next_diagnostics(&mut self) -> Option<lsp::PublishDiagnosticsParams> {
+    pub fn next_diagnostics(&mut self, is_idle: bool) -> Option<lsp::PublishDiagnosticsParams> {
         let (documents, workspace) = (&self.documents, &mut self.workspace);
-        let edited = documents.iter().find(|(_, document)| document.read.is_none());
-        let affected = || documents.iter().find(|(_, it)| it.read.as_ref().is_some_and(|read| workspace.has_changed(read)));
-        let path = edited.or_else(affected)?.0.clone();
+        let edited = documents.iter().find(|(_, document)| document.is_edited);
+        let mut is_stale = |document: &Document| {
+            is_idle && (document.is_unsettled || workspace.has_changed(&document.read))
+        };
+        let path = edited.or_else(|| documents.iter().find(|(_, document)| is_stale(document)))?.0.clone();
+        let document = self.documents.get_mut(&path)?;
         // If the compiler panics on it, it is not tried again until it changes.
-        self.documents.get_mut(&path)?.read = Some(Snapshot::default());
+        let earlier = document.diagnosis.take().filter(|_| document.is_edited);
+        (document.is_edited, document.is_unsettled, document.read) = Default::default();
         self.workspace.snapshot();
         let file = self.workspace.file(&path);
-        let findings = file.as_ref().map_or(Vec::new(), |file| diagnosis::findings(&mut self.workspace, file));
-        let mut diagnostics = Vec::from_iter(findings.iter().map(|finding| self.diagnostic(finding)));
+        let diagnosis = file.as_ref().ok().map(|file| Diagnosis::new(&mut self.workspace, file, earlier.as_ref()));
+        let findings = diagnosis.iter().flat_map(|diagnosis| &diagnosis.findings);
+        let mut diagnostics = Vec::from_iter(findings.map(|finding| self.diagnostic(finding)));
         diagnostics.extend(file.err().map(|why| lsp::Diagnostic::new_simple(lsp::Range::default(), why)));
         let document = self.documents.get_mut(&path)?;
-        (document.read, document.findings) = (Some(self.workspace.snapshot()), findings);
+        document.is_unsettled = diagnosis.as_ref().is_some_and(|diagnosis| !diagnosis.is_whole);
+        (document.read, document.diagnosis) = (self.workspace.snapshot(), diagnosis);
         Some(lsp::PublishDiagnosticsParams::new(document.uri.clone(), diagnostics, Some(document.version)))
     }
 
@@ -155,9 +168,9 @@ impl Session {
     pub fn code_actions(&mut self, params: lsp::CodeActionParams) -> Option<lsp::CodeActionResponse> {
         let (file, lines) = (self.file(&params.text_document)?, params.range.start.line..=params.range.end.line);
         let document = self.documents.get(&file.path)?;
-        let findings = match document.read {
-            Some(_) => document.findings.clone(),
-            None => diagnosis::findings(&mut self.workspace, &file),
+        let findings = match &document.diagnosis {
+            Some(diagnosis) if !document.is_edited => diagnosis.findings.clone(),
+            earlier => Diagnosis::new(&mut self.workspace, &file, earlier.as_ref()).findings,
         };
         let mut actions = Vec::new();
         for finding in findings {

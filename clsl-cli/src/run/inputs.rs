@@ -66,7 +66,7 @@ impl Inputs {
                 let element = shader.layout(element);
                 let table = match shader.code.program.bindings[self.memories.len()].resource {
                     Resource::Buffer { length: Some(length), .. } if value.is_none() && *access != Access::Read => {
-                        Table::zeros(&element, vec![length as usize])?
+                        Table::zeros(&element, Vec::from_iter((length > 1).then_some(length as usize)))?
                     }
                     _ => table(needed("1,2,3, =@FILE.npy or =zeros:LENGTH")?, &element)?,
                 };

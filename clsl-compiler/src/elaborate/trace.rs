@@ -3,7 +3,7 @@
 use super::scope::Referent;
 use super::{Elaborator, Meaning};
 use crate::output::Expanded;
-use crate::tree::{Root, ValueId};
+use crate::tree::{OriginId, Root, ValueId};
 use crate::types::{Shape, Type};
 use crate::{Form, LibraryId, Span};
 
@@ -25,8 +25,9 @@ pub struct Sighting {
 #[derive(Clone, Copy)]
 pub enum Holder {
     Value(ValueId),
-    /// The instructions that the same form makes, to read a place.
-    Reading,
+    /// The next instruction that the same form makes, after this origin, to read a place. If there is
+    /// none and the form names a variable, that.
+    Reading(OriginId, Option<Root>),
     /// The variable that the form binds.
     Variable(Root),
     /// A `&constant`.
@@ -38,15 +39,17 @@ impl Elaborator<'_, '_> {
         if self.globals.trace.is_none() {
             return;
         }
+        let latest = self.draft.latest_origin();
+        let reading = |root| Holder::Reading(latest, form.symbol().map(|_| root));
         match meaning {
             Some(Meaning::Value(value)) => {
                 self.sight(form, self.draft.type_of(*value), Holder::Value(*value))
             }
-            Some(Meaning::Place(place)) => self.sight(form, place.ty.clone(), Holder::Reading),
+            Some(Meaning::Place(place)) => self.sight(form, place.ty.clone(), reading(place.root)),
             Some(Meaning::Swizzle(place, components)) => {
                 let Some((scalar, _)) = place.ty.number() else { return };
                 let ty = Type::Number(scalar, Shape::vector(components.len() as u32));
-                self.sight(form, ty, Holder::Reading)
+                self.sight(form, ty, reading(place.root))
             }
             _ => {}
         }

@@ -48,7 +48,7 @@ impl Generator<'_> {
         let features = code.map_or(0, |code| code.standalone.features.bits());
         let program = Literal::byte_string(&code.map_or(Vec::new(), |code| code.program.encode()));
         let bindings = if code.is_some() { bindings } else { &[] };
-        let layout = self.layout(shader);
+        let (layout, written) = (self.layout(shader), self.written(shader));
         let independent = code
             .is_none_or(|code| !code.program.cooperative)
             .then(|| quote!(#[diagnostic::do_not_recommend] impl #clsl::__private::Independent for #ty {}));
@@ -59,8 +59,7 @@ impl Generator<'_> {
                 const FEATURES: #clsl::Features = #clsl::Features::from_bits_retain(#features);
                 const LAYOUT: &'static [&'static [#clsl::LayoutEntry]] = #layout;
                 fn __program() -> &'static #clsl::__private::Embedded {
-                    static __PROGRAM: #clsl::__private::Embedded = #clsl::__private::Embedded::new(#program);
-                    &__PROGRAM
+                    #clsl::__private::embedded!(#program, #written)
                 }
                 fn __bind<'b>(&'b self, __arguments: &mut #clsl::__private::Arguments<'b>) {
                     #(__arguments.#bindings;)*
@@ -68,6 +67,15 @@ impl Generator<'_> {
             }
             #independent
         }
+    }
+
+    /// The fields of the `Written` by which hot reload finds the shader's source.
+    fn written(&self, shader: &Shader) -> TokenStream {
+        let (call, span) = (self.call.name(), self.call.name.first());
+        let file = span.local_file().and_then(|file| std::path::absolute(file).ok()).unwrap_or_default();
+        let (file, line, name) = (file.to_string_lossy(), span.start().line, &shader.name.text);
+        let interface = shader.code.as_ref().map_or("", |code| &code.interface);
+        quote!(file: #file, line: #line, call: #call, shader: #name, interface: #interface)
     }
 
     fn field_type(&mut self, kind: &ParameterKind) -> TokenStream {

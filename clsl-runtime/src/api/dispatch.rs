@@ -1,6 +1,5 @@
 use crate::api::device::Device;
-use crate::api::shader::Shader;
-use crate::api::shader::{arguments_of, program_of};
+use crate::api::shader::{Shader, arguments_of};
 use crate::api::size::DispatchSize;
 use crate::common::Result;
 
@@ -11,6 +10,7 @@ impl Device {
     /// shader; only ids past `u32` are refused. A pipeline is built the first time that a shader
     /// meets a set of constants.
     pub fn dispatch<S: Shader>(&self, size: impl DispatchSize<S>, shader: S) -> Result<()> {
-        self.engine().dispatch(size.request(), program_of::<S>()?, &arguments_of(&shader))
+        let arguments = arguments_of(&shader);
+        self.engine().dispatch(size.request(), self.program_for::<S>(&arguments)?, &arguments)
     }
 }

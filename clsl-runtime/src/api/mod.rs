@@ -11,6 +11,7 @@ pub(crate) mod image;
 mod image_crate;
 pub(crate) mod private;
 mod reduced;
+mod replaced;
 pub(crate) mod shader;
 pub(crate) mod size;
 pub(crate) mod texture;

@@ -1,7 +1,7 @@
 //! Runs the algorithms' kernels on a device that lacks something which they can do without.
 
 use crate::api::device::Device;
-use crate::api::shader::{Shader, arguments_of, program_of};
+use crate::api::shader::{Shader, arguments_of, program_in};
 use crate::api::size::DispatchSize;
 use crate::common::{Result, lock};
 use clsl_ir::Program;
@@ -28,7 +28,9 @@ pub fn dispatch_reduced<S: Shader>(
     if reduction == Reduction::default() {
         return device.dispatch(size, shader);
     }
-    let (whole, mut known) = (program_of::<S>()?, lock(&S::__program().reduced));
+    // Hot reload may change the shader between two looks at it.
+    let embedded = S::__program();
+    let (whole, mut known) = (program_in::<S>(embedded)?, lock(&embedded.reduced));
     let passes = reduction.passes(whole);
     let found = known.iter().find(|(other, _)| *other == passes).map(|(_, it)| it.clone());
     let program = found.unwrap_or_else(|| {

@@ -3,7 +3,7 @@ use crate::api::device::Device;
 use crate::common::{Error, Features, Result};
 use crate::plan::arguments::RawArguments;
 use clsl_ir::{Program, passes::Pass};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, Once, OnceLock};
 
 /// A shader, with the values and buffers that it is to run on.
 ///
@@ -93,18 +93,27 @@ pub static SHADER_OBSERVER: OnceLock<ShaderObserver> = OnceLock::new();
 /// Takes a shader's standalone module, its program, and `Device::supports` for it.
 pub type ShaderObserver = fn(&'static [u32], &'static Program, fn(&Device) -> bool);
 
+/// The code that a reloaded shader had before, for a device that cannot run the new.
+pub(crate) struct Replaced {
+    pub earlier: &'static Embedded,
+    pub tell: fn(&Program, &Error),
+    pub told: Once,
+}
+
 /// A shader's encoded [`Program`], decoded when it is first used.
 pub struct Embedded {
-    bytes: &'static [u8],
-    program: OnceLock<Option<Arc<Program>>>,
+    pub(crate) bytes: &'static [u8],
+    pub(crate) program: OnceLock<Option<Arc<Program>>>,
     /// What each list of passes has made of it, for devices that lack something.
     pub(crate) reduced: Mutex<Vec<(Vec<Pass>, Arc<Program>)>>,
+    /// Set if hot reload has put it in the place of another.
+    pub(crate) replaces: Option<Replaced>,
 }
 
 impl Embedded {
     /// Wraps the bytes of [`Program::encode`].
     pub const fn new(bytes: &'static [u8]) -> Embedded {
-        Embedded { bytes, program: OnceLock::new(), reduced: Mutex::new(Vec::new()) }
+        Embedded { bytes, program: OnceLock::new(), reduced: Mutex::new(Vec::new()), replaces: None }
     }
 
     /// The program, unless the shader was refused.
@@ -131,8 +140,12 @@ pub(crate) fn arguments_of<S: Shader + ?Sized>(shader: &S) -> RawArguments<'_> {
 
 /// What clsl's own devices run for `S`.
 pub(crate) fn program_of<S: Shader>() -> Result<&'static Arc<Program>> {
+    program_in::<S>(S::__program())
+}
+
+pub(crate) fn program_in<S: Shader>(embedded: &'static Embedded) -> Result<&'static Arc<Program>> {
     let refused = || Error::invalid(format!("shader `{}` did not compile", S::NAME));
-    let program = S::__program().get().ok_or_else(refused)?;
+    let program = embedded.get().ok_or_else(refused)?;
     #[cfg(debug_assertions)]
     if let Some(observe) = SHADER_OBSERVER.get() {
         observe(S::SPIRV, program, Device::supports::<S>);

@@ -10,6 +10,8 @@ pub enum CallKind {
     Shader,
     Library,
     Include,
+    /// `define_operator!` or one of its kin, with what messages call that.
+    Function(&'static str),
 }
 
 pub struct Call {
@@ -17,8 +19,10 @@ pub struct Call {
     pub scope: usize,
     /// The macro's name.
     pub head: Range<usize>,
-    /// All that is between its brackets.
+    /// All that is between its brackets, after the struct if it declares one.
     pub body: Range<usize>,
+    /// The name of that struct, and those of its fields.
+    pub declared: Vec<Range<usize>>,
     pub pieces: Vec<Piece>,
     /// Whether it is in a `macro_rules!` and has a `$`, and so is no source as it stands.
     pub is_stamped: bool,
@@ -43,6 +47,9 @@ impl CallKind {
             "define_shader" => CallKind::Shader,
             "define_library" => CallKind::Library,
             "include_library" => CallKind::Include,
+            "define_operator" => CallKind::Function("operator"),
+            "define_predicate" => CallKind::Function("predicate"),
+            "define_bin_function" => CallKind::Function("bin function"),
             _ => return None,
         })
     }
@@ -80,6 +87,28 @@ impl Call {
             _ => None,
         }
     }
+}
+
+/// The names that `struct Name { field: Type } for Type;` declares, and how many of `tokens` it takes.
+pub fn declaration(text: &str, tokens: &[Token]) -> Option<(Vec<Range<usize>>, usize)> {
+    let spelling = |at: usize| tokens.get(at).map_or("", |token| &text[token.range.clone()]);
+    let mut at = (0..tokens.len()).find(|at| spelling(*at) == "struct")? + 1;
+    let mut names = vec![tokens.get(at)?.range.clone()];
+    loop {
+        at += 1;
+        match tokens.get(at)?.kind {
+            TokenKind::Mark(';') => return Some((names, at + 1)),
+            TokenKind::Mark('[' | '(') => at = closer(tokens, at),
+            TokenKind::Word if spelling(at + 1) == ":" && !touch_as_path(&tokens[at + 1..]) => {
+                names.push(tokens[at].range.clone())
+            }
+            _ => {}
+        }
+    }
+}
+
+fn touch_as_path(tokens: &[Token]) -> bool {
+    tokens.get(1).is_some_and(|next| next.kind == TokenKind::Mark(':')) && touch(tokens)
 }
 
 /// The pieces of the tokens in a call's brackets.

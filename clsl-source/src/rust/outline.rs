@@ -134,12 +134,15 @@ impl<'a> Scanner<'a> {
         let end = self.tokens.get(close).map_or(self.text.len(), |token| token.range.start);
         let inside = &self.tokens[at + 3..close];
         let has_dollar = inside.iter().any(|token| token.kind == TokenKind::Mark('$'));
+        let declaration = matches!(kind, CallKind::Function(_)).then(|| call::declaration(self.text, inside));
+        let (declared, taken) = declaration.flatten().unwrap_or_default();
         self.outline.calls.push(Call {
             kind,
             scope: self.scope,
             head: self.tokens[at].range.clone(),
-            body: self.tokens[at + 2].range.end..end,
-            pieces: call::pieces(self.text, inside),
+            body: self.tokens[at + 2 + taken].range.end..end,
+            declared,
+            pieces: call::pieces(self.text, &inside[taken..]),
             is_stamped: at < self.rules_end && has_dollar,
         });
         close + 1

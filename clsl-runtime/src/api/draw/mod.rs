@@ -12,7 +12,7 @@ pub use stages::{FragmentShader, Staged, VertexShader, vertex_input};
 
 use crate::api::device::Device;
 use crate::api::image::ImageFormat;
-use crate::api::shader::{arguments_of, program_of};
+use crate::api::shader::arguments_of;
 use crate::common::Result;
 use stages::{Feeds, Paints};
 
@@ -40,8 +40,9 @@ impl Device {
         Fs::Color: Paints<F::Color, Fs, F>,
     {
         let engine = self.engine();
-        let vertex = engine.prepare(program_of::<Vs>()?, &arguments_of(&vertex))?;
-        let fragment = engine.prepare(program_of::<Fs>()?, &arguments_of(&fragment))?;
+        let (vertex, fragment) = (arguments_of(&vertex), arguments_of(&fragment));
+        let vertex = engine.prepare(self.program_for::<Vs>(&vertex)?, &vertex)?;
+        let fragment = engine.prepare(self.program_for::<Fs>(&fragment)?, &fragment)?;
         engine.draw(geometry.raw, &canvas.raw, [vertex, fragment])
     }
 }
