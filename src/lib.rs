@@ -38,6 +38,7 @@ manual! {
     graphics "../docs/graphics.md"
     language "../docs/language.md"
     libraries "../docs/libraries.md"
+    live "../docs/live.md"
     numbers "../docs/numbers.md"
     races "../docs/races.md"
     testing "../docs/testing.md"

@@ -24,14 +24,18 @@ fn main() -> Result<()> {
     };
     clsl::hot_reload::set_sink(|report| assert!(report.kept.is_empty(), "{report}"));
     let device = Device::new()?;
-    println!("{}\n\n| Saved | Median | Worst | With no save |\n| --- | --- | --- | --- |", device.info().name);
+    println!(
+        "{}\n\n| Saved | Median | Worst | With no save |\n| --- | --- | --- | --- |",
+        device.info().name
+    );
     let (numbers, mut marks) = (device.upload(&Vec::from_iter(0..256))?, device.zeros(256)?);
     measure("A histogram in a `.rs` file", &folder.join(RUST), || {
         device.dispatch(Covering(256), InRust { numbers: &numbers, marks: &mut marks })?;
         Ok(marks.read()?[0])
     })?;
     measure("Layered noise in a `.lisp` file", &folder.join(LISP), || {
-        device.dispatch(Covering(256), from_file::Weather { numbers: &numbers, marks: &mut marks })?;
+        device
+            .dispatch(Covering(256), from_file::Weather { numbers: &numbers, marks: &mut marks })?;
         Ok(marks.read()?[0])
     })?;
     if device.supports::<from_file::Sky>() {

@@ -58,24 +58,38 @@ fn median_and_worst(mut work: impl FnMut(usize)) -> (Duration, Duration) {
 }
 
 fn main() {
-    let parts = (10..50).map(|number| PART.replace("-N", &format!("-{number}")).replace("0N", &format!("0{number}")));
+    let parts = (10..50).map(|number| {
+        PART.replace("-N", &format!("-{number}")).replace("0N", &format!("0{number}"))
+    });
     let lisp = String::from(SHARED) + &String::from_iter(parts);
     let rust = format!("clsl::define_library! {{ sums\n{lisp}}}\n");
     let folder = tempfile::tempdir().unwrap();
-    println!("{} lines\n\n| An edit in | Median | Worst | Over `clsl check` |\n| --- | --- | --- | --- |", lisp.lines().count());
+    println!(
+        "{} lines\n\n| An edit in | Median | Worst | Over `clsl check` |\n| --- | --- | --- | --- |",
+        lisp.lines().count()
+    );
     for (name, text) in [("a.lisp", &lisp), ("a.rs", &rust)] {
         let (path, mut client) = (folder.path().join(name), Client::start());
         std::fs::write(&path, text).unwrap();
         let mut check = Command::new(env!("CARGO_BIN_EXE_clsl"));
         check.arg("check").arg(&path).stderr(Stdio::null());
         let (baseline, _) = median_and_worst(|_| assert!(check.status().unwrap().success()));
-        for (what, number) in [("a shader", "300030"), ("a function of one shader", "200030"), ("a function of all 40", "1000001")] {
+        for (what, number) in [
+            ("a shader", "300030"),
+            ("a function of one shader", "200030"),
+            ("a function of all 40", "1000001"),
+        ] {
             let uri = client::uri(&path);
             client.edit(&uri, text);
             let (median, worst) = median_and_worst(|turn| {
-                assert!(client.edit(&uri, &text.replace(number, &(turn + 7).to_string())).is_empty())
+                assert!(
+                    client.edit(&uri, &text.replace(number, &(turn + 7).to_string())).is_empty()
+                )
             });
-            println!("| `{name}`: {what} | {median:.1?} | {worst:.1?} | {:.2} |", median.div_duration_f64(baseline));
+            println!(
+                "| `{name}`: {what} | {median:.1?} | {worst:.1?} | {:.2} |",
+                median.div_duration_f64(baseline)
+            );
         }
         assert!(client.stop());
     }

@@ -37,7 +37,11 @@ pub fn check(options: &Options) -> Result<bool> {
     let mut files = sources::files(&options.paths)?;
     loop {
         let report = Report::of(&mut workspace, &files)?;
-        if options.json { report.print_json()? } else { report.print() }
+        if options.json {
+            report.print_json()?
+        } else {
+            report.print()
+        }
         let Some(watcher) = &mut watcher else { return Ok(report.errors() == 0) };
         let (snapshot, before) = (workspace.snapshot(), files.clone());
         let named = Vec::from_iter(options.paths.iter().map(|path| canonical(path)));
@@ -83,16 +87,17 @@ impl Report {
         self.unreadable.iter().for_each(|why| sources::complain(why));
         for Place { file, range } in &self.left_out {
             let (name, (line, _)) = (&file.name, file.position(range.start));
-            anstream::eprintln!("left out: {name}:{line}: only rustc can read a call that a macro_rules! completes");
+            anstream::eprintln!(
+                "left out: {name}:{line}: only rustc can read a call that a macro_rules! completes"
+            );
         }
-        let (errors, warnings) = (counted(self.errors(), "error"), counted(self.warnings(), "warning"));
+        let (errors, warnings) =
+            (counted(self.errors(), "error"), counted(self.warnings(), "warning"));
         anstream::eprintln!("Checked {}: {errors}, {warnings}", counted(self.shaders, "shader"));
     }
 
     fn print_json(&self) -> Result<()> {
-        let note = |(place, message): &(Option<Place>, String)| {
-            json!({ "message": message, "place": place.as_ref().map(place_json) })
-        };
+        let note = |(place, message): &(Option<Place>, String)| json!({ "message": message, "place": place.as_ref().map(place_json) });
         let findings = self.findings.iter().map(|finding| {
             json!({
                 "kind": if finding.is_error { "error" } else { "warning" },
@@ -120,6 +125,7 @@ impl Report {
 }
 
 fn place_json(Place { file, range }: &Place) -> Value {
-    let ((line, column), (end_line, end_column)) = (file.position(range.start), file.position(range.end));
+    let ((line, column), (end_line, end_column)) =
+        (file.position(range.start), file.position(range.end));
     json!({ "file": file.name, "line": line, "column": column, "end_line": end_line, "end_column": end_column })
 }

@@ -48,20 +48,34 @@ pub fn own(syntax: &Rc<Syntax>) -> Vec<Definition> {
             definitions.push(Definition { name, namespace, syntax, form, place, parameters });
         };
         match head.name().unwrap_or_default() {
-            "DEFUN" | "DEFMACRO" => {
-                define(name.into(), Namespace::Function, name_form, parameters(syntax, rest.first()))
-            }
+            "DEFUN" | "DEFMACRO" => define(
+                name.into(),
+                Namespace::Function,
+                name_form,
+                parameters(syntax, rest.first()),
+            ),
             "DEFCONSTANT" => define(name.into(), Namespace::Variable, name_form, Vec::new()),
             "DEFTYPE" => define(name.into(), Namespace::Type, name_form, Vec::new()),
             "DEFINE-SHADER" => define(name.into(), Namespace::Shader, name_form, Vec::new()),
             "DEFSTRUCT" => {
                 define(name.into(), Namespace::Type, name_form, Vec::new());
-                let slots = || rest.iter().filter_map(|slot| Some((slot.head()?, &slot.list()?[0])));
+                let slots =
+                    || rest.iter().filter_map(|slot| Some((slot.head()?, &slot.list()?[0])));
                 let keys = slots().map(|(slot, _)| format!("[:{} value]", slot.to_lowercase()));
                 let (privacy, bare) = name.split_at(usize::from(name.starts_with('%')));
-                define(format!("{privacy}MAKE-{bare}"), Namespace::Function, name_form, keys.collect());
+                define(
+                    format!("{privacy}MAKE-{bare}"),
+                    Namespace::Function,
+                    name_form,
+                    keys.collect(),
+                );
                 for (slot, at) in slots() {
-                    define(format!("{name}-{slot}"), Namespace::Function, at, vec![bare.to_lowercase()]);
+                    define(
+                        format!("{name}-{slot}"),
+                        Namespace::Function,
+                        at,
+                        vec![bare.to_lowercase()],
+                    );
                 }
             }
             _ => {}

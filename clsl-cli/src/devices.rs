@@ -34,26 +34,42 @@ pub fn list() -> Result<()> {
             "chosen".into()
         }
         Ok(_) if is_asked_for => "passed over: CLSL_DEVICE names another".into(),
-        Ok(_) if *kind == clsl::DeviceKind::Checked => "passed over: it is for tests, and runs only when asked for".into(),
-        Ok(it) if kind.is_gpu() || *kind == clsl::DeviceKind::Host => format!("passed over: {} comes first", it.name),
+        Ok(_) if *kind == clsl::DeviceKind::Checked => {
+            "passed over: it is for tests, and runs only when asked for".into()
+        }
+        Ok(it) if kind.is_gpu() || *kind == clsl::DeviceKind::Host => {
+            format!("passed over: {} comes first", it.name)
+        }
         Ok(_) => "passed over: it is a software driver, and no GPU".into(),
         Err(error) => format!("passed over: {error}"),
     };
     let own = [("host", Device::host()), ("checked", Device::checked())];
-    let own = Offer { back_end: "no driver", devices: Ok(own.map(|(name, it)| (name.into(), it)).into()) };
+    let own = Offer {
+        back_end: "no driver",
+        devices: Ok(own.map(|(name, it)| (name.into(), it)).into()),
+    };
     for Offer { back_end, devices } in offers().into_iter().chain([own]) {
         match &devices {
-            Ok(devices) if devices.is_empty() => writeln!(out, "{back_end}: no driver offers a device\n")?,
+            Ok(devices) if devices.is_empty() => {
+                writeln!(out, "{back_end}: no driver offers a device\n")?
+            }
             Ok(_) => {}
             Err(error) => writeln!(out, "{back_end}: {error}\n")?,
         }
         for (name, device) in devices.unwrap_or_default() {
             match device {
                 Ok(device) => {
-                    writeln!(out, "{} ({back_end})\n  {}", device.info().name, verdict(device.info()))?;
+                    writeln!(
+                        out,
+                        "{} ({back_end})\n  {}",
+                        device.info().name,
+                        verdict(device.info())
+                    )?;
                     describe(&mut out, &device)?;
                 }
-                Err(error) => writeln!(out, "{name} ({back_end})\n  passed over: it did not open: {error}\n")?,
+                Err(error) => {
+                    writeln!(out, "{name} ({back_end})\n  passed over: it did not open: {error}\n")?
+                }
             }
         }
     }

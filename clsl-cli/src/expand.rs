@@ -22,14 +22,16 @@ pub struct Options {
 }
 
 pub fn expand(options: &Options) -> Result<bool> {
-    let (roots, build) = sources::compile(&options.file, &Request { shaders: Shaders::All, depth: Depth::Facts })?;
+    let (roots, build) =
+        sources::compile(&options.file, &Request { shaders: Shaders::All, depth: Depth::Facts })?;
     let findings = Vec::from_iter(build.report(&roots).into_iter().filter(|it| it.is_error));
     let is_well = sources::tell(&findings);
     let mut forms = Vec::new();
     for library in roots.iter().filter_map(|root| build.library(root)) {
         // The first expansion of a call that has several is the one shown.
         let made = library.compiled.output.expansions.iter().rev();
-        let made = made.map(|Expanded { call, expansion }| (elements(call).as_ptr(), expansion)).collect();
+        let made =
+            made.map(|Expanded { call, expansion }| (elements(call).as_ptr(), expansion)).collect();
         let written = library.syntax.forms.iter().filter(|form| form.head() != Some("DEFMACRO"));
         written.for_each(|form| add_top_level(expanded(form, &made), &mut forms));
     }
@@ -38,9 +40,14 @@ pub fn expand(options: &Options) -> Result<bool> {
     };
     for name in &options.names {
         let file = options.file.display();
-        ensure!(forms.iter().any(|form| is_named(form, name)), "{file} has no definition named {name} to expand");
+        ensure!(
+            forms.iter().any(|form| is_named(form, name)),
+            "{file} has no definition named {name} to expand"
+        );
     }
-    forms.retain(|form| options.names.is_empty() || options.names.iter().any(|name| is_named(form, name)));
+    forms.retain(|form| {
+        options.names.is_empty() || options.names.iter().any(|name| is_named(form, name))
+    });
     let texts = Vec::from_iter(forms.iter().map(|form| broken(form, 0) + "\n"));
     std::io::stdout().write_all(indented(texts.join("\n"))?.as_bytes())?;
     Ok(is_well)
@@ -48,7 +55,9 @@ pub fn expand(options: &Options) -> Result<bool> {
 
 fn add_top_level(form: Form, forms: &mut Vec<Form>) {
     match form.head() {
-        Some("PROGN") => elements(&form)[1..].iter().for_each(|it| add_top_level(it.clone(), forms)),
+        Some("PROGN") => {
+            elements(&form)[1..].iter().for_each(|it| add_top_level(it.clone(), forms))
+        }
         _ => forms.push(form),
     }
 }
@@ -89,7 +98,9 @@ fn flat(form: &Form) -> String {
         (FormKind::List(parts) | FormKind::Vector(parts), _) => {
             format!("{}{})", opener(form), Vec::from_iter(parts.iter().map(flat)).join(" "))
         }
-        (FormKind::String(text), _) => format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"")),
+        (FormKind::String(text), _) => {
+            format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
+        }
         // No reader takes the `#:` of a `gensym`.
         _ => form.to_string().to_lowercase().replace("#:", "%%"),
     }
@@ -117,7 +128,8 @@ fn broken(form: &Form, column: usize) -> String {
     let mut at = column + text.len();
     for (index, (before, part)) in (1..).zip(parts.iter().zip(&parts[1..])) {
         let is_atom = |form: &Form| elements(form).is_empty() && form.string().is_none();
-        let is_value = before.keyword().is_some() || before.name().is_some_and(|it| it.starts_with('&'));
+        let is_value =
+            before.keyword().is_some() || before.name().is_some_and(|it| it.starts_with('&'));
         let fills = is_atom(before) && body.is_none() && at + flat(part).len() < WIDTH;
         let stays = index <= first_line || is_value || fills;
         at = if stays { at + 1 } else { margin };

@@ -21,7 +21,9 @@ pub fn explain(Options { name }: &Options) -> Result<()> {
     if built_in_constants().contains(&name) {
         entries.push(format!("`{name}` is a constant that every shader has."));
     }
-    entries.extend([manual::warning(&name), manual::error(&name), manual::word(&name)].into_iter().flatten());
+    entries.extend(
+        [manual::warning(&name), manual::error(&name), manual::word(&name)].into_iter().flatten(),
+    );
     entries.extend(in_libraries(&name)?);
     if entries.is_empty() {
         bail!("the manual has no entry for `{name}`.{}", advice(&name).unwrap_or_default());
@@ -48,6 +50,7 @@ fn advice(name: &str) -> Option<String> {
     workspace.set_unsaved(path, Some(format!("(defun %asked () ({name}))").into()));
     let roots = [Origin::File(workspace.file(path).ok()?.path.clone())];
     let findings = workspace.compile(&roots, &Request::default()).ok()?.report(&roots);
-    let (_, advice) = findings.first()?.message.split_once(&format!("named {}.", name.to_uppercase()))?;
+    let (_, advice) =
+        findings.first()?.message.split_once(&format!("named {}.", name.to_uppercase()))?;
     (!advice.contains(":USE")).then(|| advice.into())
 }

@@ -11,7 +11,11 @@ pub enum Layout {
     Scalar(Scalar),
     /// An array, a vector, or a matrix by columns.
     Array(Box<Layout>, usize),
-    Struct { name: String, size: usize, fields: Vec<Field> },
+    Struct {
+        name: String,
+        size: usize,
+        fields: Vec<Field>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -32,7 +36,8 @@ impl Layout {
             DataType::Struct(id, name) => {
                 let owner = build.named_by(library, *id).expect("a build has every import");
                 let mut structs = owner.compiled.output.structs.iter();
-                let definition = structs.find(|it| it.name.text == *name).expect("Rust can hold it");
+                let definition =
+                    structs.find(|it| it.name.text == *name).expect("Rust can hold it");
                 let fields = definition.fields.iter().map(|field| Field {
                     name: field.name.text.to_lowercase(),
                     offset: field.offset as usize,

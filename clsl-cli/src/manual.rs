@@ -7,7 +7,14 @@ use clsl_compiler::type_names;
 pub fn error(name: &str) -> Option<String> {
     let name = name.replace(['-', '_'], " ");
     let row = rows(ERRORS).find(|row| row.len() == 3 && row[0].eq_ignore_ascii_case(&name))?;
-    (row[0] != "Kind").then(|| format!("## The error `{}`\n\n{}.\n\nTo mend it: {}.", name.replace(' ', "-"), row[1], row[2]))
+    (row[0] != "Kind").then(|| {
+        format!(
+            "## The error `{}`\n\n{}.\n\nTo mend it: {}.",
+            name.replace(' ', "-"),
+            row[1],
+            row[2]
+        )
+    })
 }
 
 /// The section on a warning, with or without its colon.
@@ -26,7 +33,10 @@ pub fn word(name: &str) -> Option<String> {
     let is_type = type_names().iter().any(|known| known == name);
     let starts_with_it = |code: &str| {
         let first = code.trim_start_matches('(').split([' ', ')']).next().unwrap_or_default();
-        first == name || is_type && !code.starts_with('(') && family(first).is_some_and(|it| family(name) == Some(it))
+        first == name
+            || is_type
+                && !code.starts_with('(')
+                && family(first).is_some_and(|it| family(name) == Some(it))
     };
     let mut lines = Vec::new();
     for page in [LANGUAGE, TYPES] {
@@ -38,10 +48,14 @@ pub fn word(name: &str) -> Option<String> {
                 continue;
             }
             // A row with no first cell goes on with the one above.
-            is_in_entry = row[0].is_empty() && is_in_entry || row[0].split('`').skip(1).step_by(2).any(starts_with_it);
+            is_in_entry = row[0].is_empty() && is_in_entry
+                || row[0].split('`').skip(1).step_by(2).any(starts_with_it);
             if is_in_entry && header.first() != Some(&"What") {
                 let cells = header.iter().zip(&row).filter(|(_, cell)| !cell.is_empty());
-                lines.push(Vec::from_iter(cells.map(|(title, cell)| format!("- {title}: {cell}"))).join("\n"));
+                lines.push(
+                    Vec::from_iter(cells.map(|(title, cell)| format!("- {title}: {cell}")))
+                        .join("\n"),
+                );
             }
         }
     }

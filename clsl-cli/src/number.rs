@@ -33,7 +33,11 @@ impl Number {
         if let Some(value) = integer {
             return Ok(Number::Integer(value));
         }
-        let value: f64 = lower.replace('d', "e").parse().ok().with_context(|| format!("`{text}` is not a number"))?;
+        let value: f64 = lower
+            .replace('d', "e")
+            .parse()
+            .ok()
+            .with_context(|| format!("`{text}` is not a number"))?;
         ensure!(!value.is_infinite() || lower.contains("inf"), "{text} is too large for any type");
         Ok(Number::Float(value))
     }
@@ -45,7 +49,9 @@ impl Number {
             Scalar::Half => Number::Float(f16::from_bits(bits as u16).to_f64()),
             Scalar::Float => Number::Float(f32::from_bits(bits as u32).into()),
             Scalar::Double => Number::Float(f64::from_bits(bits)),
-            _ if scalar.is_signed() => Number::Integer(((bits << spare).cast_signed() >> spare).into()),
+            _ if scalar.is_signed() => {
+                Number::Integer(((bits << spare).cast_signed() >> spare).into())
+            }
             _ => Number::Integer(bits.into()),
         }
     }
@@ -67,7 +73,10 @@ impl Number {
                 Scalar::Float => (value as f32).to_bits().into(),
                 _ => value.to_bits(),
             };
-            ensure!(Number::of_bits(bits, scalar).as_float().is_finite() == value.is_finite(), refusal());
+            ensure!(
+                Number::of_bits(bits, scalar).as_float().is_finite() == value.is_finite(),
+                refusal()
+            );
             return Ok(bits);
         }
         let value = match self {

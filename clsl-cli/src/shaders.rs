@@ -17,11 +17,18 @@ pub struct Compiled<'a> {
 pub fn all<'a>(build: &'a Build, roots: &[Origin]) -> Vec<Compiled<'a>> {
     let of_library = |library: &'a Library| {
         let shaders = library.compiled.output.shaders.iter();
-        shaders.filter_map(move |shader| Some(Compiled { shader, code: shader.code.as_ref()?, build, library }))
+        shaders.filter_map(move |shader| {
+            Some(Compiled { shader, code: shader.code.as_ref()?, build, library })
+        })
     };
     // An operator or a predicate is a part of the algorithms' shaders, and none itself.
     let is_whole = |library: &&Library| !matches!(library.syntax.kind, SyntaxKind::Function(_));
-    roots.iter().filter_map(|root| build.library(root)).filter(is_whole).flat_map(of_library).collect()
+    roots
+        .iter()
+        .filter_map(|root| build.library(root))
+        .filter(is_whole)
+        .flat_map(of_library)
+        .collect()
 }
 
 /// Whether two names are one, as Lisp and Rust's fields spell it.
@@ -63,7 +70,8 @@ impl std::str::FromStr for Setting {
     type Err = anyhow::Error;
 
     fn from_str(word: &str) -> Result<Setting> {
-        let (name, value) = word.split_once('=').context("write it as NAME=VALUE, with no spaces")?;
+        let (name, value) =
+            word.split_once('=').context("write it as NAME=VALUE, with no spaces")?;
         Ok(Setting { name: name.into(), value: value.into() })
     }
 }

@@ -5,7 +5,9 @@ use crate::names::ItemId;
 use crate::output::{Output, Shader};
 use crate::report::Reporter;
 use crate::tree::Tree;
-use crate::{Depth, ItemKind, Library, Location, Request, Span, check, facts, interface, lower, write};
+use crate::{
+    Depth, ItemKind, Library, Location, Request, Span, check, facts, interface, lower, write,
+};
 use clsl_ir::passes;
 
 /// Compiles `libraries[0]`, which may use the others.

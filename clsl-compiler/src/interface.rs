@@ -29,7 +29,12 @@ pub fn describe(shader: &Shader, body: &Body) -> String {
         add(&binding.variable, format!("{more} :{access}"));
     }
     signature.uniforms.iter().for_each(|(variable, _)| add(variable, String::new()));
-    lines.extend(signature.constants.iter().map(|it| format!("&CONSTANT ({} :{})", it.name, it.scalar.name())));
+    lines.extend(
+        signature
+            .constants
+            .iter()
+            .map(|it| format!("&CONSTANT ({} :{})", it.name, it.scalar.name())),
+    );
     lines.extend(shader.varyings.iter().map(|ty| format!("a varying {}", spell(ty))));
     lines.extend(shader.color.iter().map(|ty| format!("a colour {}", spell(ty))));
     lines.join("\n").to_lowercase()
@@ -40,12 +45,19 @@ fn add_structs(body: &Body, ty: &Type, lines: &mut Vec<String>) {
     match ty {
         Type::Array(array) => add_structs(body, &array.element, lines),
         Type::Struct(definition) => {
-            let slots = definition.fields.iter().map(|it| format!(" ({} {})", it.name, body.types.spell(&it.ty)));
+            let slots = definition
+                .fields
+                .iter()
+                .map(|it| format!(" ({} {})", it.name, body.types.spell(&it.ty)));
             let line = format!("(DEFSTRUCT {}{})", definition.name, String::from_iter(slots));
             // Two libraries may each have a struct of one name, so each use says which it is.
             let is_new = !lines.contains(&line);
             lines.push(line);
-            definition.fields.iter().filter(|_| is_new).for_each(|it| add_structs(body, &it.ty, lines));
+            definition
+                .fields
+                .iter()
+                .filter(|_| is_new)
+                .for_each(|it| add_structs(body, &it.ty, lines));
         }
         _ => {}
     }

@@ -38,7 +38,9 @@ impl Cargo {
         };
         match dependency["path"].as_str() {
             _ if dependency["name"] == "clsl" => Ok(Some(Crate::Clsl)),
-            Some(path) => Ok(self.package(&canonical(path.as_ref()), false)?.as_ref().and_then(crate_of)),
+            Some(path) => {
+                Ok(self.package(&canonical(path.as_ref()), false)?.as_ref().and_then(crate_of))
+            }
             None => self.fetched(folder, &package["id"], name),
         }
     }
@@ -48,14 +50,17 @@ impl Cargo {
         let metadata = self.metadata(folder, true)?;
         let node = each(&metadata["resolve"]["nodes"]).find(|node| node["id"] == *id);
         let edge = node.and_then(|node| each(&node["deps"]).find(|edge| edge["name"] == name));
-        let package = edge.and_then(|edge| each(&metadata["packages"]).find(|it| it["id"] == edge["pkg"]));
+        let package =
+            edge.and_then(|edge| each(&metadata["packages"]).find(|it| it["id"] == edge["pkg"]));
         Ok(package.and_then(crate_of))
     }
 
     fn package(&mut self, folder: &Path, is_whole: bool) -> Result<Option<Value>, String> {
         let manifest = folder.join("Cargo.toml");
         let is_it = |package: &&Value| {
-            package["manifest_path"].as_str().is_some_and(|path| canonical(path.as_ref()) == manifest)
+            package["manifest_path"]
+                .as_str()
+                .is_some_and(|path| canonical(path.as_ref()) == manifest)
         };
         Ok(each(&self.metadata(folder, is_whole)?["packages"]).find(is_it).cloned())
     }
@@ -63,7 +68,8 @@ impl Cargo {
     fn metadata(&mut self, folder: &Path, is_whole: bool) -> Result<&Value, String> {
         let answer = self.0.entry((folder.into(), is_whole)).or_insert_with(|| {
             let manifest = shown(&folder.join("Cargo.toml"));
-            ask(folder, is_whole).map_err(|why| format!("Cargo cannot tell what {manifest} depends on: {why}"))
+            ask(folder, is_whole)
+                .map_err(|why| format!("Cargo cannot tell what {manifest} depends on: {why}"))
         });
         answer.as_ref().map_err(String::clone)
     }
@@ -71,7 +77,8 @@ impl Cargo {
 
 /// It neither downloads nor writes anything.
 fn ask(folder: &Path, is_whole: bool) -> Result<Value, String> {
-    let scope: &[&str] = if is_whole { &["--filter-platform", "host-tuple"] } else { &["--no-deps"] };
+    let scope: &[&str] =
+        if is_whole { &["--filter-platform", "host-tuple"] } else { &["--no-deps"] };
     let output = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()))
         .args(["metadata", "--format-version", "1", "--frozen", "--color", "never"])
         .args(scope)

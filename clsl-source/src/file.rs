@@ -42,7 +42,7 @@ pub(crate) fn shown(path: &Path) -> String {
 }
 
 pub(crate) fn is_rust(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "rs")
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("rs"))
 }
 
 impl File {

@@ -57,7 +57,8 @@ impl Files {
         word: &str,
         mut test: impl FnMut(&Files, &File) -> bool,
     ) -> Option<PathBuf> {
-        let mut paths = sources_under(folder).flatten().filter(|path| is_rust(path)).collect::<Vec<_>>();
+        let mut paths =
+            sources_under(folder).flatten().filter(|path| is_rust(path)).collect::<Vec<_>>();
         // A library's own modules come before its examples and tests.
         paths.sort_by_key(|path| !path.starts_with(folder.join("src")));
         paths.iter().map(|path| canonical(path)).find(|path| {

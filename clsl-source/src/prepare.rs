@@ -41,7 +41,9 @@ fn lone_shader(syntax: &Syntax, reading: &mut Reading, ranges: &mut [Range<usize
             }
         }
         if let Some(word) = syntax.header.iter().find(|it| syntax.text_of(it.span) == "unsafe") {
-            options.extend([FormKind::Keyword("UNSAFE".into()), symbol("T")].map(|it| word.with_kind(it)));
+            options.extend(
+                [FormKind::Keyword("UNSAFE".into()), symbol("T")].map(|it| word.with_kind(it)),
+            );
         }
         *list = options.into();
     }
@@ -60,7 +62,11 @@ fn function(what: &str, declared: &[Form], reading: &mut Reading) {
             let head = rest.first()?.list()?.first()?;
             (head.keyword().or(head.name()) == Some(wanted)).then(|| rest.split_off_first())?
         });
-    if !rest.is_empty() || element.is_none() || lambda.is_none() || identity.is_some() != (what == "operator") {
+    if !rest.is_empty()
+        || element.is_none()
+        || lambda.is_none()
+        || identity.is_some() != (what == "operator")
+    {
         let span = rest.first().unwrap_or(name).span;
         return reading.errors.push(Diagnostic::new(ErrorKind::Syntax, span, CLAUSES));
     }
@@ -89,7 +95,9 @@ fn function(what: &str, declared: &[Form], reading: &mut Reading) {
                        <uniform> &constant <constant>)
            (let ((kernel-index (x (global-invocation-id)))) {body}))"
     );
-    let after_head = |clause: Option<&Form>| clause.and_then(Form::list).map_or(Vec::new(), |it| it[1..].to_vec());
+    let after_head = |clause: Option<&Form>| {
+        clause.and_then(Form::list).map_or(Vec::new(), |it| it[1..].to_vec())
+    };
     let filling = |name: &str| match name {
         "<USE>" => Some(after_head(uses)),
         "<ELEMENT>" => Some(after_head(element)),
@@ -106,7 +114,9 @@ fn function(what: &str, declared: &[Form], reading: &mut Reading) {
 
 fn filled(template: &[Form], filling: &dyn Fn(&str) -> Option<Vec<Form>>) -> Vec<Form> {
     let fill = |form: &Form| match &form.kind {
-        FormKind::List(parts) => vec![form.with_kind(FormKind::List(filled(parts, filling).into()))],
+        FormKind::List(parts) => {
+            vec![form.with_kind(FormKind::List(filled(parts, filling).into()))]
+        }
         _ => form.name().and_then(filling).unwrap_or_else(|| vec![form.clone()]),
     };
     template.iter().flat_map(fill).collect()

@@ -66,7 +66,10 @@ impl<'a> Resolver<'a> {
         match self.path(scope, &names, Namespace::Libraries) {
             Some(Found::Library(origin)) => Ok(origin),
             _ => Err(self.trouble.unwrap_or_else(|| {
-                format!("no define_library! or include_library! has that path from {}", scope.file.name)
+                format!(
+                    "no define_library! or include_library! has that path from {}",
+                    scope.file.name
+                )
             })),
         }
     }
@@ -112,7 +115,8 @@ impl<'a> Resolver<'a> {
             return found.clone();
         }
         self.names.insert(key.clone(), None);
-        let found = self.defined(scope, name, namespace).or_else(|| self.imported(scope, name, namespace));
+        let found =
+            self.defined(scope, name, namespace).or_else(|| self.imported(scope, name, namespace));
         self.names.insert(key, found.clone());
         found
     }
@@ -121,12 +125,15 @@ impl<'a> Resolver<'a> {
         let (file, outline) = (&scope.file, scope.file.outline());
         if namespace == Namespace::Libraries {
             let index = outline.calls.iter().position(|call| {
-                (call.scope == scope.index && matches!(call.kind, CallKind::Library | CallKind::Include) && !call.is_stamped)
+                (call.scope == scope.index
+                    && matches!(call.kind, CallKind::Library | CallKind::Include)
+                    && !call.is_stamped)
                     && call.name().and_then(module_name).is_some_and(|own| own == name)
             })?;
             return Some(Found::Library(Origin::Call(file.path.clone(), index)));
         }
-        let module = outline.modules.iter().find(|it| it.scope == scope.index && it.name == name)?;
+        let module =
+            outline.modules.iter().find(|it| it.scope == scope.index && it.name == name)?;
         match module.inline {
             Some(index) => Some(Found::Module(Scope { file: file.clone(), index })),
             None => self.open(&module_file(self.files, file, module)?).map(Found::Module),
@@ -223,7 +230,8 @@ fn module_file(files: &Files, file: &File, module: &ModuleItem) -> Option<PathBu
     if module.path.is_some() && module.scope == 0 {
         folders.reverse();
     }
-    let paths = folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(&around).join(name)));
+    let paths =
+        folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(&around).join(name)));
     paths.map(|path| canonical(&path)).find(|path| files.exists(path))
 }
 
@@ -239,7 +247,8 @@ fn parent_file(files: &mut Files, child: &Path) -> Option<PathBuf> {
     let has_crates = |name| folder == package.join(name);
     let is_root = child.ends_with("lib.rs")
         || child.ends_with("main.rs")
-        || named == child && ["examples", "tests", "benches", "src/bin"].into_iter().any(has_crates);
+        || named == child
+            && ["examples", "tests", "benches", "src/bin"].into_iter().any(has_crates);
     if is_root {
         return None;
     }

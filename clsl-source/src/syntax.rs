@@ -88,11 +88,15 @@ impl Syntax {
     pub fn of_file(file: &Rc<File>, name: &str) -> Syntax {
         let text = &file.text;
         let mut syntax = Syntax::empty(file, SyntaxKind::File, name, 0..text.len());
-        let reading = read::read_recovering(text, LibraryId::ROOT, &mut numbering(&mut syntax.ranges));
+        let reading =
+            read::read_recovering(text, LibraryId::ROOT, &mut numbering(&mut syntax.ranges));
         (syntax.forms, syntax.errors) = (reading.forms, reading.errors);
         if syntax.errors.iter().any(|error| syntax.text_of(error.span).ends_with(['(', '"'])) {
             let mut pieces = Vec::new();
-            syntax.forms.iter().for_each(|it| piece::flatten(it, text, &syntax.ranges, &mut pieces));
+            syntax
+                .forms
+                .iter()
+                .for_each(|it| piece::flatten(it, text, &syntax.ranges, &mut pieces));
             // The reader has told these mistakes already.
             syntax.read(&pieces);
         }
@@ -142,7 +146,12 @@ impl Syntax {
     }
 
     /// An `include_library!` that gives no file, for this reason.
-    pub(crate) fn of_refusal(file: &Rc<File>, call: &Call, at: Range<usize>, why: String) -> Syntax {
+    pub(crate) fn of_refusal(
+        file: &Rc<File>,
+        call: &Call,
+        at: Range<usize>,
+        why: String,
+    ) -> Syntax {
         let name = call.name().unwrap_or_default();
         let mut syntax = Syntax::empty(file, SyntaxKind::Include, name, call.body.clone());
         syntax.refuse(ErrorKind::Read, at, why);

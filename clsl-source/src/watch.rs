@@ -66,7 +66,9 @@ impl Watcher {
         loop {
             let event = match deadline {
                 None => self.events.recv().ok(),
-                Some(end) => end.checked_duration_since(Instant::now()).and_then(|left| self.events.recv_timeout(left).ok()),
+                Some(end) => end
+                    .checked_duration_since(Instant::now())
+                    .and_then(|left| self.events.recv_timeout(left).ok()),
             };
             let Some(event) = event else { return Ok(()) };
             if event.is_none_or(|event| self.matters(&event, &paths)) {

@@ -106,13 +106,15 @@ impl Workspace {
     pub fn calls_named(file: &Rc<File>, name: &str) -> Vec<(Origin, RangeInclusive<usize>)> {
         let calls = file.outline().calls.iter().enumerate().filter(|(_, call)| {
             let is_it = |own: &str| own.eq_ignore_ascii_case(name);
-            !call.is_stamped && match call.kind {
-                CallKind::Shader => is_it(&Syntax::of_call(file, call).name),
-                CallKind::Library | CallKind::Include => call.name().is_some_and(is_it),
-                CallKind::Function(_) => false,
-            }
+            !call.is_stamped
+                && match call.kind {
+                    CallKind::Shader => is_it(&Syntax::of_call(file, call).name),
+                    CallKind::Library | CallKind::Include => call.name().is_some_and(is_it),
+                    CallKind::Function(_) => false,
+                }
         });
-        let lines = |call: &Call| file.line_of(call.head.start) + 1..=file.line_of(call.body.end) + 1;
+        let lines =
+            |call: &Call| file.line_of(call.head.start) + 1..=file.line_of(call.body.end) + 1;
         calls.map(|(index, call)| (Origin::Call(file.path.clone(), index), lines(call))).collect()
     }
 
@@ -148,7 +150,8 @@ impl Workspace {
                 syntax
             }
             Origin::Shipped(name) => {
-                let text = self.shipped.iter().find(|(known, _)| known == name).map_or("", |it| it.1);
+                let text =
+                    self.shipped.iter().find(|(known, _)| known == name).map_or("", |it| it.1);
                 let file = File::new(format!("clsl/{name}.lisp").into(), text.as_bytes())?;
                 Syntax::of_file(&Rc::new(file), name)
             }
@@ -183,14 +186,20 @@ impl Workspace {
     }
 
     /// Each path in a library's `:use`, with the library that it names or why there is none.
-    pub fn imports(&mut self, origin: &Origin, syntax: &Syntax) -> Vec<(Place, Result<Origin, String>)> {
+    pub fn imports(
+        &mut self,
+        origin: &Origin,
+        syntax: &Syntax,
+    ) -> Vec<(Place, Result<Origin, String>)> {
         let follow = |Use { path, span }| (syntax.place(span), self.resolve(origin, &path));
         source(syntax).uses.into_iter().map(follow).collect()
     }
 
     fn resolve(&mut self, importer: &Origin, path: &str) -> Result<Origin, String> {
         match importer {
-            Origin::Shipped(_) => shipped_library(self.shipped, path.rsplit("::").next().unwrap_or(path)),
+            Origin::Shipped(_) => {
+                shipped_library(self.shipped, path.rsplit("::").next().unwrap_or(path))
+            }
             Origin::File(file) => self.resolve_among_files(file, path),
             Origin::Call(file, index) => {
                 let file = self.files.get(file)?;
@@ -278,7 +287,8 @@ impl Loader for Loading<'_> {
 
 impl Library {
     fn new(origin: Origin, syntax: Rc<Syntax>, mut compiled: Compiled) -> Library {
-        let has_items = matches!(origin, Origin::Call(..)) && !matches!(syntax.kind, SyntaxKind::Function(_));
+        let has_items =
+            matches!(origin, Origin::Call(..)) && !matches!(syntax.kind, SyntaxKind::Function(_));
         if has_items && syntax.errors.is_empty() {
             let refusals = rust_refusals(&compiled.output, syntax.kind == SyntaxKind::Shader);
             compiled.output.diagnostics.extend(refusals);
@@ -312,7 +322,9 @@ impl Build {
                 let range = syntax.path_at(at).last().map_or(at..at, |form| syntax.range(form));
                 Place { file: syntax.file.clone(), range }
             }
-            _ => Place { file: library.syntax.file.clone(), range: library.compiled.map.range(span) },
+            _ => {
+                Place { file: library.syntax.file.clone(), range: library.compiled.map.range(span) }
+            }
         };
         library.compiled.output.diagnostics.iter().map(|it| Finding::new(it, &place)).collect()
     }

@@ -34,19 +34,23 @@ pub fn follow(slot: &'static Slot) {
 }
 
 fn give_up(why: String) {
-    Report { messages: vec![format!("error: hot reload is off: {why}")], ..Report::default() }.send();
+    Report { messages: vec![format!("error: hot reload is off: {why}")], ..Report::default() }
+        .send();
 }
 
 fn start() -> Result<(Sender<Arrival>, Waker), String> {
     let (watcher, (sender, arrivals)) = (Watcher::new()?, channel());
     let waker = watcher.waker();
     let thread = std::thread::Builder::new().name("clsl hot reload".into()).stack_size(STACK_BYTES);
-    thread.spawn(move || serve(watcher, arrivals).unwrap_or_else(give_up)).map_err(|error| error.to_string())?;
+    thread
+        .spawn(move || serve(watcher, arrivals).unwrap_or_else(give_up))
+        .map_err(|error| error.to_string())?;
     Ok((sender, waker))
 }
 
 fn serve(mut watcher: Watcher, arrivals: Receiver<Arrival>) -> Result<(), String> {
-    let (mut workspace, mut libraries) = (Workspace::new(crate::__private::LIBRARIES), Vec::<Library>::new());
+    let (mut workspace, mut libraries) =
+        (Workspace::new(crate::__private::LIBRARIES), Vec::<Library>::new());
     loop {
         let (mut report, arrived) = (Report::default(), Vec::from_iter(arrivals.try_iter()));
         for (slot, _) in &arrived {

@@ -21,7 +21,13 @@ pub struct Library {
 
 impl Library {
     pub fn of(slot: &'static Slot) -> Library {
-        Library { slots: vec![slot], seen: 0, rank: None, is_understood: true, read: Snapshot::default() }
+        Library {
+            slots: vec![slot],
+            seen: 0,
+            rank: None,
+            is_understood: true,
+            read: Snapshot::default(),
+        }
     }
 
     fn written(&self) -> &'static Written {
@@ -60,7 +66,8 @@ impl Library {
         if !is_saved && !self.is_newer_than_the_program() {
             // Only rustc knows of `#[cfg]` and `macro_rules!`. Other code than its must never run.
             let is_as_built = |slot: &&Slot| {
-                let (code, own) = (built.as_ref().ok().and_then(|it| code_of(it, slot)), slot.built.get());
+                let (code, own) =
+                    (built.as_ref().ok().and_then(|it| code_of(it, slot)), slot.built.get());
                 code.zip(own).is_some_and(|(code, own)| is_same_code(&code.program, own))
             };
             self.is_understood &= slots.iter().all(is_as_built);
@@ -68,7 +75,9 @@ impl Library {
         }
         let names = slots.iter().map(|slot| slot.written.shader.to_lowercase());
         match built.and_then(|built| self.judge(built, report)) {
-            Ok(Some(built)) => slots.iter().for_each(|slot| update(slot, code_of(&built, slot), report)),
+            Ok(Some(built)) => {
+                slots.iter().for_each(|slot| update(slot, code_of(&built, slot), report))
+            }
             Ok(None) => report.kept.extend(names),
             Err(why) => {
                 report.say(format!("error: {why}"));
@@ -77,7 +86,11 @@ impl Library {
         }
     }
 
-    fn compile(&mut self, workspace: &mut Workspace, slots: &[&Slot]) -> Result<(Build, Origin), String> {
+    fn compile(
+        &mut self,
+        workspace: &mut Workspace,
+        slots: &[&Slot],
+    ) -> Result<(Build, Origin), String> {
         let Written { file, line, call, .. } = *self.written();
         let file = workspace.file(&relocated(file.as_ref()))?;
         let mut calls = Workspace::calls_named(&file, call);
@@ -85,7 +98,8 @@ impl Library {
             let lines = &calls[*index].1;
             line.abs_diff(line.clamp(*lines.start(), *lines.end()))
         };
-        self.rank = self.rank.or_else(|| Some(((0..calls.len()).min_by_key(distance)?, calls.len())));
+        self.rank =
+            self.rank.or_else(|| Some(((0..calls.len()).min_by_key(distance)?, calls.len())));
         let Some((rank, _)) = self.rank.filter(|(_, count)| *count == calls.len()) else {
             return Err(format!(
                 "cannot find the macro call of `{call}` in {}. It is gone or has a new twin, or a macro_rules! makes it",
@@ -94,12 +108,17 @@ impl Library {
         };
         let (origin, _) = calls.swap_remove(rank);
         let shaders = Shaders::Only(slots.iter().map(|slot| slot.written.shader.into()).collect());
-        let build = workspace.compile(std::slice::from_ref(&origin), &Request { shaders, depth: Depth::Code })?;
+        let build = workspace
+            .compile(std::slice::from_ref(&origin), &Request { shaders, depth: Depth::Code })?;
         Ok((build, origin))
     }
 
     /// Tells the errors and warnings, and gives the build if it may run.
-    fn judge(&self, (build, origin): (Build, Origin), report: &mut Report) -> Result<Option<(Build, Origin)>, String> {
+    fn judge(
+        &self,
+        (build, origin): (Build, Origin),
+        report: &mut Report,
+    ) -> Result<Option<(Build, Origin)>, String> {
         if !self.is_understood {
             return Err(format!(
                 "`{}` cannot be reloaded: rustc made other code of its source than clsl finds there, as under #[cfg]",
@@ -129,9 +148,13 @@ fn relocated(path: &Path) -> PathBuf {
 }
 
 /// A generic shader has one for each of its types, and then the interface tells which.
-fn code_of<'a>((build, origin): &'a (Build, Origin), Slot { written, .. }: &Slot) -> Option<&'a Code> {
+fn code_of<'a>(
+    (build, origin): &'a (Build, Origin),
+    Slot { written, .. }: &Slot,
+) -> Option<&'a Code> {
     let shaders = build.library(origin)?.compiled.output.shaders.iter();
-    let codes = shaders.filter(|it| it.name.text == written.shader).filter_map(|it| it.code.as_ref());
+    let codes =
+        shaders.filter(|it| it.name.text == written.shader).filter_map(|it| it.code.as_ref());
     codes.min_by_key(|code| code.interface != written.interface)
 }
 
@@ -141,7 +164,9 @@ fn is_same_code(first: &Program, second: &Program) -> bool {
 }
 
 fn update(slot: &Slot, code: Option<&Code>, report: &mut Report) {
-    let (name, Some(present)) = (slot.written.shader.to_lowercase(), slot.get().get()) else { return };
+    let (name, Some(present)) = (slot.written.shader.to_lowercase(), slot.get().get()) else {
+        return;
+    };
     match code.ok_or_else(|| "it is no longer defined".into()).and_then(|code| fit(slot, code)) {
         Ok(program) if !is_same_code(program, present) => {
             slot.replace(program.clone());
@@ -149,7 +174,8 @@ fn update(slot: &Slot, code: Option<&Code>, report: &mut Report) {
         }
         // A device's reports name lines.
         Ok(program) => {
-            let places = |it: &Program| Vec::from_iter(it.sites.iter().map(|site| (site.line, site.column)));
+            let places =
+                |it: &Program| Vec::from_iter(it.sites.iter().map(|site| (site.line, site.column)));
             if places(program) != places(present) {
                 slot.replace(program.clone());
             }
@@ -166,7 +192,8 @@ fn fit<'a>(slot: &Slot, code: &'a Code) -> Result<&'a Program, String> {
     let (old, new) = (slot.written.interface, &*code.interface);
     if old != new {
         let only_in = |one: &str, other: &str| {
-            let lines = Vec::from_iter(one.lines().filter(|line| !other.lines().any(|it| it == *line)));
+            let lines =
+                Vec::from_iter(one.lines().filter(|line| !other.lines().any(|it| it == *line)));
             (!lines.is_empty()).then(|| lines.join(" and "))
         };
         let change = match (only_in(old, new), only_in(new, old)) {
@@ -178,7 +205,9 @@ fn fit<'a>(slot: &Slot, code: &'a Code) -> Result<&'a Program, String> {
         return Err(format!("its parameters have changed: {change}"));
     }
     if code.program.cooperative && slot.built.get().is_some_and(|built| !built.cooperative) {
-        return Err("its invocations now work together, and Rust may dispatch it with `Invocations`".into());
+        return Err(
+            "its invocations now work together, and Rust may dispatch it with `Invocations`".into(),
+        );
     }
     Ok(&code.program)
 }

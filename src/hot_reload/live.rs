@@ -21,7 +21,9 @@ impl Live {
 
     /// Its present code.
     pub fn get(&'static self) -> &'static Embedded {
-        if !self.is_followed.load(Ordering::Relaxed) && !self.is_followed.swap(true, Ordering::Relaxed) {
+        if !self.is_followed.load(Ordering::Relaxed)
+            && !self.is_followed.swap(true, Ordering::Relaxed)
+        {
             follower::follow(&self.slot);
         }
         self.slot.get()

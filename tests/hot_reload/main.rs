@@ -6,6 +6,7 @@ mod shaders;
 use clsl::hot_reload::{Report, set_sink};
 use clsl::{Covering, Device, Invocations, Rgba8, Topology, Workgroups};
 use shaders::{InRust, UnderCfg, common, from_file, twin};
+use std::io::Write;
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
@@ -101,7 +102,8 @@ fn what_was_saved_before_the_first_use_counts() {
 #[test]
 fn a_macro_call_is_reloaded_and_so_is_what_it_imports() {
     in_a_session(|session| {
-        let twin = || session.result(|device, out| device.dispatch(Workgroups(1), twin::InRust { out }));
+        let twin =
+            || session.result(|device, out| device.dispatch(Workgroups(1), twin::InRust { out }));
         assert_eq!((session.in_rust(), twin()), (121, 5000));
         assert_eq!(session.save(RUST, "given) 1)", "given) 2)").reloaded, ["in-rust"]);
         assert_eq!((session.in_rust(), twin()), (122, 5000));
@@ -121,10 +123,12 @@ fn a_saved_file_changes_the_next_draw() {
             device.draw(strip, image.canvas(), from_file::Cover {}, from_file::Paint {}).unwrap();
             image.read().unwrap()[0]
         };
-        let devices = Vec::from_iter(session.devices.iter().filter(|it| it.supports::<from_file::Paint>()));
+        let devices =
+            Vec::from_iter(session.devices.iter().filter(|it| it.supports::<from_file::Paint>()));
         if devices.is_empty() {
             assert!(std::env::var_os("CI").is_none(), "CI has a device that draws");
-            return eprintln!("left out: a reloaded draw, since no device draws");
+            return writeln!(std::io::stderr(), "left out: a reloaded draw, since no device draws")
+                .unwrap();
         }
         devices.iter().for_each(|device| assert_eq!(colour(device), [255, 0, 0, 255]));
         assert_eq!(session.save(LISP, "1.0 0.0 0.0", "0.0 1.0 0.0").reloaded, ["paint"]);
@@ -162,7 +166,10 @@ fn a_race_is_warned_of() {
     in_a_session(|session| {
         session.scaled();
         let report = session.save(LISP, "(barrier)", "(setf (aref tile (- 63 i)) 0)");
-        assert!(report.reloaded == ["scale"] && report.to_string().contains("warning[:race]"), "{report}");
+        assert!(
+            report.reloaded == ["scale"] && report.to_string().contains("warning[:race]"),
+            "{report}"
+        );
     })
 }
 
@@ -172,9 +179,21 @@ fn what_rust_was_built_on_cannot_change() {
         assert_eq!(session.in_rust(), 121);
         for (old, new, words) in [
             ("(given pair)", "(given pair) (more :int)", "(more :int) is new"),
-            ("(out (:array :int)", "(out (:array :int 9)", "has become (out (:array :int 9) :read-write)"),
-            ("(first :int) (second :int)", "(second :int) (first :int)", "(defstruct pair (second :int)"),
-            ("pub in-rust (:compute :workgroup-size (4)", "pub unsafe in-rust (:compute", "an unsafe compute"),
+            (
+                "(out (:array :int)",
+                "(out (:array :int 9)",
+                "has become (out (:array :int 9) :read-write)",
+            ),
+            (
+                "(first :int) (second :int)",
+                "(second :int) (first :int)",
+                "(defstruct pair (second :int)",
+            ),
+            (
+                "pub in-rust (:compute :workgroup-size (4)",
+                "pub unsafe in-rust (:compute",
+                "an unsafe compute",
+            ),
             ("(setf (aref out (x", "(barrier) (setf (aref out (x", "`Invocations`"),
         ] {
             assert_kept(session.save(RUST, old, new), "in-rust", words);
@@ -188,7 +207,12 @@ fn what_rust_was_built_on_cannot_change() {
 fn a_device_that_has_no_room_for_the_new_code_keeps_the_old() {
     in_a_session(|session| {
         assert_eq!(session.scaled(), 20);
-        let most = session.devices.iter().map(|device| device.info().limits.max_shared_bytes).max().unwrap();
+        let most = session
+            .devices
+            .iter()
+            .map(|device| device.info().limits.max_shared_bytes)
+            .max()
+            .unwrap();
         session.save(LISP, "(:array :int 64)", &format!("(:array :int {})", most / 4 + 1));
         assert_eq!(session.scaled(), 20);
         assert_kept(session.report(), "scale", "max_shared_bytes");
@@ -198,7 +222,8 @@ fn a_device_that_has_no_room_for_the_new_code_keeps_the_old() {
 #[test]
 fn other_code_than_rustc_chose_never_runs() {
     in_a_session(|session| {
-        let answer = || session.result(|device, out| device.dispatch(Workgroups(1), UnderCfg { out }));
+        let answer =
+            || session.result(|device, out| device.dispatch(Workgroups(1), UnderCfg { out }));
         assert_eq!(answer(), 7042);
         assert_kept(session.save(RUST, "7000", "8000"), "under-cfg", "cannot be reloaded");
         assert_eq!(answer(), 7042);

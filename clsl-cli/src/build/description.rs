@@ -24,25 +24,37 @@ pub struct Description<'a> {
 impl<'a> Description<'a> {
     pub fn new(shader: &'a Compiled, values: &Option<Vec<(u32, u64)>>, quirks: Quirks) -> Self {
         let (features, set) = (shader.code.standalone.features, shader.shader.stage.set());
-        Description { shader, values: values.clone(), quirks, features, set, bindings: bindings(shader) }
+        Description {
+            shader,
+            values: values.clone(),
+            quirks,
+            features,
+            set,
+            bindings: bindings(shader),
+        }
     }
 
     /// WGSL has only the bindings that its code uses, and has samplers apart from textures.
     pub fn bind_as_wgsl(&mut self, module: &wgsl::Module) {
         let entry = |slot: &wgsl::Slot| {
-            let number = if let SlotKind::Sampler { texture } = slot.kind { texture } else { slot.binding };
+            let number =
+                if let SlotKind::Sampler { texture } = slot.kind { texture } else { slot.binding };
             let known = self.bindings.iter().find(|it| it["binding"] == number).cloned();
-            let mut entry = known.unwrap_or_else(|| json!({ "binding": number, "kind": "uniform-buffer", "fields": [] }));
+            let mut entry = known.unwrap_or_else(
+                || json!({ "binding": number, "kind": "uniform-buffer", "fields": [] }),
+            );
             match slot.kind {
                 SlotKind::Uniforms { bytes } => entry["size"] = bytes.into(),
                 SlotKind::Buffer { is_written, stride } => {
-                    entry["access"] = access(if is_written { Access::ReadWrite } else { Access::Read });
+                    entry["access"] =
+                        access(if is_written { Access::ReadWrite } else { Access::Read });
                     entry["least_size"] = stride.into();
                 }
                 SlotKind::Image { access: needed, .. } => entry["access"] = access(needed),
                 SlotKind::Texture => {}
                 SlotKind::Sampler { .. } => {
-                    entry = json!({ "binding": slot.binding, "name": entry["name"], "kind": "sampler" })
+                    entry =
+                        json!({ "binding": slot.binding, "name": entry["name"], "kind": "sampler" })
                 }
             }
             entry
@@ -61,7 +73,9 @@ impl<'a> Description<'a> {
             json!({ "id": id, "name": constant.name, "type": spelt(constant.scalar.name()), "value": value })
         });
         let inputs = shader.parameters.iter().filter_map(|parameter| match &parameter.kind {
-            ParameterKind::VertexInput { element, rate } => Some((&parameter.name.text, element, rate)),
+            ParameterKind::VertexInput { element, rate } => {
+                Some((&parameter.name.text, element, rate))
+            }
             _ => None,
         });
         let inputs = inputs.enumerate().map(|(location, (name, element, rate))| {
@@ -92,7 +106,9 @@ impl<'a> Description<'a> {
         let Some(function) = &program.function else { return Value::Null };
         let known = Constants::new(function, self.values.as_deref().unwrap_or_default());
         let side = |id: Id| match function.values[id.0 as usize].meaning {
-            Meaning::Parameter(index) if self.values.is_none() => json!(program.constants[index as usize].name),
+            Meaning::Parameter(index) if self.values.is_none() => {
+                json!(program.constants[index as usize].name)
+            }
             Meaning::Specialized(..) if self.values.is_none() => Value::Null,
             _ => json!(known.get(id)),
         };
@@ -130,7 +146,9 @@ fn bindings(compiled: &Compiled) -> Vec<Value> {
                 "format": spelt(&format!("{format:?}")),
             }),
             ParameterKind::Texture => json!({ "kind": "texture" }),
-            ParameterKind::Constant(_) | ParameterKind::VertexInput { .. } | ParameterKind::Unknown => continue,
+            ParameterKind::Constant(_)
+            | ParameterKind::VertexInput { .. }
+            | ParameterKind::Unknown => continue,
         };
         (entry["binding"], entry["name"]) = (number.into(), name.into());
         entries.push(entry);
@@ -155,9 +173,12 @@ fn field_json(name: &str, offset: usize, layout: &Layout) -> Value {
 fn type_json(layout: &Layout) -> Value {
     match layout {
         Layout::Scalar(scalar) => spelt(scalar.name()).into(),
-        Layout::Array(element, length) => json!({ "element": type_json(element), "length": length }),
+        Layout::Array(element, length) => {
+            json!({ "element": type_json(element), "length": length })
+        }
         Layout::Struct { name, size, fields } => {
-            let fields = fields.iter().map(|field| field_json(&field.name, field.offset, &field.layout));
+            let fields =
+                fields.iter().map(|field| field_json(&field.name, field.offset, &field.layout));
             json!({ "struct": name, "size": size, "fields": Vec::from_iter(fields) })
         }
     }

@@ -64,7 +64,9 @@ enum Dialect {
 fn quirk(name: &str) -> Result<Quirks> {
     let known = || Quirks::all().iter_names().map(|(name, quirk)| (spelt(name), quirk));
     let found = known().find(|(known, _)| *known == spelt(name)).map(|(_, quirk)| quirk);
-    found.with_context(|| format!("the quirks are {}", Vec::from_iter(known().map(|it| it.0)).join(", ")))
+    found.with_context(|| {
+        format!("the quirks are {}", Vec::from_iter(known().map(|it| it.0)).join(", "))
+    })
 }
 
 /// What the code is for.
@@ -80,7 +82,8 @@ pub fn build(options: &Options) -> Result<bool> {
         return Ok(false);
     }
     let shaders = chosen(shaders::all(&build, &roots), options)?;
-    let constants = shaders.iter().flat_map(|it| &it.code.program.constants).map(|it| it.name.clone());
+    let constants =
+        shaders.iter().flat_map(|it| &it.code.program.constants).map(|it| it.name.clone());
     shaders::check_names(&options.constants, &Vec::from_iter(constants), "the shaders' constants")?;
     let destination = Destination::of(options)?;
     // Nothing is written until all is made, so that a failure leaves no mixture of old and new.
@@ -110,7 +113,9 @@ fn chosen<'a>(mut all: Vec<Compiled<'a>>, options: &Options) -> Result<Vec<Compi
     for name in &options.shaders {
         ensure!(all.iter().any(|it| is_named(it, name)), "{file} has no shader `{name}`");
     }
-    all.retain(|it| options.shaders.is_empty() || options.shaders.iter().any(|name| is_named(it, name)));
+    all.retain(|it| {
+        options.shaders.is_empty() || options.shaders.iter().any(|name| is_named(it, name))
+    });
     Ok(all)
 }
 
@@ -118,11 +123,14 @@ fn chosen<'a>(mut all: Vec<Compiled<'a>>, options: &Options) -> Result<Vec<Compi
 fn stems(shaders: &[Compiled]) -> Vec<String> {
     let mut stems: Vec<String> = Vec::new();
     for shader in shaders {
-        let has_twin = shaders.iter().any(|it| it.name() == shader.name() && it.path() != shader.path());
+        let has_twin =
+            shaders.iter().any(|it| it.name() == shader.name() && it.path() != shader.path());
         let name = if has_twin { shader.path().replace("::", ".") } else { shader.name().into() };
-        let plain = name.to_lowercase().replace(|c: char| !c.is_alphanumeric() && !"-_.".contains(c), "_");
+        let plain =
+            name.to_lowercase().replace(|c: char| !c.is_alphanumeric() && !"-_.".contains(c), "_");
         let numbered = (2..).map(|number| format!("{plain}-{number}"));
-        stems.extend([plain.clone()].into_iter().chain(numbered).find(|stem| !stems.contains(stem)));
+        stems
+            .extend([plain.clone()].into_iter().chain(numbered).find(|stem| !stems.contains(stem)));
     }
     stems
 }
@@ -131,7 +139,11 @@ impl Destination {
     fn of(options: &Options) -> Result<Destination> {
         let quirks = options.quirks.iter().copied().collect();
         let Some(choice) = &options.device else {
-            return Ok(Destination { name: "any device".into(), features: Features::all(), quirks });
+            return Ok(Destination {
+                name: "any device".into(),
+                features: Features::all(),
+                quirks,
+            });
         };
         let device = devices::open(Some(choice))?;
         let (name, features) = (device.info().name.clone(), device.info().features);
@@ -139,7 +151,12 @@ impl Destination {
     }
 
     /// The name and the bytes of a shader's code, and of its description.
-    fn write(&self, shader: &Compiled, stem: &str, options: &Options) -> Result<[(String, Vec<u8>); 2]> {
+    fn write(
+        &self,
+        shader: &Compiled,
+        stem: &str,
+        options: &Options,
+    ) -> Result<[(String, Vec<u8>); 2]> {
         let (program, needed) = (&shader.code.program, shader.code.standalone.features);
         let function = program.function.as_ref().expect("the compiler gives each program its IR");
         let values = constants(shader, options)?;
@@ -159,10 +176,20 @@ impl Destination {
             description.bind_as_wgsl(&module);
             ("wgsl", module.source.into_bytes())
         } else {
-            let missing = Vec::from_iter((needed - self.features).iter_names().map(|it| spelt(it.0)));
-            ensure!(missing.is_empty(), "it needs {}, which {} lacks", missing.join(" and "), self.name);
+            let missing =
+                Vec::from_iter((needed - self.features).iter_names().map(|it| spelt(it.0)));
+            ensure!(
+                missing.is_empty(),
+                "it needs {}, which {} lacks",
+                missing.join(" and "),
+                self.name
+            );
             if self.quirks.mistakes_a_length(function) {
-                needed_constants(shader, &values, "this driver cannot give an array the length of a constant")?;
+                needed_constants(
+                    shader,
+                    &values,
+                    "this driver cannot give an array the length of a constant",
+                )?;
             }
             let mut list = passes::standalone_avoiding(self.quirks, program);
             list.splice(0..0, values.map(Pass::Specialize));
@@ -201,7 +228,11 @@ fn constants(shader: &Compiled, options: &Options) -> Result<Values> {
     (0..).zip(declared).map(value).collect::<Result<_>>().map(Some)
 }
 
-fn needed_constants<'v>(shader: &Compiled, values: &'v Values, why: &str) -> Result<&'v [(u32, u64)]> {
+fn needed_constants<'v>(
+    shader: &Compiled,
+    values: &'v Values,
+    why: &str,
+) -> Result<&'v [(u32, u64)]> {
     let wanted = shader.code.program.constants.iter().map(|it| format!("{}=VALUE", it.name));
     let wanted = Vec::from_iter(wanted).join(" ");
     ensure!(values.is_some() || wanted.is_empty(), "{why}. Give {wanted}");

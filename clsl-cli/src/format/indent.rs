@@ -24,7 +24,9 @@ impl Margins {
             line = &line[..line.len() - line.iter().rev().take_while(is_blank).count()];
         }
         match &self.indentation {
-            Some(new) => [new.as_bytes(), &line[line.iter().take_while(is_blank).count()..]].concat(),
+            Some(new) => {
+                [new.as_bytes(), &line[line.iter().take_while(is_blank).count()..]].concat()
+            }
             None => line.into(),
         }
     }
@@ -46,7 +48,8 @@ impl<'a> Indenter<'a> {
     pub fn new(syntax: &'a Syntax, known: &'a [Definition], lines: &'a mut [Margins]) -> Self {
         let file = &*syntax.file;
         let line = &file.text[file.line(file.line_of(syntax.start))];
-        let length = if file.is_rust() { line.as_bytes().iter().take_while(is_blank).count() } else { 0 };
+        let length =
+            if file.is_rust() { line.as_bytes().iter().take_while(is_blank).count() } else { 0 };
         let (rules, done) = (Rules::new(syntax, known), syntax.extent.start);
         Indenter { syntax, file, rules, lines, base: &line[..length], done }
     }
@@ -60,7 +63,9 @@ impl<'a> Indenter<'a> {
             self.advance(syntax.range(form).start, margin, margin);
             match elements(form) {
                 // A lone shader is indented as if its `(define-shader` stood at the margin.
-                parts @ [head, ..] if syntax.range(head).is_empty() => self.list(parts, margin, Role::Code),
+                parts @ [head, ..] if syntax.range(head).is_empty() => {
+                    self.list(parts, margin, Role::Code)
+                }
                 _ => self.form(form, Role::Code),
             }
         }
@@ -79,8 +84,13 @@ impl<'a> Indenter<'a> {
             FormKind::List(_) => {
                 let (mark, marked) = (self.syntax.range(&parts[0]), &parts[1]);
                 self.done = mark.end;
-                self.advance(self.syntax.range(marked).start, column + mark.len(), column + mark.len());
-                return self.form(marked, if written.starts_with('\'') { Role::Data } else { role });
+                self.advance(
+                    self.syntax.range(marked).start,
+                    column + mark.len(),
+                    column + mark.len(),
+                );
+                return self
+                    .form(marked, if written.starts_with('\'') { Role::Data } else { role });
             }
             FormKind::Vector(_) => {
                 self.done += 1;
@@ -89,7 +99,8 @@ impl<'a> Indenter<'a> {
             _ => return self.done = range.end,
         }
         // What is left of a list is its comments, and its parenthesis if that has a line of its own.
-        let last = parts.last().map_or(column + 1, |last| self.column(self.syntax.range(last).start));
+        let last =
+            parts.last().map_or(column + 1, |last| self.column(self.syntax.range(last).start));
         self.advance(range.end - 1, last, column + 1);
         self.done = range.end;
     }
@@ -114,7 +125,10 @@ impl<'a> Indenter<'a> {
 
     /// How far the byte `at` was from the head of its list, before any change.
     fn offset_as_written(&self, parts: &[Form], at: usize) -> Option<usize> {
-        self.file.position(at).1.checked_sub(self.file.position(self.syntax.range(&parts[0]).start).1)
+        self.file
+            .position(at)
+            .1
+            .checked_sub(self.file.position(self.syntax.range(&parts[0]).start).1)
     }
 
     /// The column that the byte `at` will have.
@@ -170,12 +184,19 @@ impl<'a> Indenter<'a> {
     }
 
     /// Places a line comment, and gives its start if the next may go on under it.
-    fn comment(&mut self, at: usize, starts_line: bool, remark: Option<usize>, column: usize) -> Option<usize> {
+    fn comment(
+        &mut self,
+        at: usize,
+        starts_line: bool,
+        remark: Option<usize>,
+        column: usize,
+    ) -> Option<usize> {
         if !starts_line {
             return Some(at);
         }
         let (rest, written) = (&self.file.text[at..], self.file.position(at).1);
-        let goes_on = |above: &usize| !rest.starts_with(";;") && self.file.position(*above).1 == written;
+        let goes_on =
+            |above: &usize| !rest.starts_with(";;") && self.file.position(*above).1 == written;
         let remark = remark.filter(goes_on);
         match remark {
             Some(above) => self.indent(at, self.column(above)),

@@ -28,7 +28,9 @@ pub fn format(options: &Options) -> Result<bool> {
     for path in sources::files(&options.paths)? {
         match format_file(&mut workspace, &path, options.check) {
             Ok(is_tidy) => is_well &= is_tidy,
-            Err(error) if error.is::<std::io::Error>() && error.chain().len() == 1 => return Err(error),
+            Err(error) if error.is::<std::io::Error>() && error.chain().len() == 1 => {
+                return Err(error);
+            }
             Err(error) => {
                 sources::complain(&format!("{error:#}"));
                 is_well = false;
@@ -61,7 +63,13 @@ fn format_file(workspace: &mut Workspace, path: &Path, only_checks: bool) -> Res
     if only_checks {
         let mut out = std::io::stdout().lock();
         for (line, new) in &changes {
-            writeln!(out, "{}:{}:\n-{}\n+{new}", file.name, line + 1, &file.text[file.line(*line)])?;
+            writeln!(
+                out,
+                "{}:{}:\n-{}\n+{new}",
+                file.name,
+                line + 1,
+                &file.text[file.line(*line)]
+            )?;
         }
     } else if is_piped {
         std::io::stdout().write_all(&apply(&bytes, &margins, false))?;
@@ -73,12 +81,16 @@ fn format_file(workspace: &mut Workspace, path: &Path, only_checks: bool) -> Res
 }
 
 /// The number, from 0, and the new text of each line that formatting would change.
-pub fn changes(workspace: &mut Workspace, file: &Rc<File>) -> Result<Vec<(usize, String)>, Vec<Finding>> {
+pub fn changes(
+    workspace: &mut Workspace,
+    file: &Rc<File>,
+) -> Result<Vec<(usize, String)>, Vec<Finding>> {
     Ok(changed_lines(file, &margins(workspace, file)?))
 }
 
 fn margins(workspace: &mut Workspace, file: &Rc<File>) -> Result<Vec<Margins>, Vec<Finding>> {
-    let (mut margins, mut errors) = (vec![Margins::default(); file.line_starts().len()], Vec::new());
+    let (mut margins, mut errors) =
+        (vec![Margins::default(); file.line_starts().len()], Vec::new());
     for origin in workspace.origins(file) {
         let syntax = workspace.syntax(&origin).ok();
         let is_here = |kind, path: &Path| kind != SyntaxKind::Include && path == file.path;

@@ -26,11 +26,17 @@ pub enum Role {
 pub fn before_body(head: &str) -> Option<usize> {
     Some(match head {
         "PROGN" => 0,
-        "LET" | "LET*" | "WHEN" | "UNLESS" | "DOTIMES" | "DOLIST" | "BLOCK" | "PROG1" | "LAMBDA"
-        | "CASE" | "ECASE" | "TYPECASE" | "ETYPECASE" | "FLET" | "LABELS" | "MACROLET"
-        | "SYMBOL-MACROLET" | "DEFSTRUCT" | "DEFCONSTANT" | "RETURN-FROM" => 1,
-        "DEFUN" | "DEFMACRO" | "DEFTYPE" | "DO" | "DO*" | "MULTIPLE-VALUE-BIND"
-        | "DESTRUCTURING-BIND" | "WITH-SLOTS" => 2,
+        "LET" | "LET*" | "WHEN" | "UNLESS" | "DOTIMES" | "DOLIST" | "BLOCK" | "PROG1"
+        | "LAMBDA" | "CASE" | "ECASE" | "TYPECASE" | "ETYPECASE" | "FLET" | "LABELS"
+        | "MACROLET" | "SYMBOL-MACROLET" | "DEFSTRUCT" | "DEFCONSTANT" | "RETURN-FROM" => 1,
+        "DEFUN"
+        | "DEFMACRO"
+        | "DEFTYPE"
+        | "DO"
+        | "DO*"
+        | "MULTIPLE-VALUE-BIND"
+        | "DESTRUCTURING-BIND"
+        | "WITH-SLOTS" => 2,
         "DEFINE-SHADER" => 3,
         _ => return None,
     })
@@ -63,7 +69,8 @@ impl<'a> Rules<'a> {
         let entries = elements(form).get(1).filter(|_| form.head() == Some("MACROLET"));
         for entry in entries.into_iter().flat_map(elements) {
             if let (Some(name), Some(lambda_list)) = (entry.head(), elements(entry).get(1)) {
-                let style = definitions::before_body(lambda_list).map_or(Style::Either, Style::Body);
+                let style =
+                    definitions::before_body(lambda_list).map_or(Style::Either, Style::Body);
                 self.0.entry(name.into()).or_insert(style);
             }
         }
@@ -152,7 +159,14 @@ impl<'a> List<'a> {
         match self.style {
             Style::UnderFirst => head,
             // Keywords and their values, with no other head.
-            Style::Call if is_keyword(0) && !is_keyword(1) && is_keyword(index) && index.is_multiple_of(2) => head,
+            Style::Call
+                if is_keyword(0)
+                    && !is_keyword(1)
+                    && is_keyword(index)
+                    && index.is_multiple_of(2) =>
+            {
+                head
+            }
             Style::Call => self.beside(1).unwrap_or(head),
             Style::Either => {
                 self.style = if written == Some(1) { Style::Body(index - 1) } else { Style::Call };
@@ -179,7 +193,8 @@ impl<'a> List<'a> {
         // After a word such as `for` or `to`, `count` is a variable.
         let is_clause = |index: usize| {
             let follows_word = index > 1 && word(index - 1).is_some_and(takes_a_form);
-            !follows_word && word(index).is_some_and(|word| CLAUSES.split_whitespace().any(|it| it == word))
+            !follows_word
+                && word(index).is_some_and(|word| CLAUSES.split_whitespace().any(|it| it == word))
         };
         let margin = self.beside(1).unwrap_or(self.open + 2);
         let Some(latest) = (1..index).rev().find(|index| is_clause(*index)) else { return margin };
@@ -198,6 +213,7 @@ impl<'a> List<'a> {
 }
 
 fn takes_a_form(word: &str) -> bool {
-    let others = "FOR AS WITH = IN ON ACROSS FROM DOWNFROM TO BELOW DOWNTO ABOVE BY THEN INTO REPEAT";
+    let others =
+        "FOR AS WITH = IN ON ACROSS FROM DOWNFROM TO BELOW DOWNTO ABOVE BY THEN INTO REPEAT";
     others.split(' ').any(|other| other == word)
 }

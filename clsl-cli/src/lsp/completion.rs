@@ -4,7 +4,9 @@ use super::point::Point;
 use super::text;
 use crate::definitions::{self, Namespace, elements};
 use clsl_compiler::{Form, FormKind, Warning, built_in_constants, built_ins, type_names};
-use lsp_types::{CompletionItem, CompletionItemKind as Kind, CompletionTextEdit, Documentation, TextEdit};
+use lsp_types::{
+    CompletionItem, CompletionItemKind as Kind, CompletionTextEdit, Documentation, TextEdit,
+};
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -27,7 +29,8 @@ struct Offers {
 
 pub fn complete(point: &Point) -> Option<Vec<CompletionItem>> {
     let (syntax, path) = (&point.syntax, point.path());
-    let atom = path.last().filter(|form| !matches!(form.kind, FormKind::List(_) | FormKind::Vector(_)));
+    let atom =
+        path.last().filter(|form| !matches!(form.kind, FormKind::List(_) | FormKind::Vector(_)));
     // Just before a parenthesis, the cursor is still on the atom that it ends.
     let typed = atom.map(|atom| syntax.range(atom)).filter(|range| range.start < point.at);
     if atom.is_some_and(|atom| atom.string().is_some()) || typed.is_none() && is_in_comment(point) {
@@ -41,7 +44,9 @@ pub fn complete(point: &Point) -> Option<Vec<CompletionItem>> {
     let is_head = before.ends_with('(') && !before.ends_with("#(") || before.ends_with("#'");
     let is_in_use = |list: &&&Form| elements(list).first().and_then(Form::keyword) == Some("USE");
     if lists.last().is_some_and(|it| is_in_use(&it)) || follows_use(point, &lists) {
-        clsl::__private::LIBRARIES.iter().for_each(|(name, _)| offers.add(&format!("clsl::{name}"), Kind::MODULE, None, None));
+        clsl::__private::LIBRARIES
+            .iter()
+            .for_each(|(name, _)| offers.add(&format!("clsl::{name}"), Kind::MODULE, None, None));
     } else if word.starts_with(':') {
         type_names().iter().for_each(|name| offers.add(name, Kind::STRUCT, None, None));
         offers.words(KEYWORDS);
@@ -64,7 +69,11 @@ pub fn complete(point: &Point) -> Option<Vec<CompletionItem>> {
         offers.locals(point, Namespace::Variable);
         offers.globals(point, |it| matches!(it.namespace, Namespace::Variable | Namespace::Type));
         built_in_constants().iter().for_each(|name| offers.add(name, Kind::CONSTANT, None, None));
-        offers.words(if lists.last().is_some_and(|list| list.head() == Some("LOOP")) { CLAUSES } else { "" });
+        offers.words(if lists.last().is_some_and(|list| list.head() == Some("LOOP")) {
+            CLAUSES
+        } else {
+            ""
+        });
     }
     Some(offers.items)
 }
@@ -72,7 +81,9 @@ pub fn complete(point: &Point) -> Option<Vec<CompletionItem>> {
 /// Whether the innermost of `lists` is the value of a shader's option `:use`.
 fn follows_use(point: &Point, lists: &[&&Form]) -> bool {
     let [.., options, list] = lists else { return false };
-    let is_it = |pair: &[Form]| pair[0].keyword() == Some("USE") && point.syntax.range(&pair[1]) == point.syntax.range(list);
+    let is_it = |pair: &[Form]| {
+        pair[0].keyword() == Some("USE") && point.syntax.range(&pair[1]) == point.syntax.range(list)
+    };
     elements(options).windows(2).any(is_it)
 }
 
@@ -81,7 +92,8 @@ fn is_in_comment(point: &Point) -> bool {
     let list = path.iter().rev().find(|form| syntax.range(form).start < point.at);
     let neighbours = list.map_or(&syntax.forms[..], |list| elements(list));
     let ends = neighbours.iter().map(|form| syntax.range(form).end).filter(|end| *end <= point.at);
-    let start = ends.max().unwrap_or(list.map_or(syntax.extent.start, |list| syntax.range(list).start));
+    let start =
+        ends.max().unwrap_or(list.map_or(syntax.extent.start, |list| syntax.range(list).start));
     let gap = &syntax.file.text[start..point.at];
     let line = gap.rsplit('\n').next().unwrap_or(gap);
     let is_open = |open, close| gap.matches(open).count() > gap.matches(close).count();
@@ -94,7 +106,10 @@ impl Offers {
         if self.names.insert(label.clone()) {
             self.items.push(CompletionItem {
                 sort_text: Some(format!("{:05}", self.items.len())),
-                text_edit: Some(CompletionTextEdit::Edit(TextEdit::new(self.replaced, label.clone()))),
+                text_edit: Some(CompletionTextEdit::Edit(TextEdit::new(
+                    self.replaced,
+                    label.clone(),
+                ))),
                 documentation: doc.map(|doc| Documentation::String(doc.into())),
                 kind: Some(kind),
                 label,

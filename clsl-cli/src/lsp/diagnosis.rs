@@ -20,19 +20,30 @@ pub struct Diagnosis {
 
 impl Diagnosis {
     /// With an `earlier` one of the same document, it spares what has not changed since.
-    pub fn new(workspace: &mut Workspace, file: &Rc<File>, earlier: Option<&Diagnosis>) -> Diagnosis {
-        let (roots, libraries): (Vec<_>, Vec<_>) = point::libraries(workspace, file).into_iter().unzip();
-        let spared = earlier.map_or(Vec::new(), |earlier| untouched_shaders(&earlier.libraries, &libraries));
+    pub fn new(
+        workspace: &mut Workspace,
+        file: &Rc<File>,
+        earlier: Option<&Diagnosis>,
+    ) -> Diagnosis {
+        let (roots, libraries): (Vec<_>, Vec<_>) =
+            point::libraries(workspace, file).into_iter().unzip();
+        let spared =
+            earlier.map_or(Vec::new(), |earlier| untouched_shaders(&earlier.libraries, &libraries));
         let request = Request { shaders: Shaders::AllBut(spared.clone()), depth: Depth::Verdict };
         let mut findings = compile(workspace, file, &roots, &request);
         if let Some(earlier) = earlier {
             let is_spared = |finding: &&Finding| {
-                let subject = finding.message.strip_prefix("in shader ").and_then(|it| it.split([':', ' ', ',']).next());
+                let subject = finding
+                    .message
+                    .strip_prefix("in shader ")
+                    .and_then(|it| it.split([':', ' ', ',']).next());
                 subject.is_some_and(|subject| spared.iter().any(|name| name == subject))
             };
-            for kept in earlier.findings.iter().filter(is_spared).map(|it| earlier.moved(it, file)) {
+            for kept in earlier.findings.iter().filter(is_spared).map(|it| earlier.moved(it, file))
+            {
                 // A function that only a spared shader calls has now been checked alone as well.
-                findings.retain(|it| (&it.code, &it.place.range) != (&kept.code, &kept.place.range));
+                findings
+                    .retain(|it| (&it.code, &it.place.range) != (&kept.code, &kept.place.range));
                 findings.push(kept);
             }
         }
@@ -43,13 +54,21 @@ impl Diagnosis {
     fn moved(&self, finding: &Finding, later: &Rc<File>) -> Finding {
         let (old, new) = (self.file.text.as_bytes(), later.text.as_bytes());
         let before = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-        let after = old[before..].iter().rev().zip(new[before..].iter().rev()).take_while(|(a, b)| a == b).count();
+        let after = old[before..]
+            .iter()
+            .rev()
+            .zip(new[before..].iter().rev())
+            .take_while(|(a, b)| a == b)
+            .count();
         let byte = |at: usize| {
-            let at = if at >= old.len() - after { at + new.len() - old.len() } else { at.min(before) };
+            let at =
+                if at >= old.len() - after { at + new.len() - old.len() } else { at.min(before) };
             later.text.floor_char_boundary(at)
         };
         let place = |place: &Place| match place.file.path == later.path {
-            true => Place { file: later.clone(), range: byte(place.range.start)..byte(place.range.end) },
+            true => {
+                Place { file: later.clone(), range: byte(place.range.start)..byte(place.range.end) }
+            }
             false => place.clone(),
         };
         let notes = finding.notes.iter().map(|(at, note)| (at.as_ref().map(place), note.clone()));
@@ -57,7 +76,12 @@ impl Diagnosis {
     }
 }
 
-fn compile(workspace: &mut Workspace, file: &File, roots: &[Origin], request: &Request) -> Vec<Finding> {
+fn compile(
+    workspace: &mut Workspace,
+    file: &File,
+    roots: &[Origin],
+    request: &Request,
+) -> Vec<Finding> {
     let Ok(build) = workspace.compile(roots, request) else { return Vec::new() };
     let mut findings = Vec::new();
     for library in roots.iter().filter_map(|root| build.library(root)) {
@@ -65,7 +89,9 @@ fn compile(workspace: &mut Workspace, file: &File, roots: &[Origin], request: &R
         // An import's own errors are in another file, which may not be open.
         for (place, import) in workspace.imports(&library.origin, &library.syntax) {
             let import = import.ok().and_then(|import| build.library(&import));
-            if let Some(import) = import.filter(|it| !it.is_accepted() && it.syntax.file.path != file.path) {
+            if let Some(import) =
+                import.filter(|it| !it.is_accepted() && it.syntax.file.path != file.path)
+            {
                 let errors = build.findings(import).into_iter().filter(|it| it.is_error);
                 findings.push(Finding {
                     is_error: true,
@@ -87,7 +113,8 @@ fn untouched_shaders(earlier: &[Rc<Syntax>], later: &[Rc<Syntax>]) -> Vec<String
     }
     let (old, new) = (texts(earlier), texts(later));
     let mut changed: BTreeSet<&str> = old.symmetric_difference(&new).copied().collect();
-    let [gone, present] = [earlier, later].map(|it| Vec::from_iter(it.iter().flat_map(definitions::own)));
+    let [gone, present] =
+        [earlier, later].map(|it| Vec::from_iter(it.iter().flat_map(definitions::own)));
     let all = || gone.iter().chain(&present);
     let is_changed = |it: &&Definition| changed.contains(it.syntax.text_of(it.form.span));
     let mut touched = BTreeSet::from_iter(all().filter(is_changed).map(|it| it.name.as_str()));
@@ -98,7 +125,8 @@ fn untouched_shaders(earlier: &[Rc<Syntax>], later: &[Rc<Syntax>]) -> Vec<String
     }
     let mut untouched = Vec::from_iter(&present);
     loop {
-        let is_reached = |it: &mut &Definition| touched.contains(&*it.name) || names_any(&it.form, &touched);
+        let is_reached =
+            |it: &mut &Definition| touched.contains(&*it.name) || names_any(&it.form, &touched);
         let reached = Vec::from_iter(untouched.extract_if(.., is_reached));
         if reached.is_empty() {
             let shaders = untouched.iter().filter(|it| it.namespace == Namespace::Shader);
@@ -109,5 +137,6 @@ fn untouched_shaders(earlier: &[Rc<Syntax>], later: &[Rc<Syntax>]) -> Vec<String
 }
 
 fn names_any(form: &Form, names: &BTreeSet<&str>) -> bool {
-    form.name().is_some_and(|name| names.contains(name)) || elements(form).iter().any(|it| names_any(it, names))
+    form.name().is_some_and(|name| names.contains(name))
+        || elements(form).iter().any(|it| names_any(it, names))
 }

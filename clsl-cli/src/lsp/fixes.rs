@@ -24,7 +24,9 @@ pub fn fixes(workspace: &mut Workspace, point: &Point, finding: &Finding) -> Vec
     let file = &point.syntax.file;
     let mut findings_in = |text: String| {
         workspace.set_unsaved(&file.path, Some(text.into()));
-        let build = workspace.compile(std::slice::from_ref(&point.origin), &point.request(Depth::Verdict)).ok()?;
+        let build = workspace
+            .compile(std::slice::from_ref(&point.origin), &point.request(Depth::Verdict))
+            .ok()?;
         Some(build.findings(build.library(&point.origin)?))
     };
     let alike = |findings: &[Finding]| findings.iter().filter(|it| it.code == finding.code).count();
@@ -47,7 +49,8 @@ fn replacement(range: Range<usize>, text: String) -> Fix {
 /// What follows words such as "Did you mean", "Use" and "Write".
 fn advised(point: &Point, finding: &Finding) -> Vec<Fix> {
     let (path, sentences) = (point.path(), finding.message.lines().next().unwrap_or_default());
-    let Some(target) = path.iter().find(|form| point.syntax.range(form) == finding.place.range) else {
+    let Some(target) = path.iter().find(|form| point.syntax.range(form) == finding.place.range)
+    else {
         return Vec::new();
     };
     let call = point.call().filter(|_| target.list().is_none());
@@ -55,12 +58,16 @@ fn advised(point: &Point, finding: &Finding) -> Vec<Fix> {
     for (at, _) in sentences.match_indices(' ') {
         let verb = sentences[..at].rsplit(' ').next().unwrap_or_default().to_lowercase();
         let is_advice = ["mean", "use", "write", "with", "or"].contains(&&*verb);
-        let Some((text, form)) = first_form(&sentences[at + 1..]).filter(|_| is_advice) else { continue };
+        let Some((text, form)) = first_form(&sentences[at + 1..]).filter(|_| is_advice) else {
+            continue;
+        };
         let fix = match (form.list(), call) {
             // Messages quote names in capitals, which tells them from words.
             (None, _) if text.starts_with(char::is_lowercase) || target.list().is_some() => None,
             (None, _) if sentences[at + 1 + text.len()..].starts_with(" and ") => None,
-            (None, _) if form.name().or(form.keyword()).is_none() => Some(replacement(finding.place.range.clone(), text.into())),
+            (None, _) if form.name().or(form.keyword()).is_none() => {
+                Some(replacement(finding.place.range.clone(), text.into()))
+            }
             (None, _) => Some(replacement(finding.place.range.clone(), text.to_lowercase())),
             (Some(_), Some(call)) if verb != "write" => filled(point, &form, call),
             (Some(_), _) => {
@@ -82,7 +89,8 @@ fn first_form(text: &str) -> Option<(&str, Form)> {
         depth += i32::from(character == '(') - i32::from(character == ')');
         character == ' ' && depth == 0
     };
-    let written = text[..text.find(is_end).unwrap_or(text.len())].trim_end_matches(['.', ',', '?', ':']);
+    let written =
+        text[..text.find(is_end).unwrap_or(text.len())].trim_end_matches(['.', ',', '?', ':']);
     let forms: [Form; 1] = read_text(written, LibraryId::ROOT, &mut |_| 0).ok()?.try_into().ok()?;
     Some((written, forms.into_iter().next()?))
 }
@@ -108,7 +116,9 @@ fn filled(point: &Point, pattern: &Form, call: &Form) -> Option<Fix> {
         match elements(form) {
             [] => form.name().and_then(argument).unwrap_or_else(|| form.to_string().to_lowercase()),
             [head, rest @ ..] => {
-                let rest = String::from_iter(rest.iter().map(|part| format!(" {}", print(part, argument))));
+                let rest = String::from_iter(
+                    rest.iter().map(|part| format!(" {}", print(part, argument))),
+                );
                 format!("({}{rest})", head.to_string().to_lowercase())
             }
         }
@@ -118,12 +128,14 @@ fn filled(point: &Point, pattern: &Form, call: &Form) -> Option<Fix> {
         let argument = arguments.get(names.iter().position(|known| *known == name)?)?;
         Some(point.syntax.text_of(argument.span).into())
     };
-    (names.len() == arguments.len()).then(|| replacement(point.syntax.range(call), print(pattern, &argument)))
+    (names.len() == arguments.len())
+        .then(|| replacement(point.syntax.range(call), print(pattern, &argument)))
 }
 
 fn for_reading(point: &Point, finding: &Finding) -> Vec<Fix> {
     let (range, written) = (finding.place.range.clone(), finding.place.text());
-    let fix = |title: &str, range, text: &str| Fix { title: title.into(), range, text: text.into() };
+    let fix =
+        |title: &str, range, text: &str| Fix { title: title.into(), range, text: text.into() };
     match written.chars().next().filter(|_| finding.code == "read") {
         Some(';') => {
             let marks = written.len() - written.trim_start_matches(';').len();
@@ -135,7 +147,14 @@ fn for_reading(point: &Point, finding: &Finding) -> Vec<Fix> {
             let places = point.syntax.missing_parentheses.chunk_by(|a, b| a == b);
             let close = |places: &[usize]| {
                 let (at, text) = (places[0], ")".repeat(places.len()));
-                fix(&format!("Put `{text}` at the end of line {}", point.syntax.file.position(at).0), at..at, &text)
+                fix(
+                    &format!(
+                        "Put `{text}` at the end of line {}",
+                        point.syntax.file.position(at).0
+                    ),
+                    at..at,
+                    &text,
+                )
             };
             places.map(close).collect()
         }
@@ -149,16 +168,24 @@ fn for_parameters(point: &Point, finding: &Finding) -> Vec<Fix> {
     let Some([_, _, options, parameters, ..]) = shader.map(elements) else { return Vec::new() };
     let (message, mut fixes) = (finding.message.to_lowercase(), Vec::new());
     for entry in elements(parameters).iter().filter(|_| message.contains(":read-write")) {
-        let access = elements(entry).last().filter(|it| matches!(it.keyword(), Some("READ" | "WRITE")));
+        let access =
+            elements(entry).last().filter(|it| matches!(it.keyword(), Some("READ" | "WRITE")));
         fixes.extend(access.map(|access| Fix {
-            title: format!("Declare `{}` `:read-write`", entry.head().unwrap_or_default().to_lowercase()),
+            title: format!(
+                "Declare `{}` `:read-write`",
+                entry.head().unwrap_or_default().to_lowercase()
+            ),
             ..replacement(point.syntax.range(access), ":read-write".into())
         }));
     }
     let option = message.split_once(":enable ").and_then(|(_, rest)| first_form(rest));
     if let (Some((features, _)), Some(last)) = (option, elements(options).last()) {
         let (end, text) = (point.syntax.range(last).end, format!(" :enable {features}"));
-        fixes.push(Fix { title: format!("Add the option `{}`", text.trim()), range: end..end, text });
+        fixes.push(Fix {
+            title: format!("Add the option `{}`", text.trim()),
+            range: end..end,
+            text,
+        });
     }
     fixes
 }
@@ -166,7 +193,8 @@ fn for_parameters(point: &Point, finding: &Finding) -> Vec<Fix> {
 /// A declaration in the innermost form around a warning that can have one.
 fn allowance(point: &Point, finding: &Finding) -> Option<Fix> {
     let path = point.path();
-    let around = path.iter().rev().filter(|form| point.syntax.range(form).end >= finding.place.range.end);
+    let around =
+        path.iter().rev().filter(|form| point.syntax.range(form).end >= finding.place.range.end);
     let first = around.filter(|_| finding.code.starts_with(':')).find_map(|form| {
         let body = match form.head()? {
             "LET" | "LET*" | "DOTIMES" => 2,

@@ -18,12 +18,15 @@ pub fn hover(workspace: &mut Workspace, point: &Point, mut markup: Markup) -> Op
         return None;
     }
     let referent = point.referent();
-    let is_variable = matches!(&referent, Some(Referent::Local(it)) if it.namespace == Namespace::Variable);
+    let is_variable =
+        matches!(&referent, Some(Referent::Local(it)) if it.namespace == Namespace::Variable);
     let subject = point.call().filter(|_| !is_variable).unwrap_or(form);
     let facts = facts(workspace, point, subject);
     match &referent {
         Some(Referent::Local(_)) if is_variable => markup.code(written),
-        Some(local @ Referent::Local(_)) => markup.code(&definitions::call(written, &local.parameters(syntax))),
+        Some(local @ Referent::Local(_)) => {
+            markup.code(&definitions::call(written, &local.parameters(syntax)))
+        }
         Some(Referent::Global(definition)) => markup.code(&definition.summary()),
         Some(Referent::BuiltIn(built_in)) => {
             markup.code(&built_in.usage());
@@ -32,7 +35,8 @@ pub fn hover(workspace: &mut Workspace, point: &Point, mut markup: Markup) -> Op
         None => {
             let name = written.to_lowercase();
             let warning = form.keyword().and_then(|_| manual::warning(&name));
-            let is_word = form.keyword().is_some() || name.starts_with('&') || is_in_declaration(point);
+            let is_word =
+                form.keyword().is_some() || name.starts_with('&') || is_in_declaration(point);
             let entry = warning.or_else(|| manual::word(&name).filter(|_| is_word));
             entry.iter().for_each(|entry| markup.markdown(entry));
         }
@@ -51,7 +55,8 @@ fn is_in_declaration(point: &Point) -> bool {
 
 /// A line for each way that `form` turns out, since each call of a function has types of its own.
 fn facts(workspace: &mut Workspace, point: &Point, form: &Form) -> Vec<String> {
-    let build = workspace.compile(std::slice::from_ref(&point.origin), &point.request(Depth::Facts));
+    let build =
+        workspace.compile(std::slice::from_ref(&point.origin), &point.request(Depth::Facts));
     let Some(library) = build.as_ref().ok().and_then(|build| build.library(&point.origin)) else {
         return Vec::new();
     };
@@ -62,8 +67,12 @@ fn facts(workspace: &mut Workspace, point: &Point, form: &Form) -> Vec<String> {
     };
     let line = |(ty, uniformity): &(String, Option<Uniformity>)| match uniformity {
         Some(Uniformity::Uniform) => format!("{ty}, uniform"),
-        Some(Uniformity::PerSubgroup) => format!("{ty}, not uniform: it may differ between subgroups"),
-        Some(Uniformity::Varying) => format!("{ty}, not uniform: it may differ between invocations"),
+        Some(Uniformity::PerSubgroup) => {
+            format!("{ty}, not uniform: it may differ between subgroups")
+        }
+        Some(Uniformity::Varying) => {
+            format!("{ty}, not uniform: it may differ between invocations")
+        }
         None => ty.clone(),
     };
     let mut lines = Vec::from_iter(outcomes.iter().filter(|it| !is_said_better(it)).map(line));

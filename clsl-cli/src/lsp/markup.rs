@@ -29,12 +29,17 @@ impl Markup {
     fn fenced(&mut self, language: &str, text: &str) {
         let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
         let fence = "`".repeat((longest + 1).max(3));
-        self.paragraphs.push(if self.is_markdown { format!("{fence}{language}\n{text}\n{fence}") } else { text.into() });
+        self.paragraphs.push(if self.is_markdown {
+            format!("{fence}{language}\n{text}\n{fence}")
+        } else {
+            text.into()
+        });
     }
 
     /// None if nothing was added.
     pub fn finish(self) -> Option<MarkupContent> {
         let kind = if self.is_markdown { MarkupKind::Markdown } else { MarkupKind::PlainText };
-        (!self.paragraphs.is_empty()).then(|| MarkupContent { kind, value: self.paragraphs.join("\n\n") })
+        (!self.paragraphs.is_empty())
+            .then(|| MarkupContent { kind, value: self.paragraphs.join("\n\n") })
     }
 }

@@ -30,18 +30,21 @@ pub fn serve() -> Result<bool> {
     let (connection, threads) = Connection::stdio();
     let (id, editor) = connection.initialize_start()?;
     connection.initialize_finish(id, abilities())?;
-    let formats = editor.pointer("/capabilities/textDocument/hover/contentFormat").and_then(Value::as_array);
-    let mut session = Session::new(formats.is_some_and(|formats| formats.contains(&json!("markdown"))));
+    let formats =
+        editor.pointer("/capabilities/textDocument/hover/contentFormat").and_then(Value::as_array);
+    let mut session =
+        Session::new(formats.is_some_and(|formats| formats.contains(&json!("markdown"))));
     let (mut is_shut_down, mut is_idle) = (false, false);
     loop {
         // Diagnostics wait for a lull, so that a burst of keystrokes is compiled once.
-        if connection.receiver.is_empty()
-            && !is_shut_down
-        {
+        if connection.receiver.is_empty() && !is_shut_down {
             match guarded(|| session.next_diagnostics(is_idle)) {
                 Some(None) => {}
                 outcome => {
-                    outcome.flatten().map(|it| connection.sender.send(publication(it))).transpose()?;
+                    outcome
+                        .flatten()
+                        .map(|it| connection.sender.send(publication(it)))
+                        .transpose()?;
                     continue;
                 }
             }
@@ -51,9 +54,14 @@ pub fn serve() -> Result<bool> {
         let reply = match message {
             Ok(Message::Notification(it)) if it.method == told::Exit::METHOD => break,
             Ok(Message::Notification(notification)) => take_in(&mut session, notification),
-            Ok(Message::Request(Request { id, .. })) if is_shut_down => {
-                Some(Response::new_err(id, ErrorCode::InvalidRequest as i32, "the server is shut down".into()).into())
-            }
+            Ok(Message::Request(Request { id, .. })) if is_shut_down => Some(
+                Response::new_err(
+                    id,
+                    ErrorCode::InvalidRequest as i32,
+                    "the server is shut down".into(),
+                )
+                .into(),
+            ),
             Ok(Message::Request(request)) if request.method == "shutdown" => {
                 is_shut_down = true;
                 Some(Response::new_ok(request.id, ()).into())
@@ -94,10 +102,14 @@ fn publication(diagnostics: lsp_types::PublishDiagnosticsParams) -> Message {
     Notification::new(told::PublishDiagnostics::METHOD.into(), diagnostics).into()
 }
 
-fn take_in(session: &mut Session, Notification { method, params }: Notification) -> Option<Message> {
+fn take_in(
+    session: &mut Session,
+    Notification { method, params }: Notification,
+) -> Option<Message> {
     match &*method {
         told::DidOpenTextDocument::METHOD => {
-            let document = from_value::<lsp_types::DidOpenTextDocumentParams>(params).ok()?.text_document;
+            let document =
+                from_value::<lsp_types::DidOpenTextDocumentParams>(params).ok()?.text_document;
             session.set_text(document.uri, document.version, document.text);
         }
         told::DidChangeTextDocument::METHOD => {
@@ -106,11 +118,18 @@ fn take_in(session: &mut Session, Notification { method, params }: Notification)
             session.set_text(document.uri, document.version, change.content_changes.pop()?.text);
         }
         told::DidCloseTextDocument::METHOD => {
-            let uri = from_value::<lsp_types::DidCloseTextDocumentParams>(params).ok()?.text_document.uri;
+            let uri =
+                from_value::<lsp_types::DidCloseTextDocumentParams>(params).ok()?.text_document.uri;
             session.close(&uri);
-            return Some(publication(lsp_types::PublishDiagnosticsParams::new(uri, Vec::new(), None)));
+            return Some(publication(lsp_types::PublishDiagnosticsParams::new(
+                uri,
+                Vec::new(),
+                None,
+            )));
         }
-        told::DidSaveTextDocument::METHOD | told::DidChangeWatchedFiles::METHOD => session.reconsider(),
+        told::DidSaveTextDocument::METHOD | told::DidChangeWatchedFiles::METHOD => {
+            session.reconsider()
+        }
         _ => {}
     }
     None
@@ -127,7 +146,10 @@ fn answer(session: &mut Session, request: Request) -> Response {
             Err(error) => refusal(ErrorCode::InvalidParams, error.to_string()),
             Ok(params) => match guarded(|| handle(session, params)) {
                 Some(result) => Response::new_ok(request.id.clone(), result),
-                None => refusal(ErrorCode::InternalError, "clsl failed on this. Its log has more".into()),
+                None => refusal(
+                    ErrorCode::InternalError,
+                    "clsl failed on this. Its log has more".into(),
+                ),
             },
         })
     }

@@ -25,14 +25,17 @@ pub enum Referent<'a> {
 pub fn libraries(workspace: &mut Workspace, file: &File) -> Vec<(Origin, Rc<Syntax>)> {
     let origins = workspace.origins(file).into_iter();
     let all = origins.filter_map(|origin| Some((workspace.syntax(&origin).ok()?, origin)));
-    all.filter(|(syntax, _)| syntax.file.path == file.path).map(|(syntax, origin)| (origin, syntax)).collect()
+    all.filter(|(syntax, _)| syntax.file.path == file.path)
+        .map(|(syntax, origin)| (origin, syntax))
+        .collect()
 }
 
 impl Point {
     /// None in a file of Rust, outside clsl's macro calls.
     pub fn new(workspace: &mut Workspace, file: &File, at: usize) -> Option<Point> {
         let holds = |(_, syntax): &(Origin, Rc<Syntax>)| {
-            syntax.kind != SyntaxKind::Include && (syntax.extent.start..=syntax.extent.end).contains(&at)
+            syntax.kind != SyntaxKind::Include
+                && (syntax.extent.start..=syntax.extent.end).contains(&at)
         };
         let (origin, syntax) = libraries(workspace, file).into_iter().find(holds)?;
         let known = definitions::visible(workspace, &origin, &syntax);
@@ -58,11 +61,15 @@ impl Point {
     pub fn referent(&self) -> Option<Referent<'_>> {
         let form = *self.path().last()?;
         let (name, range) = (form.name()?, self.syntax.range(form));
-        if let Some(local) = self.locals().into_iter().find(|local| std::ptr::eq(local.name, form)) {
+        if let Some(local) = self.locals().into_iter().find(|local| std::ptr::eq(local.name, form))
+        {
             return Some(Referent::Local(local));
         }
-        let is_here = |Place { file, range: own }: &Place| file.path == self.syntax.file.path && *own == range;
-        if let Some(definition) = self.known.iter().find(|it| it.name == name && is_here(&it.place)) {
+        let is_here = |Place { file, range: own }: &Place| {
+            file.path == self.syntax.file.path && *own == range
+        };
+        if let Some(definition) = self.known.iter().find(|it| it.name == name && is_here(&it.place))
+        {
             return Some(Referent::Global(definition));
         }
         let is_passed = matches!(self.path()[..], [.., list, _] if list.head() == Some("FUNCTION"));
@@ -74,27 +81,36 @@ impl Point {
     }
 
     pub fn look_up(&self, name: &str, namespace: Namespace) -> Option<Referent<'_>> {
-        let is_it = |local: &Local| local.is_visible && local.namespace == namespace && local.name.name() == Some(name);
+        let is_it = |local: &Local| {
+            local.is_visible && local.namespace == namespace && local.name.name() == Some(name)
+        };
         let global = || self.known.iter().find(|it| it.namespace == namespace && it.name == name);
         let built_in = || {
             let mut all = built_ins().into_iter().filter(|_| namespace == Namespace::Function);
             all.find(|it| it.name.eq_ignore_ascii_case(name))
         };
         let local = self.locals().into_iter().find(is_it).map(Referent::Local);
-        local.or_else(|| global().map(Referent::Global)).or_else(|| built_in().map(Referent::BuiltIn))
+        local
+            .or_else(|| global().map(Referent::Global))
+            .or_else(|| built_in().map(Referent::BuiltIn))
     }
 
     /// A request for no more shaders than can tell of the forms at the point.
     pub fn request(&self, depth: Depth) -> Request {
-        let shader = self.path().first().copied().filter(|form| form.head() == Some("DEFINE-SHADER"));
+        let shader =
+            self.path().first().copied().filter(|form| form.head() == Some("DEFINE-SHADER"));
         let name = shader.and_then(|shader| elements(shader).get(1)?.name());
-        Request { shaders: name.map_or(Shaders::All, |name| Shaders::Only(vec![name.into()])), depth }
+        Request {
+            shaders: name.map_or(Shaders::All, |name| Shaders::Only(vec![name.into()])),
+            depth,
+        }
     }
 
     /// The library that the path in `:use` at the point names.
     pub fn import(&self, workspace: &mut Workspace) -> Option<Rc<Syntax>> {
         let mut imports = workspace.imports(&self.origin, &self.syntax).into_iter();
-        let (_, import) = imports.find(|(place, _)| (place.range.start..=place.range.end).contains(&self.at))?;
+        let (_, import) =
+            imports.find(|(place, _)| (place.range.start..=place.range.end).contains(&self.at))?;
         workspace.syntax(&import.ok()?).ok()
     }
 }
@@ -112,7 +128,9 @@ impl Referent<'_> {
     /// Its docstring, which is plain text.
     pub fn docstring(&self) -> Option<&str> {
         match self {
-            Referent::Local(local) if local.namespace == Namespace::Function => elements(local.entry).get(2)?.string(),
+            Referent::Local(local) if local.namespace == Namespace::Function => {
+                elements(local.entry).get(2)?.string()
+            }
             Referent::Global(definition) => definition.doc(),
             _ => None,
         }

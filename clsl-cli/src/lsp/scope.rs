@@ -15,12 +15,25 @@ pub struct Local<'a> {
 }
 
 /// Those of the forms in `path`, which hold the byte `at`. Each comes before those that it hides.
-pub fn locals<'a>(syntax: &'a Syntax, path: &[&'a Form], at: usize, known: &[Definition]) -> Vec<Local<'a>> {
+pub fn locals<'a>(
+    syntax: &'a Syntax,
+    path: &[&'a Form],
+    at: usize,
+    known: &[Definition],
+) -> Vec<Local<'a>> {
     let (mut locals, mut guesses) = (Vec::new(), Vec::new());
     // The clauses of a `define_operator!` name its parameters.
-    for clause in syntax.forms.iter().filter(|form| matches!(form.head(), Some("&UNIFORM" | "&CONSTANT"))) {
-        let entries = elements(clause).iter().filter_map(|entry| Some((elements(entry).first()?, entry)));
-        locals.extend(entries.map(|(name, entry)| Local { name, namespace: Namespace::Variable, entry, is_visible: true }));
+    for clause in
+        syntax.forms.iter().filter(|form| matches!(form.head(), Some("&UNIFORM" | "&CONSTANT")))
+    {
+        let entries =
+            elements(clause).iter().filter_map(|entry| Some((elements(entry).first()?, entry)));
+        locals.extend(entries.map(|(name, entry)| Local {
+            name,
+            namespace: Namespace::Variable,
+            entry,
+            is_visible: true,
+        }));
     }
     for (depth, form) in path.iter().enumerate() {
         let parts = elements(form);
@@ -48,21 +61,30 @@ pub fn locals<'a>(syntax: &'a Syntax, path: &[&'a Form], at: usize, known: &[Def
             "LET" | "SYMBOL-MACROLET" => bind(list(1), variable, &|_| after(1)),
             "LET*" => bind(list(1), variable, &is_past),
             "DO" | "DO*" => bind(list(1), variable, &|_| true),
-            "DOTIMES" | "DOLIST" => bind(parts.get(1..2).unwrap_or_default(), variable, &|_| after(1)),
+            "DOTIMES" | "DOLIST" => {
+                bind(parts.get(1..2).unwrap_or_default(), variable, &|_| after(1))
+            }
             "MULTIPLE-VALUE-BIND" | "WITH-SLOTS" => bind(list(1), variable, &|_| after(2)),
             "FLET" | "MACROLET" => bind(list(1), Namespace::Function, &|_| after(1)),
             "LABELS" => bind(list(1), Namespace::Function, &|_| true),
             "LOOP" => {
-                let introduces = |pair: &&[Form]| matches!(pair[0].name(), Some("FOR" | "AS" | "WITH" | "INTO"));
-                parts.windows(2).filter(introduces).for_each(|pair| bind(&pair[1..], variable, &|_| true));
+                let introduces =
+                    |pair: &&[Form]| matches!(pair[0].name(), Some("FOR" | "AS" | "WITH" | "INTO"));
+                parts
+                    .windows(2)
+                    .filter(introduces)
+                    .for_each(|pair| bind(&pair[1..], variable, &|_| true));
             }
             "DEFMACRO" => add_nested(list(2), &mut locals),
             "DESTRUCTURING-BIND" => add_nested(list(1), &mut locals),
             // A macro with a body most likely binds some of the names in the lists before that.
             head => {
-                let count = known.iter().find(|it| it.name == head).and_then(Definition::before_body);
+                let count =
+                    known.iter().find(|it| it.name == head).and_then(Definition::before_body);
                 if let Some(count) = count.filter(|count| after(*count)) {
-                    parts[1..=count].iter().for_each(|part| add_nested(elements(part), &mut guesses));
+                    parts[1..=count]
+                        .iter()
+                        .for_each(|part| add_nested(elements(part), &mut guesses));
                 }
             }
         }
@@ -74,13 +96,20 @@ pub fn locals<'a>(syntax: &'a Syntax, path: &[&'a Form], at: usize, known: &[Def
 }
 
 fn is_name(form: &Form) -> bool {
-    form.name().is_some_and(|name| name.contains(char::is_alphabetic) && !name.starts_with('&') && name != "NIL")
+    form.name().is_some_and(|name| {
+        name.contains(char::is_alphabetic) && !name.starts_with('&') && name != "NIL"
+    })
 }
 
 fn add_nested<'a>(entries: &'a [Form], locals: &mut Vec<Local<'a>>) {
     for entry in entries {
         if is_name(entry) {
-            locals.push(Local { name: entry, namespace: Namespace::Variable, entry, is_visible: true });
+            locals.push(Local {
+                name: entry,
+                namespace: Namespace::Variable,
+                entry,
+                is_visible: true,
+            });
         }
         add_nested(elements(entry), locals);
     }

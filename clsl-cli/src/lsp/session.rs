@@ -34,7 +34,12 @@ struct Document {
 
 impl Session {
     pub fn new(shows_markdown: bool) -> Session {
-        Session { workspace: sources::workspace(), documents: BTreeMap::new(), shows_markdown, shipped: None }
+        Session {
+            workspace: sources::workspace(),
+            documents: BTreeMap::new(),
+            shows_markdown,
+            shipped: None,
+        }
     }
 
     pub fn set_text(&mut self, uri: lsp::Uri, version: i32, text: String) {
@@ -42,7 +47,8 @@ impl Session {
         self.workspace.set_unsaved(&path, Some(text.into()));
         let diagnosis = self.documents.remove(&path).and_then(|document| document.diagnosis);
         let (read, is_edited, is_unsettled) = (Snapshot::default(), true, false);
-        self.documents.insert(path, Document { uri, version, diagnosis, read, is_edited, is_unsettled });
+        self.documents
+            .insert(path, Document { uri, version, diagnosis, read, is_edited, is_unsettled });
     }
 
     pub fn close(&mut self, uri: &lsp::Uri) {
@@ -64,34 +70,48 @@ impl Session {
         let mut is_stale = |document: &Document| {
             is_idle && (document.is_unsettled || workspace.has_changed(&document.read))
         };
-        let path = edited.or_else(|| documents.iter().find(|(_, document)| is_stale(document)))?.0.clone();
+        let path =
+            edited.or_else(|| documents.iter().find(|(_, document)| is_stale(document)))?.0.clone();
         let document = self.documents.get_mut(&path)?;
         // If the compiler panics on it, it is not tried again until it changes.
         let earlier = document.diagnosis.take().filter(|_| document.is_edited);
         (document.is_edited, document.is_unsettled, document.read) = Default::default();
         self.workspace.snapshot();
         let file = self.workspace.file(&path);
-        let diagnosis = file.as_ref().ok().map(|file| Diagnosis::new(&mut self.workspace, file, earlier.as_ref()));
+        let diagnosis = file
+            .as_ref()
+            .ok()
+            .map(|file| Diagnosis::new(&mut self.workspace, file, earlier.as_ref()));
         let findings = diagnosis.iter().flat_map(|diagnosis| &diagnosis.findings);
         let mut diagnostics = Vec::from_iter(findings.map(|finding| self.diagnostic(finding)));
-        diagnostics.extend(file.err().map(|why| lsp::Diagnostic::new_simple(lsp::Range::default(), why)));
+        diagnostics
+            .extend(file.err().map(|why| lsp::Diagnostic::new_simple(lsp::Range::default(), why)));
         let document = self.documents.get_mut(&path)?;
         document.is_unsettled = diagnosis.as_ref().is_some_and(|diagnosis| !diagnosis.is_whole);
         (document.read, document.diagnosis) = (self.workspace.snapshot(), diagnosis);
-        Some(lsp::PublishDiagnosticsParams::new(document.uri.clone(), diagnostics, Some(document.version)))
+        Some(lsp::PublishDiagnosticsParams::new(
+            document.uri.clone(),
+            diagnostics,
+            Some(document.version),
+        ))
     }
 
     fn diagnostic(&mut self, finding: &Finding) -> lsp::Diagnostic {
         let (mut message, mut related) = (finding.message.clone(), Vec::new());
         for (place, note) in &finding.notes {
             match place.as_ref().and_then(|place| self.location(place)) {
-                Some(location) => related.push(lsp::DiagnosticRelatedInformation { location, message: note.clone() }),
+                Some(location) => related
+                    .push(lsp::DiagnosticRelatedInformation { location, message: note.clone() }),
                 None => message.extend(["\n", note]),
             }
         }
         lsp::Diagnostic {
             range: text::range(&finding.place.file, &finding.place.range),
-            severity: Some(if finding.is_error { lsp::DiagnosticSeverity::ERROR } else { lsp::DiagnosticSeverity::WARNING }),
+            severity: Some(if finding.is_error {
+                lsp::DiagnosticSeverity::ERROR
+            } else {
+                lsp::DiagnosticSeverity::WARNING
+            }),
             code: Some(lsp::NumberOrString::String(finding.code.clone())),
             source: Some("clsl".into()),
             message,
@@ -138,10 +158,15 @@ impl Session {
         hover::hover(&mut self.workspace, &point, Markup::new(self.shows_markdown))
     }
 
-    pub fn definition(&mut self, params: lsp::GotoDefinitionParams) -> Option<lsp::GotoDefinitionResponse> {
+    pub fn definition(
+        &mut self,
+        params: lsp::GotoDefinitionParams,
+    ) -> Option<lsp::GotoDefinitionResponse> {
         let point = self.point(&params.text_document_position_params)?;
         let place = match (point.import(&mut self.workspace), point.referent()) {
-            (Some(import), _) => Place { file: import.file.clone(), range: import.extent.start..import.extent.start },
+            (Some(import), _) => {
+                Place { file: import.file.clone(), range: import.extent.start..import.extent.start }
+            }
             (_, Some(Referent::Local(local))) => point.syntax.place(local.name.span),
             (_, Some(Referent::Global(definition))) => definition.place.clone(),
             _ => return None,
@@ -159,14 +184,23 @@ impl Session {
     }
 
     /// A document that cannot be read is left as it is, and its diagnostics say why.
-    pub fn formatting(&mut self, params: lsp::DocumentFormattingParams) -> Option<Vec<lsp::TextEdit>> {
+    pub fn formatting(
+        &mut self,
+        params: lsp::DocumentFormattingParams,
+    ) -> Option<Vec<lsp::TextEdit>> {
         let file = self.file(&params.text_document)?;
-        let edit = |(line, new): (usize, String)| lsp::TextEdit::new(text::range(&file, &file.line(line)), new);
+        let edit = |(line, new): (usize, String)| {
+            lsp::TextEdit::new(text::range(&file, &file.line(line)), new)
+        };
         Some(format::changes(&mut self.workspace, &file).ok()?.into_iter().map(edit).collect())
     }
 
-    pub fn code_actions(&mut self, params: lsp::CodeActionParams) -> Option<lsp::CodeActionResponse> {
-        let (file, lines) = (self.file(&params.text_document)?, params.range.start.line..=params.range.end.line);
+    pub fn code_actions(
+        &mut self,
+        params: lsp::CodeActionParams,
+    ) -> Option<lsp::CodeActionResponse> {
+        let (file, lines) =
+            (self.file(&params.text_document)?, params.range.start.line..=params.range.end.line);
         let document = self.documents.get(&file.path)?;
         let findings = match &document.diagnosis {
             Some(diagnosis) if !document.is_edited => diagnosis.findings.clone(),
@@ -175,17 +209,24 @@ impl Session {
         let mut actions = Vec::new();
         for finding in findings {
             let diagnostic = self.diagnostic(&finding);
-            if diagnostic.range.start.line > *lines.end() || diagnostic.range.end.line < *lines.start() {
+            if diagnostic.range.start.line > *lines.end()
+                || diagnostic.range.end.line < *lines.start()
+            {
                 continue;
             }
-            let Some(point) = Point::new(&mut self.workspace, &file, finding.place.range.start) else { continue };
+            let Some(point) = Point::new(&mut self.workspace, &file, finding.place.range.start)
+            else {
+                continue;
+            };
             for fix in fixes::fixes(&mut self.workspace, &point, &finding) {
                 let edits = vec![lsp::TextEdit::new(text::range(&file, &fix.range), fix.text)];
                 actions.push(lsp::CodeActionOrCommand::CodeAction(lsp::CodeAction {
                     title: fix.title,
                     kind: Some(lsp::CodeActionKind::QUICKFIX),
                     diagnostics: Some(vec![diagnostic.clone()]),
-                    edit: Some(lsp::WorkspaceEdit::new([(params.text_document.uri.clone(), edits)].into())),
+                    edit: Some(lsp::WorkspaceEdit::new(
+                        [(params.text_document.uri.clone(), edits)].into(),
+                    )),
                     ..lsp::CodeAction::default()
                 }));
             }

@@ -3,7 +3,9 @@
 use super::markup::Markup;
 use super::point::{Point, Referent};
 use crate::definitions::{self, Namespace, elements};
-use lsp_types::{Documentation, ParameterInformation, ParameterLabel, SignatureHelp, SignatureInformation};
+use lsp_types::{
+    Documentation, ParameterInformation, ParameterLabel, SignatureHelp, SignatureInformation,
+};
 
 pub fn signature(point: &Point, mut markup: Markup) -> Option<SignatureHelp> {
     let (syntax, at) = (&point.syntax, point.at);
@@ -35,7 +37,11 @@ pub fn signature(point: &Point, mut markup: Markup) -> Option<SignatureHelp> {
         parameters: Some(labels.collect()),
         active_parameter: active,
     };
-    Some(SignatureHelp { signatures: vec![signature], active_signature: Some(0), active_parameter: active })
+    Some(SignatureHelp {
+        signatures: vec![signature],
+        active_signature: Some(0),
+        active_parameter: active,
+    })
 }
 
 /// Which of `parameters` takes the argument at `index`, which may be `key` or its value.
@@ -44,10 +50,22 @@ fn active(parameters: &[String], index: usize, key: Option<&str>) -> Option<usiz
         let word = parameter.trim_start_matches(['[', '(', ':']).split([' ', ')']).next();
         key.zip(word).is_some_and(|(key, word)| word.eq_ignore_ascii_case(key))
     };
-    let is_marker = |index: usize, markers: &[&str]| markers.iter().any(|it| parameters[index].eq_ignore_ascii_case(it));
-    let first_key = (0..parameters.len()).find(|at| is_marker(*at, &["&key"]) || parameters[*at].starts_with("[:"));
-    let keyed = first_key.and_then(|first| (first..parameters.len()).find(|at| has_key(&parameters[*at])));
-    let takes_the_rest = |at: usize| parameters[at].ends_with("...") || at > 0 && is_marker(at - 1, &["&rest", "&body"]);
-    let positional = (0..first_key.unwrap_or(parameters.len())).filter(|at| !parameters[*at].starts_with('&'));
-    keyed.or_else(|| positional.enumerate().find(|(place, at)| *place == index || takes_the_rest(*at)).map(|it| it.1))
+    let is_marker = |index: usize, markers: &[&str]| {
+        markers.iter().any(|it| parameters[index].eq_ignore_ascii_case(it))
+    };
+    let first_key = (0..parameters.len())
+        .find(|at| is_marker(*at, &["&key"]) || parameters[*at].starts_with("[:"));
+    let keyed =
+        first_key.and_then(|first| (first..parameters.len()).find(|at| has_key(&parameters[*at])));
+    let takes_the_rest = |at: usize| {
+        parameters[at].ends_with("...") || at > 0 && is_marker(at - 1, &["&rest", "&body"])
+    };
+    let positional =
+        (0..first_key.unwrap_or(parameters.len())).filter(|at| !parameters[*at].starts_with('&'));
+    keyed.or_else(|| {
+        positional
+            .enumerate()
+            .find(|(place, at)| *place == index || takes_the_rest(*at))
+            .map(|it| it.1)
+    })
 }

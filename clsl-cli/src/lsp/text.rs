@@ -5,7 +5,8 @@ use lsp_types::{Location, Position, Range, Uri};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use std::path::{Path, PathBuf};
 
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b':').remove(b'.').remove(b'-').remove(b'_');
+const ESCAPED: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b':').remove(b'.').remove(b'-').remove(b'_');
 
 /// The protocol counts a line's characters as UTF-16 does.
 pub fn position(file: &File, at: usize) -> Position {
@@ -20,7 +21,10 @@ pub fn offset(file: &File, position: Position) -> usize {
         units += character.len_utf16();
         units > position.character as usize
     };
-    file.text[line.clone()].char_indices().find(is_reached).map_or(line.end, |(at, _)| line.start + at)
+    file.text[line.clone()]
+        .char_indices()
+        .find(is_reached)
+        .map_or(line.end, |(at, _)| line.start + at)
 }
 
 pub fn range(file: &File, bytes: &std::ops::Range<usize>) -> Range {
@@ -46,6 +50,8 @@ pub fn path(uri: &Uri) -> PathBuf {
 
 pub fn uri(path: &Path) -> Option<Uri> {
     let path = path.to_str()?.replace(std::path::MAIN_SEPARATOR, "/");
-    let path = path.strip_prefix("//").map_or_else(|| format!("/{}", path.trim_start_matches('/')), String::from);
+    let path = path
+        .strip_prefix("//")
+        .map_or_else(|| format!("/{}", path.trim_start_matches('/')), String::from);
     format!("file://{}", utf8_percent_encode(&path, ESCAPED)).parse().ok()
 }

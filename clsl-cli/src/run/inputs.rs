@@ -34,7 +34,8 @@ pub fn ends_with(path: &Path, extension: &str) -> bool {
 
 /// Reads `2x3` or `2,3`.
 pub fn lengths(text: &str) -> Result<Vec<usize>> {
-    let length = |part: &str| part.trim().parse().with_context(|| format!("`{part}` is not a count"));
+    let length =
+        |part: &str| part.trim().parse().with_context(|| format!("`{part}` is not a count"));
     text.split(['x', 'X', ',']).map(length).collect()
 }
 
@@ -52,10 +53,12 @@ impl Inputs {
 
     fn add(&mut self, shader: &Compiled, parameter: &Parameter, value: Option<&str>) -> Result<()> {
         let name = parameter.name.text.to_lowercase();
-        let needed = |example| value.with_context(|| format!("it has no value. Give {name}={example}"));
+        let needed =
+            |example| value.with_context(|| format!("it has no value. Give {name}={example}"));
         let (table, format, access) = match &parameter.kind {
             ParameterKind::Plain { ty, offset } => {
-                self.uniforms.push((*offset as usize, single(needed("VALUE")?, &shader.layout(ty))?));
+                self.uniforms
+                    .push((*offset as usize, single(needed("VALUE")?, &shader.layout(ty))?));
                 return Ok(());
             }
             ParameterKind::Constant(scalar) => {
@@ -65,8 +68,13 @@ impl Inputs {
             ParameterKind::Buffer { element, access } => {
                 let element = shader.layout(element);
                 let table = match shader.code.program.bindings[self.memories.len()].resource {
-                    Resource::Buffer { length: Some(length), .. } if value.is_none() && *access != Access::Read => {
-                        Table::zeros(&element, Vec::from_iter((length > 1).then_some(length as usize)))?
+                    Resource::Buffer { length: Some(length), .. }
+                        if value.is_none() && *access != Access::Read =>
+                    {
+                        Table::zeros(
+                            &element,
+                            Vec::from_iter((length > 1).then_some(length as usize)),
+                        )?
                     }
                     _ => table(needed("1,2,3, =@FILE.npy or =zeros:LENGTH")?, &element)?,
                 };
@@ -80,7 +88,10 @@ impl Inputs {
                     table.shape.reverse();
                 }
                 let shape = shape_text(&table.shape);
-                ensure!(table.shape.len() == *dimensions as usize, "it has {dimensions} axes, but is given {shape} texels");
+                ensure!(
+                    table.shape.len() == *dimensions as usize,
+                    "it has {dimensions} axes, but is given {shape} texels"
+                );
                 (table, Some(*format), access)
             }
             ParameterKind::Texture | ParameterKind::VertexInput { .. } | ParameterKind::Unknown => {
@@ -105,7 +116,10 @@ fn table(value: &str, element: &Layout) -> Result<Table> {
         return Table::zeros(element, lengths(shape)?);
     }
     let Some(path) = value.strip_prefix('@').map(Path::new) else {
-        ensure!(!Path::new(value).is_file() || Given::parse(value).is_ok(), "to read the file, write @{value}");
+        ensure!(
+            !Path::new(value).is_file() || Given::parse(value).is_ok(),
+            "to read the file, write @{value}"
+        );
         return Given::parse(value)?.to_table(element);
     };
     let table = load(path, element).and_then(|given| given.to_table(element));

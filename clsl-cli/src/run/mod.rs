@@ -81,10 +81,15 @@ pub fn run(options: &Options) -> Result<bool> {
             save(table, path.as_ref()).with_context(|| format!("cannot write {path}"))?;
         }
     }
-    for (name, table) in outputs.iter().filter(|(name, _)| value_of(&options.output, name).is_none()) {
+    for (name, table) in
+        outputs.iter().filter(|(name, _)| value_of(&options.output, name).is_none())
+    {
         writeln!(std::io::stdout(), "{name} = {}", table.text())?;
         if table.is_abridged() {
-            anstream::eprintln!("`{name}` is {}. To have it all, add -o {name}=FILE.npy", shape_text(&table.shape));
+            anstream::eprintln!(
+                "`{name}` is {}. To have it all, add -o {name}=FILE.npy",
+                shape_text(&table.shape)
+            );
         }
     }
     let too = if is_checked_too { ", and on the checked device" } else { "" };
@@ -94,31 +99,51 @@ pub fn run(options: &Options) -> Result<bool> {
 
 fn find<'a>(all: &'a [Compiled<'a>], options: &Options) -> Result<&'a Compiled<'a>> {
     let (name, file) = (&options.shader, options.file.display());
-    let found = Vec::from_iter(all.iter().filter(|it| is_same(it.name(), name) || is_same(&it.path(), name)));
+    let found = Vec::from_iter(
+        all.iter().filter(|it| is_same(it.name(), name) || is_same(&it.path(), name)),
+    );
     match found[..] {
         [shader] if shader.shader.stage == Stage::Compute => Ok(shader),
         [_] => bail!("`{name}` is not a compute shader, so it is drawn from Rust and not run"),
         [] if all.is_empty() => bail!("{file} defines no shader"),
-        [] => bail!("{file} has no shader `{name}`. It has {}", Vec::from_iter(all.iter().map(Compiled::name)).join(", ")),
-        _ => bail!("{file} has several shaders `{name}`: {}", Vec::from_iter(found.iter().map(|it| it.path())).join(", ")),
+        [] => bail!(
+            "{file} has no shader `{name}`. It has {}",
+            Vec::from_iter(all.iter().map(Compiled::name)).join(", ")
+        ),
+        _ => bail!(
+            "{file} has several shaders `{name}`: {}",
+            Vec::from_iter(found.iter().map(|it| it.path())).join(", ")
+        ),
     }
 }
 
 impl<'a> Job<'a> {
     /// It refuses all that it can, before any time is spent on a device.
     fn new(shader: &'a Compiled, options: &'a Options) -> Result<Job<'a>> {
-        let names = Vec::from_iter(shader.shader.parameters.iter().map(|it| it.name.text.to_lowercase()));
+        let names =
+            Vec::from_iter(shader.shader.parameters.iter().map(|it| it.name.text.to_lowercase()));
         shaders::check_names(&options.values, &names, "the shader's parameters")?;
         let inputs = Inputs::new(shader, &options.values)?;
         let written = || inputs.memories.iter().filter(|memory| memory.is_written);
-        shaders::check_names(&options.output, &Vec::from_iter(written().map(|it| it.name.clone())), "the shader's outputs")?;
+        shaders::check_names(
+            &options.output,
+            &Vec::from_iter(written().map(|it| it.name.clone())),
+            "the shader's outputs",
+        )?;
         for (index, Setting { value, .. }) in options.output.iter().enumerate() {
-            ensure!(options.output[..index].iter().all(|it| it.value != *value), "two outputs would be saved as {value}");
+            ensure!(
+                options.output[..index].iter().all(|it| it.value != *value),
+                "two outputs would be saved as {value}"
+            );
         }
         for Memory { name, table, .. } in written() {
             match value_of(&options.output, name).map(Path::new) {
-                Some(path) if ends_with(path, "png") => drop(png::frame(table).with_context(|| format!("`{name}`"))?),
-                Some(path) => ensure!(ends_with(path, "npy"), "{} must end with .npy or .png", path.display()),
+                Some(path) if ends_with(path, "png") => {
+                    drop(png::frame(table).with_context(|| format!("`{name}`"))?)
+                }
+                Some(path) => {
+                    ensure!(ends_with(path, "npy"), "{} must end with .npy or .png", path.display())
+                }
                 None => {}
             }
         }
@@ -134,31 +159,46 @@ impl<'a> Job<'a> {
             _ => ("--covering", self.covering),
         };
         let axes = size.iter().rposition(|count| *count != 1).unwrap_or(0) + 1;
-        format!("`{}` with {kind} {}", self.shader.name(), shape_text(&size[..axes]).replace(' ', ""))
+        format!(
+            "`{}` with {kind} {}",
+            self.shader.name(),
+            shape_text(&size[..axes]).replace(' ', "")
+        )
     }
 
     /// What the shader prints there is shown only with a fault, since the next run prints it again.
     fn check(&self) -> Result<()> {
         let (device, printed) = (Device::checked()?, Arc::new(Mutex::new(String::new())));
         let sink = printed.clone();
-        device.set_format_sink(move |text| sink.lock().expect("nothing panics with it").push_str(text));
+        device.set_format_sink(move |text| {
+            sink.lock().expect("nothing panics with it").push_str(text)
+        });
         let outcome = self.run_on(&device);
         if outcome.is_err() {
             write!(std::io::stdout(), "{}", printed.lock().expect("nothing panics with it"))?;
         }
-        outcome.map(drop).context("on the checked device")
+        outcome.map(drop).with_context(|| format!("{} on the checked device", self.size_text()))
     }
 
     /// Gives each buffer and image that the shader can write.
     fn run_on(&self, device: &Device) -> Result<Vec<(String, Table)>> {
         let upload = |Memory { table, format, .. }: &Memory| match format {
-            Some(format) => Untyped::image(device, &table.bytes, *format, &Vec::from_iter(table.shape.iter().rev().copied())),
+            Some(format) => Untyped::image(
+                device,
+                &table.bytes,
+                *format,
+                &Vec::from_iter(table.shape.iter().rev().copied()),
+            ),
             None => Untyped::buffer(device, &table.bytes, table.element.size()),
         };
-        let held: Vec<Untyped> = self.inputs.memories.iter().map(upload).collect::<clsl::Result<_>>()?;
+        let held: Vec<Untyped> =
+            self.inputs.memories.iter().map(upload).collect::<clsl::Result<_>>()?;
         let mut arguments = Arguments::default();
         held.iter().for_each(|memory| arguments.untyped(memory));
-        self.inputs.uniforms.iter().for_each(|(offset, bytes)| arguments.uniform_bytes(*offset, bytes));
+        self.inputs
+            .uniforms
+            .iter()
+            .for_each(|(offset, bytes)| arguments.uniform_bytes(*offset, bytes));
         self.inputs.constants.iter().for_each(|bits| arguments.constant(*bits));
         let (program, arguments) = (&Arc::new(self.shader.code.program.clone()), &arguments);
         // SAFETY: clsl's compiler has just made the program, and each binding has memory of its own.
@@ -170,9 +210,17 @@ impl<'a> Job<'a> {
             }
         }?;
         device.finish()?;
-        let written = self.inputs.memories.iter().zip(&held).filter(|(memory, _)| memory.is_written);
+        let written =
+            self.inputs.memories.iter().zip(&held).filter(|(memory, _)| memory.is_written);
         let read = |(Memory { name, table, .. }, held): (&Memory, &Untyped)| {
-            Ok((name.clone(), Table { element: table.element.clone(), shape: table.shape.clone(), bytes: held.read()? }))
+            Ok((
+                name.clone(),
+                Table {
+                    element: table.element.clone(),
+                    shape: table.shape.clone(),
+                    bytes: held.read()?,
+                },
+            ))
         };
         written.map(read).collect()
     }
@@ -185,10 +233,13 @@ fn extent_of(Memory { table, format, .. }: &Memory) -> [usize; 3] {
 }
 
 fn save(table: &Table, path: &Path) -> Result<()> {
-    let (file, clamped) = if ends_with(path, "png") { png::write(table)? } else { (npy::write(table)?, 0) };
+    let (file, clamped) =
+        if ends_with(path, "png") { png::write(table)? } else { (npy::write(table)?, 0) };
     if clamped > 0 {
         let (numbers, path) = (sources::counted(clamped, "number"), path.display());
-        anstream::eprintln!("warning: {path} holds {numbers} clamped to a picture's range. A .npy would keep them");
+        anstream::eprintln!(
+            "warning: {path} holds {numbers} clamped to a picture's range. A .npy would keep them"
+        );
     }
     Ok(std::fs::write(path, file)?)
 }

@@ -19,7 +19,10 @@ struct Slot {
 const MOST_SLOTS: usize = 1 << 24;
 
 pub fn read(file: Vec<u8>) -> Result<Given> {
-    ensure!(!file.starts_with(b"PK"), "it is an archive, as from numpy.savez. Save one array with numpy.save");
+    ensure!(
+        !file.starts_with(b"PK"),
+        "it is an archive, as from numpy.savez. Save one array with numpy.save"
+    );
     let mut data = &file[..];
     let header = NpyHeader::from_reader(&mut data).context("it is no .npy file")?;
     let (start, dtype) = (file.len() - data.len(), header.dtype());
@@ -28,15 +31,22 @@ pub fn read(file: Vec<u8>) -> Result<Given> {
     add_slots(&dtype, &mut size, &mut slots)?;
     let records = product(&shape)?;
     let wanted = product(&[records, size])?;
-    ensure!(data.len() == wanted, "its header promises {wanted} bytes of data, but it has {}", data.len());
-    let fields = if let DType::Record(fields) = &dtype { Some(field_counts(fields)?) } else { None };
-    let (scalar, count) = (slots.first().filter(|_| fields.is_none()).map(|it| it.scalar), records * slots.len());
+    ensure!(
+        data.len() == wanted,
+        "its header promises {wanted} bytes of data, but it has {}",
+        data.len()
+    );
+    let fields =
+        if let DType::Record(fields) = &dtype { Some(field_counts(fields)?) } else { None };
+    let (scalar, count) =
+        (slots.first().filter(|_| fields.is_none()).map(|it| it.scalar), records * slots.len());
     let by_columns = (header.order() == Order::Fortran).then(|| shape.clone());
     let number = move |index: usize| {
         let (record, slot) = (index / slots.len(), &slots[index % slots.len()]);
         let record = by_columns.as_ref().map_or(record, |shape| transposed(record, shape));
         let bits = bits_of(&file[start + record * size + slot.offset..][..slot.size]);
-        let bits = if slot.is_big_endian { bits.swap_bytes() >> (64 - 8 * slot.size) } else { bits };
+        let bits =
+            if slot.is_big_endian { bits.swap_bytes() >> (64 - 8 * slot.size) } else { bits };
         Number::of_bits(bits, slot.scalar)
     };
     Ok(Given { shape, count, number: Box::new(number), scalar, fields })
@@ -64,16 +74,21 @@ fn field_counts(fields: &[npyz::Field]) -> Result<Vec<(String, usize)>> {
 /// Adds the numbers of a `dtype` that starts at `offset`, and moves that past it.
 fn add_slots(dtype: &DType, offset: &mut usize, slots: &mut Vec<Slot>) -> Result<()> {
     let ty = match dtype {
-        DType::Record(fields) => return fields.iter().try_for_each(|it| add_slots(&it.dtype, offset, slots)),
+        DType::Record(fields) => {
+            return fields.iter().try_for_each(|it| add_slots(&it.dtype, offset, slots));
+        }
         DType::Array(length, element) => {
-            let is_small = dtype.num_bytes().is_some_and(|bytes| bytes.max(*length as usize) <= MOST_SLOTS);
+            let is_small =
+                dtype.num_bytes().is_some_and(|bytes| bytes.max(*length as usize) <= MOST_SLOTS);
             ensure!(is_small, "its records are too large");
             return (0..*length).try_for_each(|_| add_slots(element, offset, slots));
         }
         DType::Plain(ty) => ty,
     };
     let size = ty.num_bytes().unwrap_or(0);
-    let is_it = |scalar: &Scalar| letter(*scalar) == ty.type_char().to_str() && scalar.size() as usize == size;
+    let is_it = |scalar: &Scalar| {
+        letter(*scalar) == ty.type_char().to_str() && scalar.size() as usize == size
+    };
     let scalar = match (ty.type_char(), Scalar::ALL[1..].iter().copied().find(is_it)) {
         // The padding in an aligned record.
         (TypeChar::RawData, _) => None,
@@ -105,7 +120,10 @@ fn dtype(layout: &Layout) -> DType {
         }
         Layout::Array(element, length) => DType::Array(*length as u64, dtype(element).into()),
         Layout::Struct { fields, .. } => DType::Record(
-            fields.iter().map(|it| npyz::Field { name: it.name.clone(), dtype: dtype(&it.layout) }).collect(),
+            fields
+                .iter()
+                .map(|it| npyz::Field { name: it.name.clone(), dtype: dtype(&it.layout) })
+                .collect(),
         ),
     }
 }

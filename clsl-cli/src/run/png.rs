@@ -9,7 +9,8 @@ use image::{ExtendedColorType, ImageEncoder, ImageFormat};
 
 /// A picture as rows of `element`, which is one number, three or four.
 pub fn read(file: &[u8], element: &Layout) -> Result<Given> {
-    let picture = image::load_from_memory_with_format(file, ImageFormat::Png).context("it is no PNG")?;
+    let picture =
+        image::load_from_memory_with_format(file, ImageFormat::Png).context("it is no PNG")?;
     let (axes, inner) = element.axes();
     let (channels, scalar) = match (&axes[..], inner) {
         ([], Layout::Scalar(scalar)) => (picture.to_luma16().into_raw(), *scalar),
@@ -17,7 +18,8 @@ pub fn read(file: &[u8], element: &Layout) -> Result<Given> {
         ([4], Layout::Scalar(scalar)) => (picture.to_rgba16().into_raw(), *scalar),
         _ => bail!("a picture has 1, 3 or 4 numbers at each point, but an element is {element}"),
     };
-    let shape = [picture.height() as usize, picture.width() as usize].into_iter().chain(axes).collect();
+    let shape =
+        [picture.height() as usize, picture.width() as usize].into_iter().chain(axes).collect();
     let count = channels.len();
     let number = move |index: usize| match f64::from(channels[index]) / f64::from(u16::MAX) {
         level if scalar.is_float() => Number::Float(level),
@@ -31,7 +33,9 @@ pub fn frame(table: &Table) -> Result<(u32, u32, ExtendedColorType)> {
     let (axes, inner) = table.element.axes();
     let shape = [&table.shape[..], &axes].concat();
     let (height, width, colour) = match (&shape[..], inner) {
-        (&[height, width], Layout::Scalar(_)) if axes.is_empty() => (height, width, ExtendedColorType::L8),
+        (&[height, width], Layout::Scalar(_)) if axes.is_empty() => {
+            (height, width, ExtendedColorType::L8)
+        }
         (&[height, width, 3], Layout::Scalar(_)) => (height, width, ExtendedColorType::Rgb8),
         (&[height, width, 4], Layout::Scalar(_)) => (height, width, ExtendedColorType::Rgba8),
         _ => bail!(

@@ -31,7 +31,11 @@ pub struct Table {
 
 /// Like `3 x 4`.
 pub fn shape_text(shape: &[usize]) -> String {
-    if shape.is_empty() { "1".into() } else { Vec::from_iter(shape.iter().map(usize::to_string)).join(" x ") }
+    if shape.is_empty() {
+        "1".into()
+    } else {
+        Vec::from_iter(shape.iter().map(usize::to_string)).join(" x ")
+    }
 }
 
 pub fn product(shape: &[usize]) -> Result<usize> {
@@ -62,7 +66,10 @@ impl Given {
                 ensure!(depth > 0, "a `]` closes nothing");
                 let count = counts.pop();
                 shape.resize(shape.len().max(depth), None);
-                ensure!(shape[depth - 1].is_none_or(|_| shape[depth - 1] == count), "its rows differ in length");
+                ensure!(
+                    shape[depth - 1].is_none_or(|_| shape[depth - 1] == count),
+                    "its rows differ in length"
+                );
                 shape[depth - 1] = count;
                 continue;
             }
@@ -70,15 +77,27 @@ impl Given {
             if word == "[" {
                 counts.push(0);
             } else {
-                ensure!(*depth_of_numbers.get_or_insert(depth) == depth, "its rows differ in depth");
+                ensure!(
+                    *depth_of_numbers.get_or_insert(depth) == depth,
+                    "its rows differ in depth"
+                );
                 numbers.push(Number::parse(word)?);
             }
         }
         ensure!(counts.len() == 1, "a `[` is never closed");
         ensure!(counts[0] == 1, "put one more pair of brackets around its rows");
-        ensure!(depth_of_numbers.is_none_or(|depth| depth == shape.len()), "its rows differ in depth");
+        ensure!(
+            depth_of_numbers.is_none_or(|depth| depth == shape.len()),
+            "its rows differ in depth"
+        );
         let (shape, count) = (shape.into_iter().flatten().collect(), numbers.len());
-        Ok(Given { shape, count, number: Box::new(move |index| numbers[index]), scalar: None, fields: None })
+        Ok(Given {
+            shape,
+            count,
+            number: Box::new(move |index| numbers[index]),
+            scalar: None,
+            fields: None,
+        })
     }
 
     /// Its numbers as elements of this type. It must be flat, or end with the element's own shape.
@@ -100,10 +119,17 @@ impl Given {
         let ((mut axes, inner), each) = (element.axes(), element.scalars().len());
         match (inner, &self.fields) {
             (Layout::Struct { name, fields, .. }, Some(given)) => {
-                let wanted = Vec::from_iter(fields.iter().map(|it| (it.name.clone(), it.layout.scalars().len())));
-                let agree = |(a, b): (&(String, usize), &(String, usize))| is_same(&a.0, &b.0) && a.1 == b.1;
+                let wanted = Vec::from_iter(
+                    fields.iter().map(|it| (it.name.clone(), it.layout.scalars().len())),
+                );
+                let agree = |(a, b): (&(String, usize), &(String, usize))| {
+                    is_same(&a.0, &b.0) && a.1 == b.1
+                };
                 let fits = given.len() == wanted.len() && given.iter().zip(&wanted).all(agree);
-                ensure!(fits, "its fields and their counts of numbers are {given:?}, but those of {name} are {wanted:?}");
+                ensure!(
+                    fits,
+                    "its fields and their counts of numbers are {given:?}, but those of {name} are {wanted:?}"
+                );
             }
             (_, Some(_)) => bail!("it holds records, but an element is {element}"),
             (Layout::Struct { .. }, None) => axes.push(inner.scalars().len()),
@@ -111,7 +137,9 @@ impl Given {
         }
         match self.shape.strip_suffix(&axes[..]) {
             Some(shape) => Ok(shape.into()),
-            None if self.shape.len() <= 1 && each > 0 && self.count.is_multiple_of(each) => Ok(vec![self.count / each]),
+            None if self.shape.len() <= 1 && each > 0 && self.count.is_multiple_of(each) => {
+                Ok(vec![self.count / each])
+            }
             None => bail!(
                 "its shape is {}, but an element is {element}, whose shape is {}",
                 shape_text(&self.shape),
@@ -124,7 +152,9 @@ impl Given {
 impl Table {
     pub fn zeros(element: &Layout, shape: Vec<usize>) -> Result<Table> {
         let (size, mut bytes) = (product(&[product(&shape)?, element.size()])?, Vec::new());
-        bytes.try_reserve_exact(size).with_context(|| format!("there is no memory for {size} bytes"))?;
+        bytes
+            .try_reserve_exact(size)
+            .with_context(|| format!("there is no memory for {size} bytes"))?;
         bytes.resize(size, 0);
         Ok(Table { element: element.clone(), shape, bytes })
     }
@@ -145,7 +175,11 @@ impl Table {
 
     /// As nested lists. A large one shows only the ends of its axes.
     pub fn text(&self) -> String {
-        let whole = self.shape.iter().rev().fold(self.element.clone(), |inner, length| Layout::Array(inner.into(), *length));
+        let whole = self
+            .shape
+            .iter()
+            .rev()
+            .fold(self.element.clone(), |inner, length| Layout::Array(inner.into(), *length));
         text(&whole, &self.bytes, self.is_abridged())
     }
 
@@ -160,17 +194,25 @@ const EDGE: usize = 4;
 
 fn text(layout: &Layout, bytes: &[u8], is_abridged: bool) -> String {
     match layout {
-        Layout::Scalar(scalar) => Number::of_bits(bits_of(&bytes[..scalar.size() as usize]), *scalar).show(*scalar),
+        Layout::Scalar(scalar) => {
+            Number::of_bits(bits_of(&bytes[..scalar.size() as usize]), *scalar).show(*scalar)
+        }
         Layout::Array(element, length) => {
             let shown = |index: usize| text(element, &bytes[index * element.size()..], is_abridged);
             let parts: Vec<String> = match is_abridged && *length > 2 * EDGE {
-                true => (0..EDGE).map(shown).chain(["...".into()]).chain((length - EDGE..*length).map(shown)).collect(),
+                true => (0..EDGE)
+                    .map(shown)
+                    .chain(["...".into()])
+                    .chain((length - EDGE..*length).map(shown))
+                    .collect(),
                 false => (0..*length).map(shown).collect(),
             };
             format!("[{}]", parts.join(", "))
         }
         Layout::Struct { fields, .. } => {
-            let parts = fields.iter().map(|it| format!("{}: {}", it.name, text(&it.layout, &bytes[it.offset..], is_abridged)));
+            let parts = fields.iter().map(|it| {
+                format!("{}: {}", it.name, text(&it.layout, &bytes[it.offset..], is_abridged))
+            });
             format!("{{{}}}", Vec::from_iter(parts).join(", "))
         }
     }

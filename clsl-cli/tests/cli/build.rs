@@ -25,7 +25,14 @@ const NARROW: &str = "(define-shader narrow (:compute :workgroup-size (1))
 fn assert_valid(folder: &Folder, module: &str) {
     if has_judge("spirv-val") {
         let arguments = ["--target-env", "vulkan1.2", "--scalar-block-layout"];
-        assert!(Command::new("spirv-val").args(arguments).arg(folder.path(module)).status().unwrap().success());
+        assert!(
+            Command::new("spirv-val")
+                .args(arguments)
+                .arg(folder.path(module))
+                .status()
+                .unwrap()
+                .success()
+        );
     }
 }
 
@@ -48,8 +55,14 @@ fn the_description_has_the_layout_of_repr_c() {
         { "binding": 2, "name": "picture", "kind": "storage-image", "access": "write", "dimensions": 2, "format": "r32f" },
     ]);
     assert_eq!(description["bindings"], bindings);
-    assert_eq!(description["constants"], json!([{ "id": 0, "name": "width", "type": "uint", "value": null }]));
-    assert_eq!((&description["workgroup_size"], &description["set"]), (&json!(["width", 2, 1]), &json!(1)));
+    assert_eq!(
+        description["constants"],
+        json!([{ "id": 0, "name": "width", "type": "uint", "value": null }])
+    );
+    assert_eq!(
+        (&description["workgroup_size"], &description["set"]),
+        (&json!(["width", 2, 1]), &json!(1))
+    );
     assert_eq!(description["doc"], "A \"quoted\" word.");
     assert_valid(&folder, "out/deep/mixed.spv");
 }
@@ -57,24 +70,39 @@ fn the_description_has_the_layout_of_repr_c() {
 #[test]
 fn wgsl_needs_its_constants_and_then_has_them() {
     let folder = Folder::with(&[("a.lisp", MIXED)]);
-    for (constants, words) in [("", "Give width=VALUE"), (" width=-1", "-1 does not fit in :uint"), (" width=0", "no axis may be 0"), (" wide=1", "not among")] {
+    for (constants, words) in [
+        ("", "Give width=VALUE"),
+        (" width=-1", "-1 does not fit in :uint"),
+        (" width=0", "no axis may be 0"),
+        (" wide=1", "not among"),
+    ] {
         folder.clsl(&format!("build a.lisp --target wgsl -o out{constants}")).fails_with(words);
     }
     assert!(!folder.path("out").exists());
     folder.clsl("build a.lisp --target wgsl -o out width=16").ok();
     assert!(folder.text("out/mixed.wgsl").contains("@workgroup_size(16, 2, 1)"));
     let description = folder.json("out/mixed.wgsl.json");
-    assert_eq!((&description["workgroup_size"], &description["set"]), (&json!([16, 2, 1]), &json!(0)));
+    assert_eq!(
+        (&description["workgroup_size"], &description["set"]),
+        (&json!([16, 2, 1]), &json!(0))
+    );
     assert_eq!(description["bindings"][0]["size"], 32);
 }
 
 #[test]
 fn drawing_shaders_have_their_varyings_and_samplers() {
     let (folder, galaxy) = (Folder::with(&[]), repository("examples/galaxy/galaxy.lisp"));
-    let listing = folder.run(&["build", &galaxy, "--target", "wgsl", "--shader", "blur", "-o", "out"]).ok();
+    let listing =
+        folder.run(&["build", &galaxy, "--target", "wgsl", "--shader", "blur", "-o", "out"]).ok();
     assert_eq!(listing.lines().count(), 2);
     let description = folder.json("out/blur.wgsl.json");
-    let kinds = Vec::from_iter(description["bindings"].as_array().unwrap().iter().map(|it| format!("{} {}", it["binding"], it["kind"])));
+    let kinds = Vec::from_iter(
+        description["bindings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| format!("{} {}", it["binding"], it["kind"])),
+    );
     assert_eq!(kinds, ["0 \"uniform-buffer\"", "1 \"texture\"", "513 \"sampler\""]);
     assert_eq!(description["varyings"], json!([{ "element": "float", "length": 2 }]));
 }
@@ -102,13 +130,21 @@ fn a_quirk_changes_just_the_shaders_that_meet_it() {
     folder.clsl("build b.lisp -o out --quirk specialized-lengths").fails_with("Give width=VALUE");
     folder.clsl("build b.lisp -o out --quirk specialized-lengths width=8").ok();
     assert_valid(&folder, "out/mixed.spv");
-    assert!(folder.clsl("build a.lisp -o out --quirk gremlins").err.contains("the quirks are subgroup-reductions"));
+    assert!(
+        folder
+            .clsl("build a.lisp -o out --quirk gremlins")
+            .err
+            .contains("the quirks are subgroup-reductions")
+    );
 }
 
 #[test]
 fn what_a_device_or_a_dialect_lacks_is_named() {
     let wide = "(define-shader wide (:compute :workgroup-size (1)) (&uniform (n :int64 :storage :read-write)) (incf n))";
-    let folder = Folder::with(&[("wide.lisp", wide), ("gone.lisp", "(define-shader gone (:fragment) () (when (front-facing-p) (discard)) 1.0)")]);
+    let folder = Folder::with(&[
+        ("wide.lisp", wide),
+        ("gone.lisp", "(define-shader gone (:fragment) () (when (front-facing-p) (discard)) 1.0)"),
+    ]);
     folder.clsl("build wide.lisp --target wgsl -o out").fails_with("INT64");
     folder.clsl("build wide.lisp --target wgsl --dialect naga -o out").ok();
     folder.clsl("build gone.lisp --device host -o out").fails_with("discard, which");
@@ -119,7 +155,11 @@ fn what_a_device_or_a_dialect_lacks_is_named() {
 fn no_name_leaves_the_folder_or_takes_anothers_file() {
     let shader = |name: &str| format!("(define-shader {name} (:compute) ())");
     let rust = format!("define_library! {{ a {0} }} define_library! {{ b {0} }}", shader("same"));
-    let folder = Folder::with(&[("a.lisp", &(shader("../up") + &shader("..*up"))), ("a.rs", &rust), ("bad.lisp", "(")]);
+    let folder = Folder::with(&[
+        ("a.lisp", &(shader("../up") + &shader("..*up"))),
+        ("a.rs", &rust),
+        ("bad.lisp", "("),
+    ]);
     folder.clsl("build a.lisp -o out").ok();
     folder.clsl("build a.rs -o out").ok();
     for name in [".._up", ".._up-2", "a.same", "b.same"] {

@@ -24,9 +24,14 @@ pub fn uri(path: &Path) -> String {
 impl Client {
     pub fn start() -> Client {
         let mut command = Command::new(env!("CARGO_BIN_EXE_clsl"));
-        let mut server = command.arg("lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let (mut output, (sender, messages)) = (BufReader::new(server.stdout.take().unwrap()), channel());
-        std::thread::spawn(move || std::iter::from_fn(|| Message::read(&mut output).ok()?).try_for_each(|it| sender.send(it).ok()));
+        let mut server =
+            command.arg("lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let (mut output, (sender, messages)) =
+            (BufReader::new(server.stdout.take().unwrap()), channel());
+        std::thread::spawn(move || {
+            std::iter::from_fn(|| Message::read(&mut output).ok()?)
+                .try_for_each(|it| sender.send(it).ok())
+        });
         let mut client = Client { server, messages, published: Vec::new(), count: 0 };
         let abilities = json!({ "textDocument": { "hover": { "contentFormat": ["markdown"] } } });
         client.ask("initialize", json!({ "capabilities": abilities })).unwrap();
@@ -67,7 +72,10 @@ impl Client {
         self.count += 1;
         let (version, document) = (self.count, json!({ "uri": uri, "version": self.count }));
         self.published.clear();
-        self.tell("textDocument/didChange", json!({ "textDocument": document, "contentChanges": [{ "text": text }] }));
+        self.tell(
+            "textDocument/didChange",
+            json!({ "textDocument": document, "contentChanges": [{ "text": text }] }),
+        );
         self.diagnostics(|it| it["uri"] == uri && it["version"] == version)
     }
 

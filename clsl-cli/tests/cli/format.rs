@@ -23,8 +23,13 @@ fn assert_formats(name: &str, text: &str, expected: &str) {
 fn any_indentation_gives_the_one_of_lisp() {
     let mut random = fastrand::Rng::with_seed(1);
     for widest in [0, 1, 2, 3, 9, 40] {
-        let mut blanks = || String::from_iter((0..random.usize(..=widest)).map(|_| if random.u8(..5) == 0 { '\t' } else { ' ' }));
-        let scrambled = INDENTED.lines().map(|line| format!("{}{}{}\n", blanks(), line.trim_start(), blanks()));
+        let mut blanks = || {
+            String::from_iter(
+                (0..random.usize(..=widest)).map(|_| if random.u8(..5) == 0 { '\t' } else { ' ' }),
+            )
+        };
+        let scrambled =
+            INDENTED.lines().map(|line| format!("{}{}{}\n", blanks(), line.trim_start(), blanks()));
         assert_formats("a.lisp", &String::from_iter(scrambled), INDENTED);
     }
 }
@@ -95,7 +100,10 @@ define_predicate! {
 
 #[test]
 fn an_imported_macro_has_its_body() {
-    let folder = Folder::with(&[("a.lisp", "(:use b)\n(defun f ()\n(twice 1\n(g)))"), ("b.lisp", "(defmacro twice (n &body body) 1)")]);
+    let folder = Folder::with(&[
+        ("a.lisp", "(:use b)\n(defun f ()\n(twice 1\n(g)))"),
+        ("b.lisp", "(defmacro twice (n &body body) 1)"),
+    ]);
     folder.clsl("fmt a.lisp").ok();
     assert_eq!(folder.text("a.lisp"), "(:use b)\n(defun f ()\n  (twice 1\n    (g)))");
 }
@@ -103,7 +111,11 @@ fn an_imported_macro_has_its_body() {
 #[test]
 fn line_ends_marks_and_other_encodings_stay() {
     assert_formats("a.lisp", "\u{FEFF} (f a \r\nb\rc)\n", "\u{FEFF}(f a\r\n   b\r   c)\n");
-    assert_formats("a.rs", "\u{FEFF}define_library! { a\r\n(f)\r\n}", "\u{FEFF}define_library! { a\r\n    (f)\r\n}");
+    assert_formats(
+        "a.rs",
+        "\u{FEFF}define_library! { a\r\n(f)\r\n}",
+        "\u{FEFF}define_library! { a\r\n    (f)\r\n}",
+    );
     assert_eq!(formatted("a.lisp", b"(f a ; caf\xE9\nb)"), b"(f a ; caf\xE9\n   b)");
 }
 
@@ -114,8 +126,13 @@ fn what_cannot_be_read_is_left_and_the_rest_is_done() {
     let folder = Folder::with(&[("a.lisp", "(f\n(b)"), ("b.rs", rust), ("z.lisp", "(f\nb)")]);
     folder.write("wide.lisp", &wide);
     let outcome = folder.clsl("fmt");
-    ["never closed", "b.rs cannot be read", "wide.lisp is UTF-16"].iter().for_each(|words| outcome.fails_with(words));
-    assert_eq!([folder.text("a.lisp"), folder.text("b.rs"), folder.text("z.lisp")], ["(f\n(b)", rust, "(f\n b)"]);
+    ["never closed", "b.rs cannot be read", "wide.lisp is UTF-16"]
+        .iter()
+        .for_each(|words| outcome.fails_with(words));
+    assert_eq!(
+        [folder.text("a.lisp"), folder.text("b.rs"), folder.text("z.lisp")],
+        ["(f\n(b)", rust, "(f\n b)"]
+    );
     assert_eq!(folder.bytes("wide.lisp"), wide);
 }
 
@@ -123,13 +140,22 @@ fn what_cannot_be_read_is_left_and_the_rest_is_done() {
 fn checking_shows_the_lines_and_changes_none() {
     let folder = Folder::with(&[("a.lisp", "(when a\nb)")]);
     let outcome = folder.clsl("fmt --check a.lisp");
-    assert_eq!((outcome.code, &*outcome.out, &*folder.text("a.lisp")), (1, "a.lisp:2:\n-b)\n+  b)\n", "(when a\nb)"));
+    assert_eq!(
+        (outcome.code, &*outcome.out, &*folder.text("a.lisp")),
+        (1, "a.lisp:2:\n-b)\n+  b)\n", "(when a\nb)")
+    );
 }
 
 #[test]
 fn standard_input_goes_to_standard_output() {
     let folder = Folder::with(&[]);
-    let mut child = folder.command().args(["fmt", "-"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut child = folder
+        .command()
+        .args(["fmt", "-"])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
     child.stdin.take().unwrap().write_all(b"(when a\nb)").unwrap();
     assert_eq!(child.wait_with_output().unwrap().stdout, b"(when a\n  b)");
 }
@@ -148,13 +174,18 @@ fn a_link_and_its_files_permissions_stay() {
 
 #[test]
 fn broken_anew_at_random_a_program_keeps_its_bytes() {
-    let (source, mut random) = (std::fs::read_to_string(repository("examples/shaders/blur.lisp")).unwrap(), fastrand::Rng::with_seed(1));
+    let (source, mut random) = (
+        std::fs::read_to_string(repository("examples/shaders/blur.lisp")).unwrap(),
+        fastrand::Rng::with_seed(1),
+    );
     let folder = Folder::with(&[("a.lisp", &source)]);
     folder.clsl("build a.lisp -o before").ok();
     for _ in 0..4 {
         let mut broken = |line: &str| match line.contains([';', '"']) {
             true => line.to_owned(),
-            false => String::from_iter(line.chars().map(|c| if c == ' ' && random.u8(..4) == 0 { '\n' } else { c })),
+            false => String::from_iter(
+                line.chars().map(|c| if c == ' ' && random.u8(..4) == 0 { '\n' } else { c }),
+            ),
         };
         let text = Vec::from_iter(source.lines().map(&mut broken)).join("\n");
         let after = String::from_utf8(formatted("a.lisp", &text)).unwrap();

@@ -9,10 +9,15 @@ fn neovim_gets_every_feature() {
     if !has_judge("nvim") {
         return;
     }
-    let rust = format!("clsl::define_library! {{\n    library\n    {}\n}}\n", SCALE.trim_end().replace('\n', "\n    "));
+    let rust = format!(
+        "clsl::define_library! {{\n    library\n    {}\n}}\n",
+        SCALE.trim_end().replace('\n', "\n    ")
+    );
     let folder = Folder::with(&[("a.lisp", SCALE), ("a.rs", &rust)]);
     let others = std::env::var_os("PATH").unwrap_or_default();
-    let path = [Path::new(CLSL).parent().unwrap().into()].into_iter().chain(std::env::split_paths(&others));
+    let path = [Path::new(CLSL).parent().unwrap().into()]
+        .into_iter()
+        .chain(std::env::split_paths(&others));
     let path = std::env::join_paths(path).unwrap();
     for file in ["a.lisp", "a.rs"] {
         let output = Command::new("nvim")

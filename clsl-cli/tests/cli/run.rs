@@ -23,7 +23,9 @@ const SHADERS: &str = "
 
 pub fn folder() -> Folder {
     let folder = Folder::with(&[("a.lisp", &format!("{SCALE}{SHADERS}"))]);
-    for entry in std::fs::read_dir(repository("clsl-cli/tests/cli/data")).unwrap().map(Result::unwrap) {
+    for entry in
+        std::fs::read_dir(repository("clsl-cli/tests/cli/data")).unwrap().map(Result::unwrap)
+    {
         std::fs::copy(entry.path(), folder.path("").join(entry.file_name())).unwrap();
     }
     folder
@@ -45,13 +47,34 @@ fn it_runs_on_every_device() {
             clsl::DeviceKind::Checked => "checked",
             _ => &device.info().name,
         };
-        let outcome = folder.run(&["run", "a.lisp", "scale", "numbers=1,-2.5,#x10", "factor=0.1", "--device", choice]);
+        let outcome = folder.run(&[
+            "run",
+            "a.lisp",
+            "scale",
+            "numbers=1,-2.5,#x10",
+            "factor=0.1",
+            "--device",
+            choice,
+        ]);
         assert!(outcome.err.contains(&device.info().name), "{outcome:?}");
         assert_eq!(outcome.ok(), "numbers = [0.1, -0.25, 1.6]\n");
-        let inverted = ["run", "a.lisp", "invert", "from=@picture.png", "to=zeros:3x2", "-o", "to=out.png", "--device", choice];
+        let inverted = [
+            "run",
+            "a.lisp",
+            "invert",
+            "from=@picture.png",
+            "to=zeros:3x2",
+            "-o",
+            "to=out.png",
+            "--device",
+            choice,
+        ];
         folder.run(&inverted).ok();
         let picture = image::open(folder.path("out.png")).unwrap().into_rgba8();
-        assert_eq!((picture.dimensions(), picture[(1, 0)].0, picture[(2, 1)].0), ((3, 2), [225, 215, 205, 255], [0, 1, 2, 255]));
+        assert_eq!(
+            (picture.dimensions(), picture[(1, 0)].0, picture[(2, 1)].0),
+            ((3, 2), [225, 215, 205, 255], [0, 1, 2, 255])
+        );
     }
 }
 
@@ -59,17 +82,27 @@ fn it_runs_on_every_device() {
 fn an_array_of_any_type_and_order_keeps_its_shape() {
     let folder = folder();
     for name in ["floats", "by_columns_big_endian", "int64", "halves"] {
-        folder.clsl(&format!("run a.lisp scale numbers=@{name}.npy factor=2 -o numbers=out.npy")).ok();
-        assert_eq!(parts(&folder.bytes("out.npy")), parts(&folder.bytes("floats_doubled.npy")), "{name}");
+        folder
+            .clsl(&format!("run a.lisp scale numbers=@{name}.npy factor=2 -o numbers=out.npy"))
+            .ok();
+        assert_eq!(
+            parts(&folder.bytes("out.npy")),
+            parts(&folder.bytes("floats_doubled.npy")),
+            "{name}"
+        );
     }
 }
 
 #[test]
 fn structs_are_records() {
-    let (folder, moved) = (folder(), "cells = [{kind: 4, at: [10.5, 21.5]}, {kind: 5, at: [12.5, 23.5]}]\n");
+    let (folder, moved) =
+        (folder(), "cells = [{kind: 4, at: [10.5, 21.5]}, {kind: 5, at: [12.5, 23.5]}]\n");
     let rest = "by=10,20 is_on=t step=3";
     assert_eq!(folder.clsl(&format!("run a.lisp move cells=@records.npy {rest}")).ok(), moved);
-    assert_eq!(folder.clsl(&format!("run a.lisp move cells=[[1,.5,1.5],[2,2.5,3.5]] {rest}")).ok(), moved);
+    assert_eq!(
+        folder.clsl(&format!("run a.lisp move cells=[[1,.5,1.5],[2,2.5,3.5]] {rest}")).ok(),
+        moved
+    );
     folder.clsl(&format!("run a.lisp move cells=@records.npy {rest} -o cells=out.npy")).ok();
     assert_eq!(folder.clsl("run a.lisp move cells=@out.npy by=1,1 is-on=nil step=0").ok(), moved);
 }
@@ -77,19 +110,27 @@ fn structs_are_records() {
 #[test]
 fn each_size_is_the_apis() {
     let folder = folder();
-    for (size, count) in [("", 4), (" --covering 9", 12), (" --invocations 9", 9), (" --workgroups 2x3", 24)] {
+    for (size, count) in
+        [("", 4), (" --covering 9", 12), (" --invocations 9", 9), (" --workgroups 2x3", 24)]
+    {
         let printed = folder.clsl(&format!("run a.lisp tally{size}")).ok();
         assert_eq!(printed, format!("first\ntotal = {}\ncount = {count}\n", u64::MAX));
     }
     assert_eq!(folder.clsl("run a.lisp scale numbers=[] factor=1").ok(), "numbers = []\n");
     let long = folder.clsl("run a.lisp scale numbers=zeros:2000 factor=1");
-    assert!(long.out.contains("0.0, ..., 0.0") && long.err.contains("-o numbers=FILE.npy"), "{long:?}");
+    assert!(
+        long.out.contains("0.0, ..., 0.0") && long.err.contains("-o numbers=FILE.npy"),
+        "{long:?}"
+    );
 }
 
 #[test]
 fn the_checked_device_finds_what_depends_on_the_data() {
     let folder = folder();
-    assert_eq!(folder.clsl("run a.lisp scatter places=2,0,1 out=zeros:3").ok(), "out = [1, 2, 0]\n");
+    assert_eq!(
+        folder.clsl("run a.lisp scatter places=2,0,1 out=zeros:3").ok(),
+        "out = [1, 2, 0]\n"
+    );
     let raced = folder.clsl("run a.lisp scatter places=2,0,2 out=zeros:3 -o out=out.npy");
     raced.fails_with("on the checked device");
     raced.fails_with("a.lisp:23:7");

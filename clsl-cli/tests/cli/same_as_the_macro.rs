@@ -32,13 +32,19 @@ clsl::define_shader! {
 
 fn assert_same<S: Shader>(folder: &Folder) {
     let bytes = Vec::from_iter(S::SPIRV.iter().flat_map(|word| word.to_le_bytes()));
-    assert!(!bytes.is_empty() && folder.bytes(&format!("out/{}.spv", S::NAME)) == bytes, "{}", S::NAME);
+    assert!(
+        !bytes.is_empty() && folder.bytes(&format!("out/{}.spv", S::NAME)) == bytes,
+        "{}",
+        S::NAME
+    );
 }
 
 #[test]
 fn the_bytes_are_the_macros() {
     let folder = Folder::with(&[]);
-    folder.run(&["build", &repository("clsl-cli/tests/cli/same_as_the_macro.rs"), "-o", "out"]).ok();
+    folder
+        .run(&["build", &repository("clsl-cli/tests/cli/same_as_the_macro.rs"), "-o", "out"])
+        .ok();
     assert_same::<Spelt>(&folder);
     assert_same::<galaxy::Seed>(&folder);
     assert_same::<galaxy::Project>(&folder);
@@ -50,9 +56,14 @@ fn the_bytes_are_the_macros() {
 fn messages_of_rustc(stderr: &str) -> BTreeSet<(String, String)> {
     let (mut messages, mut lines) = (BTreeSet::new(), stderr.lines());
     while let Some(line) = lines.next() {
-        let Some(message) = line.strip_prefix("error: ").or(line.strip_prefix("warning: ")) else { continue };
+        let Some(message) = line.strip_prefix("error: ").or(line.strip_prefix("warning: ")) else {
+            continue;
+        };
         let message = message.trim_start_matches("use of deprecated macro `clsl::warning`: ");
-        let message = message.strip_prefix("[:").and_then(|it| it.split_once("] ")).map_or(message, |it| it.1);
+        let message = message
+            .strip_prefix("[:")
+            .and_then(|it| it.split_once("] "))
+            .map_or(message, |it| it.1);
         let place = lines.find_map(|line| line.trim_start().strip_prefix("--> ")).unwrap();
         messages.insert((place.rsplit('/').next().unwrap().into(), message.into()));
     }
@@ -71,10 +82,15 @@ fn the_verdicts_are_the_macros() {
         if path.extension().unwrap() != "stderr" || others.split(' ').any(|other| other == name) {
             continue;
         }
-        let is_here = |line: &&serde_json::Value| line["place"]["file"] == path.with_extension("rs").to_str().unwrap();
+        let is_here = |line: &&serde_json::Value| {
+            line["place"]["file"] == path.with_extension("rs").to_str().unwrap()
+        };
         let ours = BTreeSet::from_iter(lines.iter().filter(is_here).map(|line| {
             let (place, message) = (&line["place"], line["message"].as_str().unwrap());
-            (format!("{name}.rs:{}:{}", place["line"], place["column"]), message.lines().next().unwrap().to_owned())
+            (
+                format!("{name}.rs:{}:{}", place["line"], place["column"]),
+                message.lines().next().unwrap().to_owned(),
+            )
         }));
         assert_eq!(ours, messages_of_rustc(&std::fs::read_to_string(&path).unwrap()));
         compared += ours.len();

@@ -73,7 +73,11 @@ impl Folder {
     pub fn run(&self, arguments: &[&str]) -> Outcome {
         let output = self.command().args(arguments).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Outcome { code: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
+        Outcome {
+            code: output.status.code().unwrap(),
+            out: text(output.stdout),
+            err: text(output.stderr),
+        }
     }
 }
 
@@ -100,7 +104,8 @@ pub fn has_judge(name: &str) -> bool {
     let is_there = Command::new(name).arg("--version").output().is_ok();
     if !is_there {
         assert!(std::env::var_os("CI").is_none(), "CI may leave nothing out, but lacks {name}");
-        let _ = writeln!(std::io::stderr(), "left out: the checks by `{name}`, which is not installed");
+        let _ =
+            writeln!(std::io::stderr(), "left out: the checks by `{name}`, which is not installed");
     }
     is_there
 }

@@ -147,7 +147,8 @@ impl Compiled {
 
     /// Whether `other` is the library that has this id in its output.
     pub fn calls(&self, other: &Compiled, id: LibraryId) -> bool {
-        let record = if id == LibraryId::ROOT { Some(&*self.record) } else { self.imports.record(id) };
+        let record =
+            if id == LibraryId::ROOT { Some(&*self.record) } else { self.imports.record(id) };
         record.is_some_and(|record| record.key() == other.record.key())
     }
 

@@ -17,6 +17,8 @@ pub use imports::{Imports, check_path, cycle_message};
 pub use loading::{Compiled, Loader, Project};
 pub use map::{MAX_FILE_BYTES, SourceMap};
 pub use record::Record;
-pub use rust_items::{Case, RustNames, module_name, nameless, refuse_own_struct, rust_refusals, spell};
+pub use rust_items::{
+    Case, RustNames, module_name, nameless, refuse_own_struct, rust_refusals, spell,
+};
 pub use source::{Source, Use};
 pub use unit::{Unit, Verdict};

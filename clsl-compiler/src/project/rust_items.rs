@@ -103,7 +103,10 @@ pub fn rust_refusals(output: &Output, is_lone_shader: bool) -> Vec<Diagnostic> {
     let types = structs.iter().map(|it| &it.name).chain(output.shaders.iter().map(|it| &it.name));
     claim(types.collect(), Case::Camel);
     let constants = output.constants.iter().map(|it| &it.name);
-    claim(constants.filter(|name| !is_lone_shader && !name.text.starts_with('%')).collect(), Case::Upper);
+    claim(
+        constants.filter(|name| !is_lone_shader && !name.text.starts_with('%')).collect(),
+        Case::Upper,
+    );
     for structure in structs {
         claim(structure.fields.iter().map(|it| &it.name).collect(), Case::Snake);
     }

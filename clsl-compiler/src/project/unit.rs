@@ -1,9 +1,9 @@
 //! One library, compiled against its imports.
 
 use super::{Imports, Record};
+use crate::compile::compile_as;
 use crate::output::Output;
 use crate::read::Reading;
-use crate::compile::compile_as;
 use crate::{Item, Library, LibraryId, Location, Request, Span};
 
 /// A library that is read, and whose imports are found.

@@ -83,7 +83,8 @@ pub fn standalone() -> Vec<Pass> {
 pub fn standalone_avoiding(quirks: Quirks, program: &Program) -> Vec<Pass> {
     let mut passes = standalone();
     let met = program.function.iter().flat_map(|function| quirks.met_by(function));
-    let before_pruning = passes.iter().position(|pass| *pass == Pass::Prune).unwrap_or(passes.len());
+    let before_pruning =
+        passes.iter().position(|pass| *pass == Pass::Prune).unwrap_or(passes.len());
     passes.splice(before_pruning..before_pruning, met.map(Pass::Avoid));
     passes
 }

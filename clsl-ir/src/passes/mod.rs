@@ -30,7 +30,9 @@ pub use approximate::approximation_size;
 pub use coarsening::{Appetite, Coarsening};
 #[cfg(feature = "wgsl")]
 pub use for_wgsl::{Buffers, WgslPass};
-pub use lists::{AFTER_LOWERING, Optimizations, Pipeline, Target, plain, standalone, standalone_avoiding};
+pub use lists::{
+    AFTER_LOWERING, Optimizations, Pipeline, Target, plain, standalone, standalone_avoiding,
+};
 pub use quirks::Quirks;
 
 use crate::analysis::Sharing;

@@ -72,7 +72,8 @@ impl Generator<'_> {
     /// The fields of the `Written` by which hot reload finds the shader's source.
     fn written(&self, shader: &Shader) -> TokenStream {
         let (call, span) = (self.call.name(), self.call.name.first());
-        let file = span.local_file().and_then(|file| std::path::absolute(file).ok()).unwrap_or_default();
+        let file =
+            span.local_file().and_then(|file| std::path::absolute(file).ok()).unwrap_or_default();
         let (file, line, name) = (file.to_string_lossy(), span.start().line, &shader.name.text);
         let interface = shader.code.as_ref().map_or("", |code| &code.interface);
         quote!(file: #file, line: #line, call: #call, shader: #name, interface: #interface)

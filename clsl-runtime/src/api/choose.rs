@@ -120,7 +120,8 @@ pub struct Offer {
 
 /// Opens every device of each back end, in the order that [`Device::new`] tries them.
 pub fn offers() -> Vec<Offer> {
-    let try_it = |candidate: Candidate| (candidate.name.clone(), open(candidate, Purpose::Anything));
+    let try_it =
+        |candidate: Candidate| (candidate.name.clone(), open(candidate, Purpose::Anything));
     let offer = |(back_end, candidates): BackEnd| Offer {
         back_end,
         devices: candidates().map(|found| found.into_iter().map(try_it).collect()),

@@ -113,7 +113,12 @@ pub struct Embedded {
 impl Embedded {
     /// Wraps the bytes of [`Program::encode`].
     pub const fn new(bytes: &'static [u8]) -> Embedded {
-        Embedded { bytes, program: OnceLock::new(), reduced: Mutex::new(Vec::new()), replaces: None }
+        Embedded {
+            bytes,
+            program: OnceLock::new(),
+            reduced: Mutex::new(Vec::new()),
+            replaces: None,
+        }
     }
 
     /// The program, unless the shader was refused.

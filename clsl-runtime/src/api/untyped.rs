@@ -27,7 +27,12 @@ impl Untyped {
     }
 
     /// An image with these `sides`, the width first, that holds `bytes`.
-    pub fn image(device: &Device, bytes: &[u8], format: Format, sides: &[usize]) -> Result<Untyped> {
+    pub fn image(
+        device: &Device,
+        bytes: &[u8],
+        format: Format,
+        sides: &[usize],
+    ) -> Result<Untyped> {
         let image = RawImage::new(device, format, sides)?;
         check_length(bytes.len(), image.shape.bytes() as usize, || "an image's bytes".into())?;
         device.backend().write_image(&image.allocation.handle, bytes)?;
@@ -40,7 +45,8 @@ impl Untyped {
             Memory::Buffer(buffer, _) => buffer.read(),
             Memory::Image(RawImage { allocation, shape }) => {
                 let mut bytes = zeroed_vec(shape.bytes() as usize)?;
-                allocation.read_with(|backend| backend.read_image(&allocation.handle, &mut bytes))?;
+                allocation
+                    .read_with(|backend| backend.read_image(&allocation.handle, &mut bytes))?;
                 Ok(bytes)
             }
         }

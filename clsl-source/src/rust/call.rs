@@ -38,7 +38,8 @@ const STRING: &str = "Rust cannot read this string. A `\\` in it must start one 
 const UNCLOSED: &str = "this string or comment is never closed.";
 const BACKQUOTE: &str = "Rust source cannot hold a backquote. Write `~`.";
 const BACKSLASH: &str = "Rust source cannot hold a `\\` outside a string.";
-const QUOTE: &str = "in Rust source only a name can follow a quote. Write (QUOTE ...) or (FUNCTION ...).";
+const QUOTE: &str =
+    "in Rust source only a name can follow a quote. Write (QUOTE ...) or (FUNCTION ...).";
 const NUMBER: &str = "rustc takes this for a number that is cut short. Spell the name another way.";
 
 impl CallKind {
@@ -60,7 +61,8 @@ impl Call {
     fn name_index(&self) -> Option<usize> {
         let mut is_in_list = false;
         self.pieces.iter().position(|piece| {
-            is_in_list = (is_in_list || piece.kind == PieceKind::Open) && piece.kind != PieceKind::Close;
+            is_in_list =
+                (is_in_list || piece.kind == PieceKind::Open) && piece.kind != PieceKind::Close;
             !is_in_list && piece.atom().is_some_and(|atom| !matches!(atom, "pub" | "unsafe"))
         })
     }
@@ -133,7 +135,9 @@ fn piece(text: &str, tokens: &[Token]) -> (PieceKind, usize) {
         (Mark(')'), _) => (PieceKind::Close, 1),
         (Mark('#'), Some(Mark('('))) => (PieceKind::OpenVector, 2),
         (Mark('#'), Some(Mark('['))) => (PieceKind::Attribute, closer(tokens, 1) + 1),
-        (Mark('#'), Some(Mark('\''))) if quotes_a_name(1) => (PieceKind::Prefix(Prefix::Function), 2),
+        (Mark('#'), Some(Mark('\''))) if quotes_a_name(1) => {
+            (PieceKind::Prefix(Prefix::Function), 2)
+        }
         (Mark('#'), Some(Mark('\''))) => (PieceKind::Refused(QUOTE), 2),
         (Mark('\''), _) if quotes_a_name(0) => (PieceKind::Prefix(Prefix::Quote), 1),
         (Mark('\''), _) => (PieceKind::Refused(QUOTE), 1),
@@ -180,7 +184,8 @@ fn atom(text: &str, tokens: &[Token]) -> (PieceKind, usize) {
 
 /// Whether rustc refuses the number that `text` starts with, as it does `1e` and `0b`.
 fn is_broken_number(text: &str) -> bool {
-    let has_digit = |text: &str, radix| text.trim_start_matches('_').starts_with(|c: char| c.is_digit(radix));
+    let has_digit =
+        |text: &str, radix| text.trim_start_matches('_').starts_with(|c: char| c.is_digit(radix));
     match text.as_bytes() {
         [b'0', b'b', ..] => !has_digit(&text[2..], 2),
         [b'0', b'o', ..] => !has_digit(&text[2..], 8),

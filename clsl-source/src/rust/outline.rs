@@ -91,7 +91,9 @@ impl<'a> Scanner<'a> {
             "#" if [next(1), next(2), next(3)] == ["[", "path", "="] => {
                 self.path = string_value(next(4));
             }
-            "mod" if self.is_word(at + 1) && matches!(next(2), ";" | "{") => return self.module(at),
+            "mod" if self.is_word(at + 1) && matches!(next(2), ";" | "{") => {
+                return self.module(at);
+            }
             "use" => return self.use_tree(at + 1),
             "crate" if at > 0 && self.spelling(at - 1) == "extern" && next(2) == "as" => {
                 let path = match next(1) {
@@ -134,7 +136,8 @@ impl<'a> Scanner<'a> {
         let end = self.tokens.get(close).map_or(self.text.len(), |token| token.range.start);
         let inside = &self.tokens[at + 3..close];
         let has_dollar = inside.iter().any(|token| token.kind == TokenKind::Mark('$'));
-        let declaration = matches!(kind, CallKind::Function(_)).then(|| call::declaration(self.text, inside));
+        let declaration =
+            matches!(kind, CallKind::Function(_)).then(|| call::declaration(self.text, inside));
         let (declared, taken) = declaration.flatten().unwrap_or_default();
         self.outline.calls.push(Call {
             kind,
