@@ -7,6 +7,7 @@
 pub mod algorithms;
 #[cfg(all(feature = "hot-reload", not(target_family = "wasm")))]
 pub mod hot_reload;
+mod libraries;
 mod macros;
 
 /// What generated code needs. It is no part of the API.
@@ -15,6 +16,7 @@ mod macros;
 pub mod __private;
 
 pub use clsl_runtime::*;
+pub use libraries::{math, random, workgroup};
 // Through the glob, rustdoc would show all of vulkano's items as clsl's.
 #[cfg(all(feature = "vulkan", not(target_family = "wasm")))]
 #[doc(no_inline)]

@@ -6,13 +6,19 @@ pub use clsl_runtime::__private::*;
 
 /// The kernels that users' operators, predicates and bin functions are compiled into.
 pub mod algorithms {
-    pub use crate::algorithms::kernels::{operator, select};
+    pub use crate::algorithms::kernels::{operator, runs, select};
     pub use crate::algorithms::{counting::BinPass, reduce::ReducePass, scan::ScanPass};
-    pub use crate::algorithms::{select::SelectPass, tiling::Tiling, tiling::dispatch_tiles};
+    pub use crate::algorithms::{
+        runs::RunsPass, select::SelectPass, tiling::Tiling, tiling::dispatch_tiles,
+    };
 }
 
 /// The name and the source of each library that ships with clsl, for the tools that have no rustc.
-pub const LIBRARIES: &[(&str, &str)] = &[];
+pub const LIBRARIES: &[(&str, &str)] = &[
+    ("math", include_str!("libraries/math.lisp")),
+    ("random", include_str!("libraries/random.lisp")),
+    ("workgroup", include_str!("libraries/workgroup.lisp")),
+];
 
 /// The pages of the manual that `clsl explain` quotes.
 pub mod manual {

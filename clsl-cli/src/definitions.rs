@@ -1,7 +1,7 @@
-//! The top-level names that a library can use, found from the source alone.
+//! The top-level names that a library can use.
 
-use clsl_compiler::{Form, FormKind};
-use clsl_source::{Origin, Place, Syntax, Workspace};
+use clsl_compiler::{Depth, Form, FormKind, ItemKind, Request, Shaders};
+use clsl_source::{Origin, Place, Syntax, SyntaxKind, Workspace};
 use std::rc::Rc;
 
 /// As in the compiler, a name may mean one thing in each.
@@ -29,18 +29,37 @@ pub struct Definition {
 
 /// A library's own definitions, and then the public ones of its imports.
 pub fn visible(workspace: &mut Workspace, origin: &Origin, syntax: &Rc<Syntax>) -> Vec<Definition> {
-    let mut definitions = own(syntax);
-    for (_, import) in workspace.imports(origin, syntax) {
-        if let Ok(import) = import.and_then(|import| workspace.syntax(&import)) {
-            definitions.extend(own(&import).into_iter().filter(Definition::is_exported));
+    let mut definitions = made_in(workspace, origin, syntax);
+    for import in workspace.imports(origin, syntax).into_iter().filter_map(|(_, it)| it.ok()) {
+        if let Ok(syntax) = workspace.syntax(&import) {
+            let all = made_in(workspace, &import, &syntax);
+            definitions.extend(all.into_iter().filter(Definition::is_exported));
         }
     }
     definitions
 }
 
-pub fn own(syntax: &Rc<Syntax>) -> Vec<Definition> {
+/// A library's own definitions, with those that macros make. Only then is it compiled.
+pub fn made_in(workspace: &mut Workspace, origin: &Origin, syntax: &Rc<Syntax>) -> Vec<Definition> {
+    let is_call = |form: &Form| form.head().is_some_and(|head| ItemKind::of(head).is_none());
+    if matches!(syntax.kind, SyntaxKind::Function(_)) || !syntax.forms.iter().any(is_call) {
+        return written_in(syntax);
+    }
+    let request = Request { shaders: Shaders::Only(Vec::new()), depth: Depth::Facts };
+    let build = workspace.compile(std::slice::from_ref(origin), &request);
+    match build.as_ref().ok().and_then(|build| build.library(origin)) {
+        Some(library) => among(syntax, &library.compiled.output.forms),
+        None => written_in(syntax),
+    }
+}
+
+pub fn written_in(syntax: &Rc<Syntax>) -> Vec<Definition> {
+    among(syntax, &syntax.forms)
+}
+
+fn among(syntax: &Rc<Syntax>, forms: &[Form]) -> Vec<Definition> {
     let mut definitions = Vec::new();
-    for form in &syntax.forms {
+    for form in forms {
         let Some([head, name_form, rest @ ..]) = form.list() else { continue };
         let Some(name) = name_form.name() else { continue };
         let mut define = |name: String, namespace, at: &Form, parameters| {
@@ -87,11 +106,16 @@ pub fn own(syntax: &Rc<Syntax>) -> Vec<Definition> {
 /// Each entry of a lambda list, on one line.
 pub fn parameters(syntax: &Syntax, list: Option<&Form>) -> Vec<String> {
     let entries = list.and_then(Form::list).unwrap_or_default();
-    entries.iter().map(|entry| one_line(syntax.text_of(entry.span))).collect()
+    entries.iter().map(|entry| one_line(syntax, entry)).collect()
 }
 
-pub fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
+/// A form as it is written, or as a macro made it.
+fn one_line(syntax: &Syntax, form: &Form) -> String {
+    match syntax.text_of(form.span) {
+        text if text.len() > LONGEST_PART => form.brief().to_lowercase(),
+        _ if form.made_by.is_some() => form.to_string().to_lowercase(),
+        text => text.split_whitespace().collect::<Vec<_>>().join(" "),
+    }
 }
 
 /// The elements of a list or a vector.
@@ -143,10 +167,7 @@ impl Definition {
             _ => (self.form.head().unwrap_or_default().to_lowercase(), parts.len()),
         };
         let parts = parts.iter().take(count).filter(|part| part.string().is_none());
-        let shown = |part: &Form| match self.syntax.text_of(part.span) {
-            text if text.len() > LONGEST_PART => part.brief().to_lowercase(),
-            text => one_line(text),
-        };
+        let shown = |part: &Form| one_line(&self.syntax, part);
         call(&format!("{head} {name}"), &Vec::from_iter(parts.map(shown)))
     }
 }

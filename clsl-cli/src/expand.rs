@@ -6,7 +6,8 @@ use crate::sources;
 use anyhow::{Error, Result, ensure};
 use clsl_compiler::output::Expanded;
 use clsl_compiler::{Depth, Form, FormKind, Request, Shaders};
-use std::collections::HashMap;
+use clsl_source::SyntaxKind;
+use std::collections::{BTreeSet, HashMap};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -26,14 +27,21 @@ pub fn expand(options: &Options) -> Result<bool> {
         sources::compile(&options.file, &Request { shaders: Shaders::All, depth: Depth::Facts })?;
     let findings = Vec::from_iter(build.report(&roots).into_iter().filter(|it| it.is_error));
     let is_well = sources::tell(&findings);
-    let mut forms = Vec::new();
+    let (mut imports, mut forms) = (BTreeSet::new(), Vec::new());
     for library in roots.iter().filter_map(|root| build.library(root)) {
+        // In place of an operator's function, the compiler was given a shader that calls it.
+        let own = if matches!(library.syntax.kind, SyntaxKind::Function(_)) {
+            &library.syntax.forms
+        } else {
+            &library.compiled.output.forms
+        };
         // The first expansion of a call that has several is the one shown.
         let made = library.compiled.output.expansions.iter().rev();
         let made =
             made.map(|Expanded { call, expansion }| (elements(call).as_ptr(), expansion)).collect();
-        let written = library.syntax.forms.iter().filter(|form| form.head() != Some("DEFMACRO"));
-        written.for_each(|form| add_top_level(expanded(form, &made), &mut forms));
+        imports.extend(library.compiled.paths().filter(|_| options.names.is_empty()));
+        let definitions = own.iter().filter(|form| form.head() != Some("DEFMACRO"));
+        forms.extend(definitions.map(|form| expanded(form, &made)));
     }
     let is_named = |form: &Form, name: &str| {
         elements(form).get(1).and_then(Form::name) == Some(&name.to_uppercase())
@@ -48,18 +56,12 @@ pub fn expand(options: &Options) -> Result<bool> {
     forms.retain(|form| {
         options.names.is_empty() || options.names.iter().any(|name| is_named(form, name))
     });
-    let texts = Vec::from_iter(forms.iter().map(|form| broken(form, 0) + "\n"));
+    let uses =
+        (!imports.is_empty()).then(|| format!("(:use {})\n", Vec::from_iter(imports).join(" ")));
+    let texts =
+        Vec::from_iter(uses.into_iter().chain(forms.iter().map(|form| broken(form, 0) + "\n")));
     std::io::stdout().write_all(indented(texts.join("\n"))?.as_bytes())?;
     Ok(is_well)
-}
-
-fn add_top_level(form: Form, forms: &mut Vec<Form>) {
-    match form.head() {
-        Some("PROGN") => {
-            elements(&form)[1..].iter().for_each(|it| add_top_level(it.clone(), forms))
-        }
-        _ => forms.push(form),
-    }
 }
 
 /// `made` knows a call by the address of its elements.

@@ -34,8 +34,11 @@ pub fn explain(Options { name }: &Options) -> Result<()> {
 fn in_libraries(name: &str) -> Result<Vec<String>> {
     let (mut workspace, mut entries) = (sources::workspace(), Vec::new());
     for (library, _) in clsl::__private::LIBRARIES {
-        let syntax = workspace.syntax(&Origin::Shipped(library)).map_err(Error::msg)?;
-        let public = definitions::own(&syntax).into_iter().filter(|it| it.is_exported());
+        let origin = Origin::Shipped(library);
+        let syntax = workspace.syntax(&origin).map_err(Error::msg)?;
+        let public = definitions::made_in(&mut workspace, &origin, &syntax)
+            .into_iter()
+            .filter(|it| it.is_exported());
         entries.extend(public.filter(|it| it.name.to_lowercase() == name).map(|it| {
             let (summary, doc) = (it.summary(), it.doc().unwrap_or_default());
             format!("{summary}\n\n{doc}\n\nImport it with `:use (clsl::{library})`.")

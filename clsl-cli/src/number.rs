@@ -1,7 +1,7 @@
 //! One number, between text, files and a shader's scalar types.
 
 use anyhow::{Context, Result, ensure};
-use clsl::f16;
+use clsl::{bf16, f16};
 use clsl_ir::Scalar;
 use std::fmt;
 
@@ -47,6 +47,7 @@ impl Number {
         let spare = 64 - scalar.bits();
         match scalar {
             Scalar::Half => Number::Float(f16::from_bits(bits as u16).to_f64()),
+            Scalar::Bfloat16 => Number::Float(bf16::from_bits(bits as u16).to_f64()),
             Scalar::Float => Number::Float(f32::from_bits(bits as u32).into()),
             Scalar::Double => Number::Float(f64::from_bits(bits)),
             _ if scalar.is_signed() => {
@@ -70,6 +71,7 @@ impl Number {
             let value = self.as_float();
             let bits = match scalar {
                 Scalar::Half => f16::from_f64(value).to_bits().into(),
+                Scalar::Bfloat16 => bf16::from_f64(value).to_bits().into(),
                 Scalar::Float => (value as f32).to_bits().into(),
                 _ => value.to_bits(),
             };
@@ -87,6 +89,11 @@ impl Number {
         let least = if scalar.is_signed() { -(1 << (width - 1)) } else { 0 };
         let value = value.filter(|value| (least..least + (1 << width)).contains(value));
         Ok(value.with_context(refusal)? as u64 & (u64::MAX >> (64 - width)))
+    }
+
+    /// Its bits as a `&constant`, which holds a `:bfloat16` as the `:float` that it is.
+    pub fn constant_bits(self, scalar: Scalar) -> Result<u64> {
+        Number::of_bits(self.bits(scalar)?, scalar).bits(scalar.held_as())
     }
 
     /// The shortest text that gives it back as a `scalar`.

@@ -31,6 +31,20 @@ pub fn all<'a>(build: &'a Build, roots: &[Origin]) -> Vec<Compiled<'a>> {
         .collect()
 }
 
+/// A type's words, joined by hyphens: `:half` is `half`, and `(:vec :half 2)` is `vec-half-2`.
+fn type_name(written: &str) -> String {
+    let words = written.split([' ', '(', ')', ':']).filter(|word| !word.is_empty());
+    Vec::from_iter(words).join("-").to_lowercase()
+}
+
+/// The choices of types of a generic shader's `instances`, as they are given.
+pub fn choices<'a>(instances: impl IntoIterator<Item = &'a Compiled<'a>>) -> String {
+    let choice = |it: &Compiled| {
+        Vec::from_iter(it.types().iter().map(|(name, ty)| format!("{name}={ty}"))).join(" ")
+    };
+    Vec::from_iter(instances.into_iter().map(choice)).join(", or ")
+}
+
 /// Whether two names are one, as Lisp and Rust's fields spell it.
 pub fn is_same(first: &str, second: &str) -> bool {
     let plain = |name: &str| name.to_lowercase().replace('_', "-");
@@ -38,8 +52,23 @@ pub fn is_same(first: &str, second: &str) -> bool {
 }
 
 impl Compiled<'_> {
-    pub fn name(&self) -> &str {
-        &self.code.program.name
+    /// Without its types, if it is generic.
+    pub fn name(&self) -> String {
+        self.shader.name.text.to_lowercase()
+    }
+
+    /// The name of each type parameter and of its type this time, like `element` and `half`.
+    pub fn types(&self) -> Vec<(String, String)> {
+        let arguments = self.shader.type_arguments.iter();
+        arguments.map(|it| (it.parameter.text.to_lowercase(), type_name(&it.text))).collect()
+    }
+
+    /// Whether it has the types that `settings` give its type parameters.
+    pub fn suits(&self, settings: &[Setting]) -> bool {
+        let is_given = |(name, ty): &(String, String)| {
+            value_of(settings, name).is_none_or(|it| type_name(it) == *ty)
+        };
+        self.types().iter().all(is_given)
     }
 
     pub fn library(&self) -> &str {
@@ -49,7 +78,7 @@ impl Compiled<'_> {
     /// Like `physics::step`, or with no library its name alone.
     pub fn path(&self) -> String {
         match self.library.syntax.kind {
-            SyntaxKind::Shader => self.name().into(),
+            SyntaxKind::Shader => self.name(),
             _ => format!("{}::{}", self.library(), self.name()),
         }
     }

@@ -2,27 +2,27 @@
 
 use crate::Span;
 use crate::check::{self, Usage};
-use crate::elaborate::{Holder, Sighting, Trace};
-use crate::output::{Fact, Output, Uniformity};
+use crate::elaborate::{Holder, Sighting};
+use crate::output::{Fact, Uniformity};
 use crate::tree::{OriginId, Root, Tree, TreeOp, WriteSource, each_instruction};
 use crate::types::Type;
 use std::collections::BTreeMap;
 
-/// Adds to `output` what `trace` met in `tree`.
-pub fn gather(tree: &Tree, trace: Trace, output: &mut Output) {
-    let body = &tree.body;
+/// What is known of the forms that were met in `tree`.
+pub fn gather(tree: &Tree, sightings: Vec<Sighting>) -> Vec<Fact> {
+    let (body, mut facts) = (&tree.body, Vec::new());
     // A function that is checked alone has no arguments, so nothing is known of how they vary.
     let is_shader = body.signature.stage.is_some();
     let variation = is_shader.then(|| Variation::of(tree));
-    for Sighting { span, ty, holder } in trace.sightings {
+    for Sighting { span, ty, holder } in sightings {
         let is_settled = ty.innermost_number().is_none_or(|var| body.types.class(var).is_single());
         if is_shader || is_settled {
             let variation = variation.as_ref().filter(|_| matches!(ty, Type::Number(..)));
             let uniformity = variation.and_then(|variation| variation.at(span, holder));
-            output.facts.push(Fact { span, ty: body.types.spell(&ty), uniformity });
+            facts.push(Fact { span, ty: body.types.spell(&ty), uniformity });
         }
     }
-    output.expansions.extend(trace.expansions);
+    facts
 }
 
 /// How far values differ: each one, those that a form reads, and those that a variable ever holds.

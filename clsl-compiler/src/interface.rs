@@ -1,6 +1,6 @@
 //! All that a shader's Rust items rest on, as text, so that hot reload can tell when it has changed.
 
-use crate::output::{DataType, Shader};
+use crate::output::{DataType, Parameter, ParameterKind, Shader};
 use crate::signature::ShaderVariable;
 use crate::tree::Body;
 use crate::types::Type;
@@ -11,14 +11,25 @@ pub fn describe(shader: &Shader, body: &Body) -> String {
     let signature = &body.signature;
     let safety = if shader.is_unsafe { "an unsafe" } else { "a" };
     let mut lines = vec![format!("{safety} {:?} shader", shader.stage)];
+    // Rust writes each plain uniform at its offset, which the words of a shape can move.
+    if !signature.shapes.is_empty() {
+        let offset = |it: &Parameter| {
+            if let ParameterKind::Plain { offset, .. } = it.kind { Some(offset) } else { None }
+        };
+        lines.push(format!(
+            "uniforms at bytes {:?}",
+            Vec::from_iter(shader.parameters.iter().filter_map(offset))
+        ));
+    }
     let mut add = |ShaderVariable { name, ty }: &ShaderVariable, more: String| {
         lines.push(format!("({name} {}{more})", body.types.spell(ty)));
         add_structs(body, ty, &mut lines);
     };
-    for binding in &signature.bindings {
+    for (index, binding) in (0..).zip(&signature.bindings) {
         let more = match binding.resource {
             Resource::Image { dimensions, format } => format!("-{dimensions}D :{format:?}"),
             Resource::Buffer { rate: Some(rate), .. } => format!(" per {rate:?}"),
+            _ if signature.shape_of(index).is_some() => " shaped".into(),
             _ => String::new(),
         };
         let access = match binding.access {

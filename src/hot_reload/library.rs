@@ -73,7 +73,7 @@ impl Library {
             self.is_understood &= slots.iter().all(is_as_built);
             return;
         }
-        let names = slots.iter().map(|slot| slot.written.shader.to_lowercase());
+        let names = slots.iter().map(|slot| slot.name().to_owned());
         match built.and_then(|built| self.judge(built, report)) {
             Ok(Some(built)) => {
                 slots.iter().for_each(|slot| update(slot, code_of(&built, slot), report))
@@ -147,15 +147,10 @@ fn relocated(path: &Path) -> PathBuf {
     moved().unwrap_or_else(|| path.into())
 }
 
-/// A generic shader has one for each of its types, and then the interface tells which.
-fn code_of<'a>(
-    (build, origin): &'a (Build, Origin),
-    Slot { written, .. }: &Slot,
-) -> Option<&'a Code> {
+/// A program's name has its types too, if the shader is generic.
+fn code_of<'a>((build, origin): &'a (Build, Origin), slot: &Slot) -> Option<&'a Code> {
     let shaders = build.library(origin)?.compiled.output.shaders.iter();
-    let codes =
-        shaders.filter(|it| it.name.text == written.shader).filter_map(|it| it.code.as_ref());
-    codes.min_by_key(|code| code.interface != written.interface)
+    shaders.filter_map(|shader| shader.code.as_ref()).find(|code| code.program.name == slot.name())
 }
 
 /// Whether they differ at most in where their forms stand.
@@ -164,7 +159,7 @@ fn is_same_code(first: &Program, second: &Program) -> bool {
 }
 
 fn update(slot: &Slot, code: Option<&Code>, report: &mut Report) {
-    let (name, Some(present)) = (slot.written.shader.to_lowercase(), slot.get().get()) else {
+    let (name, Some(present)) = (slot.name().to_owned(), slot.get().get()) else {
         return;
     };
     match code.ok_or_else(|| "it is no longer defined".into()).and_then(|code| fit(slot, code)) {

@@ -30,6 +30,11 @@ impl Slot {
         Slot { written, built, present: RwLock::new(built) }
     }
 
+    /// Its program's name.
+    pub fn name(&self) -> &'static str {
+        self.built.get().map_or(self.written.shader, |program| &program.name)
+    }
+
     pub fn get(&self) -> &'static Embedded {
         *self.present.read().unwrap_or_else(PoisonError::into_inner)
     }

@@ -229,3 +229,36 @@ fn other_code_than_rustc_chose_never_runs() {
         assert_eq!(answer(), 7042);
     })
 }
+
+#[test]
+fn each_type_of_a_generic_shader_is_reloaded() {
+    in_a_session(|session| {
+        let integer = || {
+            session.result(|device, cells| {
+                device.dispatch(
+                    Covering(1),
+                    from_file::Shift { cells: cells.shaped_mut([1, 1])?, by: 3 },
+                )
+            })
+        };
+        let float = || {
+            let device = &session.devices[0];
+            let mut cells = device.upload(&[0.5f32]).unwrap();
+            let shift = from_file::Shift { cells: cells.shaped_mut([1, 1]).unwrap(), by: 0.25 };
+            device.dispatch(Covering(1), shift).unwrap();
+            cells.read().unwrap()[0]
+        };
+        assert_eq!((integer(), float()), (23, 10.75));
+        assert_eq!(
+            session.save(LISP, "10 rows", "20 rows").reloaded,
+            ["shift<:int>", "shift<:float>"]
+        );
+        assert_eq!((integer(), float()), (33, 20.75));
+        // The lengths and strides would now stand where Rust writes BY.
+        let cells = "(cells (:array element (rows columns)) :storage :read-write)";
+        let report =
+            session.save(LISP, &format!("{cells} (by element)"), &format!("(by element) {cells}"));
+        assert!(report.reloaded.is_empty() && report.kept.len() == 2, "{report}");
+        assert_eq!((integer(), float()), (33, 20.75));
+    })
+}

@@ -8,7 +8,7 @@ use clsl_compiler::output::{DataType, ParameterKind};
 use clsl_ir::analysis::Constants;
 use clsl_ir::passes::Quirks;
 use clsl_ir::wgsl::{self, SlotKind};
-use clsl_ir::{Access, Features, Id, Meaning, Rate, Resource, Stage};
+use clsl_ir::{Access, AxisLength, Features, Id, Meaning, Rate, Resource, ShapedBinding, Stage};
 use serde_json::{Value, json};
 
 pub struct Description<'a> {
@@ -66,7 +66,7 @@ impl<'a> Description<'a> {
         let Compiled { shader, code, .. } = self.shader;
         let type_of = |ty: &DataType| type_json(&self.shader.layout(ty));
         let constants = (0..).zip(&code.program.constants).map(|(id, constant)| {
-            let value = self.values.as_ref().map(|values| match Number::of_bits(values[id].1, constant.scalar) {
+            let value = self.values.as_ref().map(|values| match Number::of_bits(values[id].1, constant.scalar.held_as()) {
                 Number::Integer(value) => json!(value),
                 Number::Float(value) => json!(value),
             });
@@ -84,6 +84,7 @@ impl<'a> Description<'a> {
         });
         json!({
             "name": self.shader.name(),
+            "types": Value::from_iter(self.shader.types()),
             "doc": shader.doc,
             "file": file,
             "entry_point": "main",
@@ -125,7 +126,8 @@ fn bindings(compiled: &Compiled) -> Vec<Value> {
                 fields.push(field_json(&name, *offset as usize, &compiled.layout(ty)));
                 continue;
             }
-            ParameterKind::Buffer { element, access: allowed } => {
+            ParameterKind::Buffer { element, access: allowed }
+            | ParameterKind::Shaped { element, access: allowed, .. } => {
                 let element = compiled.layout(element);
                 let length = match program.binding(number).map(|binding| binding.resource) {
                     Some(Resource::Buffer { length, .. }) => length,
@@ -137,6 +139,7 @@ fn bindings(compiled: &Compiled) -> Vec<Value> {
                     "element": type_json(&element),
                     "stride": element.size(),
                     "length": length,
+                    "shape": program.shapes.iter().find(|it| it.binding == number).map(shape_json),
                 })
             }
             ParameterKind::Image { dimensions, format, access: allowed } => json!({
@@ -156,6 +159,18 @@ fn bindings(compiled: &Compiled) -> Vec<Value> {
     let size = program.uniform_bytes;
     let uniforms = json!({ "binding": 0, "name": "uniforms", "kind": "uniform-buffer", "size": size, "fields": fields });
     (size > 0).then_some(uniforms).into_iter().chain(entries).collect()
+}
+
+/// Where among the uniforms each axis has its length and its stride.
+fn shape_json(shape: &ShapedBinding) -> Value {
+    let axis = |(stride_word, axis): (u32, &AxisLength)| match axis {
+        AxisLength::Fixed(length) => json!({ "length": length, "stride_offset": 4 * stride_word }),
+        AxisLength::Given { word, name } => {
+            let name = Some(name).filter(|name| !name.is_empty());
+            json!({ "name": name, "length_offset": 4 * word, "stride_offset": 4 * stride_word })
+        }
+    };
+    (shape.first_stride_word..).zip(&shape.axes).map(axis).collect()
 }
 
 fn access(access: Access) -> Value {

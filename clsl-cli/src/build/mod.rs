@@ -13,6 +13,7 @@ use clsl_ir::passes::{self, Pass, Quirks};
 use clsl_ir::spirv::{self, Guarantees};
 use clsl_ir::{Features, wgsl};
 use description::Description;
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -20,7 +21,7 @@ use std::path::PathBuf;
 pub struct Options {
     /// A file of Lisp or Rust
     file: PathBuf,
-    /// Values for `&constant`s, which WGSL needs
+    /// Values for `&constant`s, which WGSL needs, and the only types to build a generic shader for
     #[arg(value_name = "NAME=VALUE")]
     constants: Vec<Setting>,
     /// What to write
@@ -82,15 +83,14 @@ pub fn build(options: &Options) -> Result<bool> {
         return Ok(false);
     }
     let shaders = chosen(shaders::all(&build, &roots), options)?;
-    let constants =
-        shaders.iter().flat_map(|it| &it.code.program.constants).map(|it| it.name.clone());
-    shaders::check_names(&options.constants, &Vec::from_iter(constants), "the shaders' constants")?;
     let destination = Destination::of(options)?;
     // Nothing is written until all is made, so that a failure leaves no mixture of old and new.
     let mut files = Vec::new();
     for (shader, stem) in shaders.iter().zip(stems(&shaders)) {
         let made = destination.write(shader, &stem, options);
-        files.extend(made.with_context(|| format!("cannot build shader `{}`", shader.name()))?);
+        files.extend(
+            made.with_context(|| format!("cannot build shader `{}`", shader.code.program.name))?,
+        );
     }
     let folder = &options.output;
     std::fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
@@ -108,7 +108,7 @@ fn chosen<'a>(mut all: Vec<Compiled<'a>>, options: &Options) -> Result<Vec<Compi
     let file = options.file.display();
     ensure!(!all.is_empty(), "{file} defines no shader");
     let is_named = |shader: &Compiled, name: &str| {
-        shaders::is_same(shader.name(), name) || shaders::is_same(&shader.path(), name)
+        shaders::is_same(&shader.name(), name) || shaders::is_same(&shader.path(), name)
     };
     for name in &options.shaders {
         ensure!(all.iter().any(|it| is_named(it, name)), "{file} has no shader `{name}`");
@@ -116,6 +116,24 @@ fn chosen<'a>(mut all: Vec<Compiled<'a>>, options: &Options) -> Result<Vec<Compi
     all.retain(|it| {
         options.shaders.is_empty() || options.shaders.iter().any(|name| is_named(it, name))
     });
+    let constants = all.iter().flat_map(|it| &it.code.program.constants).map(|it| it.name.clone());
+    let names =
+        BTreeSet::from_iter(constants.chain(all.iter().flat_map(Compiled::types).map(|it| it.0)));
+    shaders::check_names(
+        &options.constants,
+        &Vec::from_iter(names),
+        "the constants and type parameters",
+    )?;
+    for instances in all.chunk_by(|a, b| a.path() == b.path()) {
+        let (name, is_listed) =
+            (instances[0].name(), instances.iter().any(|it| it.suits(&options.constants)));
+        ensure!(
+            is_listed,
+            "shader `{name}` does not list that type. Give {}",
+            shaders::choices(instances)
+        );
+    }
+    all.retain(|shader| shader.suits(&options.constants));
     Ok(all)
 }
 
@@ -125,7 +143,8 @@ fn stems(shaders: &[Compiled]) -> Vec<String> {
     for shader in shaders {
         let has_twin =
             shaders.iter().any(|it| it.name() == shader.name() && it.path() != shader.path());
-        let name = if has_twin { shader.path().replace("::", ".") } else { shader.name().into() };
+        let name = if has_twin { shader.path().replace("::", ".") } else { shader.name() };
+        let name = shader.types().iter().fold(name, |name, (_, ty)| format!("{name}.{ty}"));
         let plain =
             name.to_lowercase().replace(|c: char| !c.is_alphanumeric() && !"-_.".contains(c), "_");
         let numbered = (2..).map(|number| format!("{plain}-{number}"));
@@ -157,7 +176,7 @@ impl Destination {
         stem: &str,
         options: &Options,
     ) -> Result<[(String, Vec<u8>); 2]> {
-        let (program, needed) = (&shader.code.program, shader.code.standalone.features);
+        let program = &shader.code.program;
         let function = program.function.as_ref().expect("the compiler gives each program its IR");
         let values = constants(shader, options)?;
         let mut description = Description::new(shader, &values, self.quirks);
@@ -176,14 +195,6 @@ impl Destination {
             description.bind_as_wgsl(&module);
             ("wgsl", module.source.into_bytes())
         } else {
-            let missing =
-                Vec::from_iter((needed - self.features).iter_names().map(|it| spelt(it.0)));
-            ensure!(
-                missing.is_empty(),
-                "it needs {}, which {} lacks",
-                missing.join(" and "),
-                self.name
-            );
             if self.quirks.mistakes_a_length(function) {
                 needed_constants(
                     shader,
@@ -192,14 +203,35 @@ impl Destination {
                 )?;
             }
             let mut list = passes::standalone_avoiding(self.quirks, program);
-            list.splice(0..0, values.map(Pass::Specialize));
+            if passes::Target::new(self.features).needs_lone_lanes(program) {
+                list.insert(1, Pass::LoneLanes);
+            }
+            // In one's own pipeline, every shaped buffer has strides.
+            let strided =
+                (program.constants.len() as u32..).take(program.shapes.len()).map(|id| (id, 1));
+            list.splice(
+                0..0,
+                values.map(|values| Pass::Specialize(values.into_iter().chain(strided).collect())),
+            );
+            let module = spirv::write(
+                &passes::run(&list, function.clone(), program),
+                program,
+                Guarantees::empty(),
+            );
+            let missing = Vec::from_iter(
+                (module.features - self.features).iter_names().map(|it| spelt(it.0)),
+            );
+            ensure!(
+                missing.is_empty(),
+                "it needs {}, which {} lacks",
+                missing.join(" and "),
+                self.name
+            );
+            description.features = module.features;
             if options.target == Target::Ir {
                 list.retain(|pass| matches!(pass, Pass::Specialize(_) | Pass::Avoid(_)));
                 ("ir", passes::run(&list, function.clone(), program).to_string().into_bytes())
             } else {
-                let function = passes::run(&list, function.clone(), program);
-                let module = spirv::write(&function, program, Guarantees::empty());
-                description.features = module.features;
                 ("spv", module.spirv.iter().flat_map(|word| word.to_le_bytes()).collect())
             }
         };
@@ -222,7 +254,7 @@ fn constants(shader: &Compiled, options: &Options) -> Result<Values> {
         let Some(text) = value_of(&options.constants, name) else {
             bail!("some of its constants have values, so all must. Give {name}=VALUE");
         };
-        let bits = Number::parse(text).and_then(|number| number.bits(*scalar));
+        let bits = Number::parse(text).and_then(|number| number.constant_bits(*scalar));
         Ok((id, bits.with_context(|| format!("the constant `{name}`"))?))
     };
     (0..).zip(declared).map(value).collect::<Result<_>>().map(Some)

@@ -143,6 +143,7 @@ impl<'a> List<'a> {
             | (_, "DEFINE-SHADER", 3) => Role::LambdaList,
             (_, "DEFINE-SHADER", 2) => Role::Data,
             (_, "DOTIMES" | "DOLIST", 1) | (_, "DEFSTRUCT" | "COND", _) => Role::Entry,
+            (_, "CASE" | "ECASE" | "TYPECASE" | "ETYPECASE", 2..) => Role::Entry,
             _ => Role::Code,
         }
     }

@@ -10,15 +10,15 @@ use lsp_types::{
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-const TOP_LEVEL: &str = "defconstant defstruct defun defmacro define-shader";
-const SECTIONS: &str = "&uniform &constant &shared &optional &rest &body &key";
+const TOP_LEVEL: &str = "defconstant deftype defstruct defun defmacro define-shader";
+const SECTIONS: &str = "&uniform &constant &shared &inout &optional &rest &body &key";
 const DECLARATIONS: &str = "allow ignore optimize precise type unroll";
 const CLAUSES: &str = "named for from downfrom to below downto above by then across repeat with while until \
                        return do when if unless else end sum count maximize minimize into finally";
-const KEYWORDS: &str = ":compute :vertex :fragment :workgroup-size :use :enable :deny :prove :race-free :unsafe \
+const KEYWORDS: &str = ":compute :vertex :fragment :workgroup-size :generic :use :enable :deny :prove :race-free :unsafe \
                         :float-atomics :int64-atomics :storage :read :write :read-write :array :vec :image-2d \
                         :image-3d :texture-2d :rgba8 :rgba16f :rgba32f :r32f :r32ui :r32i :element-type \
-                        :initial-element :order :acquire :release :non-uniform :out-of-range";
+                        :initial-element :order :acquire :release :non-uniform :out-of-range :lone-lanes";
 
 struct Offers {
     items: Vec<CompletionItem>,
@@ -42,8 +42,8 @@ pub fn complete(point: &Point) -> Option<Vec<CompletionItem>> {
     let replaced = text::range(&syntax.file, &typed);
     let mut offers = Offers { items: Vec::new(), names: BTreeSet::new(), replaced };
     let is_head = before.ends_with('(') && !before.ends_with("#(") || before.ends_with("#'");
-    let is_in_use = |list: &&&Form| elements(list).first().and_then(Form::keyword) == Some("USE");
-    if lists.last().is_some_and(|it| is_in_use(&it)) || follows_use(point, &lists) {
+    let is_in_use = |list: &Form| elements(list).first().and_then(Form::keyword) == Some("USE");
+    if lists.last().is_some_and(|it| is_in_use(it)) || follows_use(point, &lists) {
         clsl::__private::LIBRARIES
             .iter()
             .for_each(|(name, _)| offers.add(&format!("clsl::{name}"), Kind::MODULE, None, None));
@@ -67,6 +67,7 @@ pub fn complete(point: &Point) -> Option<Vec<CompletionItem>> {
         offers.words("declare");
     } else {
         offers.locals(point, Namespace::Variable);
+        offers.locals(point, Namespace::Type);
         offers.globals(point, |it| matches!(it.namespace, Namespace::Variable | Namespace::Type));
         built_in_constants().iter().for_each(|name| offers.add(name, Kind::CONSTANT, None, None));
         offers.words(if lists.last().is_some_and(|list| list.head() == Some("LOOP")) {

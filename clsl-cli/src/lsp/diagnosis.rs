@@ -114,7 +114,7 @@ fn untouched_shaders(earlier: &[Rc<Syntax>], later: &[Rc<Syntax>]) -> Vec<String
     let (old, new) = (texts(earlier), texts(later));
     let mut changed: BTreeSet<&str> = old.symmetric_difference(&new).copied().collect();
     let [gone, present] =
-        [earlier, later].map(|it| Vec::from_iter(it.iter().flat_map(definitions::own)));
+        [earlier, later].map(|it| Vec::from_iter(it.iter().flat_map(definitions::written_in)));
     let all = || gone.iter().chain(&present);
     let is_changed = |it: &&Definition| changed.contains(it.syntax.text_of(it.form.span));
     let mut touched = BTreeSet::from_iter(all().filter(is_changed).map(|it| it.name.as_str()));

@@ -48,6 +48,11 @@ pub fn locals<'a>(
                 }
             }
         };
+        match form.head() {
+            Some("DEFUN") => list(2).iter().for_each(|entry| add_axes(entry, &mut guesses)),
+            Some("DEFINE-SHADER") => list(3).iter().for_each(|entry| add_axes(entry, &mut guesses)),
+            _ => {}
+        }
         let grandparent = depth.checked_sub(2).map(|above| path[above]);
         let is_local_function = grandparent.is_some_and(|outer| {
             matches!(outer.head(), Some("FLET" | "LABELS" | "MACROLET"))
@@ -55,8 +60,12 @@ pub fn locals<'a>(
         });
         let variable = Namespace::Variable;
         match if is_local_function { "LAMBDA" } else { form.head().unwrap_or_default() } {
-            "DEFUN" => bind(list(2), variable, &|_| true),
-            "DEFINE-SHADER" => bind(list(3), variable, &|_| true),
+            "DEFUN" | "DEFTYPE" => bind(list(2), variable, &|_| true),
+            "DEFINE-SHADER" => {
+                bind(list(3), variable, &|_| true);
+                let option = list(2).windows(2).find(|pair| pair[0].keyword() == Some("GENERIC"));
+                bind(option.map_or(&[], |pair| elements(&pair[1])), Namespace::Type, &|_| true);
+            }
             "LAMBDA" => bind(list(1), variable, &|_| true),
             "LET" | "SYMBOL-MACROLET" => bind(list(1), variable, &|_| after(1)),
             "LET*" => bind(list(1), variable, &is_past),
@@ -99,6 +108,13 @@ fn is_name(form: &Form) -> bool {
     form.name().is_some_and(|name| {
         name.contains(char::is_alphabetic) && !name.starts_with('&') && name != "NIL"
     })
+}
+
+/// The names in `(matrix (:array :float (rows columns)))`, each of which is an axis unless it is something else.
+fn add_axes<'a>(parameter: &'a Form, locals: &mut Vec<Local<'a>>) {
+    if let Some([_, _, lengths]) = elements(parameter).get(1).map(elements) {
+        add_nested(std::slice::from_ref(lengths), locals);
+    }
 }
 
 fn add_nested<'a>(entries: &'a [Form], locals: &mut Vec<Local<'a>>) {

@@ -3,10 +3,11 @@
 use super::table::{Given, Table, bits_of, shape_text};
 use super::{npy, png};
 use crate::layout::Layout;
+use crate::number::Number;
 use crate::shaders::{Compiled, Setting, value_of};
 use anyhow::{Context, Result, bail, ensure};
 use clsl_compiler::output::{Parameter, ParameterKind};
-use clsl_ir::{Access, Format, Resource};
+use clsl_ir::{Access, Format, Resource, Scalar};
 use std::path::Path;
 
 #[derive(Default)]
@@ -25,6 +26,8 @@ pub struct Memory {
     /// An image's.
     pub format: Option<Format>,
     pub is_written: bool,
+    /// Those of a buffer whose shape each dispatch gives.
+    pub strides: Option<Vec<usize>>,
 }
 
 /// Whether `path` ends with this extension, in any case.
@@ -62,7 +65,8 @@ impl Inputs {
                 return Ok(());
             }
             ParameterKind::Constant(scalar) => {
-                self.constants.push(bits_of(&single(needed("VALUE")?, &Layout::Scalar(*scalar))?));
+                let bits = bits_of(&single(needed("VALUE")?, &Layout::Scalar(*scalar))?);
+                self.constants.push(Number::of_bits(bits, *scalar).constant_bits(*scalar)?);
                 return Ok(());
             }
             ParameterKind::Buffer { element, access } => {
@@ -78,6 +82,18 @@ impl Inputs {
                     }
                     _ => table(needed("1,2,3, =@FILE.npy or =zeros:LENGTH")?, &element)?,
                 };
+                (table, None, access)
+            }
+            ParameterKind::Shaped { element, axes, access } => {
+                let table = table(
+                    needed("[[1,2],[3,4]], =@FILE.npy or =zeros:2x3")?,
+                    &shader.layout(element),
+                )?;
+                let (count, shape) = (table.shape.len(), shape_text(&table.shape));
+                ensure!(
+                    count == *axes,
+                    "it has {axes} axes, but its value has {count}: its shape is {shape}"
+                );
                 (table, None, access)
             }
             ParameterKind::Image { dimensions, format, access } => {
@@ -98,7 +114,16 @@ impl Inputs {
                 bail!("only Rust can give it")
             }
         };
-        self.memories.push(Memory { name, table, format, is_written: *access != Access::Read });
+        let stride = |axis: usize| table.shape[axis + 1..].iter().product();
+        let is_shaped = matches!(parameter.kind, ParameterKind::Shaped { .. });
+        let strides = is_shaped.then(|| (0..table.shape.len()).map(stride).collect());
+        self.memories.push(Memory {
+            name,
+            table,
+            format,
+            strides,
+            is_written: *access != Access::Read,
+        });
         Ok(())
     }
 }
@@ -124,6 +149,13 @@ fn table(value: &str, element: &Layout) -> Result<Table> {
     };
     let table = load(path, element).and_then(|given| given.to_table(element));
     table.with_context(|| format!("cannot use {}", path.display()))
+}
+
+/// The scalar type of each `.npy` file that is given, with its parameter's name.
+pub fn types_of_files(settings: &[Setting]) -> Vec<(&str, Scalar)> {
+    let type_of =
+        |value: &str| npy::read(std::fs::read(value.strip_prefix('@')?).ok()?).ok()?.scalar;
+    settings.iter().filter_map(|it| Some((it.name.as_str(), type_of(&it.value)?))).collect()
 }
 
 fn load(path: &Path, element: &Layout) -> Result<Given> {

@@ -11,6 +11,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clsl::__private::{Arguments, Untyped, dispatch_program};
 use clsl::{Covering, Device, DeviceKind, Invocations, Workgroups};
 use clsl_compiler::Request;
+use clsl_compiler::output::DataType;
 use clsl_ir::Stage;
 use inputs::{Inputs, Memory, ends_with};
 use std::io::Write;
@@ -99,20 +100,46 @@ pub fn run(options: &Options) -> Result<bool> {
 
 fn find<'a>(all: &'a [Compiled<'a>], options: &Options) -> Result<&'a Compiled<'a>> {
     let (name, file) = (&options.shader, options.file.display());
-    let found = Vec::from_iter(
-        all.iter().filter(|it| is_same(it.name(), name) || is_same(&it.path(), name)),
-    );
+    let shaders = || all.chunk_by(|a, b| a.path() == b.path() && a.types() != b.types());
+    let is_named = |it: &&[Compiled]| is_same(&it[0].name(), name) || is_same(&it[0].path(), name);
+    let found = Vec::from_iter(shaders().filter(is_named));
+    let list = |names: Vec<String>| names.join(", ");
     match found[..] {
-        [shader] if shader.shader.stage == Stage::Compute => Ok(shader),
+        [instances] if instances[0].shader.stage == Stage::Compute => {
+            instance(instances, &options.values)
+        }
         [_] => bail!("`{name}` is not a compute shader, so it is drawn from Rust and not run"),
         [] if all.is_empty() => bail!("{file} defines no shader"),
         [] => bail!(
             "{file} has no shader `{name}`. It has {}",
-            Vec::from_iter(all.iter().map(Compiled::name)).join(", ")
+            list(shaders().map(|it| it[0].name()).collect())
         ),
         _ => bail!(
             "{file} has several shaders `{name}`: {}",
-            Vec::from_iter(found.iter().map(|it| it.path())).join(", ")
+            list(found.iter().map(|it| it[0].path()).collect())
+        ),
+    }
+}
+
+/// A generic shader's types are those that are given, or else those that its files have.
+fn instance<'a>(instances: &'a [Compiled<'a>], values: &[Setting]) -> Result<&'a Compiled<'a>> {
+    let mut left = Vec::from_iter(instances.iter().filter(|it| it.suits(values)));
+    let files = if left.len() > 1 { inputs::types_of_files(values) } else { Vec::new() };
+    for (name, scalar) in files {
+        let type_in = |it: &Compiled| {
+            let parameter = it.shader.parameters.iter().find(|it| is_same(&it.name.text, name))?;
+            Some(parameter.kind.data()?.innermost().clone())
+        };
+        if left.iter().any(|it| type_in(it) != type_in(left[0])) {
+            left.retain(|it| type_in(it) == Some(DataType::Scalar(scalar)));
+        }
+    }
+    match left[..] {
+        [only] => Ok(only),
+        _ => bail!(
+            "shader `{}` is generic. Give {}",
+            instances[0].name(),
+            shaders::choices(instances)
         ),
     }
 }
@@ -120,8 +147,9 @@ fn find<'a>(all: &'a [Compiled<'a>], options: &Options) -> Result<&'a Compiled<'
 impl<'a> Job<'a> {
     /// It refuses all that it can, before any time is spent on a device.
     fn new(shader: &'a Compiled, options: &'a Options) -> Result<Job<'a>> {
-        let names =
+        let mut names =
             Vec::from_iter(shader.shader.parameters.iter().map(|it| it.name.text.to_lowercase()));
+        names.extend(shader.types().into_iter().map(|(name, _)| name));
         shaders::check_names(&options.values, &names, "the shader's parameters")?;
         let inputs = Inputs::new(shader, &options.values)?;
         let written = || inputs.memories.iter().filter(|memory| memory.is_written);
@@ -139,7 +167,7 @@ impl<'a> Job<'a> {
         for Memory { name, table, .. } in written() {
             match value_of(&options.output, name).map(Path::new) {
                 Some(path) if ends_with(path, "png") => {
-                    drop(png::frame(table).with_context(|| format!("`{name}`"))?)
+                    _ = png::frame(table).with_context(|| format!("`{name}`"))?
                 }
                 Some(path) => {
                     ensure!(ends_with(path, "npy"), "{} must end with .npy or .png", path.display())
@@ -148,6 +176,15 @@ impl<'a> Job<'a> {
             }
         }
         let largest = inputs.memories.iter().rev().max_by_key(|memory| memory.table.len());
+        if let Some(Memory { name, strides: Some(strides), .. }) = largest {
+            let has_size =
+                options.covering.or(options.workgroups).or(options.invocations).is_some();
+            let advice = "Give --covering, --workgroups or --invocations";
+            ensure!(
+                has_size || strides.len() < 2,
+                "only the shader knows which axis of `{name}` is its x. {advice}"
+            );
+        }
         let covering = options.covering.unwrap_or_else(|| largest.map_or([1; 3], extent_of));
         Ok(Job { shader, inputs, options, covering })
     }
@@ -161,7 +198,7 @@ impl<'a> Job<'a> {
         let axes = size.iter().rposition(|count| *count != 1).unwrap_or(0) + 1;
         format!(
             "`{}` with {kind} {}",
-            self.shader.name(),
+            self.shader.code.program.name,
             shape_text(&size[..axes]).replace(' ', "")
         )
     }
@@ -194,7 +231,10 @@ impl<'a> Job<'a> {
         let held: Vec<Untyped> =
             self.inputs.memories.iter().map(upload).collect::<clsl::Result<_>>()?;
         let mut arguments = Arguments::default();
-        held.iter().for_each(|memory| arguments.untyped(memory));
+        for (held, Memory { table, strides, .. }) in held.iter().zip(&self.inputs.memories) {
+            arguments.untyped(held);
+            strides.iter().for_each(|strides| arguments.untyped_shape(&table.shape, strides));
+        }
         self.inputs
             .uniforms
             .iter()

@@ -29,6 +29,11 @@ pub fn read(file: Vec<u8>) -> Result<Given> {
     let shape = Vec::from_iter(header.shape().iter().map(|length| *length as usize));
     let (mut slots, mut size) = (Vec::new(), 0);
     add_slots(&dtype, &mut size, &mut slots)?;
+    if matches!(dtype, DType::Plain(_)) && slots.is_empty() {
+        // NumPy has no bfloat16, so `ml_dtypes` saves that as two raw bytes.
+        ensure!(size == 2, "it holds raw bytes, and no numbers");
+        slots.push(Slot { scalar: Scalar::Bfloat16, offset: 0, size, is_big_endian: false });
+    }
     let records = product(&shape)?;
     let wanted = product(&[records, size])?;
     ensure!(
@@ -115,7 +120,7 @@ fn dtype(layout: &Layout) -> DType {
     match layout {
         Layout::Scalar(scalar) => {
             let order = if scalar.size() == 1 { '|' } else { '<' };
-            let text = format!("{order}{}{}", letter(*scalar), scalar.size());
+            let text = format!("{order}{}{}", letter(*scalar), scalar.held_as().size());
             DType::Plain(text.parse().expect("NumPy has each of these"))
         }
         Layout::Array(element, length) => DType::Array(*length as u64, dtype(element).into()),
@@ -133,6 +138,10 @@ pub fn write(table: &Table) -> Result<Vec<u8>> {
     let shape = Vec::from_iter(table.shape.iter().chain(&axes).map(|length| *length as u64));
     let options = WriteOptions::new_header_only().dtype(dtype(inner)).shape(&shape);
     let mut file = options.writer(Vec::new()).write_header_only()?;
-    table.scalars().for_each(|(_, bytes)| file.extend(bytes));
+    for (scalar, bytes) in table.scalars() {
+        // A `:bfloat16` is saved as the `:float` that it is.
+        file.extend(std::iter::repeat_n(0, scalar.held_as().size() as usize - bytes.len()));
+        file.extend(bytes);
+    }
     Ok(file)
 }

@@ -380,3 +380,45 @@ fn no_half_typed_text_fails_a_request() {
         }
     }
 }
+
+#[test]
+fn it_knows_type_parameters_axes_shipped_libraries_and_what_macros_define() {
+    let mut editor = Editor::open("a.lisp");
+    let text = |body: &str| {
+        format!(
+            "(:use clsl::math)
+             (defmacro define-power (name n) `(defun ,name (base) \"A power.\" (expt base ,n)))
+             (define-power cube 3)
+             (define-shader s (:compute :generic ((element :float :half)))
+                 (&uniform (m (:array element (rows columns)) :storage :read-write))
+               (setf (aref m (x (global-invocation-id)) 0) (coerce {body} element)))"
+        )
+    };
+    assert!(
+        editor
+            .hover(&text("(ar‸ef m 0 0)"))
+            .contains(":float, not uniform: it may differ between invocations\n:half, not")
+    );
+    assert!(editor.hover(&text("ro‸ws")).contains(":uint, uniform"));
+    assert!(editor.hover(&text("(cu‸be 2.0)")).contains("(cube base)\n```\n\n```text\nA power."));
+    for (body, target) in [
+        ("(the ele‸ment 1)", "element :float"),
+        ("col‸umns", "columns))"),
+        ("(cu‸be 2.0)", "cube 3"),
+    ] {
+        let found = editor.ask("definition", &text(body));
+        assert_eq!(Some(editor.offset(&found["range"]["start"])), editor.text.find(target));
+    }
+    let found = editor.ask("definition", &text("(er‸f 1.0)"));
+    let copy =
+        std::fs::read_to_string(found["uri"].as_str().unwrap().trim_start_matches("file://"))
+            .unwrap();
+    assert!(
+        copy.lines()
+            .nth(found["range"]["start"]["line"].as_u64().unwrap() as usize)
+            .unwrap()
+            .starts_with("(defun erf ")
+    );
+    assert!(editor.completions("(:use ‸)").contains(&"clsl::random".into()));
+    assert!(editor.client.stop());
+}

@@ -4,6 +4,7 @@ mod build;
 mod check;
 mod client;
 mod format;
+mod generic;
 mod lsp;
 mod manual;
 mod neovim;

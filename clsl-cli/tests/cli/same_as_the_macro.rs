@@ -30,13 +30,19 @@ clsl::define_shader! {
       (each out (setf out (* (in #'max) (float (a-b (größe (aref table 3)) (aref +taps+ 2))))))
 }
 
+clsl::define_shader! {
+    noisy (:compute :generic ((element :float :half)) :use (clsl::random clsl::math clsl::workgroup))
+        (&uniform (cells (:array element (rows columns)) :storage :read-write))
+      (setf (aref cells (workgroup-position) (x (workgroup-id))) (coerce (erf (float rows)) element))
+}
+
 fn assert_same<S: Shader>(folder: &Folder) {
+    assert_same_as::<S>(folder, S::NAME)
+}
+
+fn assert_same_as<S: Shader>(folder: &Folder, stem: &str) {
     let bytes = Vec::from_iter(S::SPIRV.iter().flat_map(|word| word.to_le_bytes()));
-    assert!(
-        !bytes.is_empty() && folder.bytes(&format!("out/{}.spv", S::NAME)) == bytes,
-        "{}",
-        S::NAME
-    );
+    assert!(!bytes.is_empty() && folder.bytes(&format!("out/{stem}.spv")) == bytes, "{}", S::NAME);
 }
 
 #[test]
@@ -46,6 +52,8 @@ fn the_bytes_are_the_macros() {
         .run(&["build", &repository("clsl-cli/tests/cli/same_as_the_macro.rs"), "-o", "out"])
         .ok();
     assert_same::<Spelt>(&folder);
+    assert_same_as::<Noisy<f32>>(&folder, "noisy.float");
+    assert_same_as::<Noisy<clsl::f16>>(&folder, "noisy.half");
     assert_same::<galaxy::Seed>(&folder);
     assert_same::<galaxy::Project>(&folder);
     assert_same::<galaxy::Develop>(&folder);

@@ -23,6 +23,7 @@ mod block;
 mod budget;
 mod conditional;
 mod constant;
+mod conversion;
 mod data;
 mod debug;
 mod definitions;
@@ -31,7 +32,9 @@ mod eval;
 mod exact;
 mod extended_loop;
 mod function;
+mod generic;
 mod globals;
+mod inout;
 mod iteration;
 mod join;
 mod lookup;
@@ -41,13 +44,16 @@ mod parameters;
 mod place;
 mod scope;
 mod shader;
+mod shaped;
 mod solve;
 pub mod special;
 mod structure;
 mod supplied;
 mod table;
+mod top_level;
 mod trace;
 mod type_syntax;
+mod typecase;
 mod typer;
 mod underflow;
 mod unknown;
@@ -56,6 +62,7 @@ mod unused;
 pub use constant::given_names;
 pub use definitions::definitions;
 pub use globals::Globals;
+pub use top_level::expand_top_level;
 pub use trace::{Holder, Sighting, Trace};
 
 use crate::fault::Fault;
@@ -97,9 +104,11 @@ impl<'a, 'c> Elaborator<'a, 'c> {
         item: ItemId,
     ) -> Elaborator<'a, 'c> {
         let definition = globals.names().item(item);
-        let noun = definition.kind.map_or("", ItemKind::noun);
-        reporter.begin(format!("{noun} {}", definition.name));
         let form = definition.form();
+        reporter.begin(match definition.kind {
+            Some(kind) => format!("{} {}", kind.noun(), definition.name),
+            None => form.opening(),
+        });
         Elaborator {
             item,
             globals,

@@ -145,6 +145,11 @@ impl Compiled {
         !self.record.is_broken
     }
 
+    /// The paths in its `:use` that lead to a library.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.imports.paths()
+    }
+
     /// Whether `other` is the library that has this id in its output.
     pub fn calls(&self, other: &Compiled, id: LibraryId) -> bool {
         let record =

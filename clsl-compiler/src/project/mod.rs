@@ -18,7 +18,8 @@ pub use loading::{Compiled, Loader, Project};
 pub use map::{MAX_FILE_BYTES, SourceMap};
 pub use record::Record;
 pub use rust_items::{
-    Case, RustNames, module_name, nameless, refuse_own_struct, rust_refusals, spell,
+    Case, RustNames, module_name, nameless, own_struct_refusal, rust_refusals, spell,
+    uncommon_type_refusal,
 };
 pub use source::{Source, Use};
 pub use unit::{Unit, Verdict};

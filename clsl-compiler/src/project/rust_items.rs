@@ -1,6 +1,6 @@
 //! The names of a library's Rust items, and what Rust can have no item for.
 
-use crate::output::{DataType, Name, Output, Parameter, ParameterKind};
+use crate::output::{DataType, Name, Output, Parameter, Shader, TypeArgument};
 use crate::{Diagnostic, ErrorKind, LibraryId};
 use std::collections::BTreeMap;
 
@@ -79,10 +79,7 @@ impl RustNames {
 }
 
 /// A `define_shader!` makes no Rust items of its definitions, so no field can have their types.
-pub fn refuse_own_struct(Parameter { name: parameter, kind }: &Parameter) -> Option<Diagnostic> {
-    let (ParameterKind::Plain { ty, .. } | ParameterKind::Buffer { element: ty, .. }) = kind else {
-        return None;
-    };
+pub fn own_struct_refusal(parameter: &Name, ty: &DataType) -> Option<Diagnostic> {
     let DataType::Struct(LibraryId::ROOT, name) = ty.innermost() else { return None };
     let message = format!(
         "Rust has no type for {}, since a DEFSTRUCT inside define_shader! is for the shader's \
@@ -92,6 +89,15 @@ pub fn refuse_own_struct(Parameter { name: parameter, kind }: &Parameter) -> Opt
     Some(Diagnostic::new(ErrorKind::Type, parameter.span, message))
 }
 
+/// For what has another type in each instance, and not just by being a type parameter.
+pub fn uncommon_type_refusal(name: &Name) -> Diagnostic {
+    let message = format!(
+        "Rust has no one way to write the types that {} has. Make each of them a type parameter, or an array or a vector of one, with the same lengths.",
+        name.text
+    );
+    Diagnostic::new(ErrorKind::Type, name.span, message)
+}
+
 /// What the macros refuse as they write the Rust items of `output`, for a tool that writes none.
 pub fn rust_refusals(output: &Output, is_lone_shader: bool) -> Vec<Diagnostic> {
     let (mut refusals, has_errors) = (Vec::new(), output.errors().next().is_some());
@@ -99,21 +105,57 @@ pub fn rust_refusals(output: &Output, is_lone_shader: bool) -> Vec<Diagnostic> {
         let mut taken = RustNames::default();
         refusals.extend(names.iter().filter_map(|name| taken.claim(name, case, has_errors).err()?));
     };
-    let structs = if is_lone_shader { &[] } else { &output.structs[..] };
-    let types = structs.iter().map(|it| &it.name).chain(output.shaders.iter().map(|it| &it.name));
-    claim(types.collect(), Case::Camel);
-    let constants = output.constants.iter().map(|it| &it.name);
-    claim(
-        constants.filter(|name| !is_lone_shader && !name.text.starts_with('%')).collect(),
-        Case::Upper,
-    );
-    for structure in structs {
-        claim(structure.fields.iter().map(|it| &it.name).collect(), Case::Snake);
+    let shaders =
+        || output.shaders.chunk_by(|a, b| a.name.span == b.name.span && a.name.text == b.name.text);
+    let mut types = Vec::new();
+    if !is_lone_shader {
+        types.extend(output.structs.iter().map(|it| it.name.clone()));
+        types.extend(output.types.iter().map(|it| it.name.clone()));
+        let constants = output.constants.iter().map(|it| &it.name);
+        claim(constants.filter(|name| !name.text.starts_with('%')).collect(), Case::Upper);
+        for structure in &output.structs {
+            claim(structure.fields.iter().map(|it| &it.name).collect(), Case::Snake);
+        }
     }
-    for shader in &output.shaders {
-        claim(shader.parameters.iter().map(|it| &it.name).collect(), Case::Snake);
+    for Shader { name, parameters, type_arguments, .. } in shaders().map(|instances| &instances[0])
+    {
+        // Each type parameter has a trait.
+        let traits = type_arguments.iter().map(|TypeArgument { parameter, .. }| Name {
+            text: format!("{}-{}", name.text, parameter.text),
+            span: parameter.span,
+        });
+        types.extend([name.clone()].into_iter().chain(traits));
+        claim(parameters.iter().map(|it| &it.name).collect(), Case::Snake);
     }
-    let parameters = output.shaders.iter().flat_map(|shader| &shader.parameters);
-    refusals.extend(parameters.filter(|_| is_lone_shader).filter_map(refuse_own_struct));
+    claim(types.iter().collect(), Case::Camel);
+    for instances in shaders() {
+        let parameters = instances[0].parameters.iter().enumerate();
+        for (index, Parameter { name, .. }) in parameters {
+            let types = instances.iter().map(|it| it.parameters.get(index)?.kind.data());
+            let Some(types) = types.collect::<Option<Vec<_>>>() else { continue };
+            refusals.extend(own_struct_refusal(name, &types[0]).filter(|_| is_lone_shader));
+            if refusals.is_empty() && !has_errors && !has_one_spelling(instances, &types) {
+                refusals.push(uncommon_type_refusal(name));
+            }
+        }
+    }
     refusals
+}
+
+/// Whether `types`, one for each instance, differ only by being a type parameter, or arrays of one.
+fn has_one_spelling(instances: &[Shader], types: &[DataType]) -> bool {
+    let is_parameter = |index: usize| {
+        let argument = |shader: &Shader| shader.type_arguments.get(index).map(|it| it.ty.clone());
+        instances.iter().zip(types).all(|(shader, ty)| argument(shader).as_ref() == Some(ty))
+    };
+    let element = |ty: &DataType| match (ty, &types[0]) {
+        (DataType::Array(element, own), DataType::Array(_, length)) if own == length => {
+            Some((**element).clone())
+        }
+        _ => None,
+    };
+    types.iter().all(|ty| *ty == types[0])
+        || (0..instances[0].type_arguments.len()).any(is_parameter)
+        || (types.iter().map(element).collect::<Option<Vec<_>>>())
+            .is_some_and(|elements| has_one_spelling(instances, &elements))
 }

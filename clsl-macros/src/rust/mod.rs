@@ -2,6 +2,7 @@
 
 mod constant;
 mod docs;
+mod generic;
 mod names;
 mod shader;
 mod stage;
@@ -13,11 +14,12 @@ use crate::error::Error;
 use crate::imports::Imported;
 use crate::source::Source;
 use clsl_compiler::LibraryId;
-use clsl_compiler::output::{Name, Output};
+use clsl_compiler::output::{Name, Output, Shader};
 use clsl_compiler::project::{RustNames as Namespace, nameless};
 use names::Case;
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::quote;
+use shader::Items;
 
 pub struct Generator<'a> {
     /// The path of the crate `clsl`.
@@ -57,8 +59,11 @@ impl<'a> Generator<'a> {
     /// The items of a `define_shader!`.
     pub fn lone_shader(&mut self, output: &Output) -> TokenStream {
         let header = &self.call.header;
-        let Some(shader) = output.shaders.last() else { return TokenStream::new() };
-        let Some(name) = self.claim(&mut Namespace::default(), &shader.name, Case::Camel) else {
+        let Some(instances @ [shader, ..]) = each_shader(output).last() else {
+            return TokenStream::new();
+        };
+        let mut types = Namespace::default();
+        let Some(name) = self.claim(&mut types, &shader.name, Case::Camel) else {
             return TokenStream::new();
         };
         let (attributes, conditions, visibility) =
@@ -70,9 +75,14 @@ impl<'a> Generator<'a> {
                 .collect(),
             (_, false) => doc(&shader.doc, "shader", &shader.name),
         };
-        let (definition, implementations) = self.shader(&name, shader);
+        let Items { definition, traits, implementations } =
+            self.shader(&name, instances, &mut types);
+        let traits = traits
+            .iter()
+            .map(|(attributes, item)| quote!(#conditions #attributes #visibility #item));
         quote! {
             #attributes #doc #visibility #definition
+            #(#traits)*
             #conditions const _: () = { #implementations };
         }
     }
@@ -102,11 +112,22 @@ impl<'a> Generator<'a> {
                 items.extend([doc(&constant.doc, "constant", &constant.name), item]);
             }
         }
-        for shader in &output.shaders {
+        for alias in &output.types {
+            if self.can_name(&alias.ty)
+                && let Some(name) = self.claim(&mut types, &alias.name, Case::Camel)
+            {
+                let (doc, ty) = (doc(&alias.doc, "type", &alias.name), self.data_type(&alias.ty));
+                items.extend(quote!(#doc pub type #name = #ty;));
+            }
+        }
+        for instances in each_shader(output) {
+            let shader = &instances[0];
             if let Some(name) = self.claim(&mut types, &shader.name, Case::Camel) {
                 let doc = doc(&shader.doc, "shader", &shader.name);
-                let (definition, implementations) = self.shader(&name, shader);
-                items.extend(quote!(#doc pub #definition #implementations));
+                let Items { definition, traits, implementations } =
+                    self.shader(&name, instances, &mut types);
+                let traits = traits.iter().map(|(attributes, item)| quote!(#attributes pub #item));
+                items.extend(quote!(#doc pub #definition #(#traits)* #implementations));
             }
         }
         items.extend(self.lend_unknown_type());
@@ -132,6 +153,12 @@ impl<'a> Generator<'a> {
             }
         }
     }
+}
+
+/// Each shader's instances, of which one that is not generic has one.
+fn each_shader(output: &Output) -> impl Iterator<Item = &[Shader]> {
+    let mut rest = &output.shaders[..];
+    std::iter::from_fn(move || rest.split_off(..rest.first()?.instances()))
 }
 
 /// The doc attribute of a definition, which says at least `what` it is.

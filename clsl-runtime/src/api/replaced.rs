@@ -33,7 +33,7 @@ impl Device {
                 self.backend(),
                 self.info(),
                 program,
-                &arguments.constants,
+                &arguments.specialization(),
             )
         };
         let Err(error) = fit(latest) else { return Ok(latest) };

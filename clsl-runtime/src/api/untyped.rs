@@ -6,6 +6,7 @@ use crate::api::device::Device;
 use crate::common::{Result, check_length};
 use crate::plan::arguments::Argument;
 use crate::plan::resources::{RawImage, RawSlice};
+use crate::plan::shapes::Layout;
 use clsl_ir::Format;
 
 /// A buffer or an image, as bytes.
@@ -60,5 +61,10 @@ impl<'a> Arguments<'a> {
             Memory::Buffer(_, elements) => Argument::Buffer(elements),
             Memory::Image(image) => Argument::Image(image),
         });
+    }
+
+    /// Gives the shape of the buffer just given. Its strides must keep within that buffer.
+    pub fn untyped_shape(&mut self, lengths: &'a [usize], strides: &'a [usize]) {
+        self.raw.layouts.push(Layout { lengths, strides });
     }
 }

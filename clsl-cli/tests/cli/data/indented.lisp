@@ -8,6 +8,9 @@
   (position :vec3)
   (velocity :vec3))
 
+(deftype pair (element)
+  `(:vec ,element 2))
+
 (defconstant +table+
   #(1 2 3
     4 5 6))
@@ -38,6 +41,10 @@
       (0 1)
       ((1 2)
        3))
+    (typecase first
+      (:half
+       1)
+      (t 2))
     (do ((i 0 (1+ i))
          (j 0))
         ((= i 3)
