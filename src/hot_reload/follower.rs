@@ -5,6 +5,7 @@ use super::report::Report;
 use super::slot::Slot;
 use clsl_source::{Waker, Watcher, Workspace};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 use std::sync::OnceLock;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Duration;
@@ -20,6 +21,10 @@ type Arrival = (&'static Slot, Sender<()>);
 /// Starts to follow a shader. It waits for the first look, which finds what was saved since the build.
 pub fn follow(slot: &'static Slot) {
     static THREAD: OnceLock<Option<(Sender<Arrival>, Waker)>> = OnceLock::new();
+    // The algorithms are no source of the user's, and would be slow to compile again.
+    if Path::new(slot.written.file).starts_with(concat!(env!("CARGO_MANIFEST_DIR"), "/src")) {
+        return;
+    }
     let mut failure = None;
     match THREAD.get_or_init(|| start().map_err(|why| failure = Some(why)).ok()) {
         Some((arrivals, waker)) => {

@@ -42,6 +42,8 @@ pub struct Indenter<'a> {
     base: &'a str,
     /// The end of the latest form or parenthesis.
     done: usize,
+    /// A byte and its column, from which the next on its line is counted. A table may be one long line.
+    counted: (usize, usize),
 }
 
 impl<'a> Indenter<'a> {
@@ -51,7 +53,7 @@ impl<'a> Indenter<'a> {
         let length =
             if file.is_rust() { line.as_bytes().iter().take_while(is_blank).count() } else { 0 };
         let (rules, done) = (Rules::new(syntax, known), syntax.extent.start);
-        Indenter { syntax, file, rules, lines, base: &line[..length], done }
+        Indenter { syntax, file, rules, lines, base: &line[..length], done, counted: (0, 0) }
     }
 
     pub fn library(&mut self) {
@@ -132,13 +134,19 @@ impl<'a> Indenter<'a> {
     }
 
     /// The column that the byte `at` will have.
-    fn column(&self, at: usize) -> usize {
-        let line = self.file.line_of(at);
-        let before = &self.file.text[self.file.line(line).start..at];
-        match &self.lines[line].indentation {
-            Some(new) => new.len() + before.trim_start_matches([' ', '\t']).chars().count(),
-            None => before.chars().count(),
-        }
+    fn column(&mut self, at: usize) -> usize {
+        let (line, text, (earlier, its_column)) =
+            (self.file.line_of(at), &self.file.text, self.counted);
+        let start = self.file.line(line).start;
+        let column = match &self.lines[line].indentation {
+            _ if start < earlier && earlier <= at => its_column + text[earlier..at].chars().count(),
+            Some(new) => {
+                new.len() + text[start..at].trim_start_matches([' ', '\t']).chars().count()
+            }
+            None => text[start..at].chars().count(),
+        };
+        self.counted = (at, column);
+        column
     }
 
     /// Passes over the space and the comments up to `end`. Comments with lines of their own go to the
@@ -199,7 +207,10 @@ impl<'a> Indenter<'a> {
             |above: &usize| !rest.starts_with(";;") && self.file.position(*above).1 == written;
         let remark = remark.filter(goes_on);
         match remark {
-            Some(above) => self.indent(at, self.column(above)),
+            Some(above) => {
+                let column = self.column(above);
+                self.indent(at, column)
+            }
             // A heading stays at the margin.
             None if rest.starts_with(";;;") && written == 1 => {}
             None => self.indent(at, column),

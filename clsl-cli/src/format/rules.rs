@@ -108,6 +108,8 @@ fn is_marker(form: &Form) -> bool {
 impl<'a> List<'a> {
     pub fn new(rules: &Rules, parts: &'a [Form], open: usize, role: Role) -> List<'a> {
         let head = parts.first();
+        // A macro may be given a shader's parameters.
+        let role = if head.is_some_and(is_marker) { Role::LambdaList } else { role };
         let style = match (role, head.and_then(Form::name)) {
             (Role::LambdaList, _) => Style::LambdaList,
             (Role::Function, _) => Style::Body(1),
@@ -193,7 +195,9 @@ impl<'a> List<'a> {
         let word = |index: usize| self.parts[index].name().or(self.parts[index].keyword());
         // After a word such as `for` or `to`, `count` is a variable.
         let is_clause = |index: usize| {
-            let follows_word = index > 1 && word(index - 1).is_some_and(takes_a_form);
+            let is_test = |index: usize| matches!(word(index - 1), Some("WHEN" | "IF" | "UNLESS"));
+            let follows_word =
+                index > 1 && word(index - 1).is_some_and(takes_a_form) && !is_test(index - 1);
             !follows_word
                 && word(index).is_some_and(|word| CLAUSES.split_whitespace().any(|it| it == word))
         };

@@ -99,6 +99,17 @@ define_predicate! {
 }
 
 #[test]
+fn a_macro_with_no_body_is_indented_either_way() {
+    let defined = "(defmacro m (a b) a)\n";
+    for (text, expected) in [
+        ("(m 1\n  (&uniform a\n&shared b))", "(m 1\n  (&uniform a\n   &shared b))"),
+        ("(m 1\n2)", "(m 1\n   2)"),
+    ] {
+        assert_formats("a.lisp", &format!("{defined}{text}"), &format!("{defined}{expected}"));
+    }
+}
+
+#[test]
 fn an_imported_macro_has_its_body() {
     let folder = Folder::with(&[
         ("a.lisp", "(:use b)\n(defun f ()\n(twice 1\n(g)))"),

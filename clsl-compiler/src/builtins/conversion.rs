@@ -23,10 +23,10 @@ primitives! {
     "UINT16" "x" "As a `:uint16`." Fixed, ANY [Converted(Uint16)] -> [BroadOf(Class::of(&[Uint16]))], PURE, Each(converted);
     "PACK-UNORM4X8" "vec4" "Four floats from 0 to 1 as the bytes of a `:uint`, the first lowest."
         Fixed, FLOAT [Wide(4)] -> [Exactly(Uint, 1)], PURE, Whole(|l, x| pack(l, x, Packing::Unorm4x8));
-    "PACK-SNORM4X8" "vec4" "The same, from -1 to 1." Fixed, FLOAT [Wide(4)] -> [Exactly(Uint, 1)], PURE, Whole(|l, x| pack(l, x, Packing::Snorm4x8));
+    "PACK-SNORM4X8" "vec4" "Four floats from -1 to 1 as the bytes of a `:uint`, the first lowest." Fixed, FLOAT [Wide(4)] -> [Exactly(Uint, 1)], PURE, Whole(|l, x| pack(l, x, Packing::Snorm4x8));
     "PACK-UNORM2X16" "vec2" "Two floats from 0 to 1 as the halves of a `:uint`."
         Fixed, FLOAT [Wide(2)] -> [Exactly(Uint, 1)], PURE, Whole(|l, x| pack(l, x, Packing::Unorm2x16));
-    "PACK-SNORM2X16" "vec2" "The same, from -1 to 1." Fixed, FLOAT [Wide(2)] -> [Exactly(Uint, 1)], PURE, Whole(|l, x| pack(l, x, Packing::Snorm2x16));
+    "PACK-SNORM2X16" "vec2" "Two floats from -1 to 1 as the halves of a `:uint`." Fixed, FLOAT [Wide(2)] -> [Exactly(Uint, 1)], PURE, Whole(|l, x| pack(l, x, Packing::Snorm2x16));
     "PACK-HALF2X16" "vec2" "Two floats as 16-bit floats in a `:uint`." Fixed, FLOAT [Wide(2)] -> [Exactly(Uint, 1)], PURE, Whole(|l, x| pack(l, x, Packing::Half2x16));
     "UNPACK-UNORM4X8" "uint" "Undoes `pack-unorm4x8`." Fixed, UINT [One] -> [Exactly(Float, 4)], PURE, Whole(|l, x| unpack(l, x, Packing::Unorm4x8));
     "UNPACK-SNORM4X8" "uint" "Undoes `pack-snorm4x8`." Fixed, UINT [One] -> [Exactly(Float, 4)], PURE, Whole(|l, x| unpack(l, x, Packing::Snorm4x8));

@@ -11,11 +11,11 @@ const EVERYTHING: Memory = Memory::all();
 primitives! {
     "GLOBAL-INVOCATION-ID" "" "This invocation's place in the dispatch, a `:uvec3`."
         Fixed, UINT [] -> [Exactly(Uint, 3)], id(Gives::VaryingByAxis), Whole(|l, _| l.each_axis(Op::GlobalId));
-    "LOCAL-INVOCATION-ID" "" "Its place in its workgroup, a `:uvec3`."
+    "LOCAL-INVOCATION-ID" "" "This invocation's place in its workgroup, a `:uvec3`."
         Fixed, UINT [] -> [Exactly(Uint, 3)], id(Gives::VaryingByAxis), Whole(|l, _| l.local_id());
-    "LOCAL-INVOCATION-INDEX" "" "That place as one `:uint`, with x running fastest."
+    "LOCAL-INVOCATION-INDEX" "" "This invocation's place in its workgroup as one `:uint`, with x running fastest."
         Fixed, UINT [] -> [Exactly(Uint, 1)], id(Gives::Varying), Whole(|l, _| vec![l.local_index()]);
-    "WORKGROUP-ID" "" "Its workgroup's place in the dispatch, a `:uvec3`."
+    "WORKGROUP-ID" "" "This workgroup's place in the dispatch, a `:uvec3`."
         Fixed, UINT [] -> [Exactly(Uint, 3)], id(Gives::Operands), Whole(|l, _| l.each_axis(Op::WorkgroupId));
     "NUM-WORKGROUPS" "" "The dispatch's counts of workgroups, a `:uvec3`."
         Fixed, UINT [] -> [Exactly(Uint, 3)], id(Gives::Operands), Whole(|l, _| l.each_axis(Op::WorkgroupCount));
@@ -27,11 +27,11 @@ primitives! {
         Fixed, ANY [] -> [], behaviour(COMPUTE, Effect::Cooperates, Needs::Workgroup, Gives::Operands), Whole(|l, _| wait(l, Scope::Workgroup));
     "MEMORY-BARRIER" "" "Orders this invocation's accesses to buffers, images and shared variables, as the whole device sees them. It waits for nobody."
         Fixed, ANY [] -> [], fences(ANY_STAGE, EVERYTHING), Whole(|l, _| fence(l, Scope::Device, EVERYTHING));
-    "MEMORY-BARRIER-BUFFER" "" "The same, for buffers. Before `barrier`, it shows the workgroup what was written to them."
+    "MEMORY-BARRIER-BUFFER" "" "`memory-barrier` for buffers alone. Before `barrier`, it shows the workgroup what was written to them."
         Fixed, ANY [] -> [], fences(ANY_STAGE, BUFFERS), Whole(|l, _| fence(l, Scope::Device, BUFFERS));
-    "MEMORY-BARRIER-IMAGE" "" "The same, for images."
+    "MEMORY-BARRIER-IMAGE" "" "`memory-barrier` for images alone."
         Fixed, ANY [] -> [], fences(ANY_STAGE, IMAGES), Whole(|l, _| fence(l, Scope::Device, IMAGES));
-    "MEMORY-BARRIER-SHARED" "" "The same, for shared variables."
+    "MEMORY-BARRIER-SHARED" "" "`memory-barrier` for shared variables alone."
         Fixed, ANY [] -> [], fences(COMPUTE, SHARED), Whole(|l, _| fence(l, Scope::Workgroup, SHARED));
     "GROUP-MEMORY-BARRIER" "" "As `memory-barrier`, as the workgroup alone sees them."
         Fixed, ANY [] -> [], fences(COMPUTE, EVERYTHING), Whole(|l, _| fence(l, Scope::Workgroup, EVERYTHING));

@@ -69,14 +69,14 @@ const DATA: &[Special] = specials! {
         2, MANY, Accessor(|e, form, x| e.aref(form, x));
     "SETF" "place value ..." "Stores each value in turn, and gives the last." 0, MANY, Handler::Form(|e, call| e.setf_form(call));
     "X" "vector" "Its first component." 1, 1, Accessor(|e, form, x| e.components(&x[0], &[0], form));
-    "Y" "vector" "Its second." 1, 1, Accessor(|e, form, x| e.components(&x[0], &[1], form));
-    "Z" "vector" "Its third." 1, 1, Accessor(|e, form, x| e.components(&x[0], &[2], form));
-    "W" "vector" "Its fourth." 1, 1, Accessor(|e, form, x| e.components(&x[0], &[3], form));
+    "Y" "vector" "Its second component." 1, 1, Accessor(|e, form, x| e.components(&x[0], &[1], form));
+    "Z" "vector" "Its third component." 1, 1, Accessor(|e, form, x| e.components(&x[0], &[2], form));
+    "W" "vector" "Its fourth component." 1, 1, Accessor(|e, form, x| e.components(&x[0], &[3], form));
     "SWIZZLE" "vector :xyzw" "The components that the keyword spells." 2, 2, Place(|e, call| e.swizzle_form(call));
     "VREF" "array index ... width" "2 or 4 neighbouring scalars as a vector, each range-checked; one wide access where aligned and in range."
         3, MANY, Place(|e, call| e.vref_form(call));
     "INCF" "place [delta]" "Adds to the place, by default 1, and gives the sum." 1, 2, Handler::Form(|e, call| e.modify_form(call, "+"));
-    "DECF" "place [delta]" "Subtracts likewise." 1, 2, Handler::Form(|e, call| e.modify_form(call, "-"));
+    "DECF" "place [delta]" "Subtracts from the place, by default 1, and gives the difference." 1, 2, Handler::Form(|e, call| e.modify_form(call, "-"));
     "SETQ" "variable value ..." "`setf` for variables." 0, MANY, Handler::Form(|e, call| e.setf_form(call));
     "PSETF" "place value ..." "Works out every value, then stores them." 0, MANY, Handler::Form(|e, call| e.psetf_form(call));
     "ROTATEF" "place ..." "Gives each place the next one's value, and the last the first's." 0, MANY, Handler::Form(|e, call| e.rotatef_form(call));
@@ -97,21 +97,21 @@ const DATA: &[Special] = specials! {
 
 const CONTROL: &[Special] = specials! {
     "LET" "((name value) ...) form ..." "Binds variables, each to a copy." 1, MANY, Handler::Form(|e, call| e.let_form(call, false));
-    "LET*" "((name value) ...) form ..." "The same, each seeing the earlier ones." 1, MANY, Handler::Form(|e, call| e.let_form(call, true));
+    "LET*" "((name value) ...) form ..." "Binds variables in turn, each seeing the earlier ones." 1, MANY, Handler::Form(|e, call| e.let_form(call, true));
     "WHEN" "test form ..." "Runs the forms if the test holds. It gives no value." 1, MANY, Handler::Form(|e, call| e.when_form(call, true));
-    "UNLESS" "test form ..." "Runs them if it does not." 1, MANY, Handler::Form(|e, call| e.when_form(call, false));
+    "UNLESS" "test form ..." "Runs the forms if the test does not hold. It gives no value." 1, MANY, Handler::Form(|e, call| e.when_form(call, false));
     "IF" "test then [else]" "Runs one arm. It gives a value if both arms give one of the same type." 2, 3, Handler::Form(|e, call| e.if_form(call));
     "COND" "(test form ...) ..." "Runs the first clause whose test holds." 0, MANY, Handler::Form(|e, call| e.cond_form(call));
     "CASE" "integer (keys form ...) ..." "Runs the first clause with that key, a literal or a constant, or else an `otherwise` clause." 1, MANY, Handler::Form(|e, call| e.case_form(call));
     "TYPECASE" "value (type form ...) ..." "Compiles only the first clause whose type the value has, or else an `otherwise` clause." 1, MANY, Handler::Form(|e, call| e.typecase_form(call, false));
-    "ETYPECASE" "value (type form ...) ..." "The same, and refuses a value that no clause is for." 1, MANY, Handler::Form(|e, call| e.typecase_form(call, true));
+    "ETYPECASE" "value (type form ...) ..." "As `typecase`, and refuses a value that no clause is for." 1, MANY, Handler::Form(|e, call| e.typecase_form(call, true));
     "AND" "test ..." "Whether all hold; it stops at the first that does not." 0, MANY, Handler::Form(|e, call| e.short_circuit(call, true));
     "OR" "test ..." "Whether any holds; it stops at the first that does." 0, MANY, Handler::Form(|e, call| e.short_circuit(call, false));
     "PROGN" "form ..." "Runs the forms, and gives the last one's values." 0, MANY, Handler::Form(|e, call| e.progn(call.arguments, call.env, call.want));
     "PROG1" "form ..." "Runs the forms, and gives the first one's value." 1, MANY, Handler::Form(|e, call| e.prog1_form(call));
     "DOTIMES" "(name count [result]) form ..." "Counts from 0 below the count." 1, MANY, Handler::Form(|e, call| e.dotimes_form(call));
     "DO" "((name first [next]) ...) (end-test result ...) form ..." "Loops until the test holds, stepping the variables together." 2, MANY, Handler::Form(|e, call| e.do_form(call, false));
-    "DO*" "((name first [next]) ...) (end-test result ...) form ..." "The same, binding and stepping them in turn." 2, MANY, Handler::Form(|e, call| e.do_form(call, true));
+    "DO*" "((name first [next]) ...) (end-test result ...) form ..." "As `do`, binding and stepping the variables in turn." 2, MANY, Handler::Form(|e, call| e.do_form(call, true));
     "LOOP" "form-or-clause ..." "Loops until `return`, or as its clauses say." 0, MANY, Handler::Form(|e, call| e.loop_form(call));
     "BLOCK" "name form ..." "A block that `return-from` leaves." 1, MANY, Handler::Form(|e, call| e.block_form(call));
     "RETURN" "[value]" "Leaves the innermost loop." 0, 1, Handler::Form(|e, call| e.return_from("NIL", call.arguments.first(), call));
@@ -131,7 +131,7 @@ const CONTROL: &[Special] = specials! {
 // An atomic counts its own arguments, after it has taken off the order.
 const ATOMICS: &[Special] = specials! {
     "ATOMIC-INCF" "place [delta] [:order order]" "Adds, by default 1, and gives the old value, as all but `atomic-store` do." 0, MANY, Handler::Form(|e, call| e.atomic_form(call, AtomicKind::Add));
-    "ATOMIC-DECF" "place [delta] [:order order]" "Subtracts." 0, MANY, Handler::Form(|e, call| e.atomic_form(call, AtomicKind::Subtract));
+    "ATOMIC-DECF" "place [delta] [:order order]" "Subtracts, by default 1, and gives the old value." 0, MANY, Handler::Form(|e, call| e.atomic_form(call, AtomicKind::Subtract));
     "ATOMIC-MIN" "place value [:order order]" "Keeps the lesser." 0, MANY, Handler::Form(|e, call| e.atomic_form(call, AtomicKind::Min));
     "ATOMIC-MAX" "place value [:order order]" "Keeps the greater." 0, MANY, Handler::Form(|e, call| e.atomic_form(call, AtomicKind::Max));
     "ATOMIC-LOGAND" "place value [:order order]" "Keeps the bits set in both." 0, MANY, Handler::Form(|e, call| e.atomic_form(call, AtomicKind::And));
@@ -139,7 +139,7 @@ const ATOMICS: &[Special] = specials! {
     "ATOMIC-LOGXOR" "place value [:order order]" "Flips bits." 0, MANY, Handler::Form(|e, call| e.atomic_form(call, AtomicKind::Xor));
     "ATOMIC-EXCHANGE" "place value [:order order]" "Stores the value." 0, MANY, Handler::Form(|e, call| e.atomic_form(call, AtomicKind::Exchange));
     "COMPARE-AND-SWAP" "place old new [:order order]" "Stores `new` if the place has the bits of `old`." 0, MANY, Handler::Form(|e, call| e.atomic_form(call, AtomicKind::CompareAndSwap));
-    "ATOMIC-LOAD" "place [:order order]" "Reads." 0, MANY, Handler::Form(|e, call| e.atomic_form(call, AtomicKind::Load));
+    "ATOMIC-LOAD" "place [:order order]" "Reads the place atomically." 0, MANY, Handler::Form(|e, call| e.atomic_form(call, AtomicKind::Load));
     "ATOMIC-STORE" "place value [:order order]" "Writes, and gives no value." 0, MANY, Handler::Form(|e, call| e.atomic_form(call, AtomicKind::Store));
     "ATOMIC-UPDATE" "place function [:order order]" "Stores the function of the old value, trying again until no other write comes between." 0, MANY, Handler::Form(|e, call| e.atomic_update_form(call));
     "WORKGROUP-UNIFORM-LOAD" "place" "A barrier, a read of a shared place, and a barrier. Its indices must be uniform, and its value is." 1, 1, Handler::Form(|e, call| e.workgroup_uniform_load_form(call));

@@ -5,8 +5,26 @@ use std::path::Path;
 
 /// Uniforms of these types are the arguments, so that nothing folds away.
 const TYPES: &[&str] = &[
-    ":int", ":uint", ":float", ":bool", ":int64", ":uint64", ":double", ":half", ":int8", ":uint8",
-    ":int16", ":uint16", ":bfloat16", ":vec2", ":vec3", ":vec4", ":ivec3", ":uvec4", ":bvec2", ":mat3",
+    ":int",
+    ":uint",
+    ":float",
+    ":bool",
+    ":int64",
+    ":uint64",
+    ":double",
+    ":half",
+    ":int8",
+    ":uint8",
+    ":int16",
+    ":uint16",
+    ":bfloat16",
+    ":vec2",
+    ":vec3",
+    ":vec4",
+    ":ivec3",
+    ":uvec4",
+    ":bvec2",
+    ":mat3",
 ];
 
 /// Calls of the functions whose arguments are not all of one type.
