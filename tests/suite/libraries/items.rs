@@ -45,9 +45,9 @@ fn fields_may_be_named_as_rusts_keywords() {
     define_shader! {
         #[derive(Debug)]
         pub(crate) (define-shader unsafe-sum (:compute :workgroup-size (1))
-            (&uniform (in :int) (self :int) (is-on? :bool) (out :int :storage :read-write))
-          /// A doc comment in a body is a comment.
-          (when is-on? (setf out (+ in self))))
+                       (&uniform (in :int) (self :int) (is-on? :bool) (out :int :storage :read-write))
+                     /// A doc comment in a body is a comment.
+                     (when is-on? (setf out (+ in self))))
     }
     assert_eq!(UnsafeSum::NAME, "unsafe-sum");
     on_every_device(|device| {
