@@ -5,6 +5,8 @@
 //! the repository's `docs` folder.
 
 pub mod algorithms;
+#[cfg(all(feature = "hot-reload", not(target_family = "wasm")))]
+pub mod hot_reload;
 mod libraries;
 mod macros;
 
@@ -39,6 +41,7 @@ manual! {
     graphics "../docs/graphics.md"
     language "../docs/language.md"
     libraries "../docs/libraries.md"
+    live "../docs/live.md"
     numbers "../docs/numbers.md"
     races "../docs/races.md"
     shapes "../docs/shapes.md"

@@ -1,3 +1,6 @@
+pub use crate::__embedded as embedded;
+#[cfg(all(feature = "hot-reload", not(target_family = "wasm")))]
+pub use crate::hot_reload::live::{Live, Written};
 pub use clsl_macros::expand;
 pub use clsl_runtime::__private::*;
 
@@ -8,6 +11,21 @@ pub mod algorithms {
     pub use crate::algorithms::{
         runs::RunsPass, select::SelectPass, tiling::Tiling, tiling::dispatch_tiles,
     };
+}
+
+/// The name and the source of each library that ships with clsl, for the tools that have no rustc.
+pub const LIBRARIES: &[(&str, &str)] = &[
+    ("math", include_str!("libraries/math.lisp")),
+    ("random", include_str!("libraries/random.lisp")),
+    ("workgroup", include_str!("libraries/workgroup.lisp")),
+];
+
+/// The pages of the manual that `clsl explain` quotes.
+pub mod manual {
+    pub const ERRORS: &str = include_str!("../docs/errors.md");
+    pub const LANGUAGE: &str = include_str!("../docs/language.md");
+    pub const TYPES: &str = include_str!("../docs/types.md");
+    pub const WARNINGS: &str = include_str!("../docs/warnings.md");
 }
 
 /// The bytes between two slots of a struct, which no comparison sees.

@@ -51,6 +51,7 @@ mod structure;
 mod supplied;
 mod table;
 mod top_level;
+mod trace;
 mod type_syntax;
 mod typecase;
 mod typer;
@@ -58,9 +59,11 @@ mod underflow;
 mod unknown;
 mod unused;
 
+pub use constant::given_names;
 pub use definitions::definitions;
 pub use globals::Globals;
 pub use top_level::expand_top_level;
+pub use trace::{Holder, Sighting, Trace};
 
 use crate::fault::Fault;
 use crate::folding::{Fold, Marks};

@@ -114,7 +114,8 @@ impl Target {
         program: &Program,
         constants: &[(u32, u64)],
     ) -> Result<Module, String> {
-        let mut list = passes::standalone();
+        let quirks = self.device.quirks - Quirks::NARROW_INTEGERS;
+        let mut list = passes::standalone_avoiding(quirks, program);
         if passes::Target::new(self.offered()).needs_lone_lanes(program) {
             list.insert(1, Pass::LoneLanes);
         }

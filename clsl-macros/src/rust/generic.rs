@@ -24,15 +24,10 @@ pub enum Common<'s> {
 /// The types in a field's type, or none if its entry was refused.
 pub fn field_data(kind: &ParameterKind) -> Option<DataType> {
     match kind {
-        ParameterKind::Plain { ty, .. }
-        | ParameterKind::Buffer { element: ty, .. }
-        | ParameterKind::Shaped { element: ty, .. }
-        | ParameterKind::VertexInput { element: ty, .. } => Some(ty.clone()),
-        ParameterKind::Constant(scalar) => Some(DataType::Scalar(*scalar)),
         ParameterKind::Image { .. } | ParameterKind::Texture => {
             Some(DataType::Scalar(Scalar::Bool))
         }
-        ParameterKind::Unknown => None,
+        _ => kind.data(),
     }
 }
 
@@ -123,7 +118,7 @@ impl Generator<'_> {
             shader.parameters.iter().all(|it| field_data(&it.kind).is_some())
                 && shader.parameters.len() == all[0].parameters.len()
         };
-        let mut own = Namespace::new();
+        let mut own = Namespace::default();
         let mut named = |TypeArgument { parameter, .. }: &TypeArgument| {
             let text = format!("{}-{}", all[0].name.text, parameter.text);
             let ident = self.claim(&mut own, parameter, Case::Camel)?;

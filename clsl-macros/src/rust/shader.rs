@@ -2,11 +2,10 @@
 
 use super::generic::{Instances, field_data};
 use super::names::Case;
-use super::types::innermost;
 use super::{Generator, Namespace, doc};
 use crate::call::Kind;
 use clsl_compiler::output::{DataType, Name, Parameter, ParameterKind, Shader};
-use clsl_compiler::{Diagnostic, ErrorKind, LibraryId};
+use clsl_compiler::project::{own_struct_refusal, uncommon_type_refusal};
 use clsl_ir::{Access, Scalar};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{ToTokens, format_ident, quote};
@@ -33,7 +32,7 @@ impl Generator<'_> {
         let (instances, shader) = (&self.instances(all, types), &all[0]);
         let outer_names = Vec::from_iter(instances.parameters.iter().map(|it| it.0.clone()));
         let (mut namespace, mut uses) =
-            (Namespace::new(), vec![Uses::default(); outer_names.len()]);
+            (Namespace::default(), vec![Uses::default(); outer_names.len()]);
         let (mut fields, mut named) = (Vec::new(), Vec::new());
         for (index, Parameter { name, kind }) in shader.parameters.iter().enumerate() {
             let Some(field) = self.claim(&mut namespace, name, Case::Snake) else { continue };
@@ -96,15 +95,7 @@ impl Generator<'_> {
     /// For what has another type in each instance, and not just by being a type parameter.
     pub(super) fn refuse_uncommon(&mut self, name: &Name) {
         if self.errors.is_empty() {
-            let message = format!(
-                "Rust has no one way to write the types that {} has. Make each of them a type parameter, or an array or a vector of one, with the same lengths.",
-                name.text
-            );
-            self.errors.push(self.source.error(&Diagnostic::new(
-                ErrorKind::Type,
-                name.span,
-                message,
-            )));
+            self.errors.push(self.source.error(&uncommon_type_refusal(name)));
         }
     }
 
@@ -131,11 +122,8 @@ impl Generator<'_> {
         });
         let program = instances.choose(|shader| {
             let bytes = shader.code.as_ref().map_or(Vec::new(), |code| code.program.encode());
-            let bytes = Literal::byte_string(&bytes);
-            quote! {
-                static __PROGRAM: #clsl::__private::Embedded = #clsl::__private::Embedded::new(#bytes);
-                &__PROGRAM
-            }
+            let (bytes, written) = (Literal::byte_string(&bytes), self.written(shader));
+            quote!(#clsl::__private::embedded!(#bytes, #written))
         });
         let is_whole = self.errors.is_empty() && instances.all.iter().all(|it| it.code.is_some());
         let bindings = instances.choose(|shader| {
@@ -169,22 +157,19 @@ impl Generator<'_> {
         }
     }
 
-    /// A `define_shader!` makes no Rust items of its definitions, so no field can have their types.
+    /// The fields of the `Written` by which hot reload finds the shader's source.
+    fn written(&self, shader: &Shader) -> TokenStream {
+        let (call, span) = (self.call.name(), self.call.name.first());
+        let file =
+            span.local_file().and_then(|file| std::path::absolute(file).ok()).unwrap_or_default();
+        let (file, line, name) = (file.to_string_lossy(), span.start().line, &shader.name.text);
+        let interface = shader.code.as_ref().map_or("", |code| &code.interface);
+        quote!(file: #file, line: #line, call: #call, shader: #name, interface: #interface)
+    }
+
     pub(super) fn refuse_own_struct(&mut self, parameter: &Name, ty: &DataType) {
-        if let DataType::Struct(LibraryId::ROOT, name) = innermost(ty)
-            && self.call.kind == Kind::Shader
-        {
-            let message = format!(
-                "Rust has no type for {}, since a DEFSTRUCT inside define_shader! is for the shader's \
-                 own variables. Move {name} into a define_library!, and import that with :USE.",
-                parameter.text
-            );
-            self.errors.push(self.source.error(&Diagnostic::new(
-                ErrorKind::Type,
-                parameter.span,
-                message,
-            )));
-        }
+        let refusal = own_struct_refusal(parameter, ty).filter(|_| self.call.kind == Kind::Shader);
+        self.errors.extend(refusal.map(|refusal| self.source.error(&refusal)));
     }
 
     /// The type of a field whose value, or each of whose elements, is a `data`.
@@ -284,7 +269,7 @@ fn description(kind: &ParameterKind) -> &'static str {
 fn binding(field: &Ident, kind: &ParameterKind) -> TokenStream {
     match kind {
         ParameterKind::Plain { ty, offset } => {
-            let holds_bools = *innermost(ty) == DataType::Scalar(Scalar::Bool);
+            let holds_bools = *ty.innermost() == DataType::Scalar(Scalar::Bool);
             let method = if holds_bools { quote!(flags) } else { quote!(uniform) };
             let offset = Literal::u32_unsuffixed(*offset);
             quote!(#method(#offset, &self.#field))

@@ -72,7 +72,7 @@ impl Generator<'_> {
 
     /// Whether `ty` holds no struct of a library that the call does not name.
     pub(super) fn can_name(&self, ty: &DataType) -> bool {
-        !matches!(innermost(ty), DataType::Struct(library, _)
+        !matches!(ty.innermost(), DataType::Struct(library, _)
             if *library != LibraryId::ROOT && self.path(*library).is_none())
     }
 
@@ -134,12 +134,4 @@ pub(super) fn scalar_name(scalar: Scalar) -> String {
 
 fn holder(index: usize) -> Ident {
     format_ident!("__import{index}")
-}
-
-/// The element of an array of any rank, or else `ty` itself.
-pub(super) fn innermost(ty: &DataType) -> &DataType {
-    match ty {
-        DataType::Array(element, _) => innermost(element),
-        _ => ty,
-    }
 }
