@@ -40,7 +40,7 @@ manual! {
     generics "../docs/generics.md"
     graphics "../docs/graphics.md"
     language "../docs/language.md"
-    libraries "../docs/libraries.md"
+    libraries_page "../docs/libraries.md"
     live "../docs/live.md"
     numbers "../docs/numbers.md"
     races "../docs/races.md"
