@@ -49,6 +49,8 @@ pub struct Body {
     pub widened: Vec<Var>,
     /// Where other libraries' macros are called, which is the span of all that they make.
     pub imported_macro_calls: BTreeSet<Span>,
+    /// The arguments that are passed after `&inout`.
+    pub lent_arguments: BTreeSet<Span>,
 }
 
 /// A call of a function, expanded in place.

@@ -27,6 +27,8 @@ pub struct Program {
     pub cooperative: bool,
     /// Whether every subgroup operation in it is right for subgroups of one invocation too.
     pub has_optional_subgroups: bool,
+    /// Whether a buffer holds `:bfloat16`s, which every device must have.
+    pub has_bfloats: bool,
     /// The binding of the [log](hidden), if the shader has a `format`.
     pub log_binding: Option<u32>,
     /// The binding of the [failure](hidden), if the shader has an `assert`.
@@ -66,6 +68,7 @@ impl Program {
             push_constants: true,
             cooperative: true,
             has_optional_subgroups: false,
+            has_bfloats: false,
             log_binding: None,
             failure_binding: None,
             messages: Vec::new(),

@@ -101,7 +101,7 @@
 (defun expm1 ((x float))
   "e to the X, less 1, with all its digits where X is near 0."
   (%each (lambda (x)
-           (cond ((zerop x) x)
+           (cond ((or (zerop x) (nanp x)) x)
                  ((< (abs x) 0.5) (%expm1-near-zero x))
                  (t (1- (exp x)))))
          x))

@@ -44,7 +44,7 @@
 (defun %across-subgroups (combine through scratch)
   "Given each lane's SUBGROUP-SCAN, COMBINE the subgroups before this one, if there are any, and as a
 second value all. They take turns, as many at a time as SCRATCH has elements."
-  (declare (allow :lone-lanes))
+  (declare (allow :lone-lanes) (shared scratch))
   (let* ((total (aref (make-array 1 :element-type (type-of through)) 0))
          (before total)
          (is-last (or (= (1+ (subgroup-invocation-id)) (subgroup-size))
@@ -110,6 +110,7 @@ DISTANCE long. The first layer of each merge IS-MIRRORED."
 
 (defun workgroup-sort (lessp array)
   "Sort the shared ARRAY, so that no element is LESSP than the one before it. It is not stable."
+  (declare (shared array))
   ;; Every comparison puts the lesser first. So elements past the end, which would be the greatest,
   ;; would never move, and any length is sorted by leaving their comparisons out.
   (barrier)

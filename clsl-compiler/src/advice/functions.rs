@@ -84,7 +84,18 @@ const NUMBERS: Table = &[
     ("unpack4x8unorm", "Use UNPACK-UNORM4X8."),
     ("pack2x16float f32tof16", "Use PACK-HALF2X16."),
     ("unpack2x16float f16tof32", "Use UNPACK-HALF2X16."),
-    ("random rand", "A GPU has no source of random numbers. Hash the invocation's id with a seed that is a uniform."),
+    ("random rand", "Import clsl::random with :USE, and draw from a state that SEED-RANDOM-STATE makes."),
+];
+
+#[rustfmt::skip]
+const LIBRARIES: Table = &[
+    ("philox seed-random-state random-bits random-uniform random-normal", "Import clsl::random with :USE."),
+    ("workgroup-reduce workgroup-scan workgroup-exclusive-scan workgroup-sort workgroup-position subgroup-scan",
+     "Import clsl::workgroup with :USE."),
+    ("erf expm1 log1p hypot complex realpart imagpart conjugate phase cis cis-near-zero complex* complex/ complex-exp \
+      complex-log complex-sqrt quaternion quaternion* quaternion-conjugate quaternion-inverse quaternion-rotate \
+      quaternion-matrix slerp two-sum add-compensated compensated-sum", "Import clsl::math with :USE."),
+    ("dot4 dp4a __dp4a dot4I8Packed dot4U8Packed", "Use DOT4-INT8, DOT4-UINT8 or DOT4-INT8-UINT8."),
 ];
 
 #[rustfmt::skip]
@@ -186,7 +197,7 @@ const ENDS: [(&str, &str); 10] = [
 /// What stands for another language's function `name`, among the `known` ones.
 pub fn translation(name: &str, known: &[String]) -> Option<String> {
     let listed = |name: &str| {
-        [OPERATORS, NUMBERS, CONTROL, DATA, COOPERATION]
+        [LIBRARIES, OPERATORS, NUMBERS, CONTROL, DATA, COOPERATION]
             .iter()
             .find_map(|table| advise(table, name))
     };

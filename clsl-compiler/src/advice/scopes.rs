@@ -56,7 +56,7 @@ pub fn parameter_in_length(definitions: &[&Form], length: &Form) -> Option<Strin
     let mend = match user {
         Some(Listed { section: "&UNIFORM", name: array, parts }) if parts.len() > 2 => format!(
             "Leave the buffer's length out, as in (:ARRAY :FLOAT): (LENGTH {array}) then gives it, \
-             and one index runs through all its elements"
+             and one index runs through all its elements. Or drop the uniform, so that {name} names an axis whose length Rust gives"
         ),
         Some(Listed { section: "&UNIFORM", .. }) => {
             "Use a DEFCONSTANT, or a storage buffer with no length".into()

@@ -16,6 +16,7 @@ const SCALARS: Table = &[
     ("i64 long longlong int64_t", "INT64"),
     ("u64 ulong ulonglong uint64_t", "UINT64"),
     ("f16 float16 float16_t min16float short-float", "HALF"),
+    ("bf16 bfloat __nv_bfloat16", "BFLOAT16"),
     ("f32 float32 float32_t single-float real", "FLOAT"),
     ("f64 float64 float64_t double-float", "DOUBLE"),
     ("boolean", "BOOL"),

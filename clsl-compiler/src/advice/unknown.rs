@@ -97,7 +97,10 @@ impl Unknown<'_> {
         if name.strip_prefix("COPY-").is_some_and(|name| has(structs, name)) {
             return Some(" LET and SETF copy a struct.".into());
         }
-        has(structs, name).then(|| format!(" Make one with (MAKE-{name} :SLOT VALUE ...)."))
+        has(structs, name).then(|| match has(&self.known.functions, &format!("MAKE-{name}")) {
+            true => format!(" Make one with (MAKE-{name} :SLOT VALUE ...)."),
+            false => format!(" {name} is a type: convert to it with (COERCE X {name})."),
+        })
     }
 
     pub fn as_variable(&self) -> String {

@@ -25,6 +25,15 @@ pub fn lost_writes(body: &Body, statements: &[Statement]) -> Vec<Fault> {
                 if name.is_empty() { "a copy".into() } else { format!("{name}, which is a copy,") };
             let mut calls = body.expansions.iter();
             let mend = calls.find_map(|call| mend_at_call(body, call, LocalId(local as u32)));
+            let is_own =
+                |passed: &Passed| matches!(passed, Passed::Copy(id, _) if id.0 as usize == local);
+            let is_parameter = body.expansions.iter().flat_map(|call| &call.arguments).any(is_own);
+            let lend = || {
+                format!(
+                    "To change the caller's own, put {name} last among the parameters, after &INOUT."
+                )
+            };
+            let mend = mend.or_else(|| is_parameter.then(lend));
             let mend = mend.as_deref().unwrap_or(
                 "Store the copy back, return it, or name the place itself, as &INOUT, WITH-SLOTS and SYMBOL-MACROLET do.",
             );

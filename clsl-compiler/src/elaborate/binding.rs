@@ -4,12 +4,12 @@ use super::meaning::{Callee, Env};
 use super::scope::Referent;
 use super::{Argument, Call, Elaborator, Meaning, Values};
 use crate::advice::did_you_mean;
-use crate::tree::Literal;
+use crate::tree::{Literal, Place, Root};
 use crate::types::Type;
 use crate::{ErrorKind, Form, Warning, advice, macros};
 
 const DECLARATIONS: &[&str] =
-    &["TYPE", "UNROLL", "PRECISE", "ALLOW", "OPTIMIZE", "IGNORE", "IGNORABLE"];
+    &["TYPE", "UNROLL", "PRECISE", "SHARED", "ALLOW", "OPTIMIZE", "IGNORE", "IGNORABLE"];
 
 /// The declarations that head `body`, and the forms after them.
 pub fn split_declarations(body: &[Form]) -> (&[Form], &[Form]) {
@@ -280,17 +280,33 @@ impl Elaborator<'_, '_> {
             }
             (Some("UNROLL"), [_]) if heads_loop => {}
             (Some("UNROLL"), [_]) => return self.error(ErrorKind::Syntax, specifier, "(DECLARE (UNROLL)) heads the body of DOTIMES or DO, or comes before the clauses of LOOP."),
+            (Some("SHARED"), [_, names @ ..]) => return names.iter().try_for_each(|name| self.declare_shared(name, *env)),
             (Some("PRECISE"), [_]) => self.draft.modes_mut().precise = true,
             (Some("ALLOW"), [_, names @ ..]) if !names.is_empty() => names.iter().for_each(|name| self.allow(name)),
             (Some("OPTIMIZE"), [_, qualities @ ..]) => return qualities.iter().try_for_each(|quality| self.declare_safety(quality, env)),
             (Some("IGNORE" | "IGNORABLE"), _) => {}
             (head, _) => {
                 let nearest = advice::forms::for_declaration(specifier).unwrap_or_else(|| did_you_mean(head.or(specifier.name()).unwrap_or(""), "", DECLARATIONS));
-                let known = "(TYPE TYPE NAME ...), (UNROLL), (PRECISE), (ALLOW NAME ...), (OPTIMIZE (SAFETY 0)) and (IGNORE NAME ...)";
+                let known = "(TYPE TYPE NAME ...), (UNROLL), (PRECISE), (SHARED NAME ...), (ALLOW NAME ...), (OPTIMIZE (SAFETY 0)) and (IGNORE NAME ...)";
                 return self.error(ErrorKind::Syntax, specifier, format!("{} is no declaration.{nearest} There are {known}.", specifier.brief()));
             }
         }
         Some(())
+    }
+
+    fn declare_shared(&mut self, name: &Form, env: Env) -> Option<()> {
+        self.binder(name)?;
+        match self.argument_as(name, env, true).meaning {
+            Meaning::Place(Place { root: Root::Shared(_), .. }) | Meaning::Unknown => Some(()),
+            // Apart from any shader, a function's arguments are stand-ins.
+            _ if self.draft.signature().stage.is_none() => Some(()),
+            _ => {
+                let message = format!(
+                    "{name} must be a shared array, or a part of one, since the invocations work together in it. Pass one that is declared after &SHARED."
+                );
+                self.error(ErrorKind::Type, name, message)
+            }
+        }
     }
 
     /// One name of `(declare (allow ...))`.

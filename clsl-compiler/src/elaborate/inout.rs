@@ -47,6 +47,7 @@ impl Elaborator<'_, '_> {
     }
 
     fn lend(&mut self, form: &Form, env: Env) -> Option<Meaning> {
+        self.draft.note_lent(form);
         let (place, components) = match self.target(form, env)?.kind {
             DestinationKind::Place(place) => (place, None),
             DestinationKind::Swizzle(place, components) => (place, Some(components)),

@@ -6,7 +6,7 @@ use super::scope::Referent;
 use super::structure::name_of;
 use super::{Call, Elaborator, Values};
 use crate::advice;
-use crate::names::{Global, ItemId, Namespace, Role};
+use crate::names::{Global, ItemId, Lookup, Namespace, Role};
 use crate::output::{DataType, Deftype};
 use crate::types::{Length, Shape, Type, named_type};
 use crate::{ErrorKind, Form, FormKind, ItemKind, Symbol};
@@ -165,6 +165,34 @@ impl Elaborator<'_, '_> {
 
     /// The `deftype` as Rust has it, if it takes no arguments and Rust has such a type.
     pub fn export_type(mut self) -> Option<Deftype> {
+        let form = self.globals.names().form(self.item);
+        let parts = form.list().unwrap_or_default();
+        let names_a_type = |form: &Form| {
+            let find = |symbol| self.globals.names().lookup(Namespace::Type, symbol);
+            form.symbol().is_some_and(|symbol| matches!(find(symbol), Lookup::Found(_)))
+        };
+        let mistake = match parts {
+            [_, name, ty] => Some((
+                ty,
+                format!(
+                    "a DEFTYPE has a list of parameters, which may be empty: (DEFTYPE {name} () {}).",
+                    ty.brief()
+                ),
+            )),
+            [_, _, list, ty] if list.list().is_some_and(<[_]>::is_empty) && names_a_type(ty) => {
+                Some((
+                    ty,
+                    format!(
+                        "a DEFTYPE's body runs as a macro's does, so quote a type's name: '{ty}."
+                    ),
+                ))
+            }
+            _ => None,
+        };
+        if let Some((form, message)) = mistake {
+            self.globals.refuse(self.item);
+            return self.error(ErrorKind::Syntax, form, message);
+        }
         self.check_macro();
         let [_, name, parameters, body @ ..] = self.globals.names().form(self.item).list()? else {
             return None;

@@ -5,8 +5,9 @@ use crate::ErrorKind;
 use crate::check::Usage;
 use crate::fault::Fault;
 use crate::folding::Marks;
+use crate::signature::BoundResource;
 use crate::tree::{Body, OriginId, Statement};
-use clsl_ir::{Binding, Constant, Function, Module, Program, Stage, hidden};
+use clsl_ir::{Binding, Constant, Function, Module, Program, Scalar, Stage, hidden};
 
 /// The shader's description, which has no code yet, and its function. Each site is the
 /// number of an origin, until [`number_sites`](super::number_sites).
@@ -38,6 +39,14 @@ fn describe(name: &str, body: &Body, usage: &Usage) -> Program {
         });
     let held =
         |constant: &Constant| Constant { scalar: constant.scalar.held_as(), ..constant.clone() };
+    let holds_bfloats = |binding: &BoundResource| {
+        binding
+            .variable
+            .ty
+            .leaves()
+            .iter()
+            .any(|leaf| leaf.scalar.stated() == Some(Scalar::Bfloat16))
+    };
     let mut program = Program {
         name: name.to_lowercase(),
         stage,
@@ -48,6 +57,7 @@ fn describe(name: &str, body: &Body, usage: &Usage) -> Program {
         push_constants: false,
         cooperative: usage.is_cooperative,
         has_optional_subgroups: !usage.needs_subgroups,
+        has_bfloats: signature.bindings.iter().any(holds_bfloats),
         log_binding: super::report::binding(body, false),
         failure_binding: super::report::binding(body, true),
         messages: Vec::new(),

@@ -51,6 +51,31 @@ fn a_type_cannot_be_named_in_terms_of_itself() {
 }
 
 #[test]
+fn a_deftype_that_is_miswritten_is_shown_mended() {
+    refused("(deftype real :float)", Syntax, ":float", "(DEFTYPE REAL () :FLOAT)");
+    refused("(deftype a () :int) (deftype b () a)", Syntax, "a", "'A");
+    refused(
+        &generic("(element :float :half)", "(element i)"),
+        UnknownName,
+        "element",
+        "(COERCE X ELEMENT)",
+    );
+}
+
+#[test]
+fn an_array_that_is_declared_shared_must_be() {
+    let with = |array: &str| {
+        let clear = "(defun clear ((array (:array :uint))) (declare (shared array)) (setf (aref array (local-invocation-index)) 0))";
+        shader(clear, &format!("(clear {array})"))
+    };
+    accepted(&with("tile"));
+    accepted(&with("(subseq tile 1)"));
+    for array in ["output", "(make-array 64 :element-type :uint)"] {
+        refused(&with(array), Type, "array", "must be a shared array");
+    }
+}
+
+#[test]
 fn one_place_cannot_be_passed_twice() {
     let with = |call: &str| {
         let body = format!(

@@ -41,6 +41,9 @@ bitflags::bitflags! {
     }
 }
 
+/// What a buffer of `:bfloat16`s takes, unless [`Pass::Words`] runs.
+const SHORTS: Features = Features::INT16.union(Features::STORAGE16);
+
 /// What one device needs done to a function.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Target {
@@ -145,6 +148,9 @@ impl Target {
         if program.has_optional_subgroups {
             lacking -= SUBGROUPS;
         }
+        if program.has_bfloats {
+            lacking -= SHORTS;
+        }
         let Some(function) = &program.function else { return lacking };
         if !self.features.contains(Features::MEMORY_ORDERING) && needs_ordering(function, program) {
             lacking |= Features::MEMORY_ORDERING;
@@ -225,6 +231,10 @@ impl Target {
         }
         if !self.specializes || self.quirks.mistakes_a_length(function) {
             passes.push(Pass::Specialize(pipeline.constants.to_vec()));
+        }
+        if program.has_bfloats && lacking.intersects(SHORTS) {
+            let constants = Pass::Specialize(pipeline.constants.to_vec());
+            passes.extend([constants, Pass::Fold, Pass::Prune, Pass::Words, Pass::Fold]);
         }
         if function.unrolled_turns.is_some_and(|id| constants.get(id) > self.most_unrolled_turns) {
             passes.push(Pass::KeepLoops);

@@ -27,6 +27,7 @@ mod specialize;
 mod switch_off;
 mod unroll;
 mod widen;
+mod words;
 mod zero_shared;
 
 pub use approximate::approximation_size;
@@ -76,6 +77,8 @@ pub enum Pass {
     Fold,
     /// Makes one wide access of those to neighbouring scalars of a buffer.
     Widen,
+    /// Makes narrow integers of whole words.
+    Words,
     /// Has every invocation come to the end.
     RemoveReturns,
     /// Starts the loads from buffers first.
@@ -117,6 +120,7 @@ impl Pass {
             Pass::Specialize(constants) => specialize::run(function, constants),
             Pass::Fold => fold::run(function),
             Pass::Widen => _ = widen::run(function, program),
+            Pass::Words => words::run(function, program),
             Pass::RemoveReturns => remove_returns::run(function),
             Pass::HoistLoads => hoist_loads::run(function),
             Pass::Coarsen(copies) => coarsen::run(function, *copies),

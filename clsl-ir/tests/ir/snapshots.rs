@@ -40,6 +40,7 @@ fn pass(line: &str, function: &Function) -> Pass {
         "approximate" => Pass::Approximate,
         "emulate" => Pass::Emulate(passes::Instructions::empty()),
         "widen" => Pass::Widen,
+        "words" => Pass::Words,
         "fold" => Pass::Fold,
         "remove-returns" => Pass::RemoveReturns,
         "hoist-loads" => Pass::HoistLoads,
@@ -123,7 +124,7 @@ fn each_pass_has_a_snapshot() {
     let entries = folders.flat_map(|folder| source.join(folder).read_dir().unwrap());
     for name in entries.map(|entry| stem(&entry.unwrap().path())) {
         let is_pass = !matches!(&*name, "mod" | "lists" | "unroll" | "quirks" | "coarsening")
-            && !matches!(&*name, "for-wgsl" | "compare-loop" | "flow" | "varying");
+            && !matches!(&*name, "for-wgsl" | "flow" | "varying");
         assert!(!is_pass || snapshots.iter().any(|snapshot| snapshot.starts_with(&name)), "{name}");
     }
 }

@@ -55,6 +55,31 @@ fn an_output_too_short_for_what_is_selected() {
 }
 
 #[test]
+fn shapes_that_do_not_fit() {
+    check(|device, long, short| {
+        let (six, mut floats) = (device.upload(&[1f32; 6])?, long.cast_mut::<f32>()?);
+        let (two, wide) = (six.slice(..2)?, || six.shaped([2, 3]));
+        assert_refused(softmax(wide()?, floats.shaped_mut([2, 2])?), "[2, 3]");
+        assert_refused(layer_norm(wide()?, &two, &two, 0.0, floats.shaped_mut([2, 2])?), "[2, 2]");
+        assert_refused(layer_norm_in_place(floats.shaped_mut([2, 2])?, &two, &six, 0.0), "`bias`");
+        assert_refused(
+            top_k(wide()?, floats.shaped_mut([2, 2])?, short.shaped_mut([1, 3])?),
+            "[1, 3]",
+        );
+        let (mut values, places) = (floats.slice_mut(..3)?, short.shaped_mut([3, 1])?);
+        assert_refused(top_k(wide()?, values.shaped_mut([3, 1])?, places), "as many rows");
+        assert_refused(argmax_rows(wide()?, short), "`indices` to have length 2");
+        assert_refused(
+            argmin_rows(six.slice(..0)?.shaped([3, 0])?, short),
+            "rows with no elements",
+        );
+        let offsets = device.upload(&[0, 1, 2])?;
+        assert_refused(segmented_reduce(long, &offsets, short, Sum), "`offsets` to have length 4");
+        Ok(())
+    });
+}
+
+#[test]
 fn buffers_of_two_devices() {
     check(|_, long, _| {
         let (mut other, message) = (Device::host()?.upload(&LONG)?, "on different devices");

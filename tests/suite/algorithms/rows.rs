@@ -92,8 +92,12 @@ fn columns_in_place_with_masked_and_spoilt_ones() {
         let mut matrix = device.upload(given.as_flattened())?;
         softmax_in_place(matrix.shaped_mut([4, 3])?.transposed())?;
         let actual = wide(&matrix.shaped([4, 3])?.transposed().read()?);
-        // WGSL promises nothing of NaNs.
-        let end = if device.info().kind.is_wgpu() { 8 } else { 12 };
+        // WGSL promises nothing of NaNs, and SwiftShader's `exp` loses them.
+        let end = if device.info().kind.is_wgpu() || device.info().name.contains("SwiftShader") {
+            8
+        } else {
+            12
+        };
         assert_close(&actual[..end], &columns(&softmax_of)[..end], 1e-6);
 
         let (mut row, gain, bias) = (

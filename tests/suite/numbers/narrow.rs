@@ -32,7 +32,7 @@ define_library! {
 /// With the device's own instructions, if it has any, and without.
 fn either_way(mut test: impl FnMut(&Device) -> Result<()>) {
     on_every_device(|device| {
-        test(device)?;
+        test(device).expect("every device has them");
         with_target(device, |target| target.instructions = Instructions::empty(), || test(device))
     });
 }

@@ -55,9 +55,9 @@ pub(super) fn validate_all(standalone: &[u32], program: &Program) {
     after(&passes::plain());
     #[cfg(feature = "wgpu")]
     super::wgsl::validate_all(program);
-    // The lengths can only be fixed once the constants have values.
+    // The lengths can only be fixed once the constants have values, as the pass for no 16-bit storage does.
     let quirks = Quirks::all() - Quirks::SPECIALIZED_LENGTHS;
-    let poor = Target { quirks, ..Target::new(Features::empty()) };
+    let poor = Target { quirks, ..Target::new(Features::INT16 | Features::STORAGE16) };
     let list = poor.passes(program, Pipeline { constants: &[], coarsening: None });
     if list != passes::plain() {
         let module = spirv::write(&after(&list), program, Guarantees::PLAIN);

@@ -10,8 +10,8 @@ use super::lost_write::mend_at_call;
 use crate::Warning;
 use crate::fault::Fault;
 use crate::tree::{
-    Body, LocalId, Passed, Place, Root, Statement, TreeInstruction, TreeOp, ValueId, WriteSource,
-    each_instruction,
+    Body, LocalId, OriginId, Passed, Place, Root, Statement, Step, TreeInstruction, TreeOp,
+    ValueId, WriteSource, each_instruction,
 };
 use crate::types::Type;
 use change::{Change, ChangeKind};
@@ -54,6 +54,8 @@ struct Passing<'a> {
     earlier: Vec<usize>,
     /// When the innermost loop began that comes round to it again.
     loop_start: Option<usize>,
+    /// Whether a function then moves the same contents on in place, through `&inout`.
+    is_drawn_again: bool,
 }
 
 struct Walker<'a> {
@@ -138,7 +140,29 @@ impl<'a> Walker<'a> {
                 self.pass(change, from, contents);
             }
         }
+        if let Some(place) = instruction.op.written() {
+            self.note_lent_write(place, instruction.origin);
+        }
         self.numbering.note_changes(&instruction.op);
+    }
+
+    fn note_lent_write(&mut self, written: &Place, origin: OriginId) {
+        let body = self.body;
+        let lends = |id| {
+            let arguments = body.origin(id).form.list().unwrap_or_default();
+            arguments.iter().any(|argument| body.lent_arguments.contains(&argument.span))
+        };
+        for index in &self.earlier {
+            let passing = &mut self.passings[*index];
+            let is_within = |place: &Place| {
+                let is_same = |(a, b): (&Step, &Step)| matches!((a, b), (Step::Field(a), Step::Field(b)) if a == b);
+                place.root == written.root && place.path.iter().zip(&written.path).all(is_same)
+            };
+            passing.is_drawn_again |= passing.change.kind == ChangeKind::Advance
+                && is_within(passing.place)
+                && self.numbering.contents(passing.place) == passing.contents
+                && body.chain(origin).skip(1).any(lends);
+        }
     }
 
     fn pass(&mut self, change: &'a Change, place: &'a Place, contents: Number) {
@@ -146,7 +170,15 @@ impl<'a> Walker<'a> {
         let earlier = self.earlier.iter().copied().filter(is_same).collect();
         let time = self.numbering.time;
         merge(&mut self.earlier, vec![self.passings.len()]);
-        self.passings.push(Passing { change, place, contents, time, earlier, loop_start: None });
+        self.passings.push(Passing {
+            change,
+            place,
+            contents,
+            time,
+            earlier,
+            loop_start: None,
+            is_drawn_again: false,
+        });
     }
 
     /// Whether the caller could have expected the function to change `passing`'s place.
@@ -212,6 +244,8 @@ impl<'a> Walker<'a> {
             || self.last_reads.get(&passing.contents).is_some_and(|time| *time > passing.time);
         let symptom = if first.is_some() {
             format!("{call} gets the same {argument} as the call before it")
+        } else if passing.is_drawn_again {
+            format!("{call} leaves {argument} as it was for the next call that moves it on")
         } else if self.repeats_each_turn(passing) {
             format!("{call} gets the same {argument} in every turn of its loop")
         } else if change.kind == ChangeKind::Unread && outlives {

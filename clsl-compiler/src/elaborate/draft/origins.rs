@@ -82,6 +82,10 @@ impl Draft {
         self.body.expansions.push(expansion);
     }
 
+    pub fn note_lent(&mut self, argument: &Form) {
+        self.body.lent_arguments.insert(argument.span);
+    }
+
     /// Notes whose code the expansion of `call` will be.
     pub fn note_macro_call(&mut self, definition: &Form, call: &Form) {
         if !self.body.is_own(definition) {

@@ -227,7 +227,7 @@ impl Typer<'_, '_> {
                 " Convert it with (FLOAT ...)."
             }
             (_, Class::SHORT_FLOATS) => {
-                " Vulkan has no such function of a :DOUBLE: convert it with (FLOAT ...)."
+                " Vulkan has no such function of a :DOUBLE: convert it with (FLOAT ...), or import clsl::math for EXP, LOG, SIN and COS."
             }
             (_, Class::INTEGERS) => " Convert it with FLOOR or (INT ...).",
             _ => "",

@@ -116,6 +116,22 @@ fn a_parameter_that_is_scratch_space_is_fine() {
 }
 
 #[test]
+fn a_state_that_was_copied_and_is_then_moved_on_in_place_is_found() {
+    let functions = "(defstruct rng (state :uint))
+        (defun next (&inout rng) (incf (rng-state rng)))
+        (defun below (rng limit) (loop (let ((word (next rng))) (when (< word limit) (return word)))))";
+    let with = |body: &str| compiled(functions, &format!("(let ((r (make-rng :state i))) {body})"));
+    with("(incf i (+ (below r n) (next r)))").warns(LostAssignment, "(below r n)", "after &INOUT");
+    with("(dotimes (k n) (incf i (+ (below r n) (next r))))").warns(
+        LostAssignment,
+        "(below r n)",
+        "next call",
+    );
+    with("(incf i (+ (next r) (below r n)))").is_silent();
+    with("(incf i (below r n)) (incf (rng-state r) 99) (incf i (next r))").is_silent();
+}
+
+#[test]
 fn it_may_be_allowed_at_the_call_or_in_the_function() {
     with_state("(declare (allow :lost-assignment)) (incf i (+ (next r) (next r)))").is_silent();
     let function = "(defun next (x) (declare (allow :lost-assignment)) (incf x))";

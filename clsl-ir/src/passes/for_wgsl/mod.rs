@@ -1,7 +1,6 @@
 //! The passes that only WGSL needs. [`crate::wgsl::Target`] puts them in order.
 
 mod bit_tables;
-mod compare_loop;
 mod defer_discard;
 mod fences;
 mod flatten_workgroup;
@@ -10,7 +9,6 @@ mod float_views;
 mod flow;
 mod join_exits;
 mod mixed_extremes;
-mod one_view;
 mod pin_precise;
 mod split_bitcasts;
 mod split_shared;
@@ -18,12 +16,12 @@ mod subgroups;
 mod uniform_loads;
 mod uniform_tests;
 mod varying;
-mod widen_integers;
 
+pub use super::words::one_view::Buffers;
 pub(crate) use bit_tables::has_literal;
 pub(crate) use fences::needs_subgroup_barrier;
-pub use one_view::Buffers;
 
+use super::words::{compare_loop, one_view, widen_integers};
 use crate::code::Function;
 use crate::program::Program;
 

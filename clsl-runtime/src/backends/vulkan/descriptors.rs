@@ -7,7 +7,7 @@ use super::memory::DeviceBuffer;
 use crate::backends::contract::{Bindable, Bound, Handle, downcast};
 use crate::common::Result;
 use ash::vk::{self, DescriptorType as Type};
-use clsl_ir::{Program, Resource};
+use clsl_ir::{Features, Program, Resource};
 
 /// A pool holds this many sets, and this many descriptors of each type.
 const POOL_SIZE: u32 = 1024;
@@ -94,6 +94,8 @@ impl SetLayout {
     }
 }
 
+const SHORTS: Features = Features::INT16.union(Features::STORAGE16);
+
 impl Descriptor {
     pub fn new(gpu: &Gpu, samplers: &Samplers, bound: &Bound) -> Result<Descriptor> {
         let view = |image| downcast::<DeviceImage>(image).view.handle;
@@ -101,8 +103,13 @@ impl Descriptor {
         let ty = match bound.resource {
             Bindable::Buffer(span) => {
                 // Vulkan has no empty range. The block tells the shader that nothing is there.
-                let least = || downcast::<DeviceBuffer>(span.buffer).buffer.size().min(16);
-                let range = if span.bytes == 0 { least() } else { span.bytes };
+                let size = || downcast::<DeviceBuffer>(span.buffer).buffer.size();
+                let range = match span.bytes {
+                    0 => size().min(16),
+                    bytes if gpu.info.features.contains(SHORTS) => bytes,
+                    // The shader reaches a last `:bfloat16` through its word.
+                    bytes => bytes.next_multiple_of(4).min(size() - span.offset),
+                };
                 buffer = (raw_buffer(span.buffer), span.offset, range);
                 Type::STORAGE_BUFFER
             }
