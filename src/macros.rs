@@ -1,4 +1,4 @@
-//! The three macros. Each gives `$crate` to the procedural macro, so `clsl` may have any name.
+//! The macros. Each that compiles shaders gives `$crate` to the procedural macro, so `clsl` may have any name.
 
 /// Compiles a shader while the crate builds, and defines the struct of its bindings.
 ///
@@ -73,4 +73,34 @@ macro_rules! define_library {
 #[macro_export]
 macro_rules! include_library {
     ($($source:tt)*) => { $crate::__private::expand! { $crate file { $($source)* } } };
+}
+
+/// Names a plain uniform of a shader, by its struct and its field, for [`Graph::set`](crate::Graph::set).
+///
+/// ```
+/// use clsl::{Device, Invocations, define_shader, uniform};
+///
+/// define_shader! {
+///     add (:compute) (&uniform (total :uint :storage :read-write) (amount :uint))
+///       (incf total amount)
+/// }
+///
+/// let device = Device::new()?;
+/// let mut total = device.zeros(1)?;
+/// let mut graph =
+///     device.record(|| device.dispatch(Invocations(1), Add { total: &mut total, amount: 1 }))?;
+/// graph.set(uniform!(Add, amount), 7)?;
+/// graph.replay()?;
+/// assert_eq!(total.read()?, [7]);
+/// # Ok::<(), clsl::Error>(())
+/// ```
+#[macro_export]
+macro_rules! uniform {
+    ($shader:ty, $field:ident $(,)?) => {
+        $crate::__private::uniform::<$shader, _>(
+            ::core::stringify!($field),
+            ::core::mem::offset_of!($shader, $field),
+            |shader| &shader.$field,
+        )
+    };
 }

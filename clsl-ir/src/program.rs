@@ -45,6 +45,17 @@ pub struct Module {
     pub features: Features,
     /// Its words.
     pub spirv: Vec<u32>,
+    /// Where its code came from, in the order of its words, for [`with_lines`](crate::spirv::with_lines).
+    pub lines: Vec<Line>,
+}
+
+/// The start of the code that one form gave.
+#[derive(Clone, Copy, Debug, PartialEq, SerBin, DeBin)]
+pub struct Line {
+    /// The words from there to the module's end.
+    pub words_left: u32,
+    /// An index into [`Program::sites`].
+    pub site: u32,
 }
 
 impl Program {

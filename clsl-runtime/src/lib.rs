@@ -12,9 +12,11 @@ mod common;
 pub use api::buffer::{Buffer, Slice, View, ViewMut};
 pub use api::device::Device;
 pub use api::draw::{Canvas, DepthImage, FragmentShader, Geometry, VertexShader};
+pub use api::graph::{Graph, Uniform};
 pub use api::image::{Image, Image3d, ImageFormat, R32f, R32i, R32ui, Rgba8, Rgba16f, Rgba32f};
 pub use api::shader::{BindingKind, LayoutEntry, Shader, Stages};
 pub use api::size::{Covering, DispatchSize, Extent, Indirect, Invocations, Workgroups};
+pub use api::staging::Staging;
 pub use api::texture::Texture;
 #[cfg(feature = "wgpu")]
 pub use api::wgsl::Wgsl;
@@ -23,6 +25,7 @@ pub use bytemuck::Pod;
 pub use common::{Access, AccessKind, Invocation, OutOfRange, Race, Stuck, Undefined, Unspecified};
 pub use common::{Assertion, DeviceInfo, DeviceKind, Error, Features, Limits, Location, Result};
 pub use common::{Blend, Component, Filter, Topology, VertexInput, Wrap};
+pub use common::{Profile, ProfileRow};
 pub use half::f16;
 
 /// What generated code and clsl's own tests call. It may change in any release.

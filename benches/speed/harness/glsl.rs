@@ -32,7 +32,7 @@ impl Bench {
             return Ok(None);
         }
         let spirv = bytemuck::pod_collect_to_vec(&std::fs::read(module)?);
-        let program = Program::foreign(name, Module { features, spirv });
+        let program = Program::foreign(name, Module { features, spirv, lines: Vec::new() });
         Ok(Some(Glsl { device: self.device.clone(), program, bound: None }))
     }
 }

@@ -21,12 +21,15 @@ impl Writer<'_> {
         match (node, innermost) {
             (Node::Do(instruction), _) => {
                 self.step(instruction);
+                if let Some(site) = instruction.site {
+                    self.claim_for(site);
+                }
                 true
             }
             (Node::If { test, then, otherwise }, _) => {
                 self.selection(*test, [then, otherwise], innermost)
             }
-            (Node::Loop { body, unroll, .. }, _) => self.repetition(body, *unroll),
+            (Node::Loop { body, unroll, site, .. }, _) => self.repetition(body, *unroll, *site),
             (Node::Exit(_), Some(end)) => {
                 end.is_reached.set(true);
                 self.put(Op::Branch, &[end.label]);
@@ -49,7 +52,7 @@ impl Writer<'_> {
         self.put(Op::BranchConditional, &[test, labels[0], labels[1]]);
         let mut is_reached = labels.contains(&merge);
         for (arm, label) in arms.into_iter().zip(labels).filter(|(_, label)| *label != merge) {
-            self.put(Op::Label, &[label]);
+            self.label(label);
             if self.sequence(arm, innermost) {
                 self.put(Op::Branch, &[merge]);
                 is_reached = true;
@@ -58,25 +61,27 @@ impl Writer<'_> {
         self.merge(merge, is_reached)
     }
 
-    fn repetition(&mut self, body: &[Node], unroll: bool) -> bool {
+    fn repetition(&mut self, body: &[Node], unroll: bool, site: Option<u32>) -> bool {
+        let outer = std::mem::replace(&mut self.lines.innermost_loop, site);
         let [header, first, next, merge] = [(); 4].map(|()| self.module.id());
         let control = if unroll { LoopControl::UNROLL } else { LoopControl::NONE };
         self.put(Op::Branch, &[header]);
-        self.put(Op::Label, &[header]);
+        self.label(header);
         self.put(Op::LoopMerge, &[merge, next, control.bits()]);
         self.put(Op::Branch, &[first]);
-        self.put(Op::Label, &[first]);
+        self.label(first);
         let end = LoopEnd { label: merge, is_reached: Cell::new(false) };
         if self.sequence(body, Some(&end)) {
             self.put(Op::Branch, &[next]);
         }
-        self.put(Op::Label, &[next]);
+        self.label(next);
         self.put(Op::Branch, &[header]);
+        self.lines.innermost_loop = outer;
         self.merge(merge, end.is_reached.get())
     }
 
     fn merge(&mut self, label: Word, is_reached: bool) -> bool {
-        self.put(Op::Label, &[label]);
+        self.label(label);
         if !is_reached {
             self.put(Op::Unreachable, &[]);
         }

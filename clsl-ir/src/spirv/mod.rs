@@ -7,11 +7,14 @@ mod capabilities;
 mod code;
 mod globals;
 mod instructions;
+mod lines;
+
+pub use lines::with_lines;
 
 use crate::analysis::features;
 use crate::code::{Function, Kind, Ty};
 use crate::interface::{Features, Stage};
-use crate::program::{Module, Program};
+use crate::program::{Line, Module, Program};
 use globals::TypeKey;
 use rspirv::binary::Assemble;
 use rspirv::dr::{self, Operand};
@@ -74,11 +77,12 @@ pub fn write(function: &Function, program: &Program, guarantees: Guarantees) -> 
         interface: Vec::new(),
         locals: Vec::new(),
         code: Vec::new(),
+        lines: Default::default(),
         glsl: None,
         queries_images: false,
     };
     let features = features(function, program);
-    let (main, mut body) = writer.main();
+    let (main, mut body, lines) = writer.main();
     writer.entry_point(main);
     capabilities::declare(&mut writer.module, features, writer.queries_images);
     writer.request(main, guarantees.for_features(features));
@@ -86,7 +90,7 @@ pub fn write(function: &Function, program: &Program, guarantees: Guarantees) -> 
     writer.module.memory_model(AddressingModel::Logical, MemoryModel::GLSL450);
     let mut spirv = writer.module.module().assemble();
     spirv.append(&mut body);
-    Module { features, spirv }
+    Module { features, spirv, lines }
 }
 
 struct Writer<'a> {
@@ -110,6 +114,7 @@ struct Writer<'a> {
     /// unoptimised in users' builds, so they are written straight as words.
     locals: Vec<Word>,
     code: Vec<Word>,
+    lines: lines::Lines,
     glsl: Option<Word>,
     queries_images: bool,
 }
@@ -141,8 +146,8 @@ impl Writer<'_> {
         self.module.module_mut().annotations.push(instruction);
     }
 
-    /// The function's id, and its words.
-    fn main(&mut self) -> (Word, Vec<Word>) {
+    /// The function's id, its words and their lines.
+    fn main(&mut self) -> (Word, Vec<Word>, Vec<Line>) {
         let void = self.global(Op::TypeVoid, None, Vec::new());
         let signature = self.global(Op::TypeFunction, None, vec![Operand::IdRef(void)]);
         let (main, first_label) = (self.module.id(), self.module.id());
@@ -150,12 +155,12 @@ impl Writer<'_> {
             self.put(Op::Return, &[]);
         }
         self.put(Op::FunctionEnd, &[]);
-        let mut words = Vec::new();
+        let (mut words, lines) = (Vec::new(), self.finished_lines());
         put(&mut words, Op::Function, &[void, main, 0, signature], &[]);
         put(&mut words, Op::Label, &[first_label], &[]);
         words.append(&mut self.locals);
         words.append(&mut self.code);
-        (main, words)
+        (main, words, lines)
     }
 
     fn entry_point(&mut self, main: Word) {

@@ -3,13 +3,17 @@
 use crate::api::buffer::Slice;
 use crate::api::image::{Image, Image3d, ImageFormat};
 use crate::api::texture::Texture;
-use crate::plan::arguments::{Argument, RawArguments};
+use crate::plan::arguments::{Argument, Field, Fields, RawArguments};
+use crate::plan::recording::is_any_recording;
 use bytemuck::Pod;
+use std::{any::Any, sync::Arc};
 
 /// Takes the fields of a shader's struct.
 #[derive(Default)]
 pub struct Arguments<'a> {
     pub(crate) raw: RawArguments<'a>,
+    /// In a recording, the struct's address and its plain uniforms.
+    fields: Option<(usize, Vec<Field>)>,
 }
 
 /// The type of a `&constant`.
@@ -19,12 +23,28 @@ pub trait Constant {
 }
 
 /// A `bool`, or arrays of them.
-pub trait Flags {
+pub trait Flags: Any {
     /// Appends a word for each.
     fn append_to(&self, words: &mut Vec<u32>);
 }
 
 impl<'a> Arguments<'a> {
+    pub(crate) fn of_struct_at(address: usize) -> Self {
+        Arguments { fields: is_any_recording().then(|| (address, Vec::new())), ..Self::default() }
+    }
+
+    pub(crate) fn finish(self, shader: fn() -> usize) -> RawArguments<'a> {
+        let fields = self.fields.map(|(_, list)| Arc::new(Fields { shader: shader(), list }));
+        RawArguments { fields, ..self.raw }
+    }
+
+    fn note<T>(&mut self, offset: usize, field: &T, encode: fn(&dyn Any) -> Option<Vec<u8>>) {
+        if let Some((start, list)) = &mut self.fields {
+            let place = std::ptr::from_ref(field).addr().wrapping_sub(*start);
+            list.push(Field { place, offset, encode });
+        }
+    }
+
     /// Gives the next binding.
     pub fn buffer<T>(&mut self, buffer: &'a Slice<T>) {
         self.raw.resources.push(Argument::Buffer(buffer.raw()));
@@ -47,14 +67,14 @@ impl<'a> Arguments<'a> {
 
     /// Gives the plain uniform that starts at byte `offset`.
     pub fn uniform<T: Pod>(&mut self, offset: usize, value: &T) {
+        self.note(offset, value, |it| it.downcast_ref::<T>().map(|it| bytemuck::bytes_of(it).into()));
         self.uniform_bytes(offset, bytemuck::bytes_of(value));
     }
 
     /// Gives the plain uniform of `bool`s that starts at byte `offset`.
-    pub fn flags(&mut self, offset: usize, value: &impl Flags) {
-        let mut words = Vec::new();
-        value.append_to(&mut words);
-        self.uniform_bytes(offset, bytemuck::cast_slice(&words));
+    pub fn flags<F: Flags>(&mut self, offset: usize, value: &F) {
+        self.note(offset, value, |it| it.downcast_ref::<F>().map(bytes_of_flags));
+        self.uniform_bytes(offset, &bytes_of_flags(value));
     }
 
     /// Gives the plain uniforms that start at byte `offset`.
@@ -68,6 +88,12 @@ impl<'a> Arguments<'a> {
     pub fn constant(&mut self, value: impl Constant) {
         self.raw.constants.push(value.bits());
     }
+}
+
+fn bytes_of_flags(flags: &impl Flags) -> Vec<u8> {
+    let mut words = Vec::new();
+    flags.append_to(&mut words);
+    bytemuck::cast_slice(&words).into()
 }
 
 macro_rules! constants {

@@ -3,6 +3,7 @@ use crate::backends::opening::Opened;
 use crate::common::{DeviceInfo, Result};
 use crate::plan::arrival::Arrival;
 use crate::plan::engine::Engine;
+use crate::plan::lifelong;
 use crate::plan::resources::Allocation;
 use std::sync::Arc;
 use std::{fmt, time::Duration};
@@ -20,13 +21,19 @@ pub struct Device {
 
 impl Device {
     pub(crate) fn of(opened: Opened) -> Device {
-        Device { engine: Arc::new(Engine::new(opened)) }
+        let engine = Arc::new(Engine::new(opened));
+        lifelong::begin_if_asked(&engine);
+        Device { engine }
     }
 
     /// The device that holds some memory.
     pub(crate) fn holding(allocation: &Allocation) -> &Device {
+        Device::over(&allocation.engine)
+    }
+
+    pub(crate) fn over(engine: &Arc<Engine>) -> &Device {
         // SAFETY: a `Device` is transparently its `Arc<Engine>`.
-        unsafe { &*std::ptr::from_ref::<Arc<Engine>>(&allocation.engine).cast::<Device>() }
+        unsafe { &*std::ptr::from_ref::<Arc<Engine>>(engine).cast::<Device>() }
     }
 
     /// What the device is, and what it can do.
@@ -43,6 +50,7 @@ impl Device {
     /// Waits for all queued work, and prints what it gave `format`. The error may be a deferred one
     /// that no `read` has given; each call gives one, the oldest first.
     pub fn finish(&self) -> Result<()> {
+        self.engine.check_not_recording("`finish`")?;
         self.backend().finish()?;
         self.engine.reports.collect(self.backend())?;
         self.engine.reports.take_oldest()
@@ -58,6 +66,7 @@ impl Device {
     /// Calls `work`, waits for what it queued, and gives the time that the device spent on that.
     /// What other threads queue meanwhile counts too.
     pub fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
+        self.engine.check_not_recording("`time`")?;
         let mut work = Some(work);
         self.backend().time(&mut || work.take().map_or(Ok(()), |work| work()))
     }

@@ -5,6 +5,7 @@ use crate::api::device::Device;
 use crate::backends::contract::{ImageShape, Source};
 use crate::common::{Error, Result, check_length, check_limit};
 use crate::plan::arrival::Arrival;
+use crate::plan::call::Call;
 use crate::plan::resources::RawImage;
 use bytemuck::Pod;
 use clsl_ir::Format;
@@ -100,6 +101,11 @@ macro_rules! images {
                 self.raw.read_async()
             }
 
+            /// Gives it a name that RenderDoc and Nsight show, on a Vulkan device.
+            pub fn set_name(&mut self, name: &str) {
+                self.raw.allocation.set_name(name);
+            }
+
             /// Overwrites every texel, by rows, after the work queued so far.
             pub fn write(&mut self, texels: &[F::Texel]) -> Result<()> {
                 self.raw.write(texels)
@@ -124,11 +130,7 @@ images! {
 
 impl RawImage {
     fn new(device: &Device, format: Format, sides: &[usize]) -> Result<RawImage> {
-        let shape = RawImage::shape(device, format, sides)?;
-        Ok(RawImage {
-            allocation: device.engine().adopt(device.backend().create_image(shape)?),
-            shape,
-        })
+        device.engine().create_image(RawImage::shape(device, format, sides)?)
     }
 
     /// The shape of an image with these sides, if the device can hold one.
@@ -160,7 +162,7 @@ impl RawImage {
     pub fn read<T: Pod>(&self) -> Result<Vec<T>> {
         let mut texels = zeroed_vec(self.len())?;
         let (image, bytes) = (&self.allocation.handle, bytemuck::cast_slice_mut(&mut texels));
-        self.allocation.read_with(|backend| backend.read_image(image, bytes))?;
+        self.allocation.read_with(self.shape.bytes(), |backend| backend.read_image(image, bytes))?;
         Ok(texels)
     }
 
@@ -171,9 +173,6 @@ impl RawImage {
 
     fn write<T: Pod>(&mut self, texels: &[T]) -> Result<()> {
         check_length(texels.len(), self.len(), || "the slice of texels given to `write`".into())?;
-        self.allocation
-            .engine
-            .backend
-            .write_image(&self.allocation.handle, bytemuck::cast_slice(texels))
+        self.allocation.engine.submit(Call::WriteImage(self, bytemuck::cast_slice(texels)))
     }
 }

@@ -6,13 +6,16 @@ mod choose;
 pub(crate) mod device;
 mod dispatch;
 pub(crate) mod draw;
+pub(crate) mod graph;
 pub(crate) mod image;
 #[cfg(feature = "image")]
 mod image_crate;
+mod measure;
 pub(crate) mod private;
 mod reduced;
 pub(crate) mod shader;
 pub(crate) mod size;
+pub(crate) mod staging;
 pub(crate) mod texture;
 #[cfg(all(feature = "vulkan", not(target_family = "wasm")))]
 mod vulkan;

@@ -7,19 +7,20 @@ use std::sync::Arc;
 
 pub use crate::api::arguments::{Arguments, Constant, Flags};
 pub use crate::api::draw::{Staged, vertex_input};
+pub use crate::api::graph::uniform;
 pub use crate::api::reduced::{Reduction, dispatch_reduced};
 pub use crate::api::shader::{Embedded, SHADER_OBSERVER, ShaderObserver};
 pub use crate::api::size::Independent;
 #[cfg(all(feature = "vulkan", not(target_family = "wasm")))]
 pub use crate::api::vulkan::{
-    copy_as_a_gpu_does, disguised_vulkan, limit_vulkan_memory, validated_vulkan, vulkan_batches,
-    vulkan_memory_in_use,
+    copy_as_a_gpu_does, disguised_vulkan, limit_vulkan_memory, validated_vulkan,
+    vulkan_memory_in_use, vulkan_submitted,
 };
 #[cfg(feature = "wgpu")]
 pub use crate::api::wgpu::wgpu_with_standard_wgsl;
 #[cfg(all(feature = "vulkan", not(target_family = "wasm")))]
-pub use crate::backends::vulkan::{Reported, load_vulkan_from};
-pub use crate::common::check_length;
+pub use crate::backends::vulkan::{Reported, Submitted, load_vulkan_from};
+pub use crate::common::{cache::keep_no_default_cache, check_length};
 pub use bytemuck;
 #[cfg(all(feature = "vulkan", not(target_family = "wasm")))]
 pub use vulkano;

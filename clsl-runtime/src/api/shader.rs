@@ -124,9 +124,14 @@ impl Device {
 }
 
 pub(crate) fn arguments_of<S: Shader + ?Sized>(shader: &S) -> RawArguments<'_> {
-    let mut arguments = Arguments::default();
+    let mut arguments = Arguments::of_struct_at(std::ptr::from_ref(shader).addr());
     shader.__bind(&mut arguments);
-    arguments.raw
+    arguments.finish(identity_of::<S>)
+}
+
+/// Tells one shader from any other, whatever its lifetime.
+pub(crate) fn identity_of<S: Shader + ?Sized>() -> usize {
+    std::ptr::from_ref(S::__program()).addr()
 }
 
 /// What clsl's own devices run for `S`.

@@ -2,7 +2,7 @@
 
 use crate::api::buffer::{Buffer, Slice};
 use crate::api::device::Device;
-use crate::backends::vulkan::{Reported, Vulkan, open_validated};
+use crate::backends::vulkan::{Reported, Submitted, Vulkan, open_validated};
 use crate::common::{Error, Result};
 use bytemuck::Pod;
 use std::{any::Any, sync::Arc};
@@ -104,9 +104,9 @@ pub unsafe fn disguised_vulkan(
     vulkan_of(device)?.disguised(disguise).map(Device::of)
 }
 
-/// How many batches of commands a Vulkan device has begun.
-pub fn vulkan_batches(device: &Device) -> Result<u64> {
-    vulkan_of(device).map(Vulkan::batches)
+/// What a Vulkan device has submitted.
+pub fn vulkan_submitted(device: &Device) -> Result<Submitted> {
+    vulkan_of(device).map(Vulkan::submitted)
 }
 
 /// Lets a Vulkan device's buffers and images take only `bytes` in all, as if its memory were that
@@ -115,7 +115,8 @@ pub fn limit_vulkan_memory(device: &Device, bytes: u64) -> Result<()> {
     vulkan_of(device).map(|vulkan| vulkan.limit_memory(bytes))
 }
 
-/// Has a software driver make large copies and small reads by a kernel, as a GPU does.
+/// Has a software driver make large copies and small reads by a kernel, and large transfers by a
+/// second queue, as a GPU does.
 pub fn copy_as_a_gpu_does(device: &Device) -> Result<()> {
     vulkan_of(device).map(Vulkan::copy_as_a_gpu_does)
 }

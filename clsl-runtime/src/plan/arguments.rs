@@ -6,7 +6,7 @@ use super::resources::{RawImage, RawSlice};
 use crate::backends::contract::{Bindable, Bound, Span};
 use crate::common::{Error, Filter, Result, Wrap, check_length, check_limit};
 use clsl_ir::{Access, Binding, Program, Resource, hidden};
-use std::sync::Arc;
+use std::{any::Any, sync::Arc};
 
 /// The fields of a shader's struct, without their types.
 #[derive(Default)]
@@ -14,6 +14,31 @@ pub(crate) struct RawArguments<'a> {
     pub resources: Vec<Argument<'a>>,
     pub uniforms: Vec<u8>,
     pub constants: Vec<u64>,
+    /// Known only in a recording.
+    pub fields: Option<Arc<Fields>>,
+}
+
+/// A shader with its arguments.
+#[derive(Clone, Copy)]
+pub(crate) struct Use<'a> {
+    pub program: &'a Arc<Program>,
+    pub arguments: &'a RawArguments<'a>,
+}
+
+/// The plain uniforms of a shader's struct, by which a graph can change them.
+pub(crate) struct Fields {
+    /// Tells the struct's type from any other.
+    pub shader: usize,
+    pub list: Vec<Field>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Field {
+    /// Its first byte in the struct, and in the uniforms.
+    pub place: usize,
+    pub offset: usize,
+    /// A value's bytes among the uniforms, if it has the field's type.
+    pub encode: fn(&dyn Any) -> Option<Vec<u8>>,
 }
 
 #[derive(Clone, Copy)]
@@ -86,7 +111,7 @@ impl<'a> Checked<'a> {
     ) -> Result<()> {
         let allocation = match argument {
             Argument::Buffer(raw) => &*raw.allocation,
-            Argument::Image(image) | Argument::Texture(image, ..) => &image.allocation,
+            Argument::Image(image) | Argument::Texture(image, ..) => &*image.allocation,
         };
         engine.check_owns(allocation, subject)?;
         let resource = match (argument, binding.resource) {

@@ -1,11 +1,12 @@
 //! From a user's dispatch to a backend's launches.
 
-use super::arguments::{Checked, RawArguments};
+use super::arguments::{Checked, Use};
 use super::engine::Engine;
 use super::kernels::{Mode, Specialized};
 use super::proof::Proved;
 use super::reports::{CountLimit, check_indirect_counts, reports_anything};
 use super::resources::RawSlice;
+use super::route::{Depth, Route};
 use crate::backends::contract::{Groups, Launch};
 use crate::common::{AXES, Error, Result, check_length, check_limit};
 use clsl_ir::{Program, Stage, hidden};
@@ -26,17 +27,14 @@ pub enum Request<'a> {
 struct Dispatch<'a> {
     engine: &'a Engine,
     program: &'a Arc<Program>,
-    specialized: &'a Specialized,
+    specialized: &'a Arc<Specialized>,
     arguments: Checked<'a>,
+    route: Route<'a>,
 }
 
 impl Engine {
-    pub fn dispatch(
-        &self,
-        request: Request,
-        program: &Arc<Program>,
-        given: &RawArguments,
-    ) -> Result<()> {
+    pub(super) fn launch(&self, request: Request, shader: Use, route: Route) -> Result<()> {
+        let Use { program, arguments: given } = shader;
         let refuse = |why| Err(Error::invalid(format!("shader `{}` {why}", program.name)));
         if program.stage != Stage::Compute {
             return refuse("is not a compute shader, so it is drawn and not dispatched");
@@ -47,7 +45,7 @@ impl Engine {
         let arguments = given.check(self, program)?;
         let specialized =
             &self.kernels.specialize(&*self.backend, &self.info, program, &given.constants)?;
-        let dispatch = Dispatch { engine: self, program, specialized, arguments };
+        let dispatch = Dispatch { engine: self, program, specialized, arguments, route };
         match request {
             Request::Workgroups(counts) => dispatch.workgroups(counts.map(|n| n as u64), false),
             Request::Covering(counts) => dispatch.invocations(counts, false),
@@ -86,7 +84,7 @@ impl Dispatch<'_> {
         }
         // Like a split dispatch, a coarsened one has other counts than its launches.
         let split = coarsening.is_some() || (0..3).any(|axis| counts[axis] > limit[axis]);
-        let mode = Mode { offsets: self.arguments.offsets, split, exact, coarsening };
+        let mode = Mode { offsets: self.arguments.offsets, split, exact, coarsening, ..Mode::default() };
         self.run(mode, Parts::Direct { counts, limit })
     }
 
@@ -103,23 +101,32 @@ impl Dispatch<'_> {
             proved.narrow(&mut limit)?;
         }
         let backend = &*self.engine.backend;
-        if !backend.is_synchronous() {
+        if !backend.is_synchronous() || !self.route.runs() {
             let mode = Mode { offsets: self.arguments.offsets, ..Mode::default() };
             return self.run(mode, Parts::Indirect { counts, limit });
         }
         let mut read = [0u32; 3];
         backend.read(counts.span(), bytemuck::bytes_of_mut(&mut read))?;
         if let Err(error) = check_indirect_counts(self.program, read, limit) {
-            self.engine.reports.defer(error, &self.arguments.written);
+            self.route.reports.defer(error, &self.arguments.written);
             return Ok(());
         }
         self.workgroups(read.map(u64::from), false)
     }
 
     fn run(self, mode: Mode, parts: Parts) -> Result<()> {
-        let Dispatch { engine, program, specialized, arguments } = self;
-        let (backend, reports) = (&*engine.backend, &engine.reports);
+        let Dispatch { engine, program, specialized, arguments, route } = self;
+        let (backend, reports) = (&*engine.backend, route.reports);
+        let mode = Mode { is_for_tape: route.is_for_tape, ..mode };
+        if let Depth::Check(hear) = route.depth {
+            hear(specialized, mode);
+            return Ok(());
+        }
         let kernel = specialized.kernel(backend, program, mode)?;
+        if let Depth::Build = route.depth {
+            let (groups, Checked { block, bindings, .. }) = (Groups::Direct([1; 3]), &arguments);
+            return backend.build_for_launch(&Launch { program, kernel, groups, block, bindings });
+        }
         let is_indirect = matches!(parts, Parts::Indirect { .. });
         let needed = is_indirect || reports_anything(program);
         let mut channels = needed.then(|| reports.open(backend)).transpose()?;

@@ -1,11 +1,12 @@
 //! From a user's draw to a backend's.
 
-use super::arguments::{Checked, RawArguments};
+use super::arguments::{Checked, Use};
 use super::engine::Engine;
-use super::kernels::Mode;
+use super::kernels::{Mode, Specialized};
 use super::reports::reports_anything;
 use super::resources::{RawImage, RawSlice};
-use crate::backends::contract::{Attachments, Draw, Handle, Shapes, Span, StageLaunch};
+use super::route::{Depth, Route};
+use crate::backends::contract::{Attachments, Draw, Shapes, Span, StageLaunch};
 use crate::common::{Blend, Error, Result, check_length, check_limit};
 use clsl_ir::{Format, Program, Rate, Resource, hidden};
 use std::sync::Arc;
@@ -28,41 +29,46 @@ pub(crate) struct RawCanvas<'a> {
     pub clears_depth: bool,
 }
 
-/// A shader whose arguments are checked, and whose module is built.
-pub(crate) struct Prepared<'a> {
+/// A shader whose arguments are checked.
+struct Prepared<'a> {
     program: &'a Arc<Program>,
-    kernel: Handle,
+    specialized: Arc<Specialized>,
+    mode: Mode,
     arguments: Checked<'a>,
 }
 
 impl Engine {
-    pub fn prepare<'a>(
-        &self,
-        program: &'a Arc<Program>,
-        given: &RawArguments<'a>,
-    ) -> Result<Prepared<'a>> {
+    fn prepare<'a>(&self, shader: Use<'a>, is_for_tape: bool) -> Result<Prepared<'a>> {
+        let Use { program, arguments: given } = shader;
         let specialized =
             self.kernels.specialize(&*self.backend, &self.info, program, &given.constants)?;
         let arguments = given.check(self, program)?;
-        let mode = Mode { offsets: arguments.offsets, ..Mode::default() };
-        let kernel = specialized.kernel(&*self.backend, program, mode)?.clone();
-        Ok(Prepared { program, kernel, arguments })
+        let mode = Mode { offsets: arguments.offsets, is_for_tape, ..Mode::default() };
+        Ok(Prepared { program, specialized, mode, arguments })
     }
 
-    pub fn draw(
+    pub(super) fn draw(
         &self,
         geometry: RawGeometry,
         canvas: &RawCanvas,
-        stages: [Prepared; 2],
+        [vertex, fragment]: [Use; 2],
+        Route { depth, reports, is_for_tape }: Route,
     ) -> Result<()> {
+        let stages = [self.prepare(vertex, is_for_tape)?, self.prepare(fragment, is_for_tape)?];
         let [vertex, fragment] = &stages;
         geometry.check(self, vertex.program, &vertex.arguments)?;
         canvas.check(self)?;
+        if let Depth::Check(hear) = depth {
+            stages.iter().for_each(|stage| hear(&stage.specialized, stage.mode));
+            return Ok(());
+        }
+        let build = |it: &Prepared| it.specialized.kernel(&*self.backend, it.program, it.mode).cloned();
+        let (kernels, runs) = ([build(vertex)?, build(fragment)?], matches!(depth, Depth::Run));
         // A failure in either shader spoils all that the draw writes.
         let images = canvas.images().map(|image| &image.allocation.faults);
         let written: Vec<_> = images.chain(fragment.arguments.written.iter().copied()).collect();
-        let needed = stages.iter().any(|stage| reports_anything(stage.program));
-        let mut channels = needed.then(|| self.reports.open(&*self.backend)).transpose()?;
+        let needed = runs && stages.iter().any(|stage| reports_anything(stage.program));
+        let mut channels = needed.then(|| reports.open(&*self.backend)).transpose()?;
         let mut stages = stages;
         if let Some(channels) = &mut channels {
             for stage in &mut stages {
@@ -70,14 +76,15 @@ impl Engine {
                 stage.arguments.attach(channels, stage.program);
             }
         }
-        let stages = stages.each_ref().map(|Prepared { program, kernel, arguments }| StageLaunch {
-            program,
-            kernel,
-            block: &arguments.block,
-            bindings: &arguments.bindings,
+        let stages = [0, 1].map(|index| StageLaunch {
+            program: stages[index].program,
+            kernel: &kernels[index],
+            block: &stages[index].arguments.block,
+            bindings: &stages[index].arguments.bindings,
         });
         let (shapes, indices) = (geometry.shapes, geometry.index_span());
-        self.backend.draw(&Draw { stages, shapes, indices, attachments: canvas.attachments() })
+        let draw = Draw { stages, shapes, indices, attachments: canvas.attachments() };
+        if runs { self.backend.draw(&draw) } else { self.backend.build_for_draw(&draw) }
     }
 }
 

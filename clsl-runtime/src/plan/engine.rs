@@ -1,17 +1,24 @@
 //! All that a device holds.
 
 use super::kernels::Kernels;
+use super::profiler::Profiler;
 use super::reports::Reports;
+use super::turns::Turns;
 use crate::backends::contract::Backend;
 use crate::backends::opening::Opened;
 use crate::common::DeviceInfo;
+use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock};
 
 pub(crate) struct Engine {
     pub info: DeviceInfo,
     pub kernels: Kernels,
     pub reports: Reports,
+    pub profiler: Profiler,
+    pub turns: Arc<Turns>,
+    /// What tuning has chosen, by the digest of its question.
+    pub choices: Mutex<HashMap<u128, usize>>,
     /// Set if it is the host for want of a GPU.
     pub why_no_gpu: OnceLock<String>,
     // Last, so that it outlives the handles above.
@@ -21,7 +28,8 @@ pub(crate) struct Engine {
 impl Engine {
     pub fn new(Opened { backend, info }: Opened) -> Engine {
         let kernels = Kernels::new(backend.target(&info));
-        Engine { info, kernels, reports: Reports::default(), why_no_gpu: OnceLock::new(), backend }
+        let (reports, profiler, turns, choices, why_no_gpu) = Default::default();
+        Engine { info, kernels, reports, profiler, turns, choices, why_no_gpu, backend }
     }
 }
 
@@ -30,5 +38,6 @@ impl Drop for Engine {
         // The last of the text is worth having, and nobody is left to hear of a failure. If this
         // thread is unwinding, a panic that came out of the sink would abort the process.
         let _ = catch_unwind(AssertUnwindSafe(|| self.reports.collect(&*self.backend)));
+        self.profiler.report(&*self.backend, &self.info.name);
     }
 }

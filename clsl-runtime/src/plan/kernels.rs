@@ -1,24 +1,32 @@
 //! Checks a program against the device's limits, chooses its passes, and keeps what is built.
 
 use crate::backends::contract::{Backend, Handle, KernelSource};
+use crate::common::cache::digest;
 use crate::common::{AXES, DeviceInfo, Error, Limits, Result, check_limit, lock};
 use clsl_ir::analysis::{Constants, Sizes, sizes};
 use clsl_ir::passes::{Coarsening, Pipeline, Target};
 use clsl_ir::{Assumptions, Program, Resource, Stage, hidden};
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
+
+/// The most sets of constants, over all programs, that are kept though nothing is using them.
+const MOST_KEPT: usize = 1024;
 
 /// What a device does to programs, and those that it has met.
 pub(crate) struct Kernels {
     target: Mutex<Target>,
     /// By their addresses.
     programs: Mutex<HashMap<usize, Known>>,
+    /// Counts the uses of all programs.
+    uses: AtomicU64,
 }
 
 struct Known {
     /// Keeps the address from being used again, and says when a program made at run time is gone.
     program: Weak<Program>,
     by_constants: HashMap<Vec<u64>, Arc<Specialized>>,
+    digest: OnceLock<u128>,
 }
 
 /// A program with values for its constants, which fits the device.
@@ -29,24 +37,35 @@ pub(crate) struct Specialized {
     pub assumptions: Option<Assumptions>,
     constants: Vec<(u32, u64)>,
     /// One for each [`Mode`].
-    kernels: [OnceLock<Handle>; 16],
+    kernels: [OnceLock<Handle>; 32],
     /// Decided at the first dispatch that is large enough to gain.
     coarsening: OnceLock<Option<Coarsening>>,
     building: Mutex<()>,
+    last_use: AtomicU64,
 }
 
-/// What tells one shader's pipelines apart: the hidden constants, and whether it is coarsened.
+/// What tells one shader's pipelines apart: the hidden constants, whether it is coarsened, and
+/// whether a tape can hold it.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Mode {
     pub offsets: bool,
     pub split: bool,
     pub exact: bool,
     pub coarsening: Option<Coarsening>,
+    pub is_for_tape: bool,
+}
+
+impl Mode {
+    pub fn index(self) -> usize {
+        let Mode { offsets, split, exact, coarsening, is_for_tape } = self;
+        let switches = [offsets, split, exact, coarsening.is_some(), is_for_tape];
+        switches.iter().fold(0, |index, &on| 2 * index + usize::from(on))
+    }
 }
 
 impl Kernels {
     pub fn new(target: Target) -> Kernels {
-        Kernels { target: target.into(), programs: Mutex::default() }
+        Kernels { target: target.into(), programs: Mutex::default(), uses: 0.into() }
     }
 
     /// Changes the target, forgets what was built for the old one, and gives that.
@@ -85,15 +104,45 @@ impl Kernels {
         let address = Arc::as_ptr(program).addr();
         let find = |known: &Known| known.by_constants.get(constants).cloned();
         if let Some(specialized) = lock(&self.programs).get(&address).and_then(find) {
+            specialized.last_use.store(self.uses.fetch_add(1, Relaxed), Relaxed);
             return Ok(specialized);
         }
         let specialized =
             Arc::new(Specialized::new(backend, info, self.target(), program, constants)?);
+        specialized.last_use.store(self.uses.fetch_add(1, Relaxed), Relaxed);
         let mut programs = lock(&self.programs);
         programs.retain(|_, known| known.program.strong_count() > 0);
-        let new = || Known { program: Arc::downgrade(program), by_constants: HashMap::new() };
+        make_room(&mut programs);
+        let (by_constants, digest) = Default::default();
+        let new = || Known { program: Arc::downgrade(program), by_constants, digest };
         let known = programs.entry(address).or_insert_with(new);
         Ok(known.by_constants.entry(constants.to_vec()).or_insert(specialized).clone())
+    }
+
+    /// Stands for a program's code, in this run and in others.
+    pub fn digest_of(&self, program: &Arc<Program>) -> u128 {
+        let work_out = || digest(&(&program.name, &program.module.spirv));
+        let programs = lock(&self.programs);
+        let known = programs.get(&Arc::as_ptr(program).addr());
+        known.map_or_else(work_out, |known| *known.digest.get_or_init(work_out))
+    }
+}
+
+/// If too many are idle, forgets the quarter of those that has been so for longest.
+fn make_room(programs: &mut HashMap<usize, Known>) {
+    if programs.values().map(|known| known.by_constants.len()).sum::<usize>() < MOST_KEPT {
+        return;
+    }
+    let idle_since =
+        |it: &Arc<Specialized>| (Arc::strong_count(it) == 1).then(|| it.last_use.load(Relaxed));
+    let all = programs.values().flat_map(|known| known.by_constants.values());
+    let mut ages: Vec<u64> = all.filter_map(idle_since).collect();
+    if ages.len() >= MOST_KEPT {
+        let place = ages.len() - MOST_KEPT * 3 / 4;
+        let oldest_kept = *ages.select_nth_unstable(place).1;
+        for known in programs.values_mut() {
+            known.by_constants.retain(|_, it| idle_since(it).is_none_or(|age| age >= oldest_kept));
+        }
     }
 }
 
@@ -117,7 +166,7 @@ impl Specialized {
             workgroup_size = sizes.workgroup_size;
         }
         let assumptions = super::proof::assumptions(program, &constants)?;
-        let (kernels, coarsening, building) = Default::default();
+        let (kernels, coarsening, building, last_use) = Default::default();
         Ok(Specialized {
             target,
             workgroup_size,
@@ -126,6 +175,7 @@ impl Specialized {
             kernels,
             coarsening,
             building,
+            last_use,
         })
     }
 
@@ -141,11 +191,13 @@ impl Specialized {
         *self.coarsening.get_or_init(|| appetite.coarsening(program, &self.constants))
     }
 
+    pub fn is_built(&self, mode: Mode) -> bool {
+        self.kernels[mode.index()].get().is_some()
+    }
+
     /// The backend's kernel, which is built the first time.
     pub fn kernel(&self, backend: &dyn Backend, program: &Program, mode: Mode) -> Result<&Handle> {
-        let switches = [mode.offsets, mode.split, mode.exact, mode.coarsening.is_some()];
-        let index = switches.iter().fold(0, |index, &on| 2 * index + usize::from(on));
-        let cell = &self.kernels[index];
+        let cell = &self.kernels[mode.index()];
         if let Some(kernel) = cell.get() {
             return Ok(kernel);
         }
@@ -165,6 +217,7 @@ impl Specialized {
             is_verified,
             constants,
             workgroup_size,
+            is_for_tape: mode.is_for_tape,
         })?;
         Ok(cell.get_or_init(|| kernel))
     }

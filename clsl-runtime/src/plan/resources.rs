@@ -2,7 +2,7 @@
 
 use super::engine::Engine;
 use super::reports::Faults;
-use crate::backends::contract::{Backend, Handle, ImageShape, Span};
+use crate::backends::contract::{Handle, ImageShape, Span};
 use crate::common::{Error, Result};
 use std::sync::Arc;
 
@@ -10,6 +10,8 @@ use std::sync::Arc;
 pub(crate) struct Allocation {
     pub handle: Handle,
     pub(super) faults: Arc<Faults>,
+    /// What it is on loan from, which alone releases the handle.
+    lender: Option<Arc<Allocation>>,
     pub engine: Arc<Engine>,
 }
 
@@ -24,14 +26,15 @@ pub struct RawSlice {
 }
 
 /// An image without its format's type.
+#[derive(Clone)]
 pub(crate) struct RawImage {
-    pub allocation: Allocation,
+    pub allocation: Arc<Allocation>,
     pub shape: ImageShape,
 }
 
 impl Engine {
-    pub fn adopt(self: &Arc<Self>, handle: Handle) -> Allocation {
-        Allocation { handle, faults: Arc::default(), engine: self.clone() }
+    pub fn adopt(self: &Arc<Self>, handle: Handle) -> Arc<Allocation> {
+        Arc::new(Allocation { handle, faults: Arc::default(), lender: None, engine: self.clone() })
     }
 
     pub fn check_owns(
@@ -47,22 +50,38 @@ impl Engine {
 }
 
 impl Allocation {
-    /// Runs `read`, and gives the deferred error of any work that could write this memory.
-    pub fn read_with(&self, read: impl FnOnce(&dyn Backend) -> Result<()>) -> Result<()> {
-        let (backend, reports) = (&*self.engine.backend, &self.engine.reports);
-        reports.collect(backend)?;
-        reports.take_for(&self.faults)?;
-        read(backend)
+    /// The same memory twice, as a new buffer with no deferred errors.
+    pub(super) fn lend(self: &Arc<Self>) -> [Arc<Allocation>; 2] {
+        let faults = Arc::<Faults>::default();
+        [faults.clone(), faults].map(|faults| {
+            let (handle, engine) = (self.handle.clone(), self.engine.clone());
+            Arc::new(Allocation { handle, faults, lender: Some(self.clone()), engine })
+        })
+    }
+
+    pub(super) fn is_loan(&self) -> bool {
+        self.lender.is_some()
+    }
+
+    pub fn set_name(&self, name: &str) {
+        self.engine.backend.set_name(&self.handle, name);
     }
 }
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        self.engine.backend.release(&self.handle);
+        if !self.is_loan() {
+            self.engine.backend.release(&self.handle);
+        }
     }
 }
 
 impl RawSlice {
+    /// The first `bytes` bytes of an allocation.
+    pub(super) fn of_bytes(allocation: Arc<Allocation>, bytes: u64) -> RawSlice {
+        RawSlice { allocation, offset: 0, len: bytes as usize, element_size: 1 }
+    }
+
     pub(crate) fn span(&self) -> Span<'_> {
         let bytes = self.len as u64 * self.element_size as u64;
         Span { buffer: &self.allocation.handle, offset: self.offset, bytes }

@@ -2,7 +2,7 @@
 
 use super::case::Case;
 use crate::support::{assert_same, on_devices};
-use clsl::__private::{Reported, disguised_vulkan, retarget, vulkan_batches};
+use clsl::__private::{Reported, disguised_vulkan, retarget, vulkan_submitted};
 use clsl::algorithms::{Sum, inclusive_scan, reduce, sort};
 use clsl::vulkano::device::physical::{DriverId, PhysicalDeviceType};
 use clsl::vulkano::{memory::MemoryPropertyFlags, shader::ShaderStages};
@@ -226,13 +226,13 @@ fn a_batch_holds_only_the_work_that_fits_the_watchdog() {
             let posing = disguised(device, |reported| reported.watchdog = watchdog);
             let mut numbers = posing.upload(&[0, 1, 2, 3, 4, 5, 6, 7])?;
             let mut reverse = |times| {
-                let before = vulkan_batches(&posing)?;
+                let before = vulkan_submitted(&posing)?.batches;
                 for _ in 0..times {
                     let shader = ReverseTile { numbers: &mut numbers, stride: 1 };
                     posing.dispatch(Workgroups(1), shader)?;
                 }
                 posing.finish()?;
-                vulkan_batches(&posing).map(|after| after - before)
+                vulkan_submitted(&posing).map(|after| after.batches - before)
             };
             reverse(1)?;
             assert_eq!(reverse(32)?, batches, "with a watchdog of {watchdog:?}");

@@ -7,10 +7,10 @@ pub use slice::Slice;
 pub use view::{View, ViewMut};
 
 use crate::api::device::Device;
-use crate::backends::contract::Handle;
 use crate::common::{Error, Result, check_limit};
 use crate::plan::arrival::Arrival;
 use crate::plan::resources::{Allocation, RawSlice};
+use crate::plan::submit::Contents;
 use bytemuck::Pod;
 use std::ops::{Deref, DerefMut};
 use std::{fmt, marker::PhantomData, sync::Arc};
@@ -26,39 +26,43 @@ pub struct Buffer<T> {
 impl Device {
     /// Makes a buffer that holds a copy of `elements`.
     pub fn upload<T: Pod>(&self, elements: &[T]) -> Result<Buffer<T>> {
-        let contents = Some(bytes_of(elements));
-        self.create_buffer(elements.len(), |bytes| self.backend().create_buffer(bytes, contents))
+        self.create_buffer(elements.len(), Contents::Bytes(bytes_of(elements)))
     }
 
     /// Makes a buffer of `len` elements whose bytes are all zero.
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        self.create_buffer(len, |bytes| self.backend().create_buffer(bytes, None))
+        self.create_buffer(len, Contents::Zeros)
     }
 
     /// Makes a buffer of `len` elements with unspecified contents, for work that writes before it
     /// reads. It saves the time that [`zeros`](Self::zeros) takes to clear a dropped buffer's memory,
     /// so it may hold what one of this device's buffers held, but nothing else.
     pub fn scratch<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        self.create_buffer(len, |bytes| self.backend().create_scratch(bytes))
+        self.create_buffer(len, Contents::Unspecified)
     }
 
-    fn create_buffer<T>(
-        &self,
-        len: usize,
-        create: impl FnOnce(u64) -> Result<Handle>,
-    ) -> Result<Buffer<T>> {
+    fn create_buffer<T>(&self, len: usize, contents: Contents) -> Result<Buffer<T>> {
+        let allocation = self.engine().create_buffer(self.buffer_bytes::<T>(len)?, contents)?;
+        Ok(Buffer::over(allocation, 0, len))
+    }
+
+    /// The size of `len` elements, if one buffer can hold them.
+    pub(crate) fn buffer_bytes<T>(&self, len: usize) -> Result<u64> {
         let bytes = (len as u64).saturating_mul(size_of::<T>() as u64);
         check_limit(bytes, self.info().limits.max_buffer_bytes, "max_buffer_bytes", || {
             format!("the memory in bytes for a buffer of {len} `{}`", std::any::type_name::<T>())
         })?;
-        let allocation = self.engine().adopt(create(bytes)?);
-        Ok(Buffer::over(allocation, 0, len))
+        Ok(bytes)
     }
 }
 
 impl<T> Buffer<T> {
-    pub(crate) fn over(allocation: Allocation, offset: u64, len: usize) -> Self {
-        let allocation = Arc::new(allocation);
+    /// Gives it a name that RenderDoc and Nsight show, on a Vulkan device.
+    pub fn set_name(&mut self, name: &str) {
+        self.raw.allocation.set_name(name);
+    }
+
+    pub(crate) fn over(allocation: Arc<Allocation>, offset: u64, len: usize) -> Self {
         let raw = RawSlice { allocation, offset, len, element_size: size_of::<T>() };
         Buffer { raw, element: PhantomData }
     }

@@ -3,6 +3,7 @@ use crate::api::device::Device;
 use crate::backends::contract::Source;
 use crate::common::{Result, check_length};
 use crate::plan::arrival::Arrival;
+use crate::plan::call::Call;
 use crate::plan::resources::RawSlice;
 use bytemuck::Pod;
 use std::{fmt, marker::PhantomData, ptr};
@@ -69,7 +70,7 @@ impl<T: Pod> Slice<T> {
     /// Does as [`read`](Self::read) does, into a slice of the same length.
     pub fn read_into(&self, elements: &mut [T]) -> Result<()> {
         check_length(elements.len(), self.len(), || "the slice given to `read_into`".into())?;
-        self.raw.allocation.read_with(|backend| {
+        self.raw.allocation.read_with(self.raw.span().bytes, |backend| {
             if self.has_no_bytes() {
                 return backend.finish();
             }
@@ -93,7 +94,7 @@ impl<T: Pod> Slice<T> {
         if self.has_no_bytes() {
             return Ok(());
         }
-        self.device().backend().write(self.raw.span(), bytes_of(elements))
+        self.device().engine().submit(Call::Write(&self.raw, bytes_of(elements)))
     }
 
     /// Queues the setting of every element to `value`.
@@ -101,7 +102,7 @@ impl<T: Pod> Slice<T> {
         if self.has_no_bytes() {
             return Ok(());
         }
-        self.device().backend().fill(self.raw.span(), bytemuck::bytes_of(&value))
+        self.device().engine().submit(Call::Fill(&self.raw, bytemuck::bytes_of(&value)))
     }
 
     /// Queues a copy of `source`, which has the same length and is on the same device.
@@ -112,7 +113,7 @@ impl<T: Pod> Slice<T> {
         if self.has_no_bytes() {
             return Ok(());
         }
-        self.device().backend().copy(source.raw.span(), self.raw.span())
+        self.device().engine().submit(Call::Copy { from: &source.raw, to: &self.raw })
     }
 }
 

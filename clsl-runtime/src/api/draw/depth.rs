@@ -19,6 +19,12 @@ impl Device {
             let name = &self.info().name;
             return Err(Error::invalid(format!("{name} has no depth images{NO_DRAWING}")));
         }
+        if self.engine().is_recording() {
+            return Err(Error::invalid(
+                "a depth image cannot be made inside `record`, `build_ahead` or `tune`. Make it \
+                 before, and clear it with a canvas's `clear_depth`",
+            ));
+        }
         let shape = RawImage::shape(self, Format::R32f, &size)?;
         let allocation = self.engine().adopt(self.backend().create_depth_image(shape)?);
         Ok(DepthImage { raw: RawImage { allocation, shape } })
@@ -44,6 +50,11 @@ impl DepthImage {
     /// Does as [`read`](Self::read) does, in the way of [`Slice::read_async`](crate::Slice::read_async).
     pub fn read_async(&self) -> impl Future<Output = Result<Vec<f32>>> + Send + use<> {
         self.raw.read_async()
+    }
+
+    /// Gives it a name that RenderDoc and Nsight show, on a Vulkan device.
+    pub fn set_name(&mut self, name: &str) {
+        self.raw.allocation.set_name(name);
     }
 
     /// The depths, for a shader to sample. Each is the first channel of a colour.

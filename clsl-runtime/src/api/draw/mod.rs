@@ -14,6 +14,7 @@ use crate::api::device::Device;
 use crate::api::image::ImageFormat;
 use crate::api::shader::{arguments_of, program_of};
 use crate::common::Result;
+use crate::plan::{arguments::Use, call::Call};
 use stages::{Feeds, Paints};
 
 impl Device {
@@ -39,9 +40,8 @@ impl Device {
         Vs::Varyings: Feeds<Fs::Varyings, Vs, Fs>,
         Fs::Color: Paints<F::Color, Fs, F>,
     {
-        let engine = self.engine();
-        let vertex = engine.prepare(program_of::<Vs>()?, &arguments_of(&vertex))?;
-        let fragment = engine.prepare(program_of::<Fs>()?, &arguments_of(&fragment))?;
-        engine.draw(geometry.raw, &canvas.raw, [vertex, fragment])
+        let vertex = Use { program: program_of::<Vs>()?, arguments: &arguments_of(&vertex) };
+        let fragment = Use { program: program_of::<Fs>()?, arguments: &arguments_of(&fragment) };
+        self.engine().submit(Call::Draw(geometry.raw, &canvas.raw, [vertex, fragment]))
     }
 }

@@ -154,6 +154,10 @@ impl Backend for Host {
         Ok(())
     }
 
+    fn identity(&self) -> String {
+        format!("{:?} on {} threads", self.options, self.options.thread_count())
+    }
+
     fn time(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Duration> {
         if IS_IN_BROWSER {
             return Err(Error::invalid("the host has no clock in a browser"));

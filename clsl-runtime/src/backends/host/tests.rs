@@ -21,6 +21,7 @@ fn check(write: impl FnOnce(&mut Builder, Num)) -> Result<()> {
     };
     let backend = open(HostOptions::checked())?.backend;
     let source = KernelSource {
+        is_for_tape: false,
         program,
         target: &clsl_ir::passes::Target::new(clsl_ir::Features::all()),
         coarsening: None,

@@ -63,6 +63,8 @@ features! {
     shader_maximal_reconvergence,
     shader_subgroup_uniform_control_flow,
     pipeline_robustness,
+    synchronization2,
+    timeline_semaphore,
 }
 
 const WANTED_EXTENSIONS: DeviceExtensions = DeviceExtensions {
@@ -74,6 +76,7 @@ const WANTED_EXTENSIONS: DeviceExtensions = DeviceExtensions {
     khr_push_descriptor: true,
     khr_shader_maximal_reconvergence: true,
     khr_shader_subgroup_uniform_control_flow: true,
+    khr_synchronization2: true,
     ..DeviceExtensions::empty()
 };
 

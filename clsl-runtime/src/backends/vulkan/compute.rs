@@ -1,16 +1,17 @@
 //! Compute pipelines, and their dispatches.
 
 use super::abilities::uses_subgroups;
-use super::batch::{Recorder, raw_buffer};
-use super::descriptors::{Descriptor, SetLayout, Slot, handle_of};
+use super::recorder::{Recorder, history};
+use super::{cache::cached, memory::raw_buffer, names::set_name};
+use super::descriptors::{Descriptor, SetLayout, Slot, span_of};
 use super::gpu::{Gpu, Owned};
 use super::pace::{Cost, Work};
-use super::{Vulkan, hazards::Phase, module::Module};
-use crate::backends::contract::{Bound, Groups, Handle, KernelSource, Launch, Span, downcast};
+use super::{Vulkan, barrier::Phase, module::Module};
+use crate::backends::contract::{Bindable, Bound, Groups, Handle, KernelSource, Launch, Span, downcast};
 use crate::common::Result;
 use ash::vk;
-use clsl_ir::Stage;
-use std::sync::Arc;
+use clsl_ir::{Program, Stage};
+use std::sync::{Arc, atomic::Ordering::Relaxed};
 
 const STAGE: vk::ShaderStageFlags = vk::ShaderStageFlags::COMPUTE;
 const BIND_POINT: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
@@ -36,6 +37,12 @@ pub(super) enum Counts<'a> {
 
 impl Kernel {
     pub fn new(gpu: &Gpu, source: &KernelSource) -> Result<Kernel> {
+        if source.is_for_tape && source.program.push_constants && source.program.function.is_some() {
+            let mut program = Program { push_constants: false, ..source.program.clone() };
+            // With no words of its own, the module is written anew.
+            program.module.spirv.clear();
+            return Kernel::new(gpu, &KernelSource { program: &program, ..*source });
+        }
         let (program, fns) = (source.program, gpu.raw.fp_v1_0());
         let subject = format!("the pipeline of shader `{}`", program.name);
         let sets = [SetLayout::empty(gpu)?, SetLayout::new(gpu, program, STAGE, true)?];
@@ -51,6 +58,7 @@ impl Kernel {
         let layout = gpu.own(created, fns.destroy_pipeline_layout, &subject)?;
         let created = create_pipeline(gpu, source, &Module::new(gpu, source)?, layout.handle);
         let pipeline = gpu.own(created, fns.destroy_pipeline, &subject)?;
+        set_name(gpu, pipeline.handle, &program.name);
         let (push_constants, workgroup_size) = (program.push_constants, source.workgroup_size);
         Ok(Kernel { pipeline, layout, sets, push_constants, workgroup_size, cost: Cost::unknown() })
     }
@@ -87,10 +95,11 @@ fn create_pipeline(
     if gpu.device().enabled_features().pipeline_robustness {
         info[0] = info[0].push_next(&mut unchecked);
     }
-    // SAFETY: the layout is the module's, and its sizes under these constants were checked.
-    let created =
-        unsafe { gpu.raw.create_compute_pipelines(vk::PipelineCache::null(), &info, None) };
-    created.map(|pipelines| pipelines[0]).map_err(|(_, code)| code)
+    cached(gpu, &module.digest, |cache| {
+        // SAFETY: the layout is the module's, and its sizes under these constants were checked.
+        let created = unsafe { gpu.raw.create_compute_pipelines(cache, &info, None) };
+        created.map(|pipelines| pipelines[0]).map_err(|(_, code)| code)
+    })
 }
 
 fn can_require_size(gpu: &Gpu, workgroup_size: [u32; 3]) -> bool {
@@ -125,7 +134,9 @@ impl Vulkan {
             Counts::Here(counts) => counts.iter().map(|&count| count.max(1) as f32).product(),
             Counts::In(_) => 1.0,
         };
-        self.stream.record_work(Some(Work { cost: &kernel.cost, size }), staged, |recorder| {
+        let copies = bindings.iter().map(|it| history(span_of(it).buffer).copy.load(Relaxed));
+        let (work, copy) = (Work { cost: &kernel.cost, size }, copies.max().unwrap_or(0));
+        self.stream.record_work(Some(work), copy, staged, |recorder| {
             recorder.bind_kernel(handle, block, descriptors)?;
             recorder.dispatch(counts, bindings);
             Ok(())
@@ -147,29 +158,31 @@ impl Recorder<'_> {
         mut descriptors: Vec<Descriptor>,
     ) -> Result<()> {
         let kernel: &Kernel = downcast(handle);
-        let (raw, commands) = (&self.gpu.raw, self.batch.commands);
+        let (raw, commands) = (&self.gpu.raw, self.sheet.commands);
         let (pipeline, pipeline_layout) = (kernel.pipeline.handle, kernel.layout.handle);
-        if std::mem::replace(&mut self.batch.pipeline, pipeline) != pipeline {
+        if std::mem::replace(&mut self.sheet.pipeline, pipeline) != pipeline {
             self.hold(handle);
-            self.batch.sets.forget_last();
-            // SAFETY: the batch is open, and holds the pipeline.
+            self.sheet.sets.forget_last();
+            // SAFETY: the sheet is open, and holds the pipeline.
             unsafe { raw.cmd_bind_pipeline(commands, BIND_POINT, pipeline) };
         }
         if kernel.push_constants {
             let bytes = bytemuck::cast_slice(block);
-            // SAFETY: the batch is open, and the layout's range is the size of the block.
+            // SAFETY: the sheet is open, and the layout's range is the size of the block.
             unsafe { raw.cmd_push_constants(commands, pipeline_layout, STAGE, 0, bytes) };
         } else {
-            descriptors.push(self.stage_block(block));
+            descriptors.push(self.stage_block(Stage::Compute, block));
         }
         let slot = Slot { bind_point: BIND_POINT, pipeline_layout, set: Stage::Compute.set() };
         self.bind(slot, &kernel.sets[1], descriptors)
     }
 
     fn dispatch(&mut self, counts: Counts, bindings: &[Bound]) {
-        let (raw, commands) = (&self.gpu.raw, self.batch.commands);
-        let touches =
-            bindings.iter().map(|bound| (handle_of(bound), Phase::Compute, bound.writable));
+        let (raw, commands) = (&self.gpu.raw, self.sheet.commands);
+        let touches = bindings.iter().map(|bound| {
+            let is_sampled = matches!(bound.resource, Bindable::Texture(..));
+            (span_of(bound), if is_sampled { Phase::Lookup } else { Phase::Compute }, bound.writable)
+        });
         match counts {
             Counts::Here([x, y, z]) => {
                 self.touch(touches);
@@ -177,7 +190,7 @@ impl Recorder<'_> {
                 unsafe { raw.cmd_dispatch(commands, x, y, z) }
             }
             Counts::In(span) => {
-                self.touch(touches.chain([(span.buffer, Phase::Indirect, false)]));
+                self.touch(touches.chain([(span, Phase::Indirect, false)]));
                 // SAFETY: as above; the guard has left counts there that are within limits.
                 unsafe { raw.cmd_dispatch_indirect(commands, raw_buffer(span.buffer), span.offset) }
             }

@@ -4,9 +4,9 @@
 //! large copy is made by a kernel.
 
 use super::Vulkan;
-use super::batch::{Recorder, SMALL_BYTES, raw_buffer};
+use super::{batch::SMALL_BYTES, memory::raw_buffer, recorder::Recorder};
 use super::helper::{Helper, Parameters};
-use super::{hazards::Phase, transfer::Endpoint};
+use super::{barrier::Phase, transfer::Endpoint};
 use crate::backends::contract::Span;
 use crate::common::{DeviceInfo, Result};
 use clsl_ir::{Build, Builder, Op};
@@ -39,7 +39,7 @@ impl Vulkan {
         if to.bytes >= KERNEL_BYTES && self.copy_by_kernel(from, to)? {
             return Ok(());
         }
-        self.stream.add(|recorder| recorder.copy(from, to))
+        self.stream.add(|recorder| recorder.copy(from, to)).map(drop)
     }
 
     /// Queues the copy, if a kernel can make it, and says whether it did.
@@ -75,7 +75,7 @@ impl Vulkan {
         let word: [u8; 4] = std::array::from_fn(|index| pattern[index % pattern.len()]);
         let mut four_times = pattern.iter().cycle().take(4 * pattern.len()).enumerate();
         if (to.offset | to.bytes).is_multiple_of(4) && four_times.all(|(i, &b)| b == word[i % 4]) {
-            return self.stream.add(|recorder| recorder.fill(to, u32::from_ne_bytes(word)));
+            return self.stream.add(|recorder| recorder.fill(to, u32::from_ne_bytes(word))).map(drop);
         }
         let seed_bytes = to.bytes.min(SMALL_BYTES as u64 / 4) as usize;
         let seed = pattern.repeat((seed_bytes / pattern.len()).max(1));
@@ -92,9 +92,9 @@ impl Vulkan {
 
 impl Recorder<'_> {
     fn fill(&mut self, to: Span, word: u32) {
-        self.touch([(to.buffer, Phase::Transfer, true)].into_iter());
-        let (commands, buffer) = (self.batch.commands, raw_buffer(to.buffer));
-        // SAFETY: the batch is open and holds the buffer, and the range is whole words within it.
+        self.touch([(to, Phase::Transfer, true)].into_iter());
+        let (commands, buffer) = (self.sheet.commands, raw_buffer(to.buffer));
+        // SAFETY: the sheet is open and holds the buffer, and the range is whole words within it.
         unsafe { self.gpu.raw.cmd_fill_buffer(commands, buffer, to.offset, to.bytes, word) }
     }
 }

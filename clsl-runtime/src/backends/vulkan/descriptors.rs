@@ -1,13 +1,13 @@
 //! Binds a shader's buffers and images: by push descriptors, or else by sets from a batch's pools.
 
-use super::batch::{Recorder, raw_buffer};
+use super::recorder::{Recorder, whole};
 use super::gpu::{Gpu, Owned};
 use super::image::{DeviceImage, Samplers};
-use super::memory::DeviceBuffer;
-use crate::backends::contract::{Bindable, Bound, Handle, downcast};
+use super::memory::{DeviceBuffer, raw_buffer};
+use crate::backends::contract::{Bindable, Bound, Span, downcast};
 use crate::common::Result;
 use ash::vk::{self, DescriptorType as Type};
-use clsl_ir::{Program, Resource};
+use clsl_ir::{Program, Resource, Stage};
 
 /// A pool holds this many sets, and this many descriptors of each type.
 const POOL_SIZE: u32 = 1024;
@@ -99,11 +99,9 @@ impl Descriptor {
         let view = |image| downcast::<DeviceImage>(image).view.handle;
         let (mut buffer, mut image) = Default::default();
         let ty = match bound.resource {
-            Bindable::Buffer(span) => {
-                // Vulkan has no empty range. The block tells the shader that nothing is there.
-                let least = || downcast::<DeviceBuffer>(span.buffer).buffer.size().min(16);
-                let range = if span.bytes == 0 { least() } else { span.bytes };
-                buffer = (raw_buffer(span.buffer), span.offset, range);
+            Bindable::Buffer(_) => {
+                let span = span_of(bound);
+                buffer = (raw_buffer(span.buffer), span.offset, span.bytes);
                 Type::STORAGE_BUFFER
             }
             Bindable::Image(handle) => {
@@ -119,18 +117,22 @@ impl Descriptor {
     }
 }
 
-/// The buffer or image that a binding holds.
-pub(super) fn handle_of<'a>(bound: &Bound<'a>) -> &'a Handle {
+/// What a binding lets a shader reach.
+pub(super) fn span_of<'a>(bound: &Bound<'a>) -> Span<'a> {
     match bound.resource {
-        Bindable::Buffer(span) => span.buffer,
-        Bindable::Image(image) | Bindable::Texture(image, ..) => image,
+        // Vulkan has no empty range. The block tells the shader that nothing is there.
+        Bindable::Buffer(span) if span.bytes == 0 => {
+            Span { bytes: downcast::<DeviceBuffer>(span.buffer).buffer.size().min(16), ..span }
+        }
+        Bindable::Buffer(span) => span,
+        Bindable::Image(image) | Bindable::Texture(image, ..) => whole(image),
     }
 }
 
 impl Recorder<'_> {
     /// Stages a hidden block, for binding 0.
-    pub fn stage_block(&mut self, block: &[u32]) -> Descriptor {
-        let (buffer, offset) = self.stage(bytemuck::cast_slice(block));
+    pub fn stage_block(&mut self, stage: Stage, block: &[u32]) -> Descriptor {
+        let (buffer, offset) = self.stage(bytemuck::cast_slice(block), Some(stage));
         let buffer = (buffer, offset, size_of_val(block) as u64);
         Descriptor { binding: 0, ty: Type::UNIFORM_BUFFER, buffer, image: Default::default() }
     }
@@ -138,7 +140,7 @@ impl Recorder<'_> {
     /// Binds a descriptor for each entry of `layout`, which is the layout of `slot`. The batch must
     /// hold the layouts and all that is bound.
     pub fn bind(&mut self, slot: Slot, layout: &SetLayout, all: Vec<Descriptor>) -> Result<()> {
-        let (gpu, commands, sets) = (self.gpu, self.batch.commands, &mut self.batch.sets);
+        let (gpu, commands, sets) = (self.gpu, self.sheet.commands, &mut self.sheet.sets);
         if all.is_empty() || sets.last.as_ref().is_some_and(|last| last.0 == slot && last.1 == all)
         {
             return Ok(());
@@ -160,7 +162,7 @@ impl Recorder<'_> {
         });
         let writes: Vec<_> = writes.collect();
         let Slot { bind_point, pipeline_layout, set: index } = slot;
-        // SAFETY: the batch is open, the writes match the layout, and their ranges were checked.
+        // SAFETY: the sheet is open, the writes match the layout, and their ranges were checked.
         unsafe {
             if layout.is_pushed {
                 let push = gpu.device().fns().khr_push_descriptor.cmd_push_descriptor_set_khr;

@@ -1,11 +1,13 @@
 //! Records a draw: one render pass, ordered with other work by what it touches.
 
-use super::batch::{Recorder, SCRATCH_ALIGNMENT, raw_buffer};
-use super::descriptors::{Descriptor, Slot, handle_of};
+use super::batch::SCRATCH_ALIGNMENT;
+use super::memory::{DeviceBuffer, raw_buffer};
+use super::recorder::{Recorder, whole};
+use super::descriptors::{Descriptor, Slot, span_of};
 use super::gpu::{Gpu, Owned};
 use super::pace::Work;
 use super::pipeline::{GraphicsPipeline, StageKernel};
-use super::{Vulkan, hazards::Phase, image::DeviceImage, memory::DeviceBuffer};
+use super::{Vulkan, barrier::Phase, image::DeviceImage};
 use crate::backends::contract::{Draw, Handle, StageLaunch, downcast};
 use crate::common::{Error, Result, check_limit};
 use ash::vk;
@@ -30,7 +32,7 @@ impl Vulkan {
         let factors = [pass.shapes.vertices, pass.shapes.instances, width, height];
         let size = factors.iter().map(|&factor| factor.max(1) as f32).product();
         let work = Work { cost: &pipeline.cost, size };
-        self.stream.record_work(Some(work), pass.stages.iter().map(staged).sum(), |recorder| {
+        self.stream.record_work(Some(work), 0, pass.stages.iter().map(staged).sum(), |recorder| {
             recorder.bind_stages(&pipeline, pass, descriptors)?;
             recorder.touch_pass(pass);
             recorder.run_pass(&pipeline, framebuffer.handle, pass);
@@ -84,21 +86,21 @@ fn create_framebuffer(
 impl Recorder<'_> {
     fn bind_stages(
         &mut self,
-        pipeline: &GraphicsPipeline,
+        pipeline: &Arc<GraphicsPipeline>,
         pass: &Draw,
         descriptors: [Vec<Descriptor>; 2],
     ) -> Result<()> {
-        // The vertex shader's kernel holds the pipeline, which holds the other kernel.
-        self.hold(pass.stages[0].kernel);
-        self.batch.pipeline = vk::Pipeline::null();
-        self.batch.sets.forget_last();
-        // SAFETY: the batch is open, and holds the pipeline.
+        self.hold(&(pipeline.clone() as Handle));
+        pass.stages.iter().for_each(|stage| self.hold(stage.kernel));
+        self.sheet.pipeline = vk::Pipeline::null();
+        self.sheet.sets.forget_last();
+        // SAFETY: the sheet is open, and holds the pipeline.
         unsafe {
-            self.gpu.raw.cmd_bind_pipeline(self.batch.commands, BIND_POINT, pipeline.raw.handle)
+            self.gpu.raw.cmd_bind_pipeline(self.sheet.commands, BIND_POINT, pipeline.raw.handle)
         };
         for (stage, mut descriptors) in pass.stages.iter().zip(descriptors) {
             let kernel: &StageKernel = downcast(stage.kernel);
-            descriptors.push(self.stage_block(stage.block));
+            descriptors.push(self.stage_block(kernel.stage, stage.block));
             let (pipeline_layout, set) = (pipeline.layout.handle, kernel.stage.set());
             self.bind(
                 Slot { bind_point: BIND_POINT, pipeline_layout, set },
@@ -111,15 +113,15 @@ impl Recorder<'_> {
 
     fn touch_pass(&mut self, pass: &Draw) {
         let bindings = pass.stages.iter().flat_map(|stage| stage.bindings);
-        let bound = bindings.map(|bound| (handle_of(bound), bound.writable));
-        let indices = pass.indices.map(|(span, _)| (span.buffer, false));
-        let attachments = pass.attachments.images().map(|image| (image, true));
+        let bound = bindings.map(|bound| (span_of(bound), bound.writable));
+        let indices = pass.indices.map(|(span, _)| (span, false));
+        let attachments = pass.attachments.images().map(|image| (whole(image), true));
         let all = bound.chain(indices).chain(attachments);
-        self.touch(all.map(|(handle, writes)| (handle, Phase::Graphics, writes)));
+        self.touch(all.map(|(span, writes)| (span, Phase::Graphics, writes)));
     }
 
     fn run_pass(&mut self, pipeline: &GraphicsPipeline, framebuffer: vk::Framebuffer, pass: &Draw) {
-        let (raw, commands, area) = (&self.gpu.raw, self.batch.commands, area(pass));
+        let (raw, commands, area) = (&self.gpu.raw, self.sheet.commands, area(pass));
         let begin = vk::RenderPassBeginInfo::default()
             .render_pass(pipeline.render_pass.handle)
             .framebuffer(framebuffer)
@@ -128,7 +130,7 @@ impl Recorder<'_> {
         let viewport = vk::Viewport { width, height, max_depth: 1.0, ..Default::default() };
         let (clears, whole) = (clears(pass), vk::ClearRect::default().rect(area).layer_count(1));
         let (vertices, instances) = (pass.shapes.vertices as u32, pass.shapes.instances as u32);
-        // SAFETY: the batch is open, and the pipeline is bound with all its inputs. The indices are
+        // SAFETY: the sheet is open, and the pipeline is bound with all its inputs. The indices are
         // within their buffer, and whatever they hold, the shader checks each read that they lead to.
         unsafe {
             raw.cmd_set_viewport(commands, 0, &[viewport]);

@@ -21,6 +21,11 @@ pub(super) struct Gpu {
     pub info: DeviceInfo,
     pub allocator: Arc<StandardMemoryAllocator>,
     pub queue: Arc<Queue>,
+    /// A queue that only copies, if the device has one and clsl opened it.
+    pub lane_queue: Option<Arc<Queue>>,
+    /// The barrier of `synchronization2`, which can name storage apart from a shader's other reads.
+    pub narrow_barrier: Option<vk::PFN_vkCmdPipelineBarrier2>,
+    pub debug_utils: Option<ash::ext::debug_utils::DeviceFn>,
     is_lost: AtomicBool,
 }
 
@@ -34,13 +39,21 @@ pub(super) struct Owned<H: Copy> {
 }
 
 impl Gpu {
-    pub fn new(queue: Arc<Queue>, reported: Reported, info: DeviceInfo) -> Gpu {
+    pub fn new(queue: Arc<Queue>, lane_queue: Option<Arc<Queue>>, reported: Reported, info: DeviceInfo) -> Gpu {
         let device = queue.device();
         let fns = device.fns();
         let (v0, v1, v2) = (fns.v1_0.clone(), fns.v1_1.clone(), fns.v1_2.clone());
         let raw = ash::Device::from_parts_1_3(device.handle(), v0, v1, v2, fns.v1_3.clone());
         let allocator = Arc::new(allocator(device));
-        Gpu { raw, reported, info, allocator, queue, is_lost: false.into() }
+        let narrow_barrier = reported.features.synchronization2.then(|| {
+            match device.enabled_extensions().khr_synchronization2 {
+                true => fns.khr_synchronization2.cmd_pipeline_barrier2_khr,
+                false => fns.v1_3.cmd_pipeline_barrier2,
+            }
+        });
+        let can_name = device.instance().enabled_extensions().ext_debug_utils;
+        let debug_utils = can_name.then(|| fns.ext_debug_utils.clone());
+        Gpu { raw, reported, info, allocator, queue, lane_queue, narrow_barrier, debug_utils, is_lost: false.into() }
     }
 
     pub fn device(&self) -> &Arc<Device> {

@@ -20,6 +20,8 @@ pub(super) struct Helper {
     /// The size of its buffers' elements: 4, or 16.
     pub element_bytes: u32,
     body: fn(&mut Builder, Parameters),
+    /// Whether what it writes must pass by the caches that its workgroups have to themselves.
+    is_coherent: bool,
     kernel: OnceLock<Handle>,
 }
 
@@ -37,7 +39,11 @@ impl Helper {
         element_bytes: u32,
         body: fn(&mut Builder, Parameters),
     ) -> Helper {
-        Helper { name, width, element_bytes, body, kernel: OnceLock::new() }
+        Helper { name, width, element_bytes, body, is_coherent: false, kernel: OnceLock::new() }
+    }
+
+    pub fn coherent(self) -> Helper {
+        Helper { is_coherent: true, ..self }
     }
 
     /// Queues the kernel. Both spans must start where a binding can.
@@ -73,6 +79,7 @@ impl Helper {
             is_verified: false,
             constants: &[],
             workgroup_size,
+            is_for_tape: false,
         };
         let kernel = vulkan.build(&source)?;
         Ok(self.kernel.get_or_init(|| kernel))
@@ -85,7 +92,7 @@ impl Helper {
             name: name.into(),
             resource,
             access,
-            is_coherent: false,
+            is_coherent: self.is_coherent && access != Access::Read,
         };
         let bindings = vec![binding("input", Access::Read), binding("output", Access::ReadWrite)];
         let program = Program { bindings, ..Program::foreign(self.name, Module::default()) };

@@ -1,9 +1,10 @@
 //! Images, which stay in the general layout all their lives, and samplers.
 
 use super::Vulkan;
-use super::batch::Recorder;
+use super::barrier::Phase;
+use super::recorder::{self, Recorder};
 use super::gpu::{Gpu, Owned};
-use super::hazards::{History, Phase};
+use super::hazards::History;
 use super::memory::{Charge, device_memory};
 use crate::backends::contract::{Handle, ImageShape, downcast};
 use crate::common::{Error, Filter, Result, Wrap, lock};
@@ -95,8 +96,8 @@ fn create(gpu: &Gpu, shape: ImageShape, is_depth: bool, subject: &str) -> Result
 
 impl Recorder<'_> {
     fn clear_new_image(&mut self, handle: &Handle) {
-        self.touch([(handle, Phase::Transfer, true)].into_iter());
-        let (raw, commands) = (&self.gpu.raw, self.batch.commands);
+        self.touch([(recorder::whole(handle), Phase::Transfer, true)].into_iter());
+        let (raw, commands) = (&self.gpu.raw, self.sheet.commands);
         let image = &downcast::<DeviceImage>(handle).image;
         let (image, whole, general) = (image.handle(), whole(image), vk::ImageLayout::GENERAL);
         let layout = [vk::ImageMemoryBarrier::default()
@@ -107,7 +108,7 @@ impl Recorder<'_> {
             .image(image)
             .subresource_range(whole)];
         let (from, to) = (vk::PipelineStageFlags::TOP_OF_PIPE, vk::PipelineStageFlags::TRANSFER);
-        // SAFETY: the batch is open and holds the image, which nothing has used yet.
+        // SAFETY: the sheet is open and holds the image, which nothing has used yet.
         unsafe {
             raw.cmd_pipeline_barrier(commands, from, to, Default::default(), &[], &[], &layout);
             if whole.aspect_mask == vk::ImageAspectFlags::DEPTH {

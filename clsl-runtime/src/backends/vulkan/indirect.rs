@@ -1,7 +1,7 @@
 //! Keeps indirect workgroup counts within the device's limit, past which Vulkan promises nothing.
 //!
-//! A kernel of one invocation copies the counts to the dispatch's report, and after them the counts
-//! to use: the same, or zeros.
+//! A kernel of one invocation writes the counts to use into the dispatch's report: the same, or zeros.
+//! Before them it leaves the counts that it refused, if it did.
 
 use super::Vulkan;
 use super::helper::{Helper, Parameters};
@@ -39,13 +39,16 @@ fn check_counts(
         let offset = b.uint(axis);
         let index = b.add(first, offset);
         let count = Num::word(b.load(input.at(index.id)));
-        b.store(output.at(offset.id), count.id);
         let fits = b.at_most(count, limit);
         all_fit = b.and(all_fit, fits);
         counts.push(count);
     }
-    for (word, count) in (SAFE_COUNTS..).zip(counts) {
-        let (index, safe) = (b.uint(word), b.or_zero(all_fit, count));
+    for (axis, count) in (0..).zip(counts) {
+        let (index, safe) = (b.uint(SAFE_COUNTS + axis), b.or_zero(all_fit, count));
         b.store(output.at(index.id), safe.id);
+        let index = b.uint(axis);
+        let earlier = Num::word(b.load(output.at(index.id)));
+        let refused = b.select(all_fit, earlier, count);
+        b.store(output.at(index.id), refused.id);
     }
 }

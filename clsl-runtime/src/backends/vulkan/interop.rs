@@ -17,7 +17,7 @@ impl Vulkan {
 
     pub fn on_foreign_queue(queue: Arc<Queue>) -> Result<Opened> {
         let reported = Reported::by(queue.device());
-        abilities::describe(&queue, &reported).map(|info| Vulkan::on(queue, reported, info))
+        abilities::describe(&queue, &reported).map(|info| Vulkan::on(queue, None, reported, info))
     }
 
     pub fn queue(&self) -> Arc<Queue> {

@@ -6,12 +6,14 @@ use crate::common::{DeviceKind, Error, Result, lock};
 use ash::vk;
 use std::collections::{BTreeSet, VecDeque};
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::ptr::NonNull;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use vulkano::VulkanObject;
 use vulkano::buffer::{Buffer, BufferCreateInfo, BufferUsage, Subbuffer};
 use vulkano::memory::allocator::{AllocationCreateInfo, MemoryTypeFilter};
 use vulkano::memory::{MemoryPropertyFlags as Flags, MemoryType};
+use vulkano::sync::Sharing;
 
 /// A buffer's capacity is a multiple of this.
 const GRAIN: u64 = 256;
@@ -40,6 +42,7 @@ pub(super) struct DeviceBuffer {
     pub history: History,
     /// Whether an application's own code can reach it, so that it must not serve again.
     pub is_shared: AtomicBool,
+    pub is_named: AtomicBool,
     /// How many bytes, from the first, have been written.
     defined_bytes: AtomicU64,
     _charge: Option<Charge>,
@@ -72,10 +75,11 @@ pub(super) struct Charge {
 impl Vulkan {
     /// A buffer of at least `bytes`, and how many of its bytes an earlier owner wrote. The caller
     /// must write the others: a driver's new memory may hold anything that this process has freed.
-    pub(super) fn allocate_buffer(&self, bytes: u64) -> Result<(Handle, u64)> {
+    /// One that `is_aside` will be written by the lane, which should not wait for the latest work.
+    pub(super) fn allocate_buffer(&self, bytes: u64, is_aside: bool) -> Result<(Handle, u64)> {
         let capacity = bytes.max(1).next_multiple_of(GRAIN);
-        let buffer =
-            self.memory.reuse(capacity).map_or_else(|| self.new_buffer(bytes, capacity), Ok)?;
+        let spare = self.memory.reuse(capacity, |it| is_aside && self.stream.is_using(it));
+        let buffer = spare.map_or_else(|| self.new_buffer(bytes, capacity), Ok)?;
         let defined = downcast::<DeviceBuffer>(&buffer).defined_bytes.fetch_max(bytes, Relaxed);
         Ok((buffer, defined))
     }
@@ -150,10 +154,13 @@ impl Heaps {
         }
     }
 
-    fn reuse(&self, needed: u64) -> Option<Handle> {
+    /// The newest dropped buffer that fits, or the one before it if that `is_busy`.
+    fn reuse(&self, needed: u64, is_busy: impl Fn(&Handle) -> bool) -> Option<Handle> {
         let mut spare = lock(&self.spare);
         let fits = needed..=needed + needed / 8;
-        let index = spare.iter().rposition(|(capacity, _)| fits.contains(capacity))?;
+        let mut fitting = spare.iter().enumerate().rev().filter(|(_, it)| fits.contains(&it.0));
+        let (newest, (_, buffer)) = fitting.next()?;
+        let index = if is_busy(buffer) { fitting.next()?.0 } else { newest };
         spare.remove(index).map(|(_, buffer)| buffer)
     }
 
@@ -178,8 +185,8 @@ impl Drop for Charge {
 impl DeviceBuffer {
     pub fn handle(buffer: Arc<Buffer>, charge: Option<Charge>) -> Handle {
         let is_shared = charge.is_none().into();
-        let (history, defined_bytes) = Default::default();
-        Arc::new(DeviceBuffer { buffer, history, is_shared, defined_bytes, _charge: charge })
+        let (history, is_named, defined_bytes) = Default::default();
+        Arc::new(DeviceBuffer { buffer, history, is_shared, is_named, defined_bytes, _charge: charge })
     }
 
     pub fn raw(&self) -> vk::Buffer {
@@ -198,10 +205,32 @@ impl HostBuffer {
     /// # Safety
     /// No work that touches this buffer may be running.
     pub unsafe fn bytes(&mut self) -> &mut [u8] {
-        let mut mapped = self.memory.mapped_slice().expect("vulkano maps host-visible memory");
         // SAFETY: the mapping lasts as long as `self`, and only `self` and the device can reach it.
-        unsafe { mapped.as_mut() }
+        unsafe { self.mapped().as_mut() }
     }
+
+    /// Its words, which the device may be writing.
+    pub fn words(&self) -> &[AtomicU32] {
+        let mapped = self.mapped();
+        // SAFETY: the mapping lasts as long as `self`, and a storage buffer is aligned for words.
+        unsafe { std::slice::from_raw_parts(mapped.cast().as_ptr(), mapped.len() / 4) }
+    }
+
+    /// Valid for as long as the handle lives.
+    pub fn mapped(&self) -> NonNull<[u8]> {
+        self.memory.mapped_slice().expect("vulkano maps host-visible memory")
+    }
+}
+
+/// A buffer in the device's memory for what a tape stages.
+pub(super) fn create_page(gpu: &Gpu, bytes: usize) -> Result<Handle> {
+    let (usage, subject) = (BufferUsage::UNIFORM_BUFFER, "a graph's uniforms");
+    let page = create(gpu, bytes as u64, usage, device_memory(gpu), subject)?;
+    Ok(DeviceBuffer::handle(page.buffer().clone(), None))
+}
+
+pub(super) fn raw_buffer(handle: &Handle) -> vk::Buffer {
+    downcast::<DeviceBuffer>(handle).raw()
 }
 
 fn is_integrated(gpu: &Gpu) -> bool {
@@ -232,7 +261,12 @@ fn create(
     subject: &str,
 ) -> Result<Subbuffer<[u8]>> {
     let usage = usage | BufferUsage::TRANSFER_SRC | BufferUsage::TRANSFER_DST;
-    let buffer = BufferCreateInfo { usage, ..Default::default() };
+    let both = |lane| [&gpu.queue, lane].map(|queue| queue.queue_family_index());
+    let sharing = match &gpu.lane_queue {
+        Some(lane) => Sharing::Concurrent(both(lane).into_iter().collect()),
+        None => Sharing::Exclusive,
+    };
+    let buffer = BufferCreateInfo { usage, sharing, ..Default::default() };
     Buffer::new_slice(gpu.allocator.clone(), buffer, memory, bytes)
         .map_err(|error| gpu.error(&error, subject))
 }

@@ -4,7 +4,9 @@
 //! the batches of one [`Stream`], which orders them by what they touch.
 
 mod abilities;
+mod barrier;
 mod batch;
+mod cache;
 mod compute;
 mod copy;
 mod descriptors;
@@ -17,25 +19,32 @@ mod helper;
 mod image;
 mod indirect;
 mod interop;
+mod lane;
 mod loader;
 mod memory;
 mod module;
+mod names;
 mod open;
 mod pace;
+mod peek;
 mod pipeline;
+mod recorder;
 mod reported;
+mod sheet;
 mod stream;
+mod tape;
 mod transfer;
 mod usage;
 
 pub use loader::load_from as load_vulkan_from;
 pub(crate) use open::{candidates, open_validated};
 pub use reported::Reported;
+pub use stream::Submitted;
 
 use crate::backends::contract::{Backend, Draw, Fetch, Handle, ImageShape};
-use crate::backends::contract::{KernelSource, Launch, Source, Span};
+use crate::backends::contract::{KernelSource, Launch, Mapping, Source, Span, Tapes, clock_by_the_wall};
 use crate::backends::{opening::Opened, waiter::Waiter};
-use crate::common::{DeviceInfo, Error, Result};
+use crate::common::{DeviceInfo, Error, Result, Stopwatch};
 use clsl_ir::{Stage, passes};
 use gpu::Gpu;
 use helper::Helper;
@@ -45,6 +54,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 use stream::Stream;
 use transfer::{Endpoint, Staging};
+use vulkano::device::Queue;
 
 pub(crate) struct Vulkan {
     // First, so that its work ends before anything else is dropped.
@@ -55,12 +65,13 @@ pub(crate) struct Vulkan {
     staging: Staging,
     samplers: image::Samplers,
     indirect_guard: Helper,
+    peeker: Helper,
     copiers: copy::Copiers,
 }
 
 impl Vulkan {
-    fn on(queue: Arc<vulkano::device::Queue>, reported: Reported, info: DeviceInfo) -> Opened {
-        let gpu = Arc::new(Gpu::new(queue, reported, info.clone()));
+    fn on(queue: Arc<Queue>, lane_queue: Option<Arc<Queue>>, reported: Reported, info: DeviceInfo) -> Opened {
+        let gpu = Arc::new(Gpu::new(queue, lane_queue, reported, info.clone()));
         let backend = Vulkan {
             stream: Stream::new(gpu.clone()),
             waiter: Waiter::default(),
@@ -69,6 +80,7 @@ impl Vulkan {
             staging: Default::default(),
             samplers: Default::default(),
             indirect_guard: indirect::guard(),
+            peeker: peek::kernel(),
             copiers: copy::Copiers::new(&info),
         };
         Opened { backend: Box::new(backend), info }
@@ -78,12 +90,11 @@ impl Vulkan {
     pub fn disguised(&self, disguise: impl FnOnce(&mut Reported)) -> Result<Opened> {
         let (queue, mut reported) = (self.queue(), Reported::by(self.gpu.device()));
         disguise(&mut reported);
-        abilities::describe(&queue, &reported).map(|info| Vulkan::on(queue, reported, info))
+        abilities::describe(&queue, &reported).map(|info| Vulkan::on(queue, None, reported, info))
     }
 
-    /// How many batches it has begun.
-    pub fn batches(&self) -> u64 {
-        self.stream.batches()
+    pub fn submitted(&self) -> Submitted {
+        self.stream.submitted()
     }
 
     /// Lets its buffers and images take only `bytes` in all.
@@ -91,15 +102,18 @@ impl Vulkan {
         self.memory.limit(bytes);
     }
 
-    /// Has a software driver make large copies and small reads by a kernel, as a GPU does.
+    /// Has a software driver make large copies and small reads by a kernel, and large transfers by a
+    /// lane, as a GPU does.
     pub fn copy_as_a_gpu_does(&self) {
         self.copiers.are_used.store(true, Relaxed);
+        self.stream.feign_lane();
     }
 }
 
 impl Backend for Vulkan {
     fn create_buffer(&self, bytes: u64, contents: Option<&[u8]>) -> Result<Handle> {
-        let (buffer, _) = self.allocate_buffer(bytes)?;
+        let is_aside = contents.is_some() && self.stream.has_lane_for(bytes);
+        let (buffer, _) = self.allocate_buffer(bytes, is_aside)?;
         match contents {
             _ if bytes == 0 => {}
             Some(contents) => self.write(Span { buffer: &buffer, offset: 0, bytes }, contents)?,
@@ -109,7 +123,7 @@ impl Backend for Vulkan {
     }
 
     fn create_scratch(&self, bytes: u64) -> Result<Handle> {
-        let (buffer, defined) = self.allocate_buffer(bytes)?;
+        let (buffer, defined) = self.allocate_buffer(bytes, false)?;
         if defined < bytes {
             self.clear(&buffer, defined..bytes)?;
         }
@@ -117,7 +131,12 @@ impl Backend for Vulkan {
     }
 
     fn release(&self, handle: &Handle) {
+        self.forget_name(handle);
         self.memory.recycle(handle);
+    }
+
+    fn set_name(&self, handle: &Handle, name: &str) {
+        self.name_resource(handle, name);
     }
 
     fn write(&self, to: Span, bytes: &[u8]) -> Result<()> {
@@ -167,6 +186,10 @@ impl Backend for Vulkan {
         })
     }
 
+    fn build_for_draw(&self, pass: &Draw) -> Result<()> {
+        pipeline::GraphicsPipeline::of(&self.gpu, pass).map(drop)
+    }
+
     fn dispatch(&self, launch: &Launch) -> Result<Option<Error>> {
         self.launch(launch).map(|()| None)
     }
@@ -189,5 +212,25 @@ impl Backend for Vulkan {
 
     fn time(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Duration> {
         self.stream.time(work)
+    }
+
+    fn clock(&self, watch: &Stopwatch, step: &mut dyn FnMut() -> Result<()>) -> Result<()> {
+        if batch::tick_mask(&self.gpu) != 0 {
+            return watch.apply(step);
+        }
+        self.finish()?;
+        clock_by_the_wall(watch, &mut || step().and_then(|()| self.finish()))
+    }
+
+    fn identity(&self) -> String {
+        cache::identity(&self.gpu)
+    }
+
+    fn tapes(&self) -> Option<&dyn Tapes> {
+        Some(self)
+    }
+
+    fn mapping(&self) -> Option<&dyn Mapping> {
+        Some(self)
     }
 }

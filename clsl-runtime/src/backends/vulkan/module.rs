@@ -1,8 +1,9 @@
 //! A shader's SPIR-V as a pipeline's stage, with the guarantees that this device can give it.
 
 use super::gpu::{Gpu, Owned};
+use super::names::set_name;
 use crate::backends::contract::KernelSource;
-use crate::common::Result;
+use crate::common::{Result, cache::digest};
 use ash::vk;
 use clsl_ir::spirv::{self, Guarantees};
 use clsl_ir::{Features, Stage};
@@ -13,6 +14,8 @@ pub(super) struct Module {
     pub raw: Owned<vk::ShaderModule>,
     /// What it needs of the device.
     pub features: Features,
+    /// Of its words and the values.
+    pub digest: u128,
     entries: Vec<vk::SpecializationMapEntry>,
     values: Vec<u8>,
 }
@@ -20,11 +23,14 @@ pub(super) struct Module {
 impl Module {
     pub fn new(gpu: &Gpu, source: &KernelSource) -> Result<Module> {
         let (program, module) = (source.program, spirv_for(gpu, source)?);
-        let info = vk::ShaderModuleCreateInfo::default().code(&module.spirv);
+        let lines = if cfg!(debug_assertions) { &module.lines[..] } else { &[] };
+        let words = spirv::with_lines(&module.spirv, lines, program);
+        let info = vk::ShaderModuleCreateInfo::default().code(&words);
         // SAFETY: clsl's compiler made the module, and the device has the features that it needs.
         let created = unsafe { gpu.raw.create_shader_module(&info, None) };
         let destroy = gpu.raw.fp_v1_0().destroy_shader_module;
         let raw = gpu.own(created, destroy, &format!("shader `{}`", program.name))?;
+        set_name(gpu, raw.handle, &program.name);
         let (mut entries, mut values) = (Vec::new(), Vec::new());
         for &(constant_id, bits) in source.constants {
             let declared = program.constants.get(constant_id as usize);
@@ -38,7 +44,8 @@ impl Module {
             values.extend(&bits.to_ne_bytes()[start..][..size]);
             values.resize(values.len().next_multiple_of(8), 0);
         }
-        Ok(Module { raw, features: module.features, entries, values })
+        let digest = digest(&(words, source.constants));
+        Ok(Module { raw, features: module.features, digest, entries, values })
     }
 
     pub fn constants(&self) -> vk::SpecializationInfo<'_> {
@@ -52,7 +59,8 @@ fn spirv_for<'a>(gpu: &Gpu, source: &KernelSource<'a>) -> Result<Cow<'a, clsl_ir
     let guarantees = guarantees(gpu, program.stage);
     let asks_the_same =
         guarantees.for_features(features) == Guarantees::PLAIN.for_features(features);
-    if program.function.is_none() || (asks_the_same && source.passes == clsl_ir::passes::plain()) {
+    let is_plain = !program.module.spirv.is_empty() && source.passes == clsl_ir::passes::plain();
+    if program.function.is_none() || (asks_the_same && is_plain) {
         return Ok(Cow::Borrowed(&program.module));
     }
     Ok(Cow::Owned(spirv::write(&source.function()?, program, guarantees)))

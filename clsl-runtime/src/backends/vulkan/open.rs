@@ -84,7 +84,9 @@ fn create_instance(create_info: InstanceCreateInfo) -> Result<Arc<Instance>> {
         }
     }
     let flags = InstanceCreateFlags::ENUMERATE_PORTABILITY;
-    let create_info = InstanceCreateInfo { flags, engine_name: Some("clsl".into()), ..create_info };
+    let mut create_info =
+        InstanceCreateInfo { flags, engine_name: Some("clsl".into()), ..create_info };
+    create_info.enabled_extensions.ext_debug_utils |= library.supported_extensions().ext_debug_utils;
     Instance::new(library, create_info).map_err(|error| no_vulkan(explain(&error)))
 }
 
@@ -118,15 +120,23 @@ fn queue_family(physical: &PhysicalDevice, purpose: Purpose) -> Option<usize> {
     }
 }
 
+/// A family that only copies, and so has an engine apart from the one that runs shaders.
+fn lane_family(physical: &PhysicalDevice) -> Option<usize> {
+    let mut flags = physical.queue_family_properties().iter().map(|family| family.queue_flags);
+    flags
+        .position(|flags| flags - QueueFlags::SPARSE_BINDING == QueueFlags::TRANSFER)
+        .filter(|_| physical.supported_features().timeline_semaphore)
+}
+
 fn open(physical: Arc<PhysicalDevice>, purpose: Purpose) -> Result<Opened> {
     let name = physical.properties().device_name.clone();
     check_usable(&name, physical.api_version(), physical.supported_features())?;
     let family = queue_family(&physical, purpose);
     let family = family.ok_or_else(|| no_vulkan(format!("{name} has no compute queue")))?;
-    let queue = QueueCreateInfo { queue_family_index: family as u32, ..Default::default() };
+    let queue = |family| QueueCreateInfo { queue_family_index: family as u32, ..Default::default() };
     let (enabled_extensions, enabled_features) = wanted(&physical);
     let create_info = DeviceCreateInfo {
-        queue_create_infos: vec![queue],
+        queue_create_infos: [family].into_iter().chain(lane_family(&physical)).map(queue).collect(),
         enabled_extensions,
         enabled_features,
         ..Default::default()
@@ -140,5 +150,5 @@ fn open(physical: Arc<PhysicalDevice>, purpose: Purpose) -> Result<Opened> {
     if purpose == Purpose::Compute {
         info.features -= Features::GRAPHICS;
     }
-    Ok(Vulkan::on(queue, reported, info))
+    Ok(Vulkan::on(queue, queues.next(), reported, info))
 }

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// A batch is planned for this fraction of the watchdog's time, since work can grow.
 const MARGIN: f32 = 4.0;
@@ -27,12 +27,23 @@ pub(super) struct Load {
     /// Each pipeline, how often it is used, and the sum of the sizes.
     shares: Vec<(Arc<Cost>, f32, f32)>,
     seconds: f32,
+    /// Tapes that end with the batch, and when each began, if that was before the batch.
+    wholes: Vec<(Arc<Cost>, Option<Instant>)>,
 }
 
 impl Cost {
     /// Until it is measured, a pipeline's work has a batch to itself.
     pub fn unknown() -> Arc<Cost> {
         Arc::new(Cost(bytemuck::cast::<_, u64>([f32::INFINITY, 1.0]).into()))
+    }
+
+    /// Whether one use is known to be quick enough for one batch.
+    pub fn fits(self: &Arc<Self>, watchdog: Duration) -> bool {
+        MARGIN * Work { cost: self, size: 1.0 }.seconds() <= watchdog.as_secs_f32()
+    }
+
+    fn set(&self, seconds: f32, size: f32) {
+        self.0.store(bytemuck::cast([seconds, size]), Relaxed);
     }
 }
 
@@ -61,15 +72,31 @@ impl Load {
         }
     }
 
-    /// Learns from a batch that took no longer than `taken`.
-    pub fn learn(&self, taken: Duration) {
+    pub fn is_empty(&self) -> bool {
+        self.shares.is_empty()
+    }
+
+    pub fn add_whole(&mut self, cost: &Arc<Cost>, start: Option<Instant>) {
+        self.wholes.push((cost.clone(), start));
+    }
+
+    /// Learns from a batch that has ended.
+    pub fn learn(&self, submitted: Instant) {
+        self.learn_shares(submitted.elapsed());
+        for (cost, start) in &self.wholes {
+            cost.set(start.unwrap_or(submitted).elapsed().as_secs_f32(), 1.0);
+        }
+    }
+
+    fn learn_shares(&self, taken: Duration) {
         for (cost, uses, sizes) in &self.shares {
-            cost.0.store(bytemuck::cast([taken.as_secs_f32() / uses, sizes / uses]), Relaxed);
+            cost.set(taken.as_secs_f32() / uses, sizes / uses);
         }
     }
 
     pub fn clear(&mut self) {
         self.shares.clear();
+        self.wholes.clear();
         self.seconds = 0.0;
     }
 }
@@ -87,7 +114,7 @@ mod tests {
         for &(pipeline, size, milliseconds) in dispatches {
             let work = Work { cost: &costs[pipeline], size };
             if load.is_full(WATCHDOG) || !load.has_room(work, WATCHDOG) {
-                load.learn(Duration::from_millis(*batches.last().unwrap()));
+                load.learn_shares(Duration::from_millis(*batches.last().unwrap()));
                 load.clear();
                 batches.push(0);
             }

@@ -3,13 +3,15 @@
 use super::descriptors::SetLayout;
 use super::gpu::{Gpu, Owned};
 use super::pace::Cost;
+use super::{cache::cached, names::set_name};
 use super::{image::DeviceImage, module::Module};
 use crate::backends::contract::{Draw, Handle, KernelSource, downcast};
 use crate::common::{Blend, Component, Error, Result, Topology, VertexInput, lock};
 use ash::vk;
 use clsl_ir::Stage;
-use std::collections::hash_map::{Entry, HashMap};
-use std::sync::{Arc, Mutex};
+use std::any::Any;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, Weak};
 use vulkano::format::{Format, FormatFeatures};
 
 /// What the [`Handle`] of a vertex or fragment shader's kernel holds.
@@ -28,8 +30,8 @@ pub(super) struct GraphicsPipeline {
     pub render_pass: Owned<vk::RenderPass>,
     pub cost: Arc<Cost>,
     _empty_set: SetLayout,
-    /// Keeps the address from being used again.
-    _fragment: Handle,
+    /// Keeps the address from being used again, and says when the pipeline can go.
+    fragment: Weak<dyn Any + Send + Sync>,
 }
 
 /// All that a pipeline fixes but its shaders.
@@ -61,12 +63,14 @@ impl GraphicsPipeline {
     pub fn of(gpu: &Gpu, pass: &Draw) -> Result<Arc<GraphicsPipeline>> {
         let [vertex, fragment] = pass.stages.each_ref().map(|stage| stage.kernel);
         let (vertex, state): (&StageKernel, _) = (downcast(vertex), FixedState::of(gpu, pass)?);
-        match lock(&vertex.pipelines).entry((Arc::as_ptr(fragment).addr(), state)) {
-            Entry::Occupied(known) => Ok(known.get().clone()),
-            Entry::Vacant(new) => Ok(new
-                .insert(Arc::new(GraphicsPipeline::new(gpu, vertex, fragment, state)?))
-                .clone()),
+        let key = (Arc::as_ptr(fragment).addr(), state);
+        if let Some(known) = lock(&vertex.pipelines).get(&key) {
+            return Ok(known.clone());
         }
+        let new = Arc::new(GraphicsPipeline::new(gpu, vertex, fragment, state)?);
+        let mut pipelines = lock(&vertex.pipelines);
+        pipelines.retain(|_, pipeline| pipeline.fragment.strong_count() > 0);
+        Ok(pipelines.entry(key).or_insert(new).clone())
     }
 
     fn new(
@@ -86,13 +90,14 @@ impl GraphicsPipeline {
         let render_pass = gpu.own(state.render_pass(gpu), fns.destroy_render_pass, &subject)?;
         let created = state.pipeline(gpu, [vertex, fragment], layout.handle, render_pass.handle);
         let raw = gpu.own(created, fns.destroy_pipeline, &subject)?;
+        set_name(gpu, raw.handle, &format!("{}, {}", vertex.name, fragment.name));
         Ok(GraphicsPipeline {
             raw,
             layout,
             render_pass,
             cost: Cost::unknown(),
             _empty_set: empty_set,
-            _fragment: handle.clone(),
+            fragment: Arc::downgrade(handle),
         })
     }
 }
@@ -184,10 +189,11 @@ impl FixedState {
             .dynamic_state(&dynamic)
             .layout(layout)
             .render_pass(render_pass)];
-        // SAFETY: the layout is the modules', and rustc saw that they suit each other and the image.
-        let created =
-            unsafe { gpu.raw.create_graphics_pipelines(vk::PipelineCache::null(), &info, None) };
-        created.map(|pipelines| pipelines[0]).map_err(|(_, code)| code)
+        cached(gpu, &(kernels.map(|kernel| kernel.module.digest), self), |cache| {
+            // SAFETY: the layout is the modules', and rustc saw that they suit each other and the image.
+            let created = unsafe { gpu.raw.create_graphics_pipelines(cache, &info, None) };
+            created.map(|pipelines| pipelines[0]).map_err(|(_, code)| code)
+        })
     }
 
     fn topology(&self) -> vk::PrimitiveTopology {

@@ -2,18 +2,19 @@
 //!
 //! A small write goes through its batch's scratch buffer, and waits for nothing. A large transfer
 //! goes in pieces through a ring of staging buffers, so that the host copies one piece while the
-//! device copies another.
+//! device copies another. An upload's pieces go by the lane, where there is one.
 
 use super::Vulkan;
-use super::batch::{Recorder, SMALL_BYTES, raw_buffer};
-use super::hazards::{Barrier, Phase};
-use super::{image::DeviceImage, memory::HostBuffer};
-use crate::backends::contract::{Handle, Span, downcast};
+use super::barrier::{Barrier, Phase};
+use super::memory::{HostBuffer, raw_buffer};
+use super::recorder::{Recorder, whole};
+use super::{batch::SMALL_BYTES, image::DeviceImage};
+use crate::backends::contract::{Handle, Mapping, Span, downcast};
 use crate::common::{Result, lock};
 use ash::vk;
 use std::collections::VecDeque;
 use std::sync::{LazyLock, Mutex};
-use std::{ops::Range, thread};
+use std::{ops::Range, ptr::NonNull, thread};
 use vulkano::VulkanObject;
 
 const PIECE_BYTES: usize = 16 << 20;
@@ -23,8 +24,8 @@ const THREAD_BYTES: usize = 4 << 20;
 
 #[derive(Default)]
 pub(super) struct Staging {
-    /// Buffers, each with the last batch that used it. The longest unused is first.
-    ring: Mutex<VecDeque<(HostBuffer, u64)>>,
+    /// The longest unused is first.
+    ring: Mutex<VecDeque<HostBuffer>>,
     /// Idle buffers for small reads, which therefore never wait for a large transfer's lock.
     small: Mutex<Vec<HostBuffer>>,
 }
@@ -46,22 +47,34 @@ impl Vulkan {
     pub(super) fn upload(&self, to: Endpoint, bytes: &[u8]) -> Result<()> {
         if bytes.len() <= SMALL_BYTES {
             self.stream.record(bytes.len(), |recorder| {
-                let staged = recorder.stage(bytes);
+                let staged = recorder.stage(bytes, None);
                 recorder.transfer(Direction::ToDevice, to, 0..bytes.len(), staged);
                 Ok(())
             })?;
             return Ok(());
+        }
+        if self.stream.is_diverted() {
+            let mut kept = HostBuffer::new(&self.gpu, bytes.len())?;
+            // SAFETY: the buffer is new.
+            copy(bytes, unsafe { kept.bytes() });
+            return self.transfer(Direction::ToDevice, to, 0..bytes.len(), &kept).map(drop);
         }
         let pieces = to.pieces(bytes.len());
         let ring = &mut *lock(&self.staging.ring);
         self.grow(ring, pieces.len())?;
         for piece in pieces {
             ring.rotate_left(1);
-            let (buffer, serial) = ring.back_mut().expect("the ring has grown");
-            self.stream.wait(*serial)?;
-            // SAFETY: the last batch to use this buffer has run.
+            let buffer = ring.back_mut().expect("the ring has grown");
+            self.stream.wait_for_use(&buffer.handle)?;
+            // SAFETY: the last work to use this buffer has run.
             copy(&bytes[piece.clone()], unsafe { buffer.bytes() });
-            *serial = self.transfer(Direction::ToDevice, to, piece, buffer)?;
+            let from = Span { buffer: &buffer.handle, offset: 0, bytes: piece.len() as u64 };
+            if let Endpoint::Buffer(to) = to
+                && self.stream.copy_aside(from, to.part(piece.start as u64, from.bytes))?
+            {
+                continue;
+            }
+            self.transfer(Direction::ToDevice, to, piece, buffer)?;
             self.stream.flush()?;
         }
         Ok(())
@@ -71,9 +84,7 @@ impl Vulkan {
         if bytes.len() <= SMALL_BYTES {
             let idle = lock(&self.staging.small).pop();
             let mut buffer = idle.map_or_else(|| HostBuffer::new(&self.gpu, SMALL_BYTES), Ok)?;
-            self.stream.wait(self.fetch_small(from, bytes.len(), &buffer)?)?;
-            // SAFETY: the only batch to use this buffer since it was idle has run.
-            bytes.copy_from_slice(&unsafe { buffer.bytes() }[..bytes.len()]);
+            self.read_small(from, &mut buffer, bytes)?;
             lock(&self.staging.small).push(buffer);
             return Ok(());
         }
@@ -82,38 +93,41 @@ impl Vulkan {
         self.grow(ring, pieces.len())?;
         let lead = ring.len();
         for step in 0..pieces.len() + lead {
-            let (buffer, serial) = &mut ring[step % lead];
+            let buffer = &mut ring[step % lead];
             if let Some(arrived) = step.checked_sub(lead) {
-                self.stream.wait(*serial)?;
+                self.stream.wait_for_use(&buffer.handle)?;
                 let target = &mut bytes[pieces[arrived].clone()];
                 // SAFETY: the last batch to use this buffer has run.
                 copy(&unsafe { buffer.bytes() }[..target.len()], target);
             }
             if let Some(piece) = pieces.get(step) {
-                *serial = self.transfer(Direction::ToHost, from, piece.clone(), buffer)?;
+                self.transfer(Direction::ToHost, from, piece.clone(), buffer)?;
                 self.stream.flush()?;
             }
         }
         Ok(())
     }
 
-    /// Queues a small read. A kernel answers sooner than the copy engine does.
-    fn fetch_small(&self, from: Endpoint, bytes: usize, staging: &HostBuffer) -> Result<u64> {
-        if let Endpoint::Buffer(span) = from
-            && self.copy_by_kernel(span, Span { buffer: &staging.handle, offset: 0, ..span })?
-        {
-            return self.stream.record(0, |recorder| {
-                recorder.batch.barrier(recorder.gpu, Barrier::to_host(Phase::Compute));
-                Ok(())
-            });
-        }
-        self.transfer(Direction::ToHost, from, 0..bytes, staging)
+    /// A kernel answers sooner than the copy engine does.
+    fn read_small(&self, from: Endpoint, staging: &mut HostBuffer, bytes: &mut [u8]) -> Result<()> {
+        let to = Span { buffer: &staging.handle, offset: 0, bytes: bytes.len() as u64 };
+        let serial = match from {
+            Endpoint::Buffer(span) if self.peek(span, staging, bytes)? => return Ok(()),
+            Endpoint::Buffer(span) if self.copy_by_kernel(span, to)? => {
+                self.stream.add(|it| it.barrier(Some(Barrier::to_host(Phase::Compute))))?
+            }
+            _ => self.transfer(Direction::ToHost, from, 0..bytes.len(), staging)?,
+        };
+        self.stream.wait(serial)?;
+        // SAFETY: the only batch to use this buffer since it was idle has run.
+        bytes.copy_from_slice(&unsafe { staging.bytes() }[..bytes.len()]);
+        Ok(())
     }
 
     /// Makes all the staging buffers that a transfer needs before it changes anything.
-    fn grow(&self, ring: &mut VecDeque<(HostBuffer, u64)>, pieces: usize) -> Result<()> {
+    fn grow(&self, ring: &mut VecDeque<HostBuffer>, pieces: usize) -> Result<()> {
         while ring.len() < (pieces + 1).min(RING_LEN) {
-            ring.push_front((HostBuffer::new(&self.gpu, PIECE_BYTES)?, 0));
+            ring.push_front(HostBuffer::new(&self.gpu, PIECE_BYTES)?);
         }
         Ok(())
     }
@@ -126,11 +140,35 @@ impl Vulkan {
         staging: &HostBuffer,
     ) -> Result<u64> {
         self.stream.record(0, |recorder| {
-            let touch = (&staging.handle, Phase::Transfer, direction == Direction::ToHost);
+            let touch = (whole(&staging.handle), Phase::Transfer, direction == Direction::ToHost);
             recorder.touch([touch].into_iter());
             recorder.transfer(direction, place, piece, (raw_buffer(&staging.handle), 0));
             Ok(())
         })
+    }
+}
+
+impl Mapping for Vulkan {
+    fn create_mapped(&self, bytes: usize) -> Result<(Handle, NonNull<u8>)> {
+        let mut buffer = HostBuffer::new(&self.gpu, bytes)?;
+        // SAFETY: the buffer is new.
+        unsafe { buffer.bytes() }.fill(0);
+        Ok((buffer.handle.clone(), buffer.mapped().cast()))
+    }
+
+    fn copy_mapped(&self, from: Span, to: Span) -> Result<()> {
+        if self.stream.copy_aside(from, to)? {
+            return Ok(());
+        }
+        self.stream.add(|recorder| {
+            recorder.copy(from, to);
+            recorder.barrier(Some(Barrier::to_host(Phase::Transfer)));
+        })?;
+        self.stream.hurry()
+    }
+
+    fn wait_for_mapped(&self, buffer: &Handle) -> Result<()> {
+        self.stream.wait_for_use(buffer)
     }
 }
 
@@ -158,7 +196,11 @@ impl Recorder<'_> {
     ) {
         let (Endpoint::Buffer(Span { buffer: handle, .. }) | Endpoint::Image(handle)) = place;
         let to_device = direction == Direction::ToDevice;
-        self.touch([(handle, Phase::Transfer, to_device)].into_iter());
+        let touched = match place {
+            Endpoint::Buffer(span) => span.part(piece.start as u64, piece.len() as u64),
+            Endpoint::Image(image) => whole(image),
+        };
+        self.touch([(touched, Phase::Transfer, to_device)].into_iter());
         if let Endpoint::Buffer(span) = place {
             let device = (raw_buffer(handle), span.offset + piece.start as u64);
             let (from, to) = if to_device { (host, device) } else { (device, host) };
@@ -166,9 +208,9 @@ impl Recorder<'_> {
         } else {
             let image: &DeviceImage = downcast(handle);
             let (raw, commands, layout) =
-                (&self.gpu.raw, self.batch.commands, vk::ImageLayout::GENERAL);
+                (&self.gpu.raw, self.sheet.commands, vk::ImageLayout::GENERAL);
             let (regions, image) = (image.regions(piece, host.1), image.image.handle());
-            // SAFETY: the batch is open and holds the image, and the regions lie within both ends.
+            // SAFETY: the sheet is open and holds the image, and the regions lie within both ends.
             unsafe {
                 match to_device {
                     true => raw.cmd_copy_buffer_to_image(commands, host.0, image, layout, &regions),
@@ -179,7 +221,7 @@ impl Recorder<'_> {
             }
         }
         if !to_device {
-            self.batch.barrier(self.gpu, Barrier::to_host(Phase::Transfer));
+            self.sheet.barrier(self.gpu, Barrier::to_host(Phase::Transfer));
         }
     }
 }

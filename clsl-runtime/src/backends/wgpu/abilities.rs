@@ -45,7 +45,8 @@ const PAIRS: [(Theirs, Features); 7] = [
 ];
 
 /// The others that are used where present.
-const ALSO_WANTED: [Theirs; 6] = [
+const ALSO_WANTED: [Theirs; 7] = [
+    Theirs::PIPELINE_CACHE,
     Theirs::SHADER_INT64_ATOMIC_MIN_MAX,
     Theirs::TIMESTAMP_QUERY,
     Theirs::TIMESTAMP_QUERY_INSIDE_ENCODERS,

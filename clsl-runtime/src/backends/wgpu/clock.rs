@@ -2,8 +2,7 @@
 
 use super::gpu::Gpu;
 use crate::backends::opening::IS_IN_BROWSER;
-use crate::common::Result;
-use std::time::Duration;
+use crate::common::{Interval, Result};
 use wgpu::{Buffer, BufferUsages as Usages, CommandEncoder, Features};
 
 /// The size of a batch's two timestamps.
@@ -50,11 +49,9 @@ impl Clock {
     }
 
     /// Reads what [`stop`](Self::stop) gave, once it is mapped.
-    pub fn elapsed(gpu: &Gpu, stamps: &Buffer) -> Result<Duration> {
+    pub fn interval(gpu: &Gpu, stamps: &Buffer) -> Result<Interval> {
         let [start, end] = gpu.look(stamps, BYTES, bytemuck::pod_read_unaligned::<[u64; 2]>)?;
-        let nanoseconds =
-            end.saturating_sub(start) as f64 * f64::from(gpu.queue.get_timestamp_period());
-        Ok(Duration::from_nanos(nanoseconds as u64))
+        Ok(Interval::of_ticks(start, end.saturating_sub(start), gpu.queue.get_timestamp_period()))
     }
 
     fn stamp(&self, encoder: &mut CommandEncoder, index: u32) {

@@ -3,7 +3,7 @@
 //! They are kept as data until the batch is submitted. So one call's steps stay together, a row of
 //! dispatches shares one pass, and all that wgpu can refuse happens inside one error scope.
 
-use std::num::NonZeroU64;
+use std::{num::NonZeroU64, sync::Arc};
 use wgpu::{Buffer, CommandEncoder, TextureView};
 
 /// No device asks more of a binding's offset.
@@ -25,6 +25,8 @@ pub(super) enum Command {
     ToTexture(Buffer, Rows),
     FromTexture(Rows, Buffer),
     Render(Box<RenderPass>),
+    /// Leaves that many of the user's labels, and enters these.
+    Labels(usize, Vec<Arc<str>>),
 }
 
 /// Some bytes of a buffer.
@@ -124,6 +126,7 @@ impl Command {
             Command::Render(pass) => {
                 pass.shapes.iter().flat_map(|it| &it.groups).map(Group::staged_bytes).sum()
             }
+            Command::Labels(..) => 0,
             Command::Clear(_) | Command::ToTexture(..) | Command::FromTexture(..) => 0,
         }
     }
@@ -189,6 +192,10 @@ impl<'a> Encoding<'a> {
                     );
                 }
                 Command::Render(pass) => self.render(encoder, pass),
+                Command::Labels(leaves, enters) => {
+                    (0..*leaves).for_each(|_| encoder.pop_debug_group());
+                    enters.iter().for_each(|name| encoder.push_debug_group(name));
+                }
             }
         }
     }

@@ -12,14 +12,15 @@ use crate::backends::opening::IS_IN_BROWSER;
 use crate::common::{Blend, Error, Result, Topology, lock};
 use clsl_ir::Format;
 use std::collections::HashMap;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex, Weak};
 use wgpu::{IndexFormat, LoadOp};
 
-/// One vertex shader's, by the fragment shader's module.
+/// One vertex shader's, by the address of the fragment shader's module, which each keeps from being
+/// used again.
 #[derive(Default)]
-pub(super) struct RenderPipelines(
-    Mutex<HashMap<(wgpu::ShaderModule, FixedState), wgpu::RenderPipeline>>,
-);
+pub(super) struct RenderPipelines(Mutex<HashMap<(usize, FixedState), Built>>);
+
+type Built = (wgpu::RenderPipeline, Weak<Module>);
 
 /// All that a pipeline fixes but its shaders.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -34,7 +35,7 @@ struct FixedState {
 }
 
 impl Wgpu {
-    pub(super) fn render(&self, draw: &Draw) -> Result<()> {
+    pub(super) fn render_commands(&self, draw: &Draw) -> Result<Vec<Command>> {
         let Draw { stages, attachments, .. } = draw;
         self.check_attachments(attachments)?;
         let sampled = stages.iter().flat_map(|stage| images(stage.bindings));
@@ -50,7 +51,7 @@ impl Wgpu {
             depth: attachments.depth.map(|(depth, _)| (view(depth), load_depth)),
             shapes: has_shapes.then(|| self.shapes(draw, &mut errands)).transpose()?,
         };
-        self.stream.add(errands.around(Command::Render(Box::new(pass))))
+        Ok(errands.around(Command::Render(Box::new(pass))))
     }
 
     fn check_attachments(&self, attachments: &Attachments) -> Result<()> {
@@ -131,18 +132,23 @@ impl Wgpu {
 
     fn render_pipeline(
         &self,
-        modules: [&Module; 2],
+        modules: [&Arc<Module>; 2],
         [vertex, fragment]: [&str; 2],
         state: FixedState,
     ) -> Result<wgpu::RenderPipeline> {
         let (mut known, key) =
-            (lock(&modules[0].render_pipelines.0), (modules[1].raw.clone(), state));
-        if let Some(pipeline) = known.get(&key) {
+            (lock(&modules[0].render_pipelines.0), (Arc::as_ptr(modules[1]).addr(), state));
+        if let Some((pipeline, _)) = known.get(&key) {
             return Ok(pipeline.clone());
         }
         let subject = format!("the pipeline of shaders `{vertex}` and `{fragment}`");
-        let pipeline = self.gpu.attempt(&subject, |device| state.pipeline(device, modules))?;
-        Ok(known.entry(key).or_insert(pipeline).clone())
+        let (label, digests) = (format!("{vertex}, {fragment}"), modules.map(|it| it.digest));
+        let pipeline = self.gpu.attempt(&subject, |device| {
+            self.gpu.cached(&(digests, state), |cache| state.pipeline(device, &label, modules, cache))
+        })?;
+        known.retain(|_, (_, fragment)| fragment.strong_count() > 0);
+        known.insert(key, (pipeline.clone(), Arc::downgrade(modules[1])));
+        Ok(pipeline)
     }
 }
 
@@ -162,7 +168,9 @@ impl FixedState {
     fn pipeline(
         self,
         device: &wgpu::Device,
-        [vertex, fragment]: [&Module; 2],
+        label: &str,
+        [vertex, fragment]: [&Arc<Module>; 2],
+        cache: Option<&wgpu::PipelineCache>,
     ) -> wgpu::RenderPipeline {
         let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             label: None,
@@ -173,7 +181,7 @@ impl FixedState {
         let target =
             wgpu::ColorTargetState { blend: self.blend(), ..image::format(self.format).into() };
         device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-            label: None,
+            label: Some(label),
             layout: Some(&layout),
             // A pass has made the shader read its vertex inputs from storage buffers.
             vertex: wgpu::VertexState {
@@ -205,7 +213,7 @@ impl FixedState {
                 targets: &[Some(target)],
             }),
             multiview_mask: None,
-            cache: None,
+            cache,
         })
     }
 

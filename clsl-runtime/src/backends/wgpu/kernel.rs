@@ -6,7 +6,7 @@ use super::draw::RenderPipelines;
 use super::gpu::at_once;
 use super::layout::layout_entries;
 use crate::backends::contract::KernelSource;
-use crate::common::{Error, Result, check_limit, lock};
+use crate::common::{Error, Result, cache::digest, check_limit, lock};
 use clsl_ir::passes::Coarsening;
 use clsl_ir::wgsl::{self, Dialect, Slot};
 use clsl_ir::{Program, Stage, hidden};
@@ -35,6 +35,8 @@ pub(super) struct Variant {
 
 pub(super) struct Module {
     pub raw: wgpu::ShaderModule,
+    /// Of its text.
+    pub digest: u128,
     pub slots: Vec<Slot>,
     pub layout: wgpu::BindGroupLayout,
     /// For a compute shader.
@@ -92,7 +94,7 @@ impl Kernel {
             force_loop_bounding: wgpu.abilities.assumes_loops_end,
             ..wgpu::ShaderRuntimeChecks::unchecked()
         };
-        let mut complaints = None;
+        let (digest, mut complaints) = (digest(&source), None);
         let built = wgpu.gpu.attempt(&format!("the pipeline of shader `{name}`"), |device| {
             let source = wgpu::ShaderSource::Wgsl(source.into());
             let description = wgpu::ShaderModuleDescriptor { label, source };
@@ -103,8 +105,9 @@ impl Kernel {
             let layout = device
                 .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries });
             let is_compute = program.stage == Stage::Compute;
-            let pipeline = is_compute.then(|| self.compute_pipeline(device, label, &raw, &layout));
-            Module { raw, slots, layout, pipeline, render_pipelines: Default::default() }
+            let pipeline = is_compute.then(|| {
+ wgpu.gpu.cached(&digest, |cache| self.compute_pipeline(device, label, &raw, &layout, cache))});
+            Module { raw, digest, slots, layout, pipeline, render_pipelines: Default::default() }
         });
         // wgpu's error leaves out what is wrong with a module.
         built.map_err(|mut error| {
@@ -122,6 +125,7 @@ impl Kernel {
         label: Option<&str>,
         module: &wgpu::ShaderModule,
         layout: &wgpu::BindGroupLayout,
+        cache: Option<&wgpu::PipelineCache>,
     ) -> wgpu::ComputePipeline {
         let bind_group_layouts = &[Some(layout)];
         let layout =
@@ -136,7 +140,7 @@ impl Kernel {
                 // In naga's dialect the code zeroes what it must, and faster.
                 zero_initialize_workgroup_memory: self.target.dialect == Dialect::Standard,
             },
-            cache: None,
+            cache,
         })
     }
 }

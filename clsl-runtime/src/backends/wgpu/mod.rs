@@ -6,6 +6,7 @@
 
 mod abilities;
 mod bindings;
+mod cache;
 mod clock;
 mod commands;
 mod compute;
@@ -33,10 +34,10 @@ pub(crate) use abilities::{requirements, standalone_target};
 pub(crate) use layout::layout_entries;
 pub(crate) use open::{candidates, open_in_browser};
 
-use crate::backends::contract::{Backend, Draw, Fetch, Handle, ImageShape};
-use crate::backends::contract::{KernelSource, Launch, Source, Span};
+use crate::backends::contract::{Backend, Draw, Fetch, Handle, ImageShape, StageLaunch};
+use crate::backends::contract::{KernelSource, Launch, Source, Span, clock_by_the_wall};
 use crate::backends::opening::{IS_IN_BROWSER, Opened, cannot_block};
-use crate::common::{DeviceInfo, Error, Features, Result};
+use crate::common::{DeviceInfo, Error, Features, Result, Stopwatch};
 use abilities::Abilities;
 use clsl_ir::{Program, passes, wgsl};
 use gpu::Gpu;
@@ -146,12 +147,21 @@ impl Backend for Wgpu {
         Ok(Arc::new(kernel::Kernel::new(&self.abilities, source)))
     }
 
+    fn build_for_launch(&self, &Launch { program, kernel, block, bindings, .. }: &Launch) -> Result<()> {
+        let stage = StageLaunch { program, kernel, block, bindings };
+        self.bind(&stage, &[], &mut Default::default()).map(drop)
+    }
+
+    fn build_for_draw(&self, draw: &Draw) -> Result<()> {
+        self.render_commands(draw).map(drop)
+    }
+
     fn dispatch(&self, launch: &Launch) -> Result<Option<Error>> {
         self.launch(launch).map(|()| None)
     }
 
     fn draw(&self, pass: &Draw) -> Result<()> {
-        self.render(pass)
+        self.stream.add(self.render_commands(pass)?)
     }
 
     fn is_synchronous(&self) -> bool {
@@ -170,5 +180,21 @@ impl Backend for Wgpu {
     fn time(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Duration> {
         self.check_can_wait()?;
         self.stream.time(work)
+    }
+
+    fn clock(&self, watch: &Stopwatch, step: &mut dyn FnMut() -> Result<()>) -> Result<()> {
+        if self.stream.has_clock() {
+            return watch.apply(step);
+        }
+        self.finish()?;
+        clock_by_the_wall(watch, &mut || step().and_then(|()| self.finish()))
+    }
+
+    fn read_clocks(&self) -> Result<()> {
+        self.stream.busy().map(drop)
+    }
+
+    fn identity(&self) -> String {
+        self.gpu.identity()
     }
 }

@@ -4,7 +4,7 @@ use super::clock::Clock;
 use super::commands::{Command, Encoding};
 use super::gpu::Gpu;
 use crate::backends::opening::IS_IN_BROWSER;
-use crate::common::{Result, Signal, lock};
+use crate::common::{Labels, Result, Signal, Stopwatch, lock};
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -29,6 +29,10 @@ pub(super) struct Stream {
 struct State {
     open: Vec<Command>,
     staged_bytes: u64,
+    /// Those that the open batch ends inside.
+    labels: Labels,
+    /// Set if the open batch is one step of a profile's.
+    watch: Option<Stopwatch>,
     /// Submitted batches, the oldest first.
     running: VecDeque<Running>,
     /// The calls of `time` under way.
@@ -41,6 +45,7 @@ struct Running {
     ended: Signal,
     /// Where its timestamps will be, if it is timed.
     stamps: Option<wgpu::Buffer>,
+    watch: Option<Stopwatch>,
 }
 
 /// Stops the timing of batches when dropped, as it is if the timed work panics.
@@ -56,8 +61,9 @@ impl Stream {
     pub fn add(&self, commands: Vec<Command>) -> Result<()> {
         let state = &mut *lock(&self.state);
         self.gpu.health.check()?;
-        state.add(commands);
-        if state.open.len() >= BATCH_COMMANDS || state.staged_bytes >= BATCH_BYTES {
+        self.push(state, commands)?;
+        let is_full = state.open.len() >= BATCH_COMMANDS || state.staged_bytes >= BATCH_BYTES;
+        if is_full || state.watch.is_some() {
             self.submit(state)?;
         }
         Ok(())
@@ -67,8 +73,12 @@ impl Stream {
     /// submitted even if it is empty, since that is how a lost device shows.
     pub fn start(&self, commands: Vec<Command>) -> Result<Signal> {
         let state = &mut *lock(&self.state);
-        state.add(commands);
+        self.push(state, commands)?;
         self.submit(state)
+    }
+
+    pub fn has_clock(&self) -> bool {
+        self.clock.is_some()
     }
 
     /// Starts all that has been queued.
@@ -104,13 +114,29 @@ impl Stream {
     }
 
     /// Waits for all work, and gives the time of all timed batches.
-    fn busy(&self) -> Result<Duration> {
+    pub fn busy(&self) -> Result<Duration> {
         self.flush()?;
         let state = &mut *lock(&self.state);
         while !state.running.is_empty() {
             self.retire_oldest(state)?;
         }
         Ok(state.busy)
+    }
+
+    /// Adds commands to the open batch. Those that a profile times begin one.
+    fn push(&self, state: &mut State, commands: Vec<Command>) -> Result<()> {
+        if commands.is_empty() {
+            return Ok(());
+        }
+        let watch = Stopwatch::current();
+        if watch.is_some() && !state.open.is_empty() {
+            self.submit(state)?;
+        }
+        state.watch = watch;
+        state.label(Labels::current());
+        state.staged_bytes += commands.iter().map(Command::staged_bytes).sum::<u64>();
+        state.open.extend(commands);
+        Ok(())
     }
 
     fn submit(&self, state: &mut State) -> Result<Signal> {
@@ -129,12 +155,15 @@ impl Stream {
     }
 
     fn send(&self, state: &mut State) -> Result<Running> {
+        state.label(Labels::default());
         let (gpu, commands) = (&*self.gpu, std::mem::take(&mut state.open));
+        let watch = state.watch.take();
         let stage = &match std::mem::take(&mut state.staged_bytes) {
             bytes if bytes > self.stage.size() => create_stage(gpu, bytes)?,
             _ => self.stage.clone(),
         };
-        let clock = self.clock.as_ref().filter(|_| state.timers != 0 && !commands.is_empty());
+        let is_timed = watch.is_some() || (state.timers != 0 && !commands.is_empty());
+        let clock = self.clock.as_ref().filter(|_| is_timed);
         let (submission, stamps) = gpu.attempt(SUBJECT, |device| {
             let mut encoder = device.create_command_encoder(&Default::default());
             let mut encoding = Encoding { device, stage, staged: Vec::new() };
@@ -151,28 +180,35 @@ impl Stream {
             return Err(gpu.health.lost());
         }
         if let Some(stamps) = stamps {
-            return Ok(Running { ended: gpu.map(&stamps, stamps.size())?, stamps: Some(stamps) });
+            let ended = gpu.map(&stamps, stamps.size())?;
+            return Ok(Running { ended, stamps: Some(stamps), watch });
         }
         let ended = Signal::default();
         let signal = ended.clone();
         gpu.queue.on_submitted_work_done(move || signal.set(Ok(())));
-        Ok(Running { ended, stamps: None })
+        Ok(Running { ended, stamps: None, watch })
     }
 
     fn retire_oldest(&self, state: &mut State) -> Result<()> {
-        let Some(Running { ended, stamps }) = state.running.pop_front() else { return Ok(()) };
+        let Some(Running { ended, stamps, watch }) = state.running.pop_front() else { return Ok(()) };
         self.gpu.wait(&ended)?;
         if let Some(stamps) = stamps {
-            state.busy += Clock::elapsed(&self.gpu, &stamps)?;
+            let interval = Clock::interval(&self.gpu, &stamps)?;
+            state.busy += Duration::from_nanos(interval.length);
+            watch.inspect(|watch| watch.add(interval));
         }
         Ok(())
     }
 }
 
 impl State {
-    fn add(&mut self, commands: Vec<Command>) {
-        self.staged_bytes += commands.iter().map(Command::staged_bytes).sum::<u64>();
-        self.open.extend(commands);
+    /// Puts the open batch's next commands under `labels`.
+    fn label(&mut self, labels: Labels) {
+        if labels != self.labels {
+            let (leaves, enters) = self.labels.way_to(&labels);
+            self.open.push(Command::Labels(leaves, enters.into()));
+            self.labels = labels;
+        }
     }
 }
 

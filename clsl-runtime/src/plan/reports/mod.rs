@@ -7,7 +7,7 @@ mod text;
 
 pub(crate) use channels::{Channels, reports_anything};
 pub(crate) use deferred::Faults;
-pub(crate) use pending::{CountLimit, check_indirect_counts};
+pub(crate) use pending::{Bank, CountLimit, check_indirect_counts};
 
 use crate::backends::contract::Backend;
 use crate::common::{Error, Result, Signal, lock};
@@ -15,6 +15,9 @@ use deferred::{Deferred, Epoch};
 use pending::{Buffers, Pending};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+
+/// Past this many that have played, they are sent for, so that those of dropped graphs can go.
+const MOST_BANKS: usize = 256;
 
 type Sink = Arc<dyn Fn(&str) + Send + Sync>;
 
@@ -33,10 +36,37 @@ pub(crate) struct Reports {
 /// A moment in the queue of work, and the reports before it that are on their way.
 pub(crate) struct Mark {
     epoch: Epoch,
-    signals: Vec<Signal>,
+    pub signals: Vec<Signal>,
 }
 
 impl Reports {
+    /// Reports for the steps of a tape, which take `slots` slots and print nothing.
+    pub fn for_tape(backend: &dyn Backend, slots: usize) -> Result<Reports> {
+        let buffers = (slots != 0).then(|| Buffers::for_tape(backend, slots)).transpose()?;
+        Ok(Reports { buffers: buffers.map_or_else(OnceLock::new, OnceLock::from), ..Reports::default() })
+    }
+
+    /// The slots that a tape's steps have taken, if any.
+    pub fn into_bank(self) -> Option<Arc<Bank>> {
+        let bank = lock(&self.pending).take_bank(self.buffers.get()?);
+        (!bank.is_empty()).then(|| Arc::new(bank))
+    }
+
+    /// Calls `play`. If that says that it queued a tape, the tape's bank is read with other reports.
+    pub fn with_bank(&self, backend: &dyn Backend, bank: Option<&Arc<Bank>>, play: impl FnOnce() -> Result<bool>) -> Result<bool> {
+        let Some(bank) = bank else { return play() };
+        let mut pending = lock(&self.pending);
+        if pending.bank_count() >= MOST_BANKS {
+            pending.settle(&self.deferred)?;
+            pending.fetch_banks(backend, self.epoch.load(Relaxed))?;
+        }
+        let has_played = play()?;
+        if has_played {
+            pending.add_bank(bank);
+        }
+        Ok(has_played)
+    }
+
     pub fn set_sink(&self, sink: Sink) {
         let _old = lock(&self.sink).replace(sink);
     }
@@ -51,7 +81,7 @@ impl Reports {
                 self.buffers.get_or_init(|| buffers)
             }
         };
-        if pending.is_full() {
+        if pending.is_full(buffers) {
             pending.settle(&self.deferred)?;
             pending.fetch_slots(backend, buffers, self.epoch.load(Relaxed))?;
         }
@@ -61,9 +91,8 @@ impl Reports {
     /// Waits for the work that has something to report, prints its text and notes its errors.
     pub fn collect(&self, backend: &dyn Backend) -> Result<()> {
         backend.check_can_wait()?;
-        let Some(buffers) = self.buffers.get() else { return Ok(()) };
         let mut pending = lock(&self.pending);
-        pending.collect(backend, buffers, &self.deferred, self.epoch.load(Relaxed))?;
+        pending.collect(backend, self.buffers.get(), &self.deferred, self.epoch.load(Relaxed))?;
         self.print(pending);
         Ok(())
     }
@@ -72,19 +101,17 @@ impl Reports {
     pub fn mark(&self, backend: &dyn Backend) -> Result<Mark> {
         let mut pending = lock(&self.pending);
         let epoch = self.epoch.fetch_add(1, Relaxed);
+        pending.settle(&self.deferred)?;
+        pending.fetch_banks(backend, epoch)?;
         if let Some(buffers) = self.buffers.get() {
-            pending.settle(&self.deferred)?;
             pending.fetch_slots(backend, buffers, epoch)?;
             pending.fetch_log(backend, buffers)?;
         }
         Ok(Mark { epoch, signals: pending.signals() })
     }
 
-    /// Does as [`collect`](Self::collect) does, for the work before `mark`.
-    pub async fn collect_until(&self, mark: &Mark) -> Result<()> {
-        for signal in &mark.signals {
-            signal.wait_async().await?;
-        }
+    /// Does as [`collect`](Self::collect) does, for the reports that have arrived.
+    pub fn collect_arrived(&self) -> Result<()> {
         let mut pending = lock(&self.pending);
         pending.settle(&self.deferred)?;
         self.print(pending);

@@ -21,6 +21,13 @@ const SLOTS_AT_ONCE: usize = 2;
 pub(super) struct Buffers {
     pub log: Handle,
     pub slots: Handle,
+    slot_count: usize,
+}
+
+/// The slots of a tape, which every play uses until they are read.
+pub(crate) struct Bank {
+    buffer: Handle,
+    slots: Vec<ReportSlot>,
 }
 
 /// The work that has been queued since the buffers were last read.
@@ -29,6 +36,8 @@ pub(super) struct Pending {
     /// The programs that may have written to the log, by their tags.
     loggers: Vec<Arc<Program>>,
     slots: Vec<ReportSlot>,
+    /// Those of the tapes that have been played.
+    banks: Vec<Arc<Bank>>,
     /// Older work, whose reports are on their way to the host. The oldest is first.
     fetched: VecDeque<Fetched>,
     /// What has arrived and is yet to be printed.
@@ -43,6 +52,7 @@ struct Fetched {
 
 enum Contents {
     Slots(Vec<ReportSlot>, Epoch),
+    Bank(Arc<Bank>, Epoch),
     Log(Vec<Arc<Program>>),
 }
 
@@ -80,13 +90,44 @@ impl Buffers {
         Ok(Buffers {
             log: backend.create_buffer(4 * u64::from(LOG_WORDS), None)?,
             slots: backend.create_buffer(4 * (SLOTS * SLOT_WORDS) as u64, None)?,
+            slot_count: SLOTS,
         })
+    }
+
+    /// They never fill, and their log is never bound.
+    pub fn for_tape(backend: &dyn Backend, slots: usize) -> Result<Buffers> {
+        let buffer = backend.create_buffer(4 * (slots * SLOT_WORDS) as u64, None)?;
+        Ok(Buffers { log: buffer.clone(), slots: buffer, slot_count: usize::MAX })
     }
 }
 
 impl Pending {
-    pub fn is_full(&self) -> bool {
-        self.slots.len() + SLOTS_AT_ONCE > SLOTS
+    pub fn is_full(&self, buffers: &Buffers) -> bool {
+        self.slots.len() + SLOTS_AT_ONCE > buffers.slot_count
+    }
+
+    pub fn take_bank(&mut self, from: &Buffers) -> Bank {
+        Bank { buffer: from.slots.clone(), slots: take(&mut self.slots) }
+    }
+
+    pub fn add_bank(&mut self, bank: &Arc<Bank>) {
+        if !self.banks.iter().any(|other| Arc::ptr_eq(other, bank)) {
+            self.banks.push(bank.clone());
+        }
+    }
+
+    /// Empties the banks, without waiting for what they hold.
+    pub fn fetch_banks(&mut self, backend: &dyn Backend, epoch: Epoch) -> Result<()> {
+        for bank in take(&mut self.banks) {
+            let fetch = backend.fetch(Source::Buffer(bank.span()))?;
+            backend.fill(bank.span(), &[0; 4])?;
+            self.fetched.push_back(Fetched { fetch, contents: Contents::Bank(bank, epoch) });
+        }
+        Ok(())
+    }
+
+    pub fn bank_count(&self) -> usize {
+        self.banks.len()
     }
 
     pub fn tag(&mut self, program: &Arc<Program>) -> u32 {
@@ -148,7 +189,11 @@ impl Pending {
             match contents {
                 Contents::Slots(slots, epoch) => {
                     let contents = take_words(slots.len() * SLOT_WORDS)?;
-                    note_failures(slots, &contents, deferred, epoch);
+                    note_failures(&slots, &contents, deferred, epoch);
+                }
+                Contents::Bank(bank, epoch) => {
+                    let contents = take_words(bank.slots.len() * SLOT_WORDS)?;
+                    note_failures(&bank.slots, &contents, deferred, epoch);
                 }
                 Contents::Log(loggers) => {
                     let log = take_words(LOG_WORDS as usize)?;
@@ -164,19 +209,17 @@ impl Pending {
     pub fn collect(
         &mut self,
         backend: &dyn Backend,
-        from: &Buffers,
+        from: Option<&Buffers>,
         deferred: &Mutex<Deferred>,
         epoch: Epoch,
     ) -> Result<()> {
         self.signals().iter().try_for_each(Signal::wait)?;
         self.settle(deferred)?;
-        if !self.slots.is_empty() {
-            let used = words(&from.slots, 0, self.slots.len() * SLOT_WORDS);
-            let contents = read_words(backend, used)?;
-            backend.fill(used, &[0; 4])?;
-            note_failures(take(&mut self.slots), &contents, deferred, epoch);
+        if let Some(from) = from.filter(|_| !self.slots.is_empty()) {
+            self.take_bank(from).collect(backend, deferred, epoch)?;
         }
-        self.collect_log(backend, from)
+        take(&mut self.banks).iter().try_for_each(|bank| bank.collect(backend, deferred, epoch))?;
+        from.map_or(Ok(()), |from| self.collect_log(backend, from))
     }
 
     fn collect_log(&mut self, backend: &dyn Backend, from: &Buffers) -> Result<()> {
@@ -203,14 +246,31 @@ impl Pending {
     }
 }
 
+impl Bank {
+    pub(super) fn is_empty(&self) -> bool {
+        self.slots.is_empty()
+    }
+
+    fn span(&self) -> Span<'_> {
+        words(&self.buffer, 0, self.slots.len() * SLOT_WORDS)
+    }
+
+    fn collect(&self, backend: &dyn Backend, to: &Mutex<Deferred>, epoch: Epoch) -> Result<()> {
+        let contents = read_words(backend, self.span())?;
+        backend.fill(self.span(), &[0; 4])?;
+        note_failures(&self.slots, &contents, to, epoch);
+        Ok(())
+    }
+}
+
 fn words_written(log_header: &[u32]) -> usize {
     log_header[hidden::LOG_CURSOR as usize].min(LOG_WORDS - hidden::LOG_RECORDS) as usize
 }
 
-fn note_failures(slots: Vec<ReportSlot>, contents: &[u32], to: &Mutex<Deferred>, epoch: Epoch) {
-    for (slot, contents) in slots.into_iter().zip(contents.chunks(SLOT_WORDS)) {
+fn note_failures(slots: &[ReportSlot], contents: &[u32], to: &Mutex<Deferred>, epoch: Epoch) {
+    for (slot, contents) in slots.iter().zip(contents.chunks(SLOT_WORDS)) {
         if let Err(error) = slot.outcome(contents) {
-            lock(to).add(error, slot.written, epoch);
+            lock(to).add(error, slot.written.clone(), epoch);
         }
     }
 }

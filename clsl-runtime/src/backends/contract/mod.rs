@@ -4,9 +4,16 @@
 //! lengths agree and no limit is passed. Each call takes effect after all the calls that returned
 //! before it began. Calls come from many threads.
 
+mod optional;
+
+pub(crate) use optional::{Mapping, Tapes};
+
 use crate::common::{Blend, DeviceInfo, Error, Filter, Result, Signal, Topology, Wrap};
+use crate::common::{Interval, Stopwatch};
 use clsl_ir::{Features, Format, Function, Program, passes};
-use std::{any::Any, sync::Arc, time::Duration};
+use std::any::Any;
+use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
 
 /// A backend's own buffer, image or kernel.
 pub(crate) type Handle = Arc<dyn Any + Send + Sync>;
@@ -22,6 +29,9 @@ pub(crate) trait Backend: Any + Send + Sync {
 
     /// Says that no later call will name a buffer or image, so that its memory may serve another.
     fn release(&self, _handle: &Handle) {}
+
+    /// Names a buffer or image for debuggers, until it is released.
+    fn set_name(&self, _handle: &Handle, _name: &str) {}
 
     /// Overwrites a span that is not empty.
     fn write(&self, to: Span, bytes: &[u8]) -> Result<()>;
@@ -65,9 +75,19 @@ pub(crate) trait Backend: Any + Send + Sync {
         usual
     }
 
-    /// Makes a shader ready to run. The result is cached for as long as the program lives,
+    /// Makes a shader ready to run. The result is cached for at most as long as the program lives,
     /// so it must not hold the program's `Arc`.
     fn build(&self, source: &KernelSource) -> Result<Handle>;
+
+    /// Builds whatever else a launch would need, and runs nothing. It lacks its log and failure.
+    fn build_for_launch(&self, _launch: &Launch) -> Result<()> {
+        Ok(())
+    }
+
+    /// The same, for a draw.
+    fn build_for_draw(&self, _draw: &Draw) -> Result<()> {
+        Ok(())
+    }
 
     /// Runs or queues a kernel. `Ok(Some(_))` is a finding, which the user gets later.
     fn dispatch(&self, launch: &Launch) -> Result<Option<Error>>;
@@ -95,6 +115,38 @@ pub(crate) trait Backend: Any + Send + Sync {
 
     /// Calls `work` once, and gives the device's time for what it asks of the device.
     fn time(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Duration>;
+
+    /// Calls `step` once, and has its work run alone, so that `watch` learns the time of just that.
+    fn clock(&self, watch: &Stopwatch, step: &mut dyn FnMut() -> Result<()>) -> Result<()> {
+        clock_by_the_wall(watch, step)
+    }
+
+    /// Waits until every stopwatch has its time, and has been dropped.
+    fn read_clocks(&self) -> Result<()> {
+        self.finish()
+    }
+
+    /// Tells this device and driver from any other, for what is cached between runs.
+    fn identity(&self) -> String;
+
+    fn tapes(&self) -> Option<&dyn Tapes> {
+        None
+    }
+
+    fn mapping(&self) -> Option<&dyn Mapping> {
+        None
+    }
+}
+
+/// Times a step that is done when it returns.
+pub(crate) fn clock_by_the_wall(
+    watch: &Stopwatch,
+    step: &mut dyn FnMut() -> Result<()>,
+) -> Result<()> {
+    static ZERO: LazyLock<Instant> = LazyLock::new(Instant::now);
+    let now = || ZERO.elapsed().as_nanos() as u64;
+    let start = now();
+    step().map(|()| watch.add(Interval { start, length: now() - start }))
 }
 
 /// Some bytes of a buffer.
@@ -146,6 +198,8 @@ pub(crate) struct KernelSource<'a> {
     /// Ids and zero-extended bits: the shader's constants, then the three hidden ones.
     pub constants: &'a [(u32, u64)],
     pub workgroup_size: [u32; 3],
+    /// Whether it will go on a [tape](Tapes), where its block must be open to change.
+    pub is_for_tape: bool,
 }
 
 /// One run of a kernel.
@@ -164,8 +218,8 @@ pub(crate) enum Groups<'a> {
     /// Workgroup counts, none of them 0.
     Direct([u32; 3]),
     /// Counts to be read from `counts` when the launch runs. If one is past `limit`, nothing runs.
-    /// The first three words of `report`, which is zeroed and bindable, get the counts as read, and
-    /// the rest is the backend's to use.
+    /// The first three words of `report`, which is zeroed and bindable, then get the counts as read. A
+    /// tape's later plays must not hide those. The rest is the backend's to use.
     Indirect { counts: Span<'a>, limit: [u32; 3], report: Span<'a> },
 }
 

@@ -1,0 +1,99 @@
+//! Changes a uniform of a graph's steps.
+
+use super::RawGraph;
+use crate::common::{Error, Result};
+use crate::plan::arguments::Field;
+use crate::plan::route::{Depth, Route};
+use crate::plan::step::Step;
+use std::any::Any;
+
+/// One field of a shader's struct, in the steps that have a label or in all.
+#[derive(Clone, Copy)]
+pub(crate) struct Selection<'a> {
+    /// As in [`Fields`](crate::plan::arguments::Fields).
+    pub shader: usize,
+    pub shader_name: &'static str,
+    /// As in [`Field`].
+    pub place: usize,
+    pub field_name: &'static str,
+    pub label: Option<&'a str>,
+}
+
+/// A step's number, and that of one of its shaders.
+type Target = (usize, usize);
+
+impl RawGraph {
+    /// Changes nothing if it fails.
+    pub fn set(&mut self, selection: Selection, value: &dyn Any) -> Result<()> {
+        let (targets, field) = self.find(selection)?;
+        let bytes = (field.encode)(value).ok_or_else(|| selection.not_a_uniform())?;
+        let is_proved = |step: &Step| step.kernels.iter().any(|it| it.0.assumptions.is_some());
+        let mut limits_change = false;
+        for &(number, shader) in &targets {
+            if is_proved(&self.steps[number]) {
+                self.check_with((number, shader), field.offset, &bytes)?;
+                limits_change |= self.steps[number].is_indirect();
+            }
+        }
+        let reel = self.reel.as_ref().zip(self.engine.backend.tapes());
+        for (number, shader) in targets {
+            let shader = &mut self.steps[number].shaders[shader];
+            shader.uniforms[field.offset..][..bytes.len()].copy_from_slice(&bytes);
+            if let Some((reel, tapes)) = reel {
+                let offset = 4 * shader.program.first_uniform_word() as usize + field.offset;
+                tapes.patch(&reel.tape, reel.places[number], shader.program.stage, offset, &bytes);
+            }
+        }
+        if limits_change {
+            // They are fixed on a tape. With no new one, the steps still run.
+            self.reel = self.tapes().and_then(|tapes| self.capture(tapes).ok());
+        }
+        Ok(())
+    }
+
+    fn find(&self, selection: Selection) -> Result<(Vec<Target>, Field)> {
+        let (mut targets, mut found) = (Vec::new(), None);
+        let has_label = |step: &Step| {
+            selection.label.is_none_or(|label| step.labels.names().iter().any(|it| **it == *label))
+        };
+        for (number, step) in self.steps.iter().enumerate().filter(|(_, step)| has_label(step)) {
+            for (index, shader) in step.shaders.iter().enumerate() {
+                if let Some(fields) = shader.fields.as_ref().filter(|it| it.shader == selection.shader) {
+                    targets.push((number, index));
+                    found = Some(fields);
+                }
+            }
+        }
+        let mut fields = found.ok_or_else(|| selection.no_step())?.list.iter();
+        let field = fields.find(|field| field.place == selection.place);
+        Ok((targets, *field.ok_or_else(|| selection.not_a_uniform())?))
+    }
+
+    /// Checks a step as it would be with new bytes at `offset` in its uniforms.
+    fn check_with(&mut self, (number, shader): Target, offset: usize, bytes: &[u8]) -> Result<()> {
+        let (step, engine, mut other) = (&mut self.steps[number], &self.engine, bytes.to_vec());
+        let mut swap = |step: &mut Step| {
+            step.shaders[shader].uniforms[offset..][..bytes.len()].swap_with_slice(&mut other)
+        };
+        let depth = Depth::Check(&|_, _| ());
+        swap(step);
+        let route = Route { depth, reports: &engine.reports, is_for_tape: false };
+        let outcome = step.call(|call| engine.perform(call, route));
+        swap(step);
+        outcome
+    }
+}
+
+impl Selection<'_> {
+    fn no_step(&self) -> Error {
+        let place = self.label.map(|label| format!(" under the label `{label}`")).unwrap_or_default();
+        Error::invalid(format!("the graph has no step of shader `{}`{place}", self.shader_name))
+    }
+
+    fn not_a_uniform(&self) -> Error {
+        Error::invalid(format!(
+            "`{}` of shader `{}` is not a plain uniform, so it is fixed when a graph is recorded",
+            self.field_name, self.shader_name
+        ))
+    }
+}
