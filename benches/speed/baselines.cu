@@ -1,4 +1,4 @@
-// CUDA baselines: CUB, copies, cuBLAS and the cost of a launch. The argument is log2 of the count.
+// CUDA baselines: CUB, copies, cuBLAS, graphs and the cost of a launch. The argument is log2 of the count.
 // Prints "name<TAB>median seconds". Inputs are random; scratch space is allocated outside the timing.
 #include <algorithm>
 #include <chrono>
@@ -27,7 +27,7 @@ template <class T> __global__ void to_unit(const unsigned* in, T* out) {
 __global__ void bump(unsigned* x) { x[threadIdx.x] += 1; }
 struct Odd { __device__ bool operator()(unsigned v) const { return v & 1; } };
 
-template <class F> void time_on_device(const char* name, F run) {
+template <class F> void time_on_device(const char* name, F run, int steps = 1) {
   cudaEvent_t start, stop;
   cudaEventCreate(&start), cudaEventCreate(&stop);
   std::vector<float> ms(11);
@@ -37,7 +37,7 @@ template <class F> void time_on_device(const char* name, F run) {
     cudaEventElapsedTime(&sample, start, stop);
   }
   std::sort(ms.begin(), ms.end());
-  printf("%s\t%e\n", name, ms[5] * 1e-3);
+  printf("%s\t%e\n", name, ms[5] * 1e-3 / steps);
 }
 template <class F> void time_cub(const char* name, F call) {
   void* scratch = nullptr;
@@ -57,6 +57,25 @@ void time_launches(const char* name, int batch, int runs, unsigned* x) {
   }
   std::sort(us.begin(), us.end());
   printf("%s\t%e\n", name, us[runs / 2] * 1e-6);
+}
+// The device's time for each of 1,000 tiny kernels in a graph: in a chain, or with no edges.
+void time_graph(const char* name, bool is_chain, unsigned* x) {
+  const int steps = 1000;
+  cudaGraph_t graph;
+  CHECK(cudaGraphCreate(&graph, 0));
+  cudaGraphNode_t last = nullptr;
+  for (int i = 0; i < steps; i++) {
+    unsigned* counters = x + (is_chain ? 0 : 64 * i);
+    void* arguments[] = {&counters};
+    cudaKernelNodeParams kernel = {(void*)bump, 1, 64, 0, arguments, nullptr};
+    cudaGraphNode_t node;
+    CHECK(cudaGraphAddKernelNode(&node, graph, &last, is_chain && i > 0, &kernel));
+    last = node;
+  }
+  cudaGraphExec_t built;
+  CHECK(cudaGraphInstantiate(&built, graph, 0));
+  for (int i = 0; i < 500; i++) CHECK(cudaGraphLaunch(built, 0));
+  time_on_device(name, [&] { CHECK(cudaGraphLaunch(built, 0)); }, steps);
 }
 
 int main(int argc, char** argv) {
@@ -91,6 +110,8 @@ int main(int argc, char** argv) {
     to_unit<<<side * side / 256, 256>>>(x, (float*)v);
     time_on_device("matmul-f32-4096", [&] { CHECK(cublasSgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, side, side, side, &one, (float*)v, side, (float*)v, side, &zero, (float*)w, side)); });
   }
-  time_launches("round-trip", 1, 301, out);
+  time_launches("round-trip", 1, 2001, out);
   time_launches("dependent-dispatch", 1000, 11, out);
+  time_graph("graph-dependent", true, out);
+  time_graph("graph-independent", false, out);
 }

@@ -32,12 +32,12 @@ pub fn run(bench: &Bench) -> Outcome {
     }
 
     let mut seen = [0; 16];
-    let round_trip = median(301, || {
+    let round_trip = median(2001, || {
         elapsed(|| bump(&mut counters).and_then(|()| counters.slice(..16)?.read_into(&mut seen)))
     })?;
     check("the counters", &seen, &[bumps; 16])?;
     let launch_and_wait =
-        ("a CUDA launch and wait", bench.cuda("round-trip", bench.log2)?, Some(3.0));
+        ("a CUDA launch and wait", bench.cuda("round-trip", bench.log2)?, Some(1.8));
     bench.report("a dispatch and a read of 64 bytes", round_trip, launch_and_wait);
     Ok(())
 }

@@ -9,14 +9,18 @@ mod algorithms;
 mod blur;
 mod cooperation;
 mod graphics;
+mod graphs;
 mod host;
 mod kernels;
 mod latency;
 mod matmul;
 mod plain;
+mod staging;
+mod startup;
 #[cfg(feature = "wgpu")]
 mod through_wgpu;
 mod transfers;
+mod tuning;
 
 use harness::Section;
 
@@ -24,10 +28,14 @@ const SECTIONS: &[Section] = &[
     ("kernels", kernels::run),
     ("plain", plain::run),
     ("latency", latency::run),
+    ("graphs", graphs::run),
     ("matmul", matmul::run),
     ("cooperation", cooperation::run),
     ("blur", blur::run),
     ("transfers", transfers::run),
+    ("staging", staging::run),
+    ("tuning", tuning::run),
+    ("startup", startup::run),
     ("host", host::run),
     ("host-narrow", host::narrow::run),
     ("algorithms", algorithms::run),
@@ -37,5 +45,7 @@ const SECTIONS: &[Section] = &[
 ];
 
 fn main() -> std::process::ExitCode {
+    // A choice that an earlier run kept would leave no tuning to measure.
+    clsl::__private::keep_no_default_cache();
     harness::main(SECTIONS)
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 include_library!(pub kernel, "examples/shaders/matmul.lisp");
 
 /// The shader's `across`, `down`, `patch-width`, `patch-height` and `depth`.
-type Shape = [u32; 5];
+pub type Shape = [u32; 5];
 
 /// The first is the example's.
 const SHAPES: &[Shape] =
@@ -43,6 +43,26 @@ fn tile([across, down, patch_width, patch_height, _]: Shape) -> [usize; 2] {
     [4 * across * patch_width, 4 * down * patch_height].map(|side| side as usize)
 }
 
+fn workgroups(side: usize, shape: Shape) -> [usize; 2] {
+    tile(shape).map(|tile| side.div_ceil(tile))
+}
+
+/// Queues the product of two square matrices.
+pub fn multiply(
+    side: usize,
+    [a, b]: [&Buffer<[f32; 4]>; 2],
+    product: &mut Buffer<[f32; 4]>,
+    shape: Shape,
+) -> clsl::Result<()> {
+    let [across, down, patch_width, patch_height, depth] = shape;
+    let [rows, inner, columns] = [side as u32; 3];
+    #[rustfmt::skip]
+    let shader = kernel::Matmul {
+        a, b, product, rows, inner, columns, across, down, patch_width, patch_height, depth,
+    };
+    a.device().dispatch(Workgroups(workgroups(side, shape)), shader)
+}
+
 impl<'a> Problem<'a> {
     fn new(bench: &'a Bench, side: usize) -> Outcome<Self> {
         let words = random_words(side * side);
@@ -58,10 +78,6 @@ impl<'a> Problem<'a> {
         Ok(Problem { bench, side, factors, samples })
     }
 
-    fn workgroups(&self, shape: Shape) -> [usize; 2] {
-        tile(shape).map(|side| self.side.div_ceil(side))
-    }
-
     fn time(
         &self,
         mut multiply: impl FnMut(&mut Buffer<[f32; 4]>) -> clsl::Result<()>,
@@ -74,15 +90,7 @@ impl<'a> Problem<'a> {
     }
 
     fn time_clsl(&self, shape: Shape) -> Outcome<Duration> {
-        let [across, down, patch_width, patch_height, depth] = shape;
-        let ([a, b], [rows, inner, columns]) = (&self.factors, [self.side as u32; 3]);
-        self.time(|product| {
-            #[rustfmt::skip]
-            let shader = kernel::Matmul {
-                a, b, product, rows, inner, columns, across, down, patch_width, patch_height, depth,
-            };
-            self.bench.device.dispatch(Workgroups(self.workgroups(shape)), shader)
-        })
+        self.time(|product| multiply(self.side, self.factors.each_ref(), product, shape))
     }
 
     fn time_glsl(&self, shape: Shape) -> Outcome<Option<Duration>> {
@@ -94,7 +102,7 @@ impl<'a> Problem<'a> {
             return Ok(None);
         };
         let (a, b) = (self.factors[0].cast()?, self.factors[1].cast()?);
-        let workgroups = self.workgroups(shape);
+        let workgroups = workgroups(self.side, shape);
         self.time(|product| glsl.dispatch(workgroups, &[&a, &b], &[&mut *product.cast_mut()?]))
             .map(Some)
     }

@@ -8,6 +8,7 @@ mod drivers;
 mod examples;
 mod generated;
 mod graphics;
+mod graphs;
 mod harness;
 mod host;
 mod language;
@@ -16,5 +17,6 @@ mod numbers;
 mod passes;
 mod races;
 mod runtime;
+mod tools;
 #[cfg(feature = "wgpu")]
 mod wgsl;

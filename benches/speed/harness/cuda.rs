@@ -41,7 +41,7 @@ impl Bench {
 }
 
 /// What a command prints, or an error with its complaint.
-pub(super) fn output_of(command: &mut Command) -> Outcome<String> {
+pub fn output_of(command: &mut Command) -> Outcome<String> {
     let output = command.output()?;
     let [text, complaint] =
         [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));

@@ -4,6 +4,7 @@ mod cuda;
 mod glsl;
 mod table;
 
+pub use cuda::output_of;
 pub use glsl::{Glsl, with_constants};
 pub use table::Baseline;
 

@@ -213,3 +213,30 @@ fn float_atomics_need_nothing_of_a_device() {
     assert_eq!(Target::new(add).missing(&code.program), Features::empty());
     assert_eq!(code.standalone.features, Features::empty());
 }
+
+#[test]
+fn source_lines_are_added_to_a_module_and_change_nothing_else() {
+    let text =
+        "(define-shader s (:compute) (&uniform (a (:array :uint) :storage :read-write) (n :uint))
+                  (setf (aref a 0) (* n 3))
+                  (dotimes (k n)
+                    (setf (aref a k) (logxor k 5))))";
+    let program = accepted(text).program;
+    let clsl_ir::Module { spirv, lines, .. } = &program.module;
+    let module =
+        rspirv::dr::load_words(clsl_ir::spirv::with_lines(spirv, lines, &program)).unwrap();
+    let (mut line, mut lines_of, mut code) = (0, std::collections::HashMap::new(), Vec::new());
+    for instruction in module.functions[0].all_inst_iter() {
+        match (instruction.class.opcode, &instruction.operands[..]) {
+            (Op::Line, [_, Operand::LiteralBit32(number), _]) => line = *number,
+            (op, _) => {
+                lines_of.insert(op, line);
+                code.push(instruction);
+            }
+        }
+    }
+    assert_eq!([Op::IMul, Op::BitwiseXor].map(|op| lines_of[&op]), [2, 4]);
+    assert!(has(&module, Operand::LiteralString(program.sites[0].file.clone())));
+    let plain = rspirv::dr::load_words(spirv).unwrap();
+    assert!(plain.functions[0].all_inst_iter().eq(code));
+}

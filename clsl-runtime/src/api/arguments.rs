@@ -67,7 +67,9 @@ impl<'a> Arguments<'a> {
 
     /// Gives the plain uniform that starts at byte `offset`.
     pub fn uniform<T: Pod>(&mut self, offset: usize, value: &T) {
-        self.note(offset, value, |it| it.downcast_ref::<T>().map(|it| bytemuck::bytes_of(it).into()));
+        self.note(offset, value, |it| {
+            it.downcast_ref::<T>().map(|it| bytemuck::bytes_of(it).into())
+        });
         self.uniform_bytes(offset, bytemuck::bytes_of(value));
     }
 

@@ -162,7 +162,8 @@ impl RawImage {
     pub fn read<T: Pod>(&self) -> Result<Vec<T>> {
         let mut texels = zeroed_vec(self.len())?;
         let (image, bytes) = (&self.allocation.handle, bytemuck::cast_slice_mut(&mut texels));
-        self.allocation.read_with(self.shape.bytes(), |backend| backend.read_image(image, bytes))?;
+        self.allocation
+            .read_with(self.shape.bytes(), |backend| backend.read_image(image, bytes))?;
         Ok(texels)
     }
 

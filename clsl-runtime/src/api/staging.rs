@@ -38,7 +38,9 @@ impl Device {
         let bytes = usize::try_from(self.buffer_bytes::<T>(len)?).unwrap_or(usize::MAX);
         let mapping = self.backend().mapping().filter(|_| bytes != 0);
         let memory = match mapping.map(|mapping| mapping.create_mapped(bytes)).transpose()? {
-            Some((handle, start)) if start.cast::<T>().is_aligned() => Memory::Mapped(handle, start.cast()),
+            Some((handle, start)) if start.cast::<T>().is_aligned() => {
+                Memory::Mapped(handle, start.cast())
+            }
             _ => Memory::Plain(zeroed_vec(len)?),
         };
         Ok(Staging { memory, len, arriving: None, device: self.clone() })

@@ -21,7 +21,8 @@ impl Interval {
     pub fn of_ticks(start: u64, length: u64, period: f32) -> Interval {
         // In fixed point, since a clock may be too far from its zero for a float to hold.
         let scale = (f64::from(period) * f64::from(1 << 24)) as u128;
-        let [start, length] = [start, length].map(|ticks| ((u128::from(ticks) * scale) >> 24) as u64);
+        let [start, length] =
+            [start, length].map(|ticks| ((u128::from(ticks) * scale) >> 24) as u64);
         Interval { start, length }
     }
 }

@@ -25,7 +25,8 @@ impl Arrival {
 
     /// Begins to wait for only the reports of the work so far, as a read of `allocation` would.
     pub fn of_reports(Allocation { engine, faults, .. }: &Allocation) -> Result<Arrival> {
-        let (fetch, mark) = (Fetch::of_nothing(Signal::done()), engine.reports.mark(&*engine.backend)?);
+        let (fetch, mark) =
+            (Fetch::of_nothing(Signal::done()), engine.reports.mark(&*engine.backend)?);
         Ok(Arrival { fetch, mark, faults: Some(faults.clone()), engine: engine.clone() })
     }
 

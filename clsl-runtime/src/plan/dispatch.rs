@@ -84,7 +84,8 @@ impl Dispatch<'_> {
         }
         // Like a split dispatch, a coarsened one has other counts than its launches.
         let split = coarsening.is_some() || (0..3).any(|axis| counts[axis] > limit[axis]);
-        let mode = Mode { offsets: self.arguments.offsets, split, exact, coarsening, ..Mode::default() };
+        let mode =
+            Mode { offsets: self.arguments.offsets, split, exact, coarsening, ..Mode::default() };
         self.run(mode, Parts::Direct { counts, limit })
     }
 

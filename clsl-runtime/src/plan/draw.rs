@@ -62,7 +62,8 @@ impl Engine {
             stages.iter().for_each(|stage| hear(&stage.specialized, stage.mode));
             return Ok(());
         }
-        let build = |it: &Prepared| it.specialized.kernel(&*self.backend, it.program, it.mode).cloned();
+        let build =
+            |it: &Prepared| it.specialized.kernel(&*self.backend, it.program, it.mode).cloned();
         let (kernels, runs) = ([build(vertex)?, build(fragment)?], matches!(depth, Depth::Run));
         // A failure in either shader spoils all that the draw writes.
         let images = canvas.images().map(|image| &image.allocation.faults);

@@ -308,6 +308,25 @@ mod tests {
     }
 
     #[test]
+    fn only_so_many_idle_pipelines_are_kept_and_those_are_the_latest() {
+        let crate::backends::opening::Opened { backend, info } =
+            host::open(HostOptions::new()).unwrap();
+        let kernels = Kernels::new(backend.target(&info));
+        let program = Arc::new(program(Stage::Compute, &[]));
+        let get = |constant| kernels.specialize(&*backend, &info, &program, &[constant]).unwrap();
+        let (held, often) = (get(0), Arc::downgrade(&get(1)));
+        let mut others = Vec::new();
+        for constant in 2..5 * MOST_KEPT as u64 {
+            others.push(Arc::downgrade(&get(constant)));
+            get(1);
+        }
+        let is_kept = Vec::from_iter(others.iter().map(|it| it.strong_count() != 0));
+        let count = is_kept.iter().filter(|&&is_kept| is_kept).count();
+        assert!(is_kept.is_sorted() && (MOST_KEPT / 2..=MOST_KEPT).contains(&count), "{count}");
+        assert!(Arc::ptr_eq(&held, &get(0)) && often.strong_count() != 0);
+    }
+
+    #[test]
     fn bindings_are_limited_together_as_well_as_by_kind() {
         let limits = host::open(HostOptions::new()).unwrap().info.limits;
         let limits = Limits { max_resources: 5, max_fragment_outputs: 3, ..limits };

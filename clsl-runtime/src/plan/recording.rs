@@ -84,8 +84,9 @@ impl Engine {
 
     /// Memory for a buffer that is made in this thread's recording. Its contents are unspecified.
     pub(super) fn temporary(self: &Arc<Self>, bytes: u64) -> Result<Arc<Allocation>> {
-        let is_free =
-            |it: &Temporary| it.lent.strong_count() == 0 && (it.bytes / 2..=it.bytes).contains(&bytes);
+        let is_free = |it: &Temporary| {
+            it.lent.strong_count() == 0 && (it.bytes / 2..=it.bytes).contains(&bytes)
+        };
         let free = self.with_recording(|Recording { temporaries, .. }| {
             temporaries.iter().rposition(is_free).map(|index| temporaries.swap_remove(index))
         });

@@ -65,7 +65,11 @@ struct KeptDraw {
 }
 
 impl Step {
-    pub(super) fn of(call: Call, keeper: &dyn Keeper, kernels: Vec<(Arc<Specialized>, Mode)>) -> Step {
+    pub(super) fn of(
+        call: Call,
+        keeper: &dyn Keeper,
+        kernels: Vec<(Arc<Specialized>, Mode)>,
+    ) -> Step {
         let shaders = call.shaders().iter().map(|shader| KeptShader::of(shader, keeper)).collect();
         Step { action: Action::of(call, keeper), shaders, labels: Labels::current(), kernels }
     }
@@ -77,7 +81,8 @@ impl Step {
     /// Gives `use_it` the call, under this thread's labels and then the step's own.
     pub(super) fn call<T>(&self, use_it: impl FnOnce(Call) -> T) -> T {
         let arguments: Vec<_> = self.shaders.iter().map(KeptShader::arguments).collect();
-        let shader = |at: usize| Use { program: &self.shaders[at].program, arguments: &arguments[at] };
+        let shader =
+            |at: usize| Use { program: &self.shaders[at].program, arguments: &arguments[at] };
         let canvas;
         let call = match &self.action {
             Action::Dispatch(request) => Call::Dispatch(*request, shader(0)),
@@ -109,12 +114,15 @@ impl Action {
                 let RawCanvas { color, clear_color, blend, depth, clears_depth } = *canvas;
                 let (indices, color) = (indices.map(|it| keeper.slice(it)), keeper.image(color));
                 let depth = depth.map(|(image, writes)| (keeper.image(image), writes));
-                let draw = KeptDraw { shapes, indices, color, clear_color, blend, depth, clears_depth };
+                let draw =
+                    KeptDraw { shapes, indices, color, clear_color, blend, depth, clears_depth };
                 Action::Draw(Box::new(draw))
             }
             Call::Write(to, bytes) => Action::Write(keeper.slice(to), bytes.into()),
             Call::Fill(to, pattern) => Action::Fill(keeper.slice(to), pattern.into()),
-            Call::Copy { from, to } => Action::Copy { from: keeper.slice(from), to: keeper.slice(to) },
+            Call::Copy { from, to } => {
+                Action::Copy { from: keeper.slice(from), to: keeper.slice(to) }
+            }
             Call::WriteImage(to, bytes) => Action::WriteImage(keeper.image(to), bytes.into()),
         }
     }

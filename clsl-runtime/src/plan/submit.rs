@@ -48,7 +48,11 @@ impl Engine {
     }
 
     /// In a recording, the buffer gets its contents at once, and again at each replay.
-    pub fn create_buffer(self: &Arc<Self>, bytes: u64, contents: Contents) -> Result<Arc<Allocation>> {
+    pub fn create_buffer(
+        self: &Arc<Self>,
+        bytes: u64,
+        contents: Contents,
+    ) -> Result<Arc<Allocation>> {
         if self.is_recording() {
             let all = RawSlice::of_bytes(self.temporary(bytes)?, bytes);
             let call = match contents {
@@ -86,7 +90,11 @@ impl Engine {
 
 impl Allocation {
     /// Runs `read`, and gives the deferred error of any work that could write this memory.
-    pub fn read_with(&self, bytes: u64, read: impl FnMut(&dyn Backend) -> Result<()>) -> Result<()> {
+    pub fn read_with(
+        &self,
+        bytes: u64,
+        read: impl FnMut(&dyn Backend) -> Result<()>,
+    ) -> Result<()> {
         let engine = &self.engine;
         engine.check_not_recording("a read")?;
         engine.reports.collect(&*engine.backend)?;

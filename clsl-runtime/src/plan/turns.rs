@@ -4,7 +4,10 @@
 //! device has no graph, its calls take no lock. A call that began before a recording holds its
 //! borrows throughout, so the recording cannot have been given anything that conflicts with it.
 
-use std::sync::atomic::{AtomicUsize, Ordering::{Acquire, Relaxed, Release}};
+use std::sync::atomic::{
+    AtomicUsize,
+    Ordering::{Acquire, Relaxed, Release},
+};
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 #[derive(Default)]

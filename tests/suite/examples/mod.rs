@@ -83,7 +83,7 @@ impl Shell<'_> {
         // that it loads one function in the wrong way. Older layers split the list only at colons.
         let harmless =
             "VUID-VkPhysicalDeviceProperties2-pNext-pNext:WARNING-vkGetDeviceProcAddr-device";
-        command.env("VK_LAYER_MESSAGE_ID_FILTER", harmless);
+        command.env("VK_LAYER_MESSAGE_ID_FILTER", harmless).env("CLSL_CACHE", "off");
         command.env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation").output().unwrap()
     }
 

@@ -12,8 +12,9 @@ mod limits;
 mod load;
 mod panics;
 mod queue;
-mod shaders;
+pub mod shaders;
 mod sizes;
+mod staging;
 #[cfg(feature = "wgpu")]
 mod through_wgpu;
 mod views;
@@ -29,12 +30,12 @@ macro_rules! assert_refused {
 pub(crate) use assert_refused;
 
 /// The numbers from 0 up to `count`.
-fn counting(count: usize) -> Vec<u32> {
+pub fn counting(count: usize) -> Vec<u32> {
     (0..count as u32).collect()
 }
 
 /// Runs one test of this binary in a process of its own, and gives what it printed.
-fn output_of_test(module_path: &str, test: &str, variables: &[(&str, &str)]) -> String {
+pub fn output_of_test(module_path: &str, test: &str, variables: &[(&str, &str)]) -> String {
     let (_, module) = module_path.split_once("::").unwrap();
     let mut command = std::process::Command::new(std::env::current_exe().unwrap());
     command.args(["--exact", &format!("{module}::{test}"), "--nocapture"]);

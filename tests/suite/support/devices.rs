@@ -195,6 +195,8 @@ fn assert_foretold(device: &Device, shader: &str, missing: Features) {
 impl Bench {
     fn open() -> Bench {
         watch_shaders();
+        // What an earlier run chose must not change what this one does.
+        clsl::__private::keep_no_default_cache();
         let messages = Messages::default();
         let mut devices = Vec::new();
         if !matches!(choice().as_deref(), Some("wgpu" | "host" | "checked")) {

@@ -39,7 +39,8 @@ pub fn validate_shader<S: Shader>() {
 pub(super) fn validate_all(standalone: &[u32], program: &Program) {
     let name = &program.name;
     validate(&format!("the standalone module of `{name}`"), standalone);
-    validate(&format!("the plain module of `{name}`"), &program.module.spirv);
+    let with_lines = spirv::with_lines(&program.module.spirv, &program.module.lines, program);
+    validate(&format!("the plain module of `{name}`, with its lines"), &with_lines);
     let function = program.function.as_ref().expect("the compiler made the program");
     assert_eq!(
         Program::decode(&program.encode())

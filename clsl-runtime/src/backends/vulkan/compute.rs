@@ -1,13 +1,15 @@
 //! Compute pipelines, and their dispatches.
 
 use super::abilities::uses_subgroups;
-use super::recorder::{Recorder, history};
-use super::{cache::cached, memory::raw_buffer, names::set_name};
 use super::descriptors::{Descriptor, SetLayout, Slot, span_of};
 use super::gpu::{Gpu, Owned};
 use super::pace::{Cost, Work};
+use super::recorder::{Recorder, history};
 use super::{Vulkan, barrier::Phase, module::Module};
-use crate::backends::contract::{Bindable, Bound, Groups, Handle, KernelSource, Launch, Span, downcast};
+use super::{cache::cached, memory::raw_buffer, names::set_name};
+use crate::backends::contract::{
+    Bindable, Bound, Groups, Handle, KernelSource, Launch, Span, downcast,
+};
 use crate::common::Result;
 use ash::vk;
 use clsl_ir::{Program, Stage};
@@ -37,7 +39,8 @@ pub(super) enum Counts<'a> {
 
 impl Kernel {
     pub fn new(gpu: &Gpu, source: &KernelSource) -> Result<Kernel> {
-        if source.is_for_tape && source.program.push_constants && source.program.function.is_some() {
+        if source.is_for_tape && source.program.push_constants && source.program.function.is_some()
+        {
             let mut program = Program { push_constants: false, ..source.program.clone() };
             // With no words of its own, the module is written anew.
             program.module.spirv.clear();
@@ -181,7 +184,11 @@ impl Recorder<'_> {
         let (raw, commands) = (&self.gpu.raw, self.sheet.commands);
         let touches = bindings.iter().map(|bound| {
             let is_sampled = matches!(bound.resource, Bindable::Texture(..));
-            (span_of(bound), if is_sampled { Phase::Lookup } else { Phase::Compute }, bound.writable)
+            (
+                span_of(bound),
+                if is_sampled { Phase::Lookup } else { Phase::Compute },
+                bound.writable,
+            )
         });
         match counts {
             Counts::Here([x, y, z]) => {

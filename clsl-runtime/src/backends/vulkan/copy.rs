@@ -4,9 +4,9 @@
 //! large copy is made by a kernel.
 
 use super::Vulkan;
-use super::{batch::SMALL_BYTES, memory::raw_buffer, recorder::Recorder};
 use super::helper::{Helper, Parameters};
 use super::{barrier::Phase, transfer::Endpoint};
+use super::{batch::SMALL_BYTES, memory::raw_buffer, recorder::Recorder};
 use crate::backends::contract::Span;
 use crate::common::{DeviceInfo, Result};
 use clsl_ir::{Build, Builder, Op};
@@ -75,7 +75,10 @@ impl Vulkan {
         let word: [u8; 4] = std::array::from_fn(|index| pattern[index % pattern.len()]);
         let mut four_times = pattern.iter().cycle().take(4 * pattern.len()).enumerate();
         if (to.offset | to.bytes).is_multiple_of(4) && four_times.all(|(i, &b)| b == word[i % 4]) {
-            return self.stream.add(|recorder| recorder.fill(to, u32::from_ne_bytes(word))).map(drop);
+            return self
+                .stream
+                .add(|recorder| recorder.fill(to, u32::from_ne_bytes(word)))
+                .map(drop);
         }
         let seed_bytes = to.bytes.min(SMALL_BYTES as u64 / 4) as usize;
         let seed = pattern.repeat((seed_bytes / pattern.len()).max(1));

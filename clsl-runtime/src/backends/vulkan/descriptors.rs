@@ -1,9 +1,9 @@
 //! Binds a shader's buffers and images: by push descriptors, or else by sets from a batch's pools.
 
-use super::recorder::{Recorder, whole};
 use super::gpu::{Gpu, Owned};
 use super::image::{DeviceImage, Samplers};
 use super::memory::{DeviceBuffer, raw_buffer};
+use super::recorder::{Recorder, whole};
 use crate::backends::contract::{Bindable, Bound, Span, downcast};
 use crate::common::Result;
 use ash::vk::{self, DescriptorType as Type};

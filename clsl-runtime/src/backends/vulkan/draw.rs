@@ -1,12 +1,12 @@
 //! Records a draw: one render pass, ordered with other work by what it touches.
 
 use super::batch::SCRATCH_ALIGNMENT;
-use super::memory::{DeviceBuffer, raw_buffer};
-use super::recorder::{Recorder, whole};
 use super::descriptors::{Descriptor, Slot, span_of};
 use super::gpu::{Gpu, Owned};
+use super::memory::{DeviceBuffer, raw_buffer};
 use super::pace::Work;
 use super::pipeline::{GraphicsPipeline, StageKernel};
+use super::recorder::{Recorder, whole};
 use super::{Vulkan, barrier::Phase, image::DeviceImage};
 use crate::backends::contract::{Draw, Handle, StageLaunch, downcast};
 use crate::common::{Error, Result, check_limit};
@@ -32,13 +32,18 @@ impl Vulkan {
         let factors = [pass.shapes.vertices, pass.shapes.instances, width, height];
         let size = factors.iter().map(|&factor| factor.max(1) as f32).product();
         let work = Work { cost: &pipeline.cost, size };
-        self.stream.record_work(Some(work), 0, pass.stages.iter().map(staged).sum(), |recorder| {
-            recorder.bind_stages(&pipeline, pass, descriptors)?;
-            recorder.touch_pass(pass);
-            recorder.run_pass(&pipeline, framebuffer.handle, pass);
-            recorder.hold(&(Arc::new(framebuffer) as Handle));
-            Ok(())
-        })?;
+        self.stream.record_work(
+            Some(work),
+            0,
+            pass.stages.iter().map(staged).sum(),
+            |recorder| {
+                recorder.bind_stages(&pipeline, pass, descriptors)?;
+                recorder.touch_pass(pass);
+                recorder.run_pass(&pipeline, framebuffer.handle, pass);
+                recorder.hold(&(Arc::new(framebuffer) as Handle));
+                Ok(())
+            },
+        )?;
         Ok(())
     }
 }

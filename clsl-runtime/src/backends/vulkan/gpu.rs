@@ -39,7 +39,12 @@ pub(super) struct Owned<H: Copy> {
 }
 
 impl Gpu {
-    pub fn new(queue: Arc<Queue>, lane_queue: Option<Arc<Queue>>, reported: Reported, info: DeviceInfo) -> Gpu {
+    pub fn new(
+        queue: Arc<Queue>,
+        lane_queue: Option<Arc<Queue>>,
+        reported: Reported,
+        info: DeviceInfo,
+    ) -> Gpu {
         let device = queue.device();
         let fns = device.fns();
         let (v0, v1, v2) = (fns.v1_0.clone(), fns.v1_1.clone(), fns.v1_2.clone());
@@ -53,7 +58,17 @@ impl Gpu {
         });
         let can_name = device.instance().enabled_extensions().ext_debug_utils;
         let debug_utils = can_name.then(|| fns.ext_debug_utils.clone());
-        Gpu { raw, reported, info, allocator, queue, lane_queue, narrow_barrier, debug_utils, is_lost: false.into() }
+        Gpu {
+            raw,
+            reported,
+            info,
+            allocator,
+            queue,
+            lane_queue,
+            narrow_barrier,
+            debug_utils,
+            is_lost: false.into(),
+        }
     }
 
     pub fn device(&self) -> &Arc<Device> {

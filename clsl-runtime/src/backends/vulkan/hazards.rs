@@ -89,7 +89,9 @@ impl Hazards {
     pub fn after_all(&mut self, targets: Phases) -> Option<Barrier> {
         let is_behind = |source: usize| {
             let ordered = self.ordered[source].iter().zip(targets);
-            ordered.into_iter().any(|(&ordered, is_target)| is_target && self.latest[source] > ordered)
+            ordered
+                .into_iter()
+                .any(|(&ordered, is_target)| is_target && self.latest[source] > ordered)
         };
         self.order(std::array::from_fn(is_behind), targets)
     }
@@ -137,9 +139,8 @@ impl Uses {
     /// The last command in each phase that `access` may have to wait for.
     fn conflicts(&self, Footprint { bytes, writes, .. }: &Footprint, barriers: u64) -> Commands {
         let [read, written] = &self.recent;
-        let is_apart = self.barriers == barriers
-            && !written.meets(bytes)
-            && !(*writes && read.meets(bytes));
+        let is_apart =
+            self.barriers == barriers && !written.meets(bytes) && !(*writes && read.meets(bytes));
         let [reads, stores] = if is_apart { &self.earlier } else { &self.last };
         std::array::from_fn(|phase| stores[phase].max(if *writes { reads[phase] } else { 0 }))
     }

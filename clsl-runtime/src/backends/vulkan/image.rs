@@ -2,10 +2,10 @@
 
 use super::Vulkan;
 use super::barrier::Phase;
-use super::recorder::{self, Recorder};
 use super::gpu::{Gpu, Owned};
 use super::hazards::History;
 use super::memory::{Charge, device_memory};
+use super::recorder::{self, Recorder};
 use crate::backends::contract::{Handle, ImageShape, downcast};
 use crate::common::{Error, Filter, Result, Wrap, lock};
 use ash::vk;

@@ -54,7 +54,8 @@ impl Lane {
         sheet.begin(gpu)?;
         sheet.barrier(gpu, Barrier::between(Phase::Transfer.alone(), Phase::Transfer.alone()));
         let [source, target] = [from, to].map(|span| raw_buffer(span.buffer));
-        let region = vk::BufferCopy { src_offset: from.offset, dst_offset: to.offset, size: to.bytes };
+        let region =
+            vk::BufferCopy { src_offset: from.offset, dst_offset: to.offset, size: to.bytes };
         // SAFETY: the sheet is open, and the ranges are in two buffers, and not empty.
         unsafe { gpu.raw.cmd_copy_buffer(sheet.commands, source, target, &[region]) };
         sheet.barrier(gpu, Barrier::to_host(Phase::Transfer));
@@ -115,7 +116,8 @@ pub(super) fn wait_for(gpu: &Gpu, timeline: &Timeline, value: u64) -> Result<()>
 }
 
 fn create_timeline(gpu: &Gpu) -> Result<Timeline> {
-    let mut kind = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+    let mut kind =
+        vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
     let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
     // SAFETY: only a device that was opened with timeline semaphores has a lane.
     let created = unsafe { gpu.raw.create_semaphore(&info, None) };

@@ -186,7 +186,14 @@ impl DeviceBuffer {
     pub fn handle(buffer: Arc<Buffer>, charge: Option<Charge>) -> Handle {
         let is_shared = charge.is_none().into();
         let (history, is_named, defined_bytes) = Default::default();
-        Arc::new(DeviceBuffer { buffer, history, is_shared, is_named, defined_bytes, _charge: charge })
+        Arc::new(DeviceBuffer {
+            buffer,
+            history,
+            is_shared,
+            is_named,
+            defined_bytes,
+            _charge: charge,
+        })
     }
 
     pub fn raw(&self) -> vk::Buffer {

@@ -42,7 +42,9 @@ pub use reported::Reported;
 pub use stream::Submitted;
 
 use crate::backends::contract::{Backend, Draw, Fetch, Handle, ImageShape};
-use crate::backends::contract::{KernelSource, Launch, Mapping, Source, Span, Tapes, clock_by_the_wall};
+use crate::backends::contract::{
+    KernelSource, Launch, Mapping, Source, Span, Tapes, clock_by_the_wall,
+};
 use crate::backends::{opening::Opened, waiter::Waiter};
 use crate::common::{DeviceInfo, Error, Result, Stopwatch};
 use clsl_ir::{Stage, passes};
@@ -70,7 +72,12 @@ pub(crate) struct Vulkan {
 }
 
 impl Vulkan {
-    fn on(queue: Arc<Queue>, lane_queue: Option<Arc<Queue>>, reported: Reported, info: DeviceInfo) -> Opened {
+    fn on(
+        queue: Arc<Queue>,
+        lane_queue: Option<Arc<Queue>>,
+        reported: Reported,
+        info: DeviceInfo,
+    ) -> Opened {
         let gpu = Arc::new(Gpu::new(queue, lane_queue, reported, info.clone()));
         let backend = Vulkan {
             stream: Stream::new(gpu.clone()),

@@ -86,7 +86,8 @@ fn create_instance(create_info: InstanceCreateInfo) -> Result<Arc<Instance>> {
     let flags = InstanceCreateFlags::ENUMERATE_PORTABILITY;
     let mut create_info =
         InstanceCreateInfo { flags, engine_name: Some("clsl".into()), ..create_info };
-    create_info.enabled_extensions.ext_debug_utils |= library.supported_extensions().ext_debug_utils;
+    create_info.enabled_extensions.ext_debug_utils |=
+        library.supported_extensions().ext_debug_utils;
     Instance::new(library, create_info).map_err(|error| no_vulkan(explain(&error)))
 }
 
@@ -133,7 +134,8 @@ fn open(physical: Arc<PhysicalDevice>, purpose: Purpose) -> Result<Opened> {
     check_usable(&name, physical.api_version(), physical.supported_features())?;
     let family = queue_family(&physical, purpose);
     let family = family.ok_or_else(|| no_vulkan(format!("{name} has no compute queue")))?;
-    let queue = |family| QueueCreateInfo { queue_family_index: family as u32, ..Default::default() };
+    let queue =
+        |family| QueueCreateInfo { queue_family_index: family as u32, ..Default::default() };
     let (enabled_extensions, enabled_features) = wanted(&physical);
     let create_info = DeviceCreateInfo {
         queue_create_infos: [family].into_iter().chain(lane_family(&physical)).map(queue).collect(),

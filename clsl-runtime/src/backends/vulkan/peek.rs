@@ -48,7 +48,10 @@ impl Vulkan {
     }
 }
 
-fn send_halves(b: &mut Builder, Parameters { block: [first, count, ..], input, output }: Parameters) {
+fn send_halves(
+    b: &mut Builder,
+    Parameters { block: [first, count, ..], input, output }: Parameters,
+) {
     let index = b.given(Op::LaunchGlobalId(0));
     let is_inside = b.less(index, count);
     b.when(is_inside.id, |b| {

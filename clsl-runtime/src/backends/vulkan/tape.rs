@@ -82,7 +82,8 @@ impl Tapes for Vulkan {
 
     fn patch(&self, tape: &Handle, step: usize, stage: Stage, offset: usize, bytes: &[u8]) {
         let Tape { blocks, pages, .. } = downcast(tape);
-        let (later, mut pages) = (&blocks[blocks.partition_point(|it| it.step < step)..], lock(pages));
+        let (later, mut pages) =
+            (&blocks[blocks.partition_point(|it| it.step < step)..], lock(pages));
         for block in later.iter().take_while(|it| it.step == step).filter(|it| it.stage == stage) {
             pages[block.page].write(block.offset + offset, bytes);
         }
@@ -97,7 +98,10 @@ impl Tapes for Vulkan {
             let Some(range) = changed.clone() else { continue };
             let starts = range.clone().step_by(SMALL_BYTES);
             for (start, piece) in starts.zip(bytes[range].chunks(SMALL_BYTES)) {
-                self.write(Span { buffer, offset: start as u64, bytes: piece.len() as u64 }, piece)?;
+                self.write(
+                    Span { buffer, offset: start as u64, bytes: piece.len() as u64 },
+                    piece,
+                )?;
             }
             *changed = None;
         }

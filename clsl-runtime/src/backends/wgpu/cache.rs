@@ -14,9 +14,14 @@ impl Gpu {
     }
 
     /// Calls `create` with what an earlier run kept under `key`, and keeps what the driver adds to that.
-    pub fn cached<T>(&self, key: &impl Hash, create: impl FnOnce(Option<&wgpu::PipelineCache>) -> T) -> T {
+    pub fn cached<T>(
+        &self,
+        key: &impl Hash,
+        create: impl FnOnce(Option<&wgpu::PipelineCache>) -> T,
+    ) -> T {
         let can_keep = self.device.features().contains(wgpu::Features::PIPELINE_CACHE);
-        let Some(entry) = can_keep.then(|| Entry::of("pipeline", &(self.identity(), key))).flatten()
+        let Some(entry) =
+            can_keep.then(|| Entry::of("pipeline", &(self.identity(), key))).flatten()
         else {
             return create(None);
         };

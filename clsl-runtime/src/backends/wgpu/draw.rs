@@ -144,7 +144,8 @@ impl Wgpu {
         let subject = format!("the pipeline of shaders `{vertex}` and `{fragment}`");
         let (label, digests) = (format!("{vertex}, {fragment}"), modules.map(|it| it.digest));
         let pipeline = self.gpu.attempt(&subject, |device| {
-            self.gpu.cached(&(digests, state), |cache| state.pipeline(device, &label, modules, cache))
+            self.gpu
+                .cached(&(digests, state), |cache| state.pipeline(device, &label, modules, cache))
         })?;
         known.retain(|_, (_, fragment)| fragment.strong_count() > 0);
         known.insert(key, (pipeline.clone(), Arc::downgrade(modules[1])));

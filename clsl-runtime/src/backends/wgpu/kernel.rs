@@ -106,7 +106,10 @@ impl Kernel {
                 .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries });
             let is_compute = program.stage == Stage::Compute;
             let pipeline = is_compute.then(|| {
- wgpu.gpu.cached(&digest, |cache| self.compute_pipeline(device, label, &raw, &layout, cache))});
+                wgpu.gpu.cached(&digest, |cache| {
+                    self.compute_pipeline(device, label, &raw, &layout, cache)
+                })
+            });
             Module { raw, digest, slots, layout, pipeline, render_pipelines: Default::default() }
         });
         // wgpu's error leaves out what is wrong with a module.

@@ -147,7 +147,10 @@ impl Backend for Wgpu {
         Ok(Arc::new(kernel::Kernel::new(&self.abilities, source)))
     }
 
-    fn build_for_launch(&self, &Launch { program, kernel, block, bindings, .. }: &Launch) -> Result<()> {
+    fn build_for_launch(
+        &self,
+        &Launch { program, kernel, block, bindings, .. }: &Launch,
+    ) -> Result<()> {
         let stage = StageLaunch { program, kernel, block, bindings };
         self.bind(&stage, &[], &mut Default::default()).map(drop)
     }

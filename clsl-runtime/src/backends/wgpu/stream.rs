@@ -190,7 +190,9 @@ impl Stream {
     }
 
     fn retire_oldest(&self, state: &mut State) -> Result<()> {
-        let Some(Running { ended, stamps, watch }) = state.running.pop_front() else { return Ok(()) };
+        let Some(Running { ended, stamps, watch }) = state.running.pop_front() else {
+            return Ok(());
+        };
         self.gpu.wait(&ended)?;
         if let Some(stamps) = stamps {
             let interval = Clock::interval(&self.gpu, &stamps)?;

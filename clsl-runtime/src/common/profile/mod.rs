@@ -112,6 +112,10 @@ impl Tally {
             row.share = row.time.div_duration_f64(total.max(Duration::from_nanos(1)));
         }
         events.iter_mut().for_each(|event| event.row = places[event.row]);
-        Profile { device: device.into(), rows: rows.into_iter().map(|(_, row)| row).collect(), events }
+        Profile {
+            device: device.into(),
+            rows: rows.into_iter().map(|(_, row)| row).collect(),
+            events,
+        }
     }
 }

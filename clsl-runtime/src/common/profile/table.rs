@@ -52,7 +52,8 @@ fn add_lines(lines: &mut Vec<Line>, rows: &[&ProfileRow], depth: usize) {
 }
 
 fn line(name: &str, depth: usize, rows: &[&ProfileRow]) -> Line {
-    let printable = |c: char| if c.is_control() { c.escape_default().collect() } else { c.to_string() };
+    let printable =
+        |c: char| if c.is_control() { c.escape_default().collect() } else { c.to_string() };
     let bytes = rows.iter().map(|row| row.bytes).fold(0, u64::saturating_add);
     [
         "  ".repeat(depth) + &name.chars().map(printable).collect::<String>(),

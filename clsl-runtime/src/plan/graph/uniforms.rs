@@ -58,7 +58,9 @@ impl RawGraph {
         };
         for (number, step) in self.steps.iter().enumerate().filter(|(_, step)| has_label(step)) {
             for (index, shader) in step.shaders.iter().enumerate() {
-                if let Some(fields) = shader.fields.as_ref().filter(|it| it.shader == selection.shader) {
+                if let Some(fields) =
+                    shader.fields.as_ref().filter(|it| it.shader == selection.shader)
+                {
                     targets.push((number, index));
                     found = Some(fields);
                 }
@@ -86,7 +88,8 @@ impl RawGraph {
 
 impl Selection<'_> {
     fn no_step(&self) -> Error {
-        let place = self.label.map(|label| format!(" under the label `{label}`")).unwrap_or_default();
+        let place =
+            self.label.map(|label| format!(" under the label `{label}`")).unwrap_or_default();
         Error::invalid(format!("the graph has no step of shader `{}`{place}", self.shader_name))
     }
 

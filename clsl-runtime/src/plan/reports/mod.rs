@@ -43,7 +43,10 @@ impl Reports {
     /// Reports for the steps of a tape, which take `slots` slots and print nothing.
     pub fn for_tape(backend: &dyn Backend, slots: usize) -> Result<Reports> {
         let buffers = (slots != 0).then(|| Buffers::for_tape(backend, slots)).transpose()?;
-        Ok(Reports { buffers: buffers.map_or_else(OnceLock::new, OnceLock::from), ..Reports::default() })
+        Ok(Reports {
+            buffers: buffers.map_or_else(OnceLock::new, OnceLock::from),
+            ..Reports::default()
+        })
     }
 
     /// The slots that a tape's steps have taken, if any.
@@ -53,7 +56,12 @@ impl Reports {
     }
 
     /// Calls `play`. If that says that it queued a tape, the tape's bank is read with other reports.
-    pub fn with_bank(&self, backend: &dyn Backend, bank: Option<&Arc<Bank>>, play: impl FnOnce() -> Result<bool>) -> Result<bool> {
+    pub fn with_bank(
+        &self,
+        backend: &dyn Backend,
+        bank: Option<&Arc<Bank>>,
+        play: impl FnOnce() -> Result<bool>,
+    ) -> Result<bool> {
         let Some(bank) = bank else { return play() };
         let mut pending = lock(&self.pending);
         if pending.bank_count() >= MOST_BANKS {

@@ -29,7 +29,8 @@ pub(super) fn hold(
             while Instant::now() < warm && time(entrants[0]).is_ok() {}
             start = Instant::now();
         }
-        let mut times: Vec<_> = entrants.iter().map(|&entrant| (entrant, Some(Vec::new()))).collect();
+        let mut times: Vec<_> =
+            entrants.iter().map(|&entrant| (entrant, Some(Vec::new()))).collect();
         for run in (0..runs).take_while(|&run| run == 0 || start.elapsed() < PATIENCE) {
             for (done, (entrant, samples)) in (run * entrants.len() + 1..).zip(&mut times) {
                 match samples.as_mut().map(|samples| time(*entrant).map(|it| samples.push(it))) {
@@ -37,7 +38,11 @@ pub(super) fn hold(
                     Some(Err(error)) => (*samples, _) = (None, first_error.get_or_insert(error)),
                     _ => {}
                 }
-                progress.tell(done, runs * entrants.len(), &format!("trials of round {}", round + 1));
+                progress.tell(
+                    done,
+                    runs * entrants.len(),
+                    &format!("trials of round {}", round + 1),
+                );
             }
         }
         let score = |(entrant, samples): (_, Option<_>)| Some((typical(samples?), entrant));
@@ -46,7 +51,8 @@ pub(super) fn hold(
         let most = scores.first().map_or(Duration::ZERO, |(best, _)| best.mul_f64(slack));
         // One run may have met a pause of the system's, so the first round keeps a few in any case.
         let least = if round == 0 { 4 } else { 1 };
-        let stays = |(place, (time, _)): &(usize, (Duration, usize))| *place < least || *time <= most;
+        let stays =
+            |(place, (time, _)): &(usize, (Duration, usize))| *place < least || *time <= most;
         entrants = scores.into_iter().enumerate().filter(stays).map(|(_, (_, it))| it).collect();
     }
     entrants.first().copied().ok_or_else(|| first_error.expect("there was an entrant"))

@@ -59,16 +59,21 @@ impl<'a> Trials<'a> {
         let mut buffers = HashMap::new();
         for (address, usage) in usages(steps).into_iter().filter(|(_, it)| it.is_written) {
             match usage.memory {
-                Memory::Buffer(slice) => _ = buffers.insert(address, self.copy(slice, usage.bytes)?),
-                Memory::Image { image, is_depth } => self.restore(&image, is_depth, usage.is_read)?,
+                Memory::Buffer(slice) => {
+                    _ = buffers.insert(address, self.copy(slice, usage.bytes)?)
+                }
+                Memory::Image { image, is_depth } => {
+                    self.restore(&image, is_depth, usage.is_read)?
+                }
             }
         }
         let stand_ins = StandIns { buffers, images: &self.images };
         let stand_in = |step: &Step| step.call(|call| Step::of(call, &stand_ins, Vec::new()));
         let steps: Vec<Step> = steps.iter().map(stand_in).collect();
         let route = Route { depth: Depth::Run, reports: &self.reports, is_for_tape: false };
-        let time = backend
-            .time(&mut || steps.iter().try_for_each(|it| it.call(|call| engine.perform(call, route))));
+        let time = backend.time(&mut || {
+            steps.iter().try_for_each(|it| it.call(|call| engine.perform(call, route)))
+        });
         self.reports.collect(backend)?;
         let deferred = self.reports.take_oldest();
         while self.reports.take_oldest().is_err() {}
@@ -82,7 +87,10 @@ impl<'a> Trials<'a> {
         // Even what is only written, since a view between two written ones may be read.
         let lead = bytes.start - start;
         if size > lead {
-            let from = RawSlice { offset: bytes.start, ..RawSlice::of_bytes(slice.allocation, size - lead) };
+            let from = RawSlice {
+                offset: bytes.start,
+                ..RawSlice::of_bytes(slice.allocation, size - lead)
+            };
             backend.copy(from.span(), copy.span().part(lead, size - lead))?;
         }
         Ok((copy, start))
@@ -91,14 +99,19 @@ impl<'a> Trials<'a> {
     /// Makes an image's stand-in the first time, and gives it the image's texels if it `is_read`.
     /// Depths cannot be written, so their stand-in is new each time.
     fn restore(&mut self, image: &RawImage, is_depth: bool, is_read: bool) -> Result<()> {
-        let (backend, shape, address) = (&self.engine.backend, image.shape, Operand::Image(image).address());
+        let (backend, shape, address) =
+            (&self.engine.backend, image.shape, Operand::Image(image).address());
         if is_depth || !self.images.contains_key(&address) {
-            let handle =
-                if is_depth { backend.create_depth_image(shape) } else { backend.create_image(shape) };
+            let handle = if is_depth {
+                backend.create_depth_image(shape)
+            } else {
+                backend.create_image(shape)
+            };
             let stand_in = RawImage { allocation: self.engine.adopt(handle?), shape };
             self.images.insert(address, (stand_in, None));
         }
-        let Some((stand_in, texels)) = self.images.get_mut(&address).filter(|_| is_read && !is_depth)
+        let Some((stand_in, texels)) =
+            self.images.get_mut(&address).filter(|_| is_read && !is_depth)
         else {
             return Ok(());
         };

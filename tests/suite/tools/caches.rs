@@ -1,0 +1,145 @@
+//! Each start is a process of its own, with a cache of the test's own.
+
+use super::{CHILD, Folder, SLOW, dawdle};
+use crate::runtime::output_of_test;
+use crate::support::*;
+use clsl::Device;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+/// Tunes and runs a shader, and says whether it had to try every candidate.
+fn one_start() {
+    let device = Device::new().unwrap();
+    let device = if std::env::var_os("CLSL_DEVICE").is_some() {
+        device
+    } else {
+        Device::vulkan().unwrap_or(device)
+    };
+    let (mut numbers, mut calls) = (device.zeros(64).unwrap(), 0);
+    let best = device.tune(&[64], &[SLOW, SLOW + 1, 0], |&turns| {
+        calls += 1;
+        dawdle(&mut numbers, [64, turns])
+    });
+    assert_eq!(*best.unwrap(), 0);
+    dawdle(&mut numbers, [64, 0]).unwrap();
+    assert_eq!(numbers.read().unwrap(), [1; 64]);
+    let keeps_pipelines = device.info().kind.is_vulkan();
+    println!("has tuned: {}, keeps pipelines: {keeps_pipelines}", calls == 3);
+}
+
+/// Each file's bytes, and when it was written.
+fn files(folder: impl AsRef<Path>) -> BTreeMap<PathBuf, (Vec<u8>, SystemTime)> {
+    let read = |entry: std::fs::DirEntry| {
+        let time = entry.metadata().unwrap().modified().unwrap();
+        (entry.path(), (std::fs::read(entry.path()).unwrap(), time))
+    };
+    std::fs::read_dir(folder).into_iter().flatten().map(|entry| read(entry.unwrap())).collect()
+}
+
+fn has_tuned(test: &str, variables: &[(&str, &str)]) -> bool {
+    output_of_test(module_path!(), test, &[&[(CHILD, "1")], variables].concat())
+        .contains("has tuned: true")
+}
+
+#[test]
+fn a_second_start_finds_its_pipelines_and_choices_and_damage_costs_only_time() {
+    const NAME: &str = "a_second_start_finds_its_pipelines_and_choices_and_damage_costs_only_time";
+    if setting(CHILD, 0) != 0 {
+        return one_start();
+    }
+    let folder = Folder::new("cache");
+    let cache = folder.text_of("a/new folder");
+    let start = || has_tuned(NAME, &[("CLSL_CACHE", &cache)]);
+    let first = output_of_test(module_path!(), NAME, &[(CHILD, "1"), ("CLSL_CACHE", &cache)]);
+    let kept = files(&cache);
+    let count = |kind| {
+        kept.keys().filter(|it| it.file_name().unwrap().to_str().unwrap().starts_with(kind)).count()
+    };
+    assert!(first.contains("has tuned: true") && count("choice") == 1, "{first}");
+    assert!(
+        first.contains("keeps pipelines: false") || count("pipeline") >= 3,
+        "{:?}",
+        kept.keys()
+    );
+    assert!(!start() && files(&cache) == kept, "a second start wrote to the cache");
+
+    let other = &kept.values().next_back().unwrap().0;
+    let damages: [&dyn Fn(&[u8]) -> Vec<u8>; 4] = [
+        &|_| Vec::new(),
+        &|bytes| bytes[..bytes.len() - 1].into(),
+        &|bytes| [&bytes[..16], &[bytes[16] ^ 2], &bytes[17..]].concat(),
+        &|bytes| if bytes == other { b"from another version".into() } else { other.clone() },
+    ];
+    for damage in damages {
+        kept.iter().for_each(|(path, (bytes, _))| std::fs::write(path, damage(bytes)).unwrap());
+        assert!(start());
+    }
+    assert!(!start() && files(&cache).keys().eq(kept.keys()));
+}
+
+#[test]
+fn a_cache_may_be_shared_unwritable_moved_or_off() {
+    const NAME: &str = "a_cache_may_be_shared_unwritable_moved_or_off";
+    if setting(CHILD, 0) != 0 {
+        return one_start();
+    }
+    let folder = Folder::new("caches");
+    let start = |cache: &str| {
+        has_tuned(NAME, &[("CLSL_CACHE", cache), ("XDG_CACHE_HOME", &folder.text_of("home"))])
+    };
+    let shared = folder.text_of("shared");
+    std::thread::scope(|scope| {
+        [(); 3].map(|()| scope.spawn(|| start(&shared))).map(|it| it.join().unwrap())
+    });
+    assert!(!start(&shared));
+
+    // Permissions would not stop root, but nobody can write where a folder stands, or under a file.
+    let kept = files(&shared);
+    for path in kept.keys() {
+        std::fs::remove_file(path).and_then(|()| std::fs::create_dir(path)).unwrap();
+    }
+    assert!(start(&shared) && std::fs::read_dir(&shared).unwrap().count() == kept.len());
+    std::fs::write(folder.text_of("file"), "the user's").unwrap();
+    assert!(start(&folder.text_of("file")));
+    assert_eq!(std::fs::read_to_string(folder.text_of("file")).unwrap(), "the user's");
+
+    assert!(
+        start("off") && files(folder.text_of("home/clsl")).is_empty() && !Path::new("off").exists()
+    );
+    if cfg!(target_os = "linux") {
+        assert!(start("") && !files(folder.text_of("home/clsl")).is_empty());
+    }
+}
+
+#[test]
+fn building_ahead_builds_each_pipeline_and_runs_none() {
+    const NAME: &str = "building_ahead_builds_each_pipeline_and_runs_none";
+    if setting(CHILD, 0) == 0 {
+        let folder = Folder::new("ahead");
+        return print!(
+            "{}",
+            output_of_test(
+                module_path!(),
+                NAME,
+                &[(CHILD, "1"), ("CLSL_CACHE", &folder.text_of(""))]
+            )
+        );
+    }
+    let count = || files(std::env::var("CLSL_CACHE").unwrap()).len();
+    on_every_device(|device| {
+        let mut numbers = device.zeros(64)?;
+        let work = |numbers: &mut clsl::Slice<u32>| {
+            (0..12).try_for_each(|step| dawdle(numbers, [64, step / 2]))
+        };
+        numbers.read()?;
+        let before = count();
+        device.build_ahead(|| work(&mut numbers))?;
+        let built = count() - before;
+        assert!(built == 6 || !device.info().kind.is_vulkan(), "{built}");
+        assert_eq!(numbers.read()?, [0; 64]);
+        work(&mut numbers)?;
+        assert_eq!((numbers.read()?, count()), (vec![12; 64], before + built));
+        Ok(())
+    });
+}
