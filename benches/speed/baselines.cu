@@ -47,12 +47,13 @@ template <class F> void time_cub(const char* name, F call) {
   time_on_device(name, [&] { CHECK(call(scratch, bytes)); });
   cudaFree(scratch);
 }
-void time_launches(const char* name, int batch, int runs, unsigned* x) {
+void time_launches(const char* name, int batch, int runs, unsigned* x, bool reads = false) {
+  unsigned seen[16];
   std::vector<double> us(runs);
   for (double& sample : us) {
     auto start = std::chrono::steady_clock::now();
     for (int i = 0; i < batch; i++) bump<<<1, 64>>>(x);
-    CHECK(cudaDeviceSynchronize());
+    CHECK(reads ? cudaMemcpy(seen, x, sizeof seen, cudaMemcpyDeviceToHost) : cudaDeviceSynchronize());
     sample = std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() / batch;
   }
   std::sort(us.begin(), us.end());
@@ -111,6 +112,7 @@ int main(int argc, char** argv) {
     time_on_device("matmul-f32-4096", [&] { CHECK(cublasSgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, side, side, side, &one, (float*)v, side, (float*)v, side, &zero, (float*)w, side)); });
   }
   time_launches("round-trip", 1, 2001, out);
+  time_launches("round-trip-with-copy", 1, 2001, out, true);
   time_launches("dependent-dispatch", 1000, 11, out);
   time_graph("graph-dependent", true, out);
   time_graph("graph-independent", false, out);

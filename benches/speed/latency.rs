@@ -39,5 +39,7 @@ pub fn run(bench: &Bench) -> Outcome {
     let launch_and_wait =
         ("a CUDA launch and wait", bench.cuda("round-trip", bench.log2)?, Some(1.8));
     bench.report("a dispatch and a read of 64 bytes", round_trip, launch_and_wait);
+    let with_copy = bench.cuda("round-trip-with-copy", bench.log2)?;
+    bench.report("the same", round_trip, ("a CUDA launch and a copy of 64 bytes", with_copy, None));
     Ok(())
 }

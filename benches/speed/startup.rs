@@ -55,7 +55,7 @@ fn build_all(device: &Device, is_ahead: bool) -> clsl::Result<Duration> {
     for shape in matmul_shapes().into_iter().take(10) {
         jobs.push(Box::new(move || multiply(64, [factor; 2], &mut product.borrow_mut(), shape)));
     }
-    for size in blur_sizes().into_iter().take(10) {
+    for size in blur_sizes().into_iter().filter(|[width, _]| *width >= 16).take(10) {
         jobs.push(Box::new(move || {
             blur(device, picture, &mut blurred.borrow_mut(), size, [12, 0])
         }));

@@ -20,3 +20,4 @@ mod runtime;
 mod tools;
 #[cfg(feature = "wgpu")]
 mod wgsl;
+mod wide_accesses;

@@ -31,8 +31,10 @@ impl Device {
     /// gives the first's.
     ///
     /// The choice is kept, between runs too, for these shaders, these candidates and this class of
-    /// `sizes`, in which each is rounded up to a power of two. Give every number that could change
-    /// which is best. A browser has no clock, so there the choice is the first that the device accepts.
+    /// `sizes`, in which each is rounded up to a power of two. The other `&constant`s count in the
+    /// same way. Give every other number that could change which is best.
+    ///
+    /// A browser has no clock, so there the choice is the first that the device accepts.
     pub fn tune<'a, C: Hash>(
         &self,
         sizes: &[usize],

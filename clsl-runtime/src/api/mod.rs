@@ -11,6 +11,8 @@ pub(crate) mod image;
 #[cfg(feature = "image")]
 mod image_crate;
 mod measure;
+#[cfg(feature = "ndarray")]
+mod ndarray_crate;
 pub(crate) mod private;
 mod reduced;
 pub(crate) mod shader;

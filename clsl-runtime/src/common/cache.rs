@@ -53,6 +53,10 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
+    pub fn can_be_kept() -> bool {
+        folder().is_some()
+    }
+
     /// `None` if there is no cache. `kind` starts the file's name.
     pub fn of(kind: &str, key: &impl Hash) -> Option<Entry> {
         let (folder, key) = (folder()?, digest(&(kind, key)));

@@ -45,6 +45,7 @@ impl Labels {
     }
 
     /// How many labels to leave, and which to enter, to go from these to `next`.
+    #[cfg(any(feature = "wgpu", all(feature = "vulkan", not(target_family = "wasm"))))]
     pub fn way_to<'a>(&self, next: &'a Labels) -> (usize, &'a [Arc<str>]) {
         let (from, to) = (self.names(), next.names());
         let shared = from.iter().zip(to).take_while(|(a, b)| a == b).count();

@@ -40,8 +40,12 @@ struct Prepared<'a> {
 impl Engine {
     fn prepare<'a>(&self, shader: Use<'a>, is_for_tape: bool) -> Result<Prepared<'a>> {
         let Use { program, arguments: given } = shader;
-        let specialized =
-            self.kernels.specialize(&*self.backend, &self.info, program, &given.constants)?;
+        let specialized = self.kernels.specialize(
+            &*self.backend,
+            &self.info,
+            program,
+            &given.specialization(),
+        )?;
         let arguments = given.check(self, program)?;
         let mode = Mode { offsets: arguments.offsets, is_for_tape, ..Mode::default() };
         Ok(Prepared { program, specialized, mode, arguments })

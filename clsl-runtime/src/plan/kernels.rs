@@ -207,7 +207,7 @@ impl Specialized {
         }
         let (constants, workgroup_size) = (&self.constants(mode), self.workgroup_size);
         let passes =
-            &self.target.passes(program, Pipeline { constants, coarsening: mode.coarsening });
+            &|| self.target.passes(program, Pipeline { constants, coarsening: mode.coarsening });
         let is_verified = self.target.is_verified;
         let kernel = backend.build(&KernelSource {
             program,

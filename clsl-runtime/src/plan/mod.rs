@@ -18,6 +18,7 @@ pub(crate) mod recording;
 mod reports;
 pub(crate) mod resources;
 mod route;
+pub(crate) mod shapes;
 mod step;
 pub(crate) mod submit;
 mod tune;

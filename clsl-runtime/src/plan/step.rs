@@ -6,6 +6,7 @@ use super::dispatch::Request;
 use super::draw::{RawCanvas, RawGeometry};
 use super::kernels::{Mode, Specialized};
 use super::resources::{RawImage, RawSlice};
+use super::shapes::Layout;
 use crate::backends::contract::Shapes;
 use crate::common::{Blend, Filter, Labels, Wrap};
 use clsl_ir::Program;
@@ -44,7 +45,9 @@ pub(super) struct KeptShader {
     pub program: Arc<Program>,
     resources: Vec<KeptArgument>,
     pub uniforms: Vec<u8>,
-    constants: Vec<u64>,
+    pub constants: Vec<u64>,
+    /// The lengths and the strides of each shaped view.
+    layouts: Vec<[Vec<usize>; 2]>,
     pub fields: Option<Arc<Fields>>,
 }
 
@@ -142,6 +145,11 @@ impl KeptShader {
             resources: arguments.resources.iter().map(keep).collect(),
             uniforms: arguments.uniforms.clone(),
             constants: arguments.constants.clone(),
+            layouts: arguments
+                .layouts
+                .iter()
+                .map(|it| [it.lengths, it.strides].map(Vec::from))
+                .collect(),
             fields: arguments.fields.clone(),
         }
     }
@@ -156,6 +164,11 @@ impl KeptShader {
             resources: resources.collect(),
             uniforms: self.uniforms.clone(),
             constants: self.constants.clone(),
+            layouts: self
+                .layouts
+                .iter()
+                .map(|[lengths, strides]| Layout { lengths, strides })
+                .collect(),
             fields: self.fields.clone(),
         }
     }

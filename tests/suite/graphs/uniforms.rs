@@ -133,3 +133,31 @@ fn a_value_that_would_break_a_proof_is_refused() {
         })
     });
 }
+
+#[test]
+fn each_type_of_a_generic_shader_is_set_apart_and_views_keep_their_shapes() {
+    define_shader! {
+        add-matrix (:compute :generic ((element :float :int)))
+            (&uniform (from (:array element (rows columns)) :storage :read)
+                      (to (:array element (rows columns)) :storage :read-write)
+                      (amount element))
+          (dotimes (row rows)
+            (dotimes (column columns)
+              (setf (aref to row column) (+ amount (aref from row column)))))
+    }
+    on_every_device(|device| {
+        let (ints, floats) = (device.upload(&[1, 2, 3, 4, 5, 6])?, device.upload(&[0.5f32])?);
+        let (mut int_sums, mut float_sums) = (device.zeros(6)?, device.zeros(1)?);
+        let mut graph = device.record(|| {
+            let (from, to) = (ints.shaped([2, 3])?.transposed(), int_sums.shaped_mut([3, 2])?);
+            device.dispatch(Invocations(1), AddMatrix { from, to, amount: 0 })?;
+            let (from, to) = (floats.shaped([1, 1])?, float_sums.shaped_mut([1, 1])?);
+            device.dispatch(Invocations(1), AddMatrix { from, to, amount: 1.0 })
+        })?;
+        thrice(&mut graph, |turn, graph| {
+            assert_eq!(int_sums.read()?, [1, 4, 2, 5, 3, 6].map(|it| it + turn as i32 - 1));
+            assert_eq!(float_sums.read()?, [1.5]);
+            graph.set(uniform!(AddMatrix<i32>, amount), turn as i32)
+        })
+    });
+}

@@ -4,9 +4,12 @@ use super::{CHILD, Folder, SLOW, dawdle};
 use crate::runtime::output_of_test;
 use crate::support::*;
 use clsl::Device;
+use clsl::algorithms::{Sum, inclusive_scan};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
+
+type Damage<'a> = &'a dyn Fn(&[u8]) -> Vec<u8>;
 
 /// Tunes and runs a shader, and says whether it had to try every candidate.
 fn one_start() {
@@ -65,7 +68,7 @@ fn a_second_start_finds_its_pipelines_and_choices_and_damage_costs_only_time() {
     assert!(!start() && files(&cache) == kept, "a second start wrote to the cache");
 
     let other = &kept.values().next_back().unwrap().0;
-    let damages: [&dyn Fn(&[u8]) -> Vec<u8>; 4] = [
+    let damages: [Damage; 4] = [
         &|_| Vec::new(),
         &|bytes| bytes[..bytes.len() - 1].into(),
         &|bytes| [&bytes[..16], &[bytes[16] ^ 2], &bytes[17..]].concat(),
@@ -110,6 +113,32 @@ fn a_cache_may_be_shared_unwritable_moved_or_off() {
     if cfg!(target_os = "linux") {
         assert!(start("") && !files(folder.text_of("home/clsl")).is_empty());
     }
+}
+
+#[test]
+fn what_the_passes_made_of_a_large_shader_serves_a_second_start() {
+    const NAME: &str = "what_the_passes_made_of_a_large_shader_serves_a_second_start";
+    if setting(CHILD, 0) == 0 {
+        let folder = Folder::new("code");
+        let start = || has_tuned(NAME, &[("CLSL_CACHE", &folder.text_of(""))]);
+        start();
+        let kept = files(&folder.0);
+        assert!(
+            kept.keys().any(|it| it.file_name().unwrap().to_str().unwrap().starts_with("code"))
+        );
+        start();
+        return assert!(files(&folder.0) == kept, "a second start wrote to the cache");
+    }
+    on_devices(
+        |info| !info.kind.is_wgpu(),
+        |device| {
+            let (mut numbers, mut sums) = (device.upload(&[1u32; 3000])?, device.zeros(3000)?);
+            inclusive_scan(&numbers, &mut sums, Sum)?;
+            device.record(|| inclusive_scan(&sums, &mut numbers, Sum))?.replay()?;
+            assert_same(&numbers.read()?, &Vec::from_iter((1..=3000).map(|n| n * (n + 1) / 2)));
+            Ok(())
+        },
+    );
 }
 
 #[test]

@@ -1,3 +1,5 @@
+#![allow(clippy::question_mark, reason = "it is in what nanoserde derives")]
+
 use super::{CHILD, Folder, SLOW, dawdle};
 use crate::runtime::shaders::AddToEach;
 use crate::runtime::{assert_refused, output_of_test};

@@ -42,6 +42,25 @@ fn the_fastest_that_the_device_accepts_is_chosen_once_for_each_class_of_size() {
 }
 
 #[test]
+fn a_constant_that_is_not_tuned_has_choices_of_its_own() {
+    on_new_devices(|device| {
+        let (mut numbers, mut calls) = (device.zeros(64)?, 0);
+        for turns in [0, 1, 7, 8, 0] {
+            device.tune(&[], &[1, 2, 4], |&width| {
+                calls += usize::from(width == 2);
+                if width == 1 {
+                    dawdle(&mut numbers, [64, turns])
+                } else {
+                    Err(Error::invalid("no"))
+                }
+            })?;
+        }
+        assert_eq!(calls, 3);
+        Ok(())
+    });
+}
+
+#[test]
 fn every_trial_starts_from_the_users_data_and_leaves_no_trace() {
     on_new_devices(|device| {
         let (mut all, mut image) = (device.upload(&counting(100))?, device.image::<R32ui>([1, 1])?);

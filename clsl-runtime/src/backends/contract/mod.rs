@@ -192,7 +192,8 @@ pub(crate) struct KernelSource<'a> {
     /// What the passes were chosen for, with `coarsening`.
     pub target: &'a passes::Target,
     pub coarsening: Option<passes::Coarsening>,
-    pub passes: &'a [passes::Pass],
+    /// Called only if need be, since choosing them can take as long as running them.
+    pub passes: &'a dyn Fn() -> Vec<passes::Pass>,
     /// Whether the verifier runs after each pass.
     pub is_verified: bool,
     /// Ids and zero-extended bits: the shader's constants, then the three hidden ones.
@@ -278,9 +279,9 @@ pub(crate) enum Bindable<'a> {
 }
 
 impl KernelSource<'_> {
-    /// The shader's code after its passes.
-    pub fn function(&self) -> Result<Function> {
-        let (program, list) = (self.program, self.passes);
+    /// The shader's code after `list`, which is of its passes.
+    pub fn function(&self, list: &[passes::Pass]) -> Result<Function> {
+        let program = self.program;
         let refuse = |why| Error::invalid(format!("shader `{}` cannot run: {why}", program.name));
         let function =
             program.function.clone().ok_or_else(|| refuse("it has only SPIR-V".into()))?;

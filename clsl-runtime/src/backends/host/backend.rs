@@ -10,6 +10,7 @@ use super::unoptimised::with_notice;
 use super::workload::{Failure, Workload};
 use super::{HostOptions, check, lower::lower, parallel};
 use crate::backends::contract::*;
+use crate::backends::kept::kept;
 use crate::backends::opening::IS_IN_BROWSER;
 use crate::common::{DeviceInfo, Error, Result, Signal};
 use clsl_ir::{Resource, hidden, passes};
@@ -123,7 +124,8 @@ impl Backend for Host {
     }
 
     fn build(&self, source: &KernelSource) -> Result<Handle> {
-        let (function, options) = (source.function()?, &self.options);
+        let function = kept(source, "host", || source.function(&(source.passes)()))?;
+        let options = &self.options;
         let code = lower(&function, source.program, options.subgroup_size, options.is_checked);
         Ok(Arc::new(Arc::new(code)))
     }

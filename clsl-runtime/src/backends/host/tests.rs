@@ -25,7 +25,7 @@ fn check(write: impl FnOnce(&mut Builder, Num)) -> Result<()> {
         program,
         target: &clsl_ir::passes::Target::new(clsl_ir::Features::all()),
         coarsening: None,
-        passes: &[],
+        passes: &Vec::new,
         is_verified: true,
         constants: &[],
         workgroup_size: [8, 1, 1],

@@ -41,11 +41,14 @@ impl Kernel {
     pub fn new(gpu: &Gpu, source: &KernelSource) -> Result<Kernel> {
         if source.is_for_tape && source.program.push_constants && source.program.function.is_some()
         {
-            let mut program = Program { push_constants: false, ..source.program.clone() };
-            // With no words of its own, the module is written anew.
-            program.module.spirv.clear();
-            return Kernel::new(gpu, &KernelSource { program: &program, ..*source });
+            let program = &Program { push_constants: false, ..source.program.clone() };
+            return Kernel::with_block(gpu, &KernelSource { program, ..*source });
         }
+        Kernel::with_block(gpu, &KernelSource { is_for_tape: false, ..*source })
+    }
+
+    /// The source is still for a tape only if its block has been moved, out of its module's sight.
+    fn with_block(gpu: &Gpu, source: &KernelSource) -> Result<Kernel> {
         let (program, fns) = (source.program, gpu.raw.fp_v1_0());
         let subject = format!("the pipeline of shader `{}`", program.name);
         let sets = [SetLayout::empty(gpu)?, SetLayout::new(gpu, program, STAGE, true)?];

@@ -75,7 +75,7 @@ impl Helper {
             program,
             target: &vulkan.target(&vulkan.gpu.info),
             coarsening: None,
-            passes: &[],
+            passes: &Vec::new,
             is_verified: false,
             constants: &[],
             workgroup_size,

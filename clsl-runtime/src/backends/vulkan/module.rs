@@ -2,7 +2,7 @@
 
 use super::gpu::{Gpu, Owned};
 use super::names::set_name;
-use crate::backends::contract::KernelSource;
+use crate::backends::{contract::KernelSource, kept::kept};
 use crate::common::{Result, cache::digest};
 use ash::vk;
 use clsl_ir::spirv::{self, Guarantees};
@@ -59,11 +59,18 @@ fn spirv_for<'a>(gpu: &Gpu, source: &KernelSource<'a>) -> Result<Cow<'a, clsl_ir
     let guarantees = guarantees(gpu, program.stage);
     let asks_the_same =
         guarantees.for_features(features) == Guarantees::PLAIN.for_features(features);
-    let is_plain = !program.module.spirv.is_empty() && source.passes == clsl_ir::passes::plain();
-    if program.function.is_none() || (asks_the_same && is_plain) {
+    if program.function.is_none() {
         return Ok(Cow::Borrowed(&program.module));
     }
-    Ok(Cow::Owned(spirv::write(&source.function()?, program, guarantees)))
+    let has_moved_block = source.is_for_tape && program.stage == Stage::Compute;
+    let written = kept(source, &format!("{guarantees:?}"), || {
+        let passes = (source.passes)();
+        if asks_the_same && !has_moved_block && passes == clsl_ir::passes::plain() {
+            return Ok(None);
+        }
+        Ok(Some(spirv::write(&source.function(&passes)?, program, guarantees)))
+    })?;
+    Ok(written.map_or(Cow::Borrowed(&program.module), Cow::Owned))
 }
 
 fn guarantees(gpu: &Gpu, stage: Stage) -> Guarantees {

@@ -33,9 +33,13 @@ impl Engine {
     ) -> Result<usize> {
         let mut record = |number| self.record(|| work(number)).map(|steps| (number, steps));
         let first = first_accepted(count, &mut record)?;
-        let programs = first.1.iter().flat_map(|step| &step.shaders).map(|shader| &shader.program);
-        let shaders = BTreeSet::from_iter(programs.map(|it| self.kernels.digest_of(it)));
-        let classes = Vec::from_iter(sizes.iter().map(|size| size.checked_next_power_of_two()));
+        // The constants that are not tuned tell one use of a shader from another.
+        let shaders = first.1.iter().flat_map(|step| &step.shaders).map(|shader| {
+            let classes = shader.constants.iter().copied().map(class_of);
+            (self.kernels.digest_of(&shader.program), Vec::from_iter(classes))
+        });
+        let shaders = BTreeSet::from_iter(shaders);
+        let classes = Vec::from_iter(sizes.iter().map(|&size| class_of(size as u64)));
         let key = digest(&(shaders, list, classes));
         // The device may refuse, at this size, what it chose at another of the class.
         let known = self.recall(key).filter(|&number| number < count);
@@ -92,6 +96,11 @@ impl Engine {
     fn entry(&self, key: u128) -> Option<Entry> {
         Entry::of("choice", &(self.backend.identity(), key))
     }
+}
+
+/// The same for all numbers that round up to one power of two. 0 has its own.
+fn class_of(number: u64) -> Option<u32> {
+    number.checked_sub(1).map(u64::leading_zeros)
 }
 
 /// Or else the first candidate's error.
