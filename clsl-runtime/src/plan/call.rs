@@ -5,7 +5,7 @@ use super::dispatch::Request;
 use super::draw::{RawCanvas, RawGeometry};
 use super::engine::Engine;
 use super::resources::{RawImage, RawSlice};
-use super::route::Route;
+use super::route::{Depth, Route};
 use crate::common::Result;
 use clsl_ir::Access;
 
@@ -114,7 +114,12 @@ impl Engine {
 
     /// Runs a call now, where a profile can see it. The caller has its turn.
     pub(super) fn queue(&self, call: Call, is_for_tape: bool) -> Result<()> {
-        let route = Route { depth: super::route::Depth::Run, reports: &self.reports, is_for_tape };
-        self.profiler.observe(&*self.backend, || call.describe(), || self.perform(call, route))
+        let route = Route { depth: Depth::Run, reports: &self.reports, is_for_tape };
+        let describe = || {
+            // So that a pipeline's building is not timed. Any error comes again.
+            let _ = self.perform(call, Route { depth: Depth::Build, ..route });
+            call.describe()
+        };
+        self.profiler.observe(&*self.backend, describe, || self.perform(call, route))
     }
 }

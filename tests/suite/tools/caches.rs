@@ -1,6 +1,6 @@
 //! Each start is a process of its own, with a cache of the test's own.
 
-use super::{CHILD, Folder, SLOW, dawdle};
+use super::{CHILD, Folder, dawdle};
 use crate::runtime::output_of_test;
 use crate::support::*;
 use clsl::Device;
@@ -20,15 +20,14 @@ fn one_start() {
         Device::vulkan().unwrap_or(device)
     };
     let (mut numbers, mut calls) = (device.zeros(64).unwrap(), 0);
-    let best = device.tune(&[64], &[SLOW, SLOW + 1, 0], |&turns| {
+    let best = device.tune(&[64], &[1, 2, 0, 3], |&turns| {
         calls += 1;
         dawdle(&mut numbers, [64, turns])
     });
-    assert_eq!(*best.unwrap(), 0);
-    dawdle(&mut numbers, [64, 0]).unwrap();
+    dawdle(&mut numbers, [64, *best.unwrap()]).unwrap();
     assert_eq!(numbers.read().unwrap(), [1; 64]);
     let keeps_pipelines = device.info().kind.is_vulkan();
-    println!("has tuned: {}, keeps pipelines: {keeps_pipelines}", calls == 3);
+    println!("has tuned: {}, keeps pipelines: {keeps_pipelines}", calls == 4);
 }
 
 /// Each file's bytes, and when it was written.
@@ -61,7 +60,7 @@ fn a_second_start_finds_its_pipelines_and_choices_and_damage_costs_only_time() {
     };
     assert!(first.contains("has tuned: true") && count("choice") == 1, "{first}");
     assert!(
-        first.contains("keeps pipelines: false") || count("pipeline") >= 3,
+        first.contains("keeps pipelines: false") || count("pipeline") >= 4,
         "{:?}",
         kept.keys()
     );

@@ -45,8 +45,14 @@ clsl::define_shader! {
         (setf (aref numbers i) (if (= noise 123456789) 0 (1+ number))))
 }
 
-/// Turns enough to take far longer than none, whatever else the machine is doing.
+/// Turns enough, on [`numbers_for`] a device, to outlast none whatever else the machine is doing.
 const SLOW: u32 = 30_000;
+
+/// On a busy machine, a software driver's threads take milliseconds to wake.
+fn numbers_for(device: &clsl::Device) -> clsl::Result<clsl::Buffer<u32>> {
+    let info = device.info();
+    device.zeros(if crate::support::has_driver(info) && !info.kind.is_gpu() { 1 << 12 } else { 64 })
+}
 
 fn dawdle(numbers: &mut clsl::Slice<u32>, [width, turns]: [u32; 2]) -> clsl::Result<()> {
     let device = numbers.device().clone();

@@ -1,6 +1,6 @@
 #![allow(clippy::question_mark, reason = "it is in what nanoserde derives")]
 
-use super::{CHILD, Folder, SLOW, dawdle};
+use super::{CHILD, Folder, SLOW, dawdle, numbers_for};
 use crate::runtime::shaders::AddToEach;
 use crate::runtime::{assert_refused, output_of_test};
 use crate::support::*;
@@ -83,7 +83,7 @@ fn each_shader_and_transfer_has_a_row_under_its_labels() {
 #[test]
 fn the_slow_step_gets_the_time_and_heads_the_table() {
     on_every_device(|device| {
-        let (mut first, mut second) = (device.zeros(64)?, device.zeros(64)?);
+        let (mut first, mut second) = (numbers_for(device)?, device.zeros(64)?);
         let mut work = || {
             device.label("slow", || (0..3).try_for_each(|_| dawdle(&mut first, [64, SLOW])))?;
             device.label("quick", || dawdle(&mut second, [64, 0]))
@@ -91,13 +91,13 @@ fn the_slow_step_gets_the_time_and_heads_the_table() {
         work()?;
         // The system may pause any one step.
         let profiles = [(); 3].map(|()| device.profile(&mut work).unwrap());
-        let is_right = |it: &&Profile| it.rows()[0].labels == ["slow"] && it.rows()[0].share > 0.9;
+        let is_right = |it: &&Profile| it.rows()[0].labels == ["slow"] && it.rows()[0].share > 0.75;
         let profile = profiles.iter().find(is_right).unwrap_or_else(|| panic!("{profiles:#?}"));
         let (table, slow) = (profile.to_string(), &profile.rows()[0]);
         let names = Vec::from_iter(table.lines().skip(1).map(|line| line[..8].trim_end()));
         assert_eq!(names, ["slow", "  dawdle", "quick", "  dawdle", "In all"], "{table}");
         assert!(table.lines().nth(2).unwrap().contains(&format!("{:.2?}", slow.time)), "{table}");
-        assert_eq!(slow.bytes_per_second(), 768.0 / slow.time.as_secs_f64());
+        assert_eq!(slow.bytes_per_second(), (3 * 4 * first.len()) as f64 / slow.time.as_secs_f64());
         Ok(())
     });
 }

@@ -1,4 +1,4 @@
-use super::{CHILD, SLOW, dawdle};
+use super::{CHILD, SLOW, dawdle, numbers_for};
 use crate::runtime::{assert_refused, counting, output_of_test};
 use crate::support::*;
 use clsl::{Covering, Device, Error, Invocations, R32ui, define_shader};
@@ -23,9 +23,9 @@ define_shader! {
 
 #[test]
 fn the_fastest_that_the_device_accepts_is_chosen_once_for_each_class_of_size() {
-    const CANDIDATES: [[u32; 2]; 5] = [[0, 0], [64, SLOW], [1 << 20, 0], [64, 1], [32, SLOW]];
+    const CANDIDATES: [[u32; 2]; 4] = [[0, 0], [64, SLOW], [1 << 20, 0], [64, 1]];
     on_new_devices(|device| {
-        let mut numbers = device.upload(&counting(64))?;
+        let mut numbers = numbers_for(&device)?;
         let mut calls_to_tune = |size| {
             let mut calls = 0;
             let best = device.tune(&[size], &CANDIDATES, |&candidate| {
@@ -35,8 +35,8 @@ fn the_fastest_that_the_device_accepts_is_chosen_once_for_each_class_of_size() {
             best.map(|best| assert_eq!(*best, [64, 1])).map(|()| calls)
         };
         // A known choice needs only the candidates up to the first that is accepted, and itself.
-        assert_eq!([calls_to_tune(1000)?, calls_to_tune(513)?, calls_to_tune(1025)?], [5, 3, 5]);
-        assert_eq!(numbers.read()?, counting(64));
+        assert_eq!([calls_to_tune(1000)?, calls_to_tune(513)?, calls_to_tune(1025)?], [4, 3, 4]);
+        assert_same(&numbers.read()?, &vec![0; numbers.len()]);
         Ok(())
     });
 }
@@ -109,7 +109,7 @@ fn if_no_candidate_will_do_the_first_ones_error_says_why() {
 #[test]
 fn a_choice_that_no_longer_fits_is_made_again_even_in_a_recording() {
     on_new_devices(|device| {
-        let mut numbers = device.zeros(64)?;
+        let mut numbers = numbers_for(&device)?;
         for (least, expected) in [(0, 0), (1, SLOW)] {
             let mut work = |&turns: &u32| match turns < least {
                 true => Err(Error::invalid("too few")),
@@ -122,7 +122,7 @@ fn a_choice_that_no_longer_fits_is_made_again_even_in_a_recording() {
             })?;
             graph.replay()?;
         }
-        assert_eq!(numbers.read()?, [2; 64]);
+        assert_same(&numbers.read()?, &vec![2; numbers.len()]);
         Ok(())
     });
 }

@@ -11,57 +11,63 @@ const ROUNDS: [(usize, f64); 4] = [(1, 4.0), (3, 1.25), (7, 1.06), (21, 1.0)];
 /// After this long, a round has one run only.
 const PATIENCE: Duration = Duration::from_secs(3);
 
-/// Gives the number of the winner among `entrants`, or the first error if all of them fail.
+struct Entrant {
+    number: usize,
+    /// In rising order.
+    times: Vec<Duration>,
+}
+
+/// Gives the number of the winner among `count` entrants, or the first error if all of them fail.
 /// The best of the first round runs for `warming` before the second.
 pub(super) fn hold(
-    mut entrants: Vec<usize>,
+    count: usize,
     warming: Duration,
     progress: &Progress,
     mut time: impl FnMut(usize) -> Result<Duration>,
 ) -> Result<usize> {
+    let mut entrants =
+        Vec::from_iter((0..count).map(|number| Entrant { number, times: Vec::new() }));
     let (mut start, mut first_error) = (Instant::now(), None);
-    for (round, (runs, slack)) in ROUNDS.into_iter().enumerate() {
-        if round != 0 && entrants.len() <= 1 {
-            break;
-        }
-        if round == 1 {
+    for (round, (runs, slack)) in (1..).zip(ROUNDS) {
+        if round == 2 {
             let warm = Instant::now() + warming;
-            while Instant::now() < warm && time(entrants[0]).is_ok() {}
+            while Instant::now() < warm && time(entrants[0].number).is_ok() {}
+            entrants.iter_mut().for_each(|entrant| entrant.times.clear());
             start = Instant::now();
         }
-        let mut times: Vec<_> =
-            entrants.iter().map(|&entrant| (entrant, Some(Vec::new()))).collect();
-        for run in (0..runs).take_while(|&run| run == 0 || start.elapsed() < PATIENCE) {
-            for (done, (entrant, samples)) in (run * entrants.len() + 1..).zip(&mut times) {
-                match samples.as_mut().map(|samples| time(*entrant).map(|it| samples.push(it))) {
-                    Some(Err(error @ Error::DeviceLost { .. })) => return Err(error),
-                    Some(Err(error)) => (*samples, _) = (None, first_error.get_or_insert(error)),
-                    _ => {}
+        let (mut done, all, things) =
+            (0, runs * entrants.len(), format!("trials of round {round}"));
+        for _ in (0..runs).take_while(|&run| run == 0 || start.elapsed() < PATIENCE) {
+            for mut entrant in std::mem::take(&mut entrants) {
+                match time(entrant.number) {
+                    Ok(time) => {
+                        entrant.times.insert(entrant.times.partition_point(|it| *it < time), time);
+                        entrants.push(entrant);
+                    }
+                    Err(error @ Error::DeviceLost { .. }) => return Err(error),
+                    Err(error) => first_error = first_error.or(Some(error)),
                 }
-                progress.tell(
-                    done,
-                    runs * entrants.len(),
-                    &format!("trials of round {}", round + 1),
-                );
+                done += 1;
+                progress.tell(done, all, &things);
             }
         }
-        let score = |(entrant, samples): (_, Option<_>)| Some((typical(samples?), entrant));
-        let mut scores: Vec<_> = times.into_iter().filter_map(score).collect();
-        scores.sort_unstable();
-        let most = scores.first().map_or(Duration::ZERO, |(best, _)| best.mul_f64(slack));
+        entrants.sort_by_key(Entrant::typical_time);
+        let most = entrants.first().map_or(Duration::ZERO, |it| it.typical_time().mul_f64(slack));
+        let close = entrants.partition_point(|it| it.typical_time() <= most);
         // One run may have met a pause of the system's, so the first round keeps a few in any case.
-        let least = if round == 0 { 4 } else { 1 };
-        let stays =
-            |(place, (time, _)): &(usize, (Duration, usize))| *place < least || *time <= most;
-        entrants = scores.into_iter().enumerate().filter(stays).map(|(_, (_, it))| it).collect();
+        entrants.truncate(if round == 1 { close.max(4) } else { close });
+        if entrants.len() <= 1 {
+            break;
+        }
     }
-    entrants.first().copied().ok_or_else(|| first_error.expect("there was an entrant"))
+    entrants.first().map(|it| it.number).ok_or_else(|| first_error.expect("there was an entrant"))
 }
 
-/// The lower quartile, since what disturbs a run only slows it.
-fn typical(mut samples: Vec<Duration>) -> Duration {
-    samples.sort_unstable();
-    samples[samples.len() / 4]
+impl Entrant {
+    /// The lower quartile, since what disturbs a run only slows it.
+    fn typical_time(&self) -> Duration {
+        self.times[self.times.len() / 4]
+    }
 }
 
 #[cfg(test)]
@@ -69,7 +75,7 @@ mod tests {
     use super::*;
 
     fn winner(time: impl FnMut(usize) -> Result<Duration>) -> Result<usize> {
-        hold((0..20).collect(), Duration::ZERO, &Progress::new(String::new()), time)
+        hold(20, Duration::ZERO, &Progress::new(String::new()), time)
     }
 
     #[test]

@@ -71,7 +71,7 @@ impl Engine {
             }
             trials.time(&recorded[entrant].1)
         };
-        let winner = contest::hold((0..recorded.len()).collect(), warming, &progress, time);
+        let winner = contest::hold(recorded.len(), warming, &progress, time);
         progress.finish();
         Ok(recorded[winner?].0)
     }

@@ -84,7 +84,6 @@ impl<'a> Trials<'a> {
         let (backend, start) = (&self.engine.backend, bytes.start - bytes.start % ALIGNMENT);
         let size = bytes.end - start;
         let copy = RawSlice::of_bytes(self.engine.adopt(backend.create_scratch(size)?), size);
-        // Even what is only written, since a view between two written ones may be read.
         let lead = bytes.start - start;
         if size > lead {
             let from = RawSlice {
