@@ -221,7 +221,12 @@ fn source_lines_are_added_to_a_module_and_change_nothing_else() {
                   (setf (aref a 0) (* n 3))
                   (dotimes (k n)
                     (setf (aref a k) (logxor k 5))))";
-    let program = accepted(text).program;
+    let mut program = accepted(text).program;
+    for site in &mut program.sites {
+        let start = site.form.split("...").next().unwrap();
+        let line = text.lines().position(|line| line.to_uppercase().contains(start));
+        (site.file, site.line) = ("s.lisp".into(), line.map_or(0, |line| line as u32 + 1));
+    }
     let clsl_ir::Module { spirv, lines, .. } = &program.module;
     let module =
         rspirv::dr::load_words(clsl_ir::spirv::with_lines(spirv, lines, &program)).unwrap();
@@ -235,8 +240,8 @@ fn source_lines_are_added_to_a_module_and_change_nothing_else() {
             }
         }
     }
-    assert_eq!([Op::IMul, Op::BitwiseXor].map(|op| lines_of[&op]), [2, 4]);
-    assert!(has(&module, Operand::LiteralString(program.sites[0].file.clone())));
+    assert_eq!([Op::IMul, Op::BitwiseXor].map(|op| lines_of[&op]), [2, 4], "{:?}", program.sites);
+    assert!(has(&module, Operand::LiteralString("s.lisp".into())));
     let plain = rspirv::dr::load_words(spirv).unwrap();
     assert!(plain.functions[0].all_inst_iter().eq(code));
 }
