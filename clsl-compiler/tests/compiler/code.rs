@@ -223,8 +223,7 @@ fn source_lines_are_added_to_a_module_and_change_nothing_else() {
                     (setf (aref a k) (logxor k 5))))";
     let mut program = accepted(text).program;
     for site in &mut program.sites {
-        let start = site.form.split("...").next().unwrap();
-        let line = text.lines().position(|line| line.to_uppercase().contains(start));
+        let line = text.lines().position(|line| line.to_uppercase().contains(&site.form));
         (site.file, site.line) = ("s.lisp".into(), line.map_or(0, |line| line as u32 + 1));
     }
     let clsl_ir::Module { spirv, lines, .. } = &program.module;

@@ -21,9 +21,7 @@ impl Writer<'_> {
         match (node, innermost) {
             (Node::Do(instruction), _) => {
                 self.step(instruction);
-                if let Some(site) = instruction.site {
-                    self.claim_for(site);
-                }
+                self.claim_for(instruction.site);
                 true
             }
             (Node::If { test, then, otherwise }, _) => {
@@ -62,7 +60,6 @@ impl Writer<'_> {
     }
 
     fn repetition(&mut self, body: &[Node], unroll: bool, site: Option<u32>) -> bool {
-        let outer = std::mem::replace(&mut self.lines.innermost_loop, site);
         let [header, first, next, merge] = [(); 4].map(|()| self.module.id());
         let control = if unroll { LoopControl::UNROLL } else { LoopControl::NONE };
         self.put(Op::Branch, &[header]);
@@ -70,13 +67,14 @@ impl Writer<'_> {
         self.put(Op::LoopMerge, &[merge, next, control.bits()]);
         self.put(Op::Branch, &[first]);
         self.label(first);
+        self.claim_for(site);
         let end = LoopEnd { label: merge, is_reached: Cell::new(false) };
         if self.sequence(body, Some(&end)) {
             self.put(Op::Branch, &[next]);
         }
         self.label(next);
+        self.claim_for(site);
         self.put(Op::Branch, &[header]);
-        self.lines.innermost_loop = outer;
         self.merge(merge, end.is_reached.get())
     }
 

@@ -1,7 +1,8 @@
 //! Source lines for debuggers. A module keeps them beside its words, and a debug build puts them in.
 //!
 //! Only accesses, loops and operations that can fail have a site. Arithmetic comes before the access
-//! that takes its result, so it is given that one's line, or else its loop's.
+//! that takes its result, so it is given that one's line. What is left at the start or the end of
+//! a loop is given the loop's.
 
 use super::{Writer, put};
 use crate::program::{Line, Program};
@@ -22,28 +23,32 @@ const PREAMBLE: [Op; 6] = [
     Op::ExecutionMode,
 ];
 
-#[derive(Default)]
 pub(super) struct Lines {
     /// Words of the function's body, each with the site of the code from there on.
     starts: Vec<(usize, u32)>,
-    /// The first word of this block that has no site yet.
-    unclaimed: usize,
-    pub innermost_loop: Option<u32>,
+    /// Where each run of code that has no site yet starts. A line ends with its block, so each block
+    /// starts one.
+    unclaimed: Vec<usize>,
+}
+
+impl Default for Lines {
+    fn default() -> Lines {
+        Lines { starts: Vec::new(), unclaimed: vec![0] }
+    }
 }
 
 impl Writer<'_> {
     /// Begins a block.
     pub(super) fn label(&mut self, label: Word) {
         self.put(Op::Label, &[label]);
-        self.lines.unclaimed = self.code.len();
-        self.lines.starts.extend(self.lines.innermost_loop.map(|site| (self.code.len(), site)));
+        self.lines.unclaimed.push(self.code.len());
     }
 
-    /// Gives `site` to what has been written in this block since the last one.
-    pub(super) fn claim_for(&mut self, site: u32) {
-        let start = std::mem::replace(&mut self.lines.unclaimed, self.code.len());
-        self.lines.starts.pop_if(|(last, _)| *last == start);
-        self.lines.starts.push((start, site));
+    /// Gives `site`, if there is one, to all that has been written since the last.
+    pub(super) fn claim_for(&mut self, site: Option<u32>) {
+        let (Some(site), Lines { starts, unclaimed }) = (site, &mut self.lines) else { return };
+        starts.extend(unclaimed.drain(..).filter(|&at| at != self.code.len()).map(|at| (at, site)));
+        unclaimed.push(self.code.len());
     }
 
     /// The lines of a body that is complete.

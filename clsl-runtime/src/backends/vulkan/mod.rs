@@ -6,6 +6,7 @@
 mod abilities;
 mod barrier;
 mod batch;
+mod bfloat16;
 mod cache;
 mod compute;
 mod copy;
