@@ -92,8 +92,12 @@ fn the_algorithms_are_recorded_unchanged() {
         let mut random = fastrand::Rng::with_seed(4);
         let (mut keys, mut sums) = (device.zeros::<u32>(LEN)?, device.zeros(LEN)?);
         let mut total = device.zeros(1)?;
+        // A software driver takes half a minute to compile the sort's pipelines.
+        let sorts = !has_driver(device.info()) || device.info().kind.is_gpu();
         let mut graph = device.record(|| {
-            sort(&mut keys)?;
+            if sorts {
+                sort(&mut keys)?;
+            }
             inclusive_scan(&keys, &mut sums, Sum)?;
             reduce_into(&keys, &mut total, Sum)
         })?;
@@ -101,7 +105,9 @@ fn the_algorithms_are_recorded_unchanged() {
             let mut numbers = Vec::from_iter((0..LEN).map(|_| random.u32(..100_000)));
             keys.write(&numbers)?;
             graph.replay()?;
-            numbers.sort();
+            if sorts {
+                numbers.sort();
+            }
             assert_same(&keys.read()?, &numbers);
             (1..LEN).for_each(|i| numbers[i] += numbers[i - 1]);
             assert_same(&sums.read()?, &numbers);

@@ -155,7 +155,8 @@ fn the_variable_profiles_a_whole_program() {
             let device = Device::vulkan().or_else(|_| Device::host()).unwrap();
             let mut numbers = device.scratch(4).unwrap();
             device.label("all", || dawdle(&mut numbers, [4, u32::from(is_dropped)])).unwrap();
-            if !is_dropped {
+            // lavapipe can crash a process that ends while it works, unless a profile waits for it.
+            if !is_dropped && std::env::var("CLSL_PROFILE").unwrap() != "0" {
                 std::mem::forget(device);
             }
         }
