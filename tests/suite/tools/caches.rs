@@ -128,16 +128,15 @@ fn what_the_passes_made_of_a_large_shader_serves_a_second_start() {
         start();
         return assert!(files(&folder.0) == kept, "a second start wrote to the cache");
     }
-    on_devices(
-        |info| !info.kind.is_wgpu(),
-        |device| {
-            let (mut numbers, mut sums) = (device.upload(&[1u32; 3000])?, device.zeros(3000)?);
-            inclusive_scan(&numbers, &mut sums, Sum)?;
-            device.record(|| inclusive_scan(&sums, &mut numbers, Sum))?.replay()?;
-            assert_same(&numbers.read()?, &Vec::from_iter((1..=3000).map(|n| n * (n + 1) / 2)));
-            Ok(())
-        },
-    );
+    let scan_twice = |device: &Device| {
+        let (mut numbers, mut sums) = (device.upload(&[1u32; 3000])?, device.zeros(3000)?);
+        inclusive_scan(&numbers, &mut sums, Sum)?;
+        device.record(|| inclusive_scan(&sums, &mut numbers, Sum))?.replay()?;
+        assert_same(&numbers.read()?, &Vec::from_iter((1..=3000).map(|n| n * (n + 1) / 2)));
+        Ok(())
+    };
+    scan_twice(&Device::host().unwrap()).unwrap();
+    on_devices(|info| info.kind.is_vulkan() || info.kind == clsl::DeviceKind::Checked, scan_twice);
 }
 
 #[test]

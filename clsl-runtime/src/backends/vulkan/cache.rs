@@ -12,7 +12,7 @@ pub(super) fn identity(gpu: &Gpu) -> String {
     format!("{:?}", (&it.device_name, it.vendor_id, it.device_id, driver, features))
 }
 
-/// Calls `create` with what an earlier run kept under `key`, and keeps what the driver adds to that.
+/// Calls `create` with what an earlier run kept under `key`, or else keeps what it makes.
 /// The driver judges for itself whether the contents suit the pipeline.
 pub(super) fn cached(
     gpu: &Gpu,
@@ -30,9 +30,9 @@ pub(super) fn cached(
         return create(vk::PipelineCache::null());
     };
     let pipeline = create(cache.handle)?;
-    // SAFETY: the cache is this device's.
-    if let Ok(contents) = unsafe { gpu.raw.get_pipeline_cache_data(cache.handle) }
-        && contents.len() != kept.len()
+    if kept.is_empty()
+        // SAFETY: the cache is this device's.
+        && let Ok(contents) = unsafe { gpu.raw.get_pipeline_cache_data(cache.handle) }
     {
         entry.store(&contents);
     }

@@ -233,7 +233,8 @@ mod tests {
         };
         let (mut hazards, buffers) = (Hazards::default(), <[History; 2]>::default());
         // With the phases that each is not yet ordered before.
-        let mut earlier: Vec<(usize, Range<u64>, Phase, bool, Vec<Phase>)> = Vec::new();
+        type Earlier = (usize, Range<u64>, Phase, bool, Vec<Phase>);
+        let mut earlier: Vec<Earlier> = Vec::new();
         let phases = [Phase::Transfer, Phase::Compute, Phase::Graphics];
         for _ in 0..3000 {
             let (buffer, start, writes) = (below(2) as usize, below(40), below(3) == 0);

@@ -13,7 +13,7 @@ impl Gpu {
         format!("wgpu {:?}", (it.name, it.vendor, it.device, driver))
     }
 
-    /// Calls `create` with what an earlier run kept under `key`, and keeps what the driver adds to that.
+    /// Calls `create` with what an earlier run kept under `key`, or else keeps what it makes.
     pub fn cached<T>(
         &self,
         key: &impl Hash,
@@ -31,8 +31,8 @@ impl Gpu {
         // SAFETY: the bytes are none, or as their digest shows, just what `get_data` gave.
         let cache = unsafe { self.device.create_pipeline_cache(&description) };
         let pipeline = create(Some(&cache));
-        if let Some(contents) = cache.get_data()
-            && Some(contents.len()) != kept.as_ref().map(Vec::len)
+        if kept.is_none()
+            && let Some(contents) = cache.get_data()
         {
             entry.store(&contents);
         }
