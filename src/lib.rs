@@ -38,7 +38,7 @@ manual! {
     graphics "../docs/graphics.md"
     graphs "../docs/graphs.md"
     language "../docs/language.md"
-    libraries "../docs/libraries.md"
+    libraries_page "../docs/libraries.md"
     numbers "../docs/numbers.md"
     profiling "../docs/profiling.md"
     races "../docs/races.md"

@@ -94,6 +94,18 @@ macro_rules! include_library {
 /// assert_eq!(total.read()?, [7]);
 /// # Ok::<(), clsl::Error>(())
 /// ```
+///
+/// A value must have the field's type:
+///
+/// ```compile_fail,E0308
+/// # clsl::define_shader! {
+/// #     add (:compute) (&uniform (total :uint :storage :read-write) (amount :uint))
+/// #       (incf total amount)
+/// # }
+/// # fn change(graph: &mut clsl::Graph) -> clsl::Result<()> {
+/// graph.set(clsl::uniform!(Add, amount), 7.0)
+/// # }
+/// ```
 #[macro_export]
 macro_rules! uniform {
     ($shader:ty, $field:ident $(,)?) => {
