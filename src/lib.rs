@@ -5,6 +5,8 @@
 //! the repository's `docs` folder.
 
 pub mod algorithms;
+#[cfg(all(feature = "hot-reload", not(target_family = "wasm")))]
+pub mod hot_reload;
 mod libraries;
 mod macros;
 
@@ -35,13 +37,17 @@ manual! {
     api "../docs/api.md"
     cooperation "../docs/cooperation.md"
     drivers "../docs/drivers.md"
+    generics "../docs/generics.md"
     graphics "../docs/graphics.md"
     graphs "../docs/graphs.md"
     language "../docs/language.md"
     libraries_page "../docs/libraries.md"
+    live "../docs/live.md"
     numbers "../docs/numbers.md"
     profiling "../docs/profiling.md"
     races "../docs/races.md"
+    shapes "../docs/shapes.md"
+    standard_library "../docs/standard-library.md"
     testing "../docs/testing.md"
     tuning "../docs/tuning.md"
     tutorial "../docs/tutorial.md"

@@ -55,12 +55,10 @@ pub fn multiply(
     shape: Shape,
 ) -> clsl::Result<()> {
     let [across, down, patch_width, patch_height, depth] = shape;
-    let [rows, inner, columns] = [side as u32; 3];
-    #[rustfmt::skip]
-    let shader = kernel::Matmul {
-        a, b, product, rows, inner, columns, across, down, patch_width, patch_height, depth,
-    };
-    a.device().dispatch(Workgroups(workgroups(side, shape)), shader)
+    let (device, size) = (a.device(), [side, side / 4]);
+    let (a, b, product) = (a.shaped(size)?, b.shaped(size)?, product.shaped_mut(size)?);
+    let shader = kernel::Matmul { a, b, product, across, down, patch_width, patch_height, depth };
+    device.dispatch(Workgroups(workgroups(side, shape)), shader)
 }
 
 impl<'a> Problem<'a> {

@@ -2,7 +2,7 @@
 //!
 //! Names are Lisp's, in upper case. After an error an item is still listed, as far as it is known.
 
-use crate::{Diagnostic, LibraryId, Span};
+use crate::{Diagnostic, Form, LibraryId, Span};
 use clsl_ir::{Access, Format, Module, Program, Rate, Scalar, Stage};
 
 /// What the root library defines.
@@ -18,6 +18,12 @@ pub struct Output {
     pub shaders: Vec<Shader>,
     /// Its errors and warnings.
     pub diagnostics: Vec<Diagnostic>,
+    /// What is known of its forms, at [`Depth::Facts`](crate::Depth::Facts) alone.
+    pub facts: Vec<Fact>,
+    /// The macro calls inside its definitions, likewise.
+    pub expansions: Vec<Expanded>,
+    /// Its top-level forms, once the macros there have made theirs. Likewise.
+    pub forms: Vec<Form>,
 }
 
 impl Output {
@@ -53,6 +59,16 @@ pub enum DataType {
     Struct(LibraryId, String),
     /// A type that was refused.
     Unknown,
+}
+
+impl DataType {
+    /// The element of an array of any rank, or else the type itself.
+    pub fn innermost(&self) -> &DataType {
+        match self {
+            DataType::Array(element, _) => element.innermost(),
+            _ => self,
+        }
+    }
 }
 
 /// A `defconstant`.
@@ -166,6 +182,8 @@ pub struct Code {
     pub standalone: Module,
     /// What clsl's devices run.
     pub program: Program,
+    /// All that its Rust items rest on, a line for each thing. Code with the same can take its place.
+    pub interface: String,
 }
 
 /// A field of a shader's Rust struct.
@@ -226,4 +244,49 @@ pub enum ParameterKind {
     },
     /// An entry that was refused, whose field should accept anything.
     Unknown,
+}
+
+impl ParameterKind {
+    /// The type of its value, or of each of its elements. An image has none, nor has a refused entry.
+    pub fn data(&self) -> Option<DataType> {
+        match self {
+            ParameterKind::Plain { ty, .. }
+            | ParameterKind::Buffer { element: ty, .. }
+            | ParameterKind::Shaped { element: ty, .. }
+            | ParameterKind::VertexInput { element: ty, .. } => Some(ty.clone()),
+            ParameterKind::Constant(scalar) => Some(DataType::Scalar(*scalar)),
+            ParameterKind::Image { .. } | ParameterKind::Texture | ParameterKind::Unknown => None,
+        }
+    }
+}
+
+/// What a form gives, in one expansion of the function that holds it.
+#[derive(Debug)]
+pub struct Fact {
+    /// The form.
+    pub span: Span,
+    /// Its type, as it is written.
+    pub ty: String,
+    /// How far it differs between invocations, if it is a number in a shader.
+    pub uniformity: Option<Uniformity>,
+}
+
+/// How far a value may differ between the invocations of a workgroup.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Uniformity {
+    /// Not at all.
+    Uniform,
+    /// Only between subgroups.
+    PerSubgroup,
+    /// Between any two.
+    Varying,
+}
+
+/// A macro's call, and what one expansion made of it.
+#[derive(Debug)]
+pub struct Expanded {
+    /// The call, which shares its elements with the form that holds it.
+    pub call: Form,
+    /// What stands for it.
+    pub expansion: Form,
 }

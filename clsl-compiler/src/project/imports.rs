@@ -58,6 +58,10 @@ impl Imports {
         self.direct.iter().map(|(id, _)| *id)
     }
 
+    pub(super) fn paths(&self) -> impl Iterator<Item = &str> {
+        self.direct.iter().map(|(_, path)| path.as_str())
+    }
+
     pub(super) fn record(&self, id: LibraryId) -> Option<&Record> {
         Some(self.records.get((id.0 as usize).checked_sub(1)?)?)
     }

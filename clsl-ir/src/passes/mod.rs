@@ -34,7 +34,9 @@ pub use coarsening::{Appetite, Coarsening};
 pub use emulate::Instructions;
 #[cfg(feature = "wgsl")]
 pub use for_wgsl::{Buffers, WgslPass};
-pub use lists::{AFTER_LOWERING, Optimizations, Pipeline, Target, plain, standalone};
+pub use lists::{
+    AFTER_LOWERING, Optimizations, Pipeline, Target, plain, standalone, standalone_avoiding,
+};
 pub use quirks::Quirks;
 
 use crate::analysis::Sharing;

@@ -129,7 +129,7 @@ images! {
 }
 
 impl RawImage {
-    fn new(device: &Device, format: Format, sides: &[usize]) -> Result<RawImage> {
+    pub fn new(device: &Device, format: Format, sides: &[usize]) -> Result<RawImage> {
         device.engine().create_image(RawImage::shape(device, format, sides)?)
     }
 

@@ -15,10 +15,12 @@ mod measure;
 mod ndarray_crate;
 pub(crate) mod private;
 mod reduced;
+mod replaced;
 pub(crate) mod shader;
 pub(crate) mod size;
 pub(crate) mod staging;
 pub(crate) mod texture;
+mod untyped;
 #[cfg(all(feature = "vulkan", not(target_family = "wasm")))]
 mod vulkan;
 #[cfg(feature = "wgpu")]

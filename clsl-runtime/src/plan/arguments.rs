@@ -93,7 +93,7 @@ impl<'a> RawArguments<'a> {
     }
 
     /// What a pipeline is built for: the `&constant`s, and then whether each shaped buffer is strided.
-    pub(super) fn specialization(&self) -> Cow<'_, [u64]> {
+    pub fn specialization(&self) -> Cow<'_, [u64]> {
         let mut values = Cow::from(&self.constants);
         for layout in &self.layouts {
             values.to_mut().push(layout.is_strided().into());

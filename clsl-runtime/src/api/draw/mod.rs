@@ -12,7 +12,7 @@ pub use stages::{FragmentShader, Staged, VertexShader, vertex_input};
 
 use crate::api::device::Device;
 use crate::api::image::ImageFormat;
-use crate::api::shader::{arguments_of, program_of};
+use crate::api::shader::arguments_of;
 use crate::common::Result;
 use crate::plan::{arguments::Use, call::Call};
 use stages::{Feeds, Paints};
@@ -40,8 +40,9 @@ impl Device {
         Vs::Varyings: Feeds<Fs::Varyings, Vs, Fs>,
         Fs::Color: Paints<F::Color, Fs, F>,
     {
-        let vertex = Use { program: program_of::<Vs>()?, arguments: &arguments_of(&vertex) };
-        let fragment = Use { program: program_of::<Fs>()?, arguments: &arguments_of(&fragment) };
+        let (vertex, fragment) = (arguments_of(&vertex), arguments_of(&fragment));
+        let vertex = Use { program: self.program_for::<Vs>(&vertex)?, arguments: &vertex };
+        let fragment = Use { program: self.program_for::<Fs>(&fragment)?, arguments: &fragment };
         self.engine().submit(Call::Draw(geometry.raw, &canvas.raw, [vertex, fragment]))
     }
 }
