@@ -9,6 +9,7 @@ mod algorithms;
 mod blur;
 mod cooperation;
 mod graphics;
+mod graphs;
 mod host;
 mod kernels;
 mod latency;
@@ -16,10 +17,13 @@ mod matmul;
 mod plain;
 mod runs;
 mod shapes;
+mod staging;
+mod startup;
 mod tensors;
 #[cfg(feature = "wgpu")]
 mod through_wgpu;
 mod transfers;
+mod tuning;
 
 use harness::Section;
 
@@ -27,10 +31,14 @@ const SECTIONS: &[Section] = &[
     ("kernels", kernels::run),
     ("plain", plain::run),
     ("latency", latency::run),
+    ("graphs", graphs::run),
     ("matmul", matmul::run),
     ("cooperation", cooperation::run),
     ("blur", blur::run),
     ("transfers", transfers::run),
+    ("staging", staging::run),
+    ("tuning", tuning::run),
+    ("startup", startup::run),
     ("host", host::run),
     ("host-narrow", host::narrow::run),
     ("algorithms", algorithms::run),
@@ -43,5 +51,7 @@ const SECTIONS: &[Section] = &[
 ];
 
 fn main() -> std::process::ExitCode {
+    // A choice that an earlier run kept would leave no tuning to measure.
+    clsl::__private::keep_no_default_cache();
     harness::main(SECTIONS)
 }

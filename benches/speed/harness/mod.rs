@@ -5,6 +5,7 @@ mod glsl;
 mod table;
 mod torch;
 
+pub use cuda::output_of;
 pub use glsl::{Glsl, with_constants};
 pub use table::Baseline;
 

@@ -6,9 +6,11 @@ mod choose;
 pub(crate) mod device;
 mod dispatch;
 pub(crate) mod draw;
+pub(crate) mod graph;
 pub(crate) mod image;
 #[cfg(feature = "image")]
 mod image_crate;
+mod measure;
 #[cfg(feature = "ndarray")]
 mod ndarray_crate;
 pub(crate) mod private;
@@ -16,6 +18,7 @@ mod reduced;
 mod replaced;
 pub(crate) mod shader;
 pub(crate) mod size;
+pub(crate) mod staging;
 pub(crate) mod texture;
 mod untyped;
 #[cfg(all(feature = "vulkan", not(target_family = "wasm")))]

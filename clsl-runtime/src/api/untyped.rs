@@ -46,8 +46,9 @@ impl Untyped {
             Memory::Buffer(buffer, _) => buffer.read(),
             Memory::Image(RawImage { allocation, shape }) => {
                 let mut bytes = zeroed_vec(shape.bytes() as usize)?;
-                allocation
-                    .read_with(|backend| backend.read_image(&allocation.handle, &mut bytes))?;
+                allocation.read_with(shape.bytes(), |backend| {
+                    backend.read_image(&allocation.handle, &mut bytes)
+                })?;
                 Ok(bytes)
             }
         }

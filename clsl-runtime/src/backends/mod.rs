@@ -6,6 +6,7 @@
 )]
 pub(crate) mod contract;
 pub(crate) mod host;
+mod kept;
 pub(crate) mod opening;
 #[cfg(all(feature = "vulkan", not(target_family = "wasm")))]
 pub(crate) mod vulkan;

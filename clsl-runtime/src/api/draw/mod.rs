@@ -14,6 +14,7 @@ use crate::api::device::Device;
 use crate::api::image::ImageFormat;
 use crate::api::shader::arguments_of;
 use crate::common::Result;
+use crate::plan::{arguments::Use, call::Call};
 use stages::{Feeds, Paints};
 
 impl Device {
@@ -39,10 +40,9 @@ impl Device {
         Vs::Varyings: Feeds<Fs::Varyings, Vs, Fs>,
         Fs::Color: Paints<F::Color, Fs, F>,
     {
-        let engine = self.engine();
         let (vertex, fragment) = (arguments_of(&vertex), arguments_of(&fragment));
-        let vertex = engine.prepare(self.program_for::<Vs>(&vertex)?, &vertex)?;
-        let fragment = engine.prepare(self.program_for::<Fs>(&fragment)?, &fragment)?;
-        engine.draw(geometry.raw, &canvas.raw, [vertex, fragment])
+        let vertex = Use { program: self.program_for::<Vs>(&vertex)?, arguments: &vertex };
+        let fragment = Use { program: self.program_for::<Fs>(&fragment)?, arguments: &fragment };
+        self.engine().submit(Call::Draw(geometry.raw, &canvas.raw, [vertex, fragment]))
     }
 }

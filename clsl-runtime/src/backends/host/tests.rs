@@ -21,10 +21,11 @@ fn check(write: impl FnOnce(&mut Builder, Num)) -> Result<()> {
     };
     let backend = open(HostOptions::checked())?.backend;
     let source = KernelSource {
+        is_for_tape: false,
         program,
         target: &clsl_ir::passes::Target::new(clsl_ir::Features::all()),
         coarsening: None,
-        passes: &[],
+        passes: &Vec::new,
         is_verified: true,
         constants: &[],
         workgroup_size: [8, 1, 1],

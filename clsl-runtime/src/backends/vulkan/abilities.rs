@@ -64,6 +64,8 @@ features! {
     shader_maximal_reconvergence,
     shader_subgroup_uniform_control_flow,
     pipeline_robustness,
+    synchronization2,
+    timeline_semaphore,
 }
 
 const WANTED_EXTENSIONS: DeviceExtensions = DeviceExtensions {
@@ -76,6 +78,7 @@ const WANTED_EXTENSIONS: DeviceExtensions = DeviceExtensions {
     khr_shader_integer_dot_product: true,
     khr_shader_maximal_reconvergence: true,
     khr_shader_subgroup_uniform_control_flow: true,
+    khr_synchronization2: true,
     ..DeviceExtensions::empty()
 };
 
