@@ -117,8 +117,7 @@ fn a_parameter_that_is_scratch_space_is_fine() {
 
 #[test]
 fn a_state_that_was_copied_and_is_then_moved_on_in_place_is_found() {
-    let functions = "(defstruct rng (state :uint))
-        (defun next (&inout rng) (incf (rng-state rng)))
+    let functions = "(defun next (&inout rng) (incf (rng-state rng)) (rng-state rng))
         (defun below (rng limit) (loop (let ((word (next rng))) (when (< word limit) (return word)))))";
     let with = |body: &str| compiled(functions, &format!("(let ((r (make-rng :state i))) {body})"));
     with("(incf i (+ (below r n) (next r)))").warns(LostAssignment, "(below r n)", "after &INOUT");
