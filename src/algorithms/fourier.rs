@@ -90,7 +90,11 @@ fn along_last_two<T: Real>(mut data: Lines<T>, direction: Direction) -> Result<(
 
 /// Refuses a shape whose scratch memory could not be bound.
 fn check_room<T>(device: &Device, shape @ [outer, inner, length]: [usize; 3]) -> Result<()> {
-    let padded = if steps(device.info(), length, 1, 1).is_some() { length } else { padded(length) };
+    let padded = if steps(device.info(), length, size_of::<[T; 2]>(), 1).is_some() {
+        length
+    } else {
+        padded(length)
+    };
     let bytes =
         [outer, inner, padded, size_of::<[T; 2]>()].map(|n| n as u128).iter().product::<u128>();
     let allowed = device.info().limits.max_binding_bytes;
@@ -194,7 +198,8 @@ fn steps(info: &DeviceInfo, length: usize, bytes: usize, columns: usize) -> Opti
 fn room(info: &DeviceInfo, Step { points, each }: Step, bytes: usize) -> usize {
     let limits = &info.limits;
     let invocations = limits.max_workgroup_invocations.min(limits.max_workgroup_size[0]).min(512);
-    let numbers = limits.max_shared_bytes as usize / bytes * 16 / 17;
+    // One part of each number is exchanged at a time.
+    let numbers = limits.max_shared_bytes as usize / (bytes / 2) / 32 * 32;
     (invocations as usize / (points / each)).min(numbers / points)
 }
 

@@ -80,7 +80,7 @@ impl Tiling {
 
     /// Shared memory holds the tile and each subgroup's cursors, and the rows are odd in number.
     pub fn scatter(info: &DeviceInfo, key_words: u32) -> Tiling {
-        let gpu_rows = if key_words == 1 { 37 } else { tune("SORT_ROWS", 23) };
+        let gpu_rows = if key_words == 1 { 37 } else { tune("SORT_ROWS", 31) };
         let Tiling { subgroups, rows, .. } = Tiling::new(
             info,
             if key_words == 1 { 256 } else { tune("SORT_WIDTH", 256) },

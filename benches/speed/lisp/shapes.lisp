@@ -1,5 +1,7 @@
 ;;; The same work with shaped arrays and with indices made by hand, and a plain loop over narrow numbers.
 
+(:use clsl::workgroup)
+
 (define-shader add-row (:compute :workgroup-size (256))
     (&uniform (matrix (:array :float (rows columns)) :storage :read)
               (row (:array :float (columns)) :storage :read)
@@ -36,14 +38,22 @@
     (setf (aref c (+ (* i columns) j))
           (loop for k below inner sum (* (aref a (+ (* i inner) k)) (aref b (+ (* k columns) j)))))))
 
-(defconstant +run+ 32 "How many numbers an invocation sums.")
+(defconstant +run+ 32 "How many numbers an invocation takes.")
 
 (define-shader greatest-half (:compute :workgroup-size (256))
-    (&uniform (numbers (:array :half) :storage :read) (greatest :uint :storage :read-write))
-  (let ((start (* +run+ (x (global-invocation-id)))))
-    (atomic-max greatest (uint (loop for k below +run+ maximize (aref numbers (+ start k)))))))
+    (&uniform (numbers (:array :half) :storage :read) (greatest :uint :storage :read-write)
+     &shared (scratch (:array :float 32)))
+  (let* ((start (* +run+ (x (global-invocation-id))))
+         (own (loop for k below +run+ maximize (aref numbers (+ start k))))
+         (all (workgroup-reduce #'max (float own) scratch)))
+    (when (zerop (local-invocation-index))
+      (atomic-max greatest (uint all)))))
 
 (define-shader sum-halves (:compute :workgroup-size (256))
-    (&uniform (numbers (:array :half) :storage :read) (total :uint :storage :read-write))
-  (let ((start (* +run+ (x (global-invocation-id)))))
-    (atomic-incf total (uint (loop for k below +run+ sum (float (aref numbers (+ start k))))))))
+    (&uniform (numbers (:array :half) :storage :read) (total :uint :storage :read-write)
+     &shared (scratch (:array :float 32)))
+  (let* ((start (* +run+ (x (global-invocation-id))))
+         (own (loop for k below +run+ sum (float (aref numbers (+ start k)))))
+         (all (workgroup-reduce #'+ own scratch)))
+    (when (zerop (local-invocation-index))
+      (atomic-incf total (uint all)))))

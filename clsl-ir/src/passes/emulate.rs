@@ -1,4 +1,4 @@
-//! Spells out the operations that only some devices have an instruction for.
+//! Spells out the operations for which a device has no instruction that is right.
 
 use crate::build::{Builder, Edit, Num};
 use crate::code::{Function, Op};
@@ -8,17 +8,14 @@ bitflags::bitflags! {
     /// Instructions that a shader never needs, and gains from where a device has them.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct Instructions: u8 {
-        /// [`Op::ToBfloat`].
-        const BFLOAT16 = 1 << 0;
         /// [`Op::PackedDot`].
-        const PACKED_DOT = 1 << 1;
+        const PACKED_DOT = 1 << 0;
     }
 }
 
 impl Instructions {
     fn of(op: Op) -> Instructions {
         match op {
-            Op::ToBfloat => Instructions::BFLOAT16,
             Op::PackedDot(_) => Instructions::PACKED_DOT,
             _ => Instructions::empty(),
         }
@@ -32,11 +29,13 @@ impl Instructions {
 
 /// Leaves the operations that the device has, which are `native`.
 pub fn run(function: &mut Function, native: Instructions) {
-    if !function.any(|it| !native.contains(Instructions::of(it.op))) {
+    // `VK_KHR_shader_bfloat16` lets a driver round toward zero, as NVIDIA's does.
+    let is_left = |op| op != Op::ToBfloat && native.contains(Instructions::of(op));
+    if !function.any(|it| !is_left(it.op)) {
         return;
     }
     function.edit(&mut |b, instruction| match (instruction.op, &instruction.operands[..]) {
-        (op, _) if native.contains(Instructions::of(op)) => Edit::Keep,
+        (op, _) if is_left(op) => Edit::Keep,
         (Op::ToBfloat, &[id]) => Edit::Replace(to_bfloat(b, Num { id, scalar: Scalar::Float }).id),
         (Op::PackedDot(signed), &[x, y]) => {
             Edit::Replace(packed_dot(b, [x, y].map(Num::word), signed).id)

@@ -68,10 +68,6 @@ pub fn declare(module: &mut dr::Builder, needed: Features, queries_images: bool)
 }
 
 pub fn declare_instructions(module: &mut dr::Builder, written: Instructions) {
-    if written.contains(Instructions::BFLOAT16) {
-        module.capability(Capability::BFloat16TypeKHR);
-        module.extension("SPV_KHR_bfloat16");
-    }
     if written.contains(Instructions::PACKED_DOT) {
         module.capability(Capability::DotProduct);
         module.capability(Capability::DotProductInput4x8BitPacked);

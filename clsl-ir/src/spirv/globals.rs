@@ -19,8 +19,6 @@ pub enum TypeKey {
     Image(u32, Option<ImageFormat>, Ty),
     /// The result of an extended multiplication.
     WordPair,
-    /// A vector of two `:bfloat16`s.
-    BfloatPair,
 }
 
 /// A name longer than this would not fit in an instruction, and helps nobody.
@@ -97,11 +95,6 @@ impl Writer<'_> {
             }
             TypeKey::Image(dimensions, format, texel) => {
                 return self.image_type(dimensions, format, texel);
-            }
-            TypeKey::BfloatPair => {
-                let encoding = Operand::FPEncoding(rspirv::spirv::FPEncoding::BFloat16KHR);
-                let scalar = self.global(Op::TypeFloat, None, vec![LiteralBit32(16), encoding]);
-                (Op::TypeVector, vec![IdRef(scalar), LiteralBit32(2)])
             }
             TypeKey::WordPair => (Op::TypeStruct, vec![IdRef(self.value_type(Ty::WORD)); 2]),
         };

@@ -5,7 +5,7 @@ use super::globals::{TypeKey, storage_class};
 use crate::code::{
     Combiner, Instruction, Kind, Memory, Op, Order, Packing, Pointer, Scope, Storage, Ty,
 };
-use crate::interface::{Scalar, Stage};
+use crate::interface::Stage;
 use crate::passes::Instructions;
 use rspirv::spirv::{
     self, BuiltIn, Decoration, GlslStd450Op as Glsl, GroupOperation, ImageOperands,
@@ -83,18 +83,6 @@ impl Writer<'_> {
                 self.instructions |= Instructions::PACKED_DOT;
                 operands.push(spirv::PackedVectorFormat::PackedVectorFormat4x8Bit as Word);
                 [Core::UDot, Core::SUDot, Core::SDot][signed as usize]
-            }
-            // As one of a pair, whose bits are a word's, so that it needs no 16-bit integer.
-            Op::ToBfloat => {
-                self.instructions |= Instructions::BFLOAT16;
-                let single = Ty::from(Scalar::Float);
-                let (one, two) = (self.value_type(single), self.value_type(single.with_width(2)));
-                let zero = self.word(0);
-                let zero = self.compute(Core::Bitcast, one, &[zero]);
-                let wide = self.compute(Core::CompositeConstruct, two, &[operands[0], zero]);
-                let pair = self.type_of(TypeKey::BfloatPair);
-                *operands = vec![self.compute(Core::FConvert, pair, &[wide])];
-                Core::Bitcast
             }
             Op::IMulAdd | Op::FMulAdd => {
                 let [multiply, add] = if op == Op::IMulAdd {

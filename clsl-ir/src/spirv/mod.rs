@@ -88,11 +88,6 @@ pub fn write(function: &Function, program: &Program, guarantees: Guarantees) -> 
     writer.entry_point(main);
     capabilities::declare(&mut writer.module, features, writer.queries_images);
     capabilities::declare_instructions(&mut writer.module, writer.instructions);
-    if writer.instructions.contains(Instructions::BFLOAT16) {
-        // Without it NVIDIA's driver rounds toward zero.
-        writer.module.capability(Capability::RoundingModeRTE);
-        writer.module.execution_mode(main, ExecutionMode::RoundingModeRTE, [16]);
-    }
     writer.request(main, guarantees.for_features(features));
     writer.module.set_version(1, 5);
     writer.module.memory_model(AddressingModel::Logical, MemoryModel::GLSL450);

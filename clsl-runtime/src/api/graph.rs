@@ -47,7 +47,7 @@ impl Graph {
 
     /// Gives a uniform a new value in each step of its shader, for the replays from now on.
     pub fn set<T: 'static>(&mut self, uniform: Uniform<'_, T>, value: T) -> Result<()> {
-        self.raw.set(uniform.selection, &value)
+        self.raw.set(&uniform.selection, &value)
     }
 
     /// The device that it runs on.
@@ -56,13 +56,13 @@ impl Graph {
     }
 }
 
-impl<T> Uniform<'_, T> {
+impl<'a, T> Uniform<'a, T> {
     /// The same uniform, in only the steps that were recorded under this [label](Device::label).
+    /// Called again, it chooses a label inside that one.
     #[must_use]
-    pub fn under(self, label: &str) -> Uniform<'_, T> {
-        let Selection { shader, shader_name, place, field_name, .. } = self.selection;
-        let selection = Selection { shader, shader_name, place, field_name, label: Some(label) };
-        Uniform { selection, value: PhantomData }
+    pub fn under(mut self, label: &'a str) -> Uniform<'a, T> {
+        self.selection.labels.push(label);
+        self
     }
 }
 
@@ -73,17 +73,15 @@ pub fn uniform<S: Shader, T>(
     _field: fn(&S) -> &T,
 ) -> Uniform<'static, T> {
     let (shader, shader_name) = (identity_of::<S>(), S::NAME);
-    let selection = Selection { shader, shader_name, place, field_name: name, label: None };
+    let selection = Selection { shader, shader_name, place, field_name: name, labels: Vec::new() };
     Uniform { selection, value: PhantomData }
 }
 
 impl<T> Clone for Uniform<'_, T> {
     fn clone(&self) -> Self {
-        *self
+        Uniform { selection: self.selection.clone(), value: PhantomData }
     }
 }
-
-impl<T> Copy for Uniform<'_, T> {}
 
 impl<T> fmt::Debug for Uniform<'_, T> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {

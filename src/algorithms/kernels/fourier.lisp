@@ -56,9 +56,9 @@ Whole quarters are taken off in integers, so every angle is as exact as a small 
                     (aref given r)
                     (complex* (aref given r) (aref roots (mod (* k r) (length elements)))))))))))
 
-(defun %padded (index)
-  "One gap after every 16 keeps elements that are 16 apart in different banks."
-  (+ index (ash index -4)))
+(defun %shuffled (index)
+  "Within each 32, so that elements which are 16 or 256 apart are in different banks."
+  (logxor index (ldb (byte 5 4) index)))
 
 (defun %transform-together (elements points steps own exchange slot)
   "Transform POINTS numbers, of which this invocation has ELEMENTS, spread evenly from number OWN on.
@@ -88,14 +88,16 @@ SLOT gives a number's index in the shared array EXCHANGE."
             (%transform-by-halves elements ways roots)
             (%transform-directly elements roots))
         (when (< (1+ step) steps)
-          (when (plusp step)
-            (barrier))
-          (unrolled (r each)
-            (setf (aref exchange (funcall slot (+ (* (- own k) each) k (* r done))))
-                  (aref elements r)))
-          (barrier)
-          (unrolled (index each)
-            (setf (aref elements index) (aref exchange (funcall slot (+ own (* index spread)))))))
+          ;; The real parts and then the imaginary, so that twice as many workgroups fit a GPU's memory.
+          (unrolled (part 2)
+            (when (plusp (+ step part))
+              (barrier))
+            (unrolled (r each)
+              (setf (aref exchange (funcall slot (+ (* (- own k) each) k (* r done))))
+                    (aref elements r part)))
+            (barrier)
+            (unrolled (index each)
+              (setf (aref elements index part) (aref exchange (funcall slot (+ own (* index spread))))))))
         (setf done (* done each))))))
 
 (define-shader transform (:compute :workgroup-size (width) :generic ((real :float :double)))
@@ -106,7 +108,7 @@ SLOT gives a number's index in the shared array EXCHANGE."
               (scale real)
      &constant (width :uint) (points :uint) (each :uint) (steps :uint)
                (is-first :bool) (is-whole :bool) (is-in-place :bool) (is-by-columns :bool)
-     &shared (exchange (:array (:vec real 2) (select (> steps 1) (%padded (* width each)) 1))))
+     &shared (exchange (:array real (select (> steps 1) (* 32 (ceiling (* width each) 32)) 1))))
   "Make one step of radix POINTS along the last axis. A SIGN of -1 conjugates what is read and written.
 Neighbouring invocations take neighbours in memory: along the inner axis if it IS-BY-COLUMNS."
   ;; The search for races would try constants that do not fit each other.
@@ -140,7 +142,7 @@ Neighbouring invocations take neighbours in memory: along the inner axis if it I
                          (lambda (number)
                            (if is-across
                                (+ (* number side) beside)
-                               (%padded (+ (* beside points) number)))))
+                               (%shuffled (+ (* beside points) number)))))
     (unrolled (index each)
       (let ((number (+ own (* index spread))))
         (setf (aref output first second (+ (* (- j k) points) k (if is-first number (* number done))))

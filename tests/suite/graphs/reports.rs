@@ -30,14 +30,14 @@ fn a_failed_assertion_comes_once_though_later_replays_pass() {
         thrice(&mut graph, |turn, graph| {
             assert_eq!(out.read()?, [turn]);
             for next in [20 + turn, turn + 1] {
-                graph.set(value, next).and(graph.replay())?;
+                graph.set(value.clone(), next).and(graph.replay())?;
             }
             assert_eq!(other.read()?, [1]);
             let outcome = if turn == 2 { pollster::block_on(out.read_async()) } else { out.read() };
             assert_refused!(outcome, Assertion, &format!("{} is too large", 20 + turn));
             Ok(())
         })?;
-        graph.set(value, 99).and(graph.replay())?;
+        graph.set(value.clone(), 99).and(graph.replay())?;
         drop(graph);
         assert_refused!(device.finish(), Assertion, "99");
         Ok(())

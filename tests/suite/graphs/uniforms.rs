@@ -104,7 +104,13 @@ fn a_label_picks_some_steps_among_more_than_one_page_holds() {
             thrice(&mut graph, |turn, graph| {
                 let odd = [1, 11, 111][turn as usize - 1];
                 assert_same(&numbers.read()?, &[turn, 0, 0, 0, odd, 0, 0, 0].repeat(STEPS / 2));
-                graph.set(uniform!(AddToEach, amount).under("odd"), 10u32.pow(turn))
+                let amount = uniform!(AddToEach, amount);
+                assert_refused!(
+                    graph.set(amount.clone().under("inner").under("odd"), 0),
+                    Invalid,
+                    "no step"
+                );
+                graph.set(amount.under("odd").under("inner"), 10u32.pow(turn))
             })
         },
     );
@@ -118,7 +124,7 @@ fn a_value_that_would_break_a_proof_is_refused() {
         let mut direct = device.record(|| {
             device.dispatch(Workgroups(5), MarkStrides { numbers: &mut numbers, pitch: 1 })
         })?;
-        assert_refused!(direct.set(pitch, 1 << 28), Limit, "wraps");
+        assert_refused!(direct.set(pitch.clone(), 1 << 28), Limit, "wraps");
         thrice(&mut direct, |turn, _| numbers.read().map(|it| assert_eq!(it, [turn; 2])))?;
 
         numbers.fill(0)?;

@@ -3,13 +3,27 @@
 use super::{CHILD, Folder, dawdle};
 use crate::runtime::output_of_test;
 use crate::support::*;
-use clsl::Device;
 use clsl::algorithms::{Sum, inclusive_scan};
+use clsl::{Device, Invocations, define_shader};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 type Damage<'a> = &'a dyn Fn(&[u8]) -> Vec<u8>;
+
+/// Gives the last candidate other code.
+const EDITED: &str = "CLSL_TEST_EDITED";
+
+define_shader! {
+    insist (:compute :workgroup-size (1)) (&uniform (flag :uint :storage :read-write) (holds :bool))
+      (assert holds "it does not hold")
+      (setf flag 1)
+}
+
+define_shader! {
+    edited (:compute :workgroup-size (1)) (&uniform (flag :uint :storage :read-write))
+      (setf flag 2)
+}
 
 /// Tunes and runs a shader, and says whether it had to try every candidate.
 fn one_start() {
@@ -19,15 +33,24 @@ fn one_start() {
     } else {
         Device::vulkan().unwrap_or(device)
     };
-    let (mut numbers, mut calls) = (device.zeros(64).unwrap(), 0);
-    let best = device.tune(&[64], &[1, 2, 0, 3], |&turns| {
-        calls += 1;
-        dawdle(&mut numbers, [64, turns])
-    });
+    let (mut numbers, mut flag) = (device.zeros(64).unwrap(), device.zeros(1).unwrap());
+    let mut tune = |holds| {
+        device.tune(&[64], &[1, 2, 0, 3], |&turns| {
+            device.dispatch(Invocations(1), Insist { flag: &mut flag, holds })?;
+            if turns == 3 && std::env::var_os(EDITED).is_some() {
+                device.dispatch(Invocations(1), Edited { flag: &mut flag })?;
+            }
+            dawdle(&mut numbers, [64, turns])
+        })
+    };
+    // Every trial would fail, so only a stored choice can be given.
+    let stored = tune(false);
+    let has_tuned = stored.is_err();
+    let best = stored.or_else(|_| tune(true));
     dawdle(&mut numbers, [64, *best.unwrap()]).unwrap();
     assert_eq!(numbers.read().unwrap(), [1; 64]);
     let keeps_pipelines = device.info().kind.is_vulkan();
-    println!("has tuned: {}, keeps pipelines: {keeps_pipelines}", calls == 4);
+    println!("has tuned: {has_tuned}, keeps pipelines: {keeps_pipelines}");
 }
 
 /// Each file's bytes, and when it was written.
@@ -42,6 +65,18 @@ fn files(folder: impl AsRef<Path>) -> BTreeMap<PathBuf, (Vec<u8>, SystemTime)> {
 fn has_tuned(test: &str, variables: &[(&str, &str)]) -> bool {
     output_of_test(module_path!(), test, &[&[(CHILD, "1")], variables].concat())
         .contains("has tuned: true")
+}
+
+#[test]
+fn new_code_in_any_candidate_is_tuned_again() {
+    const NAME: &str = "new_code_in_any_candidate_is_tuned_again";
+    if std::env::var_os(CHILD).is_some() {
+        return one_start();
+    }
+    let folder = Folder::new(NAME);
+    let cache = ("CLSL_CACHE", &*folder.text_of(""));
+    let starts = [&[cache][..], &[cache], &[cache, (EDITED, "1")]];
+    assert_eq!(starts.map(|variables| has_tuned(NAME, variables)), [true, false, true]);
 }
 
 #[test]

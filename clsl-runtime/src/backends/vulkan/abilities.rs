@@ -119,7 +119,6 @@ pub fn uses_subgroups(features: Features) -> bool {
 /// What must be done to a shader for this driver.
 pub fn target(reported: &Reported, info: &DeviceInfo) -> Target {
     let mut instructions = Instructions::empty();
-    instructions.set(Instructions::BFLOAT16, reported.has_bfloat16);
     instructions.set(Instructions::PACKED_DOT, reported.features.shader_integer_dot_product);
     Target {
         instructions,

@@ -6,7 +6,6 @@
 mod abilities;
 mod barrier;
 mod batch;
-mod bfloat16;
 mod cache;
 mod compute;
 mod copy;

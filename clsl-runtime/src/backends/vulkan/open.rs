@@ -1,7 +1,7 @@
 //! Finds Vulkan devices, and opens them.
 
 use super::abilities::{check_usable, describe, kind_of, wanted};
-use super::{Reported, Vulkan, bfloat16, drivers::NVIDIA, gpu::explain, loader};
+use super::{Reported, Vulkan, drivers::NVIDIA, gpu::explain, loader};
 use crate::backends::opening::{Candidate, Opened, Purpose, no_vulkan};
 use crate::common::{DeviceKind, Error, Features, Result, lock};
 use std::panic::AssertUnwindSafe;
@@ -144,14 +144,10 @@ fn open(physical: Arc<PhysicalDevice>, purpose: Purpose) -> Result<Opened> {
         ..Default::default()
     };
     let refuse = |reason| Error::Driver { subject: format!("opening {name}"), reason };
-    let has_bfloat16 = bfloat16::can_open(&physical, &create_info);
-    let opened = match has_bfloat16 {
-        true => bfloat16::open(physical, create_info).map_err(Into::into),
-        false => vulkano::device::Device::new(physical, create_info).map(|it| it.1.collect()),
-    };
-    let mut queues = opened.map_err(|error| refuse(explain(&error)))?.into_iter();
+    let opened = vulkano::device::Device::new(physical, create_info);
+    let (_, mut queues) = opened.map_err(|error| refuse(explain(&error)))?;
     let queue = queues.next().ok_or_else(|| refuse("it gave no queue".into()))?;
-    let reported = Reported { has_bfloat16, ..Reported::by(queue.device()) };
+    let reported = Reported::by(queue.device());
     let mut info = describe(&queue, &reported)?;
     if purpose == Purpose::Compute {
         info.features -= Features::GRAPHICS;

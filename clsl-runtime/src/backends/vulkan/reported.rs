@@ -14,8 +14,6 @@ pub struct Reported {
     pub properties: DeviceProperties,
     /// Those that it was opened with.
     pub features: DeviceFeatures,
-    /// Whether it was opened with `shaderBFloat16Type`.
-    pub has_bfloat16: bool,
     /// Its heaps and types of memory.
     pub memory: MemoryProperties,
     /// How long one submission may run before the system resets the device.
@@ -28,7 +26,6 @@ impl Reported {
         Reported {
             properties: physical.properties().clone(),
             features: *device.enabled_features(),
-            has_bfloat16: false,
             memory: physical.memory_properties().clone(),
             watchdog: WATCHDOG,
         }

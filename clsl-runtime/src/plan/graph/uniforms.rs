@@ -7,8 +7,8 @@ use crate::plan::route::{Depth, Route};
 use crate::plan::step::Step;
 use std::any::Any;
 
-/// One field of a shader's struct, in the steps that have a label or in all.
-#[derive(Clone, Copy)]
+/// One field of a shader's struct, in the steps that have some labels or in all.
+#[derive(Clone)]
 pub(crate) struct Selection<'a> {
     /// As in [`Fields`](crate::plan::arguments::Fields).
     pub shader: usize,
@@ -16,7 +16,8 @@ pub(crate) struct Selection<'a> {
     /// As in [`Field`].
     pub place: usize,
     pub field_name: &'static str,
-    pub label: Option<&'a str>,
+    /// The outermost first.
+    pub labels: Vec<&'a str>,
 }
 
 /// A step's number, and that of one of its shaders.
@@ -24,7 +25,7 @@ type Target = (usize, usize);
 
 impl RawGraph {
     /// Changes nothing if it fails.
-    pub fn set(&mut self, selection: Selection, value: &dyn Any) -> Result<()> {
+    pub fn set(&mut self, selection: &Selection, value: &dyn Any) -> Result<()> {
         let (targets, field) = self.find(selection)?;
         let bytes = (field.encode)(value).ok_or_else(|| selection.not_a_uniform())?;
         let is_proved = |step: &Step| step.kernels.iter().any(|it| it.0.assumptions.is_some());
@@ -51,10 +52,11 @@ impl RawGraph {
         Ok(())
     }
 
-    fn find(&self, selection: Selection) -> Result<(Vec<Target>, Field)> {
+    fn find(&self, selection: &Selection) -> Result<(Vec<Target>, Field)> {
         let (mut targets, mut found) = (Vec::new(), None);
         let has_label = |step: &Step| {
-            selection.label.is_none_or(|label| step.labels.names().iter().any(|it| **it == *label))
+            let mut names = step.labels.names().iter();
+            selection.labels.iter().all(|label| names.any(|it| **it == **label))
         };
         for (number, step) in self.steps.iter().enumerate().filter(|(_, step)| has_label(step)) {
             for (index, shader) in step.shaders.iter().enumerate() {
@@ -88,8 +90,9 @@ impl RawGraph {
 
 impl Selection<'_> {
     fn no_step(&self) -> Error {
-        let place =
-            self.label.map(|label| format!(" under the label `{label}`")).unwrap_or_default();
+        let place = String::from_iter(
+            self.labels.iter().map(|label| format!(" under the label `{label}`")),
+        );
         Error::invalid(format!("the graph has no step of shader `{}`{place}", self.shader_name))
     }
 

@@ -42,7 +42,7 @@ impl Engine {
         let classes = Vec::from_iter(sizes.iter().map(|&size| class_of(size as u64)));
         let key = digest(&(shaders, list, classes));
         // The device may refuse, at this size, what it chose at another of the class.
-        let known = self.recall(key).filter(|&number| number < count);
+        let known = lock(&self.choices).get(&key).copied();
         if let Some(number) = known.filter(|&number| number == first.0 || record(number).is_ok()) {
             return Ok(number);
         }
@@ -50,9 +50,24 @@ impl Engine {
             return Ok(first.0);
         }
         let others: Recorded = (first.0 + 1..count).filter_map(|it| record(it).ok()).collect();
-        let winner = self.fastest([first].into_iter().chain(others).collect())?;
+        let recorded = Vec::from_iter([first].into_iter().chain(others));
+        // Any candidate's code may have changed since the choice was stored.
+        let code = Vec::from_iter(recorded.iter().map(|(number, steps)| {
+            let shaders = steps.iter().flat_map(|step| &step.shaders);
+            (*number, BTreeSet::from_iter(shaders.map(|it| self.kernels.digest_of(&it.program))))
+        }));
+        let entry = Entry::of("choice", &(self.backend.identity(), key, &code));
+        let stored = entry.as_ref().and_then(|entry| entry.load()?.try_into().ok());
+        let stored = stored.map(|bytes| u64::from_le_bytes(bytes) as usize);
+        let winner = match stored.filter(|number| code.iter().any(|it| it.0 == *number)) {
+            Some(number) => number,
+            None => {
+                let winner = self.fastest(recorded)?;
+                entry.inspect(|entry| entry.store(&(winner as u64).to_le_bytes()));
+                winner
+            }
+        };
         self.remember(key, winner);
-        self.entry(key).inspect(|entry| entry.store(&(winner as u64).to_le_bytes()));
         Ok(winner)
     }
 
@@ -76,25 +91,12 @@ impl Engine {
         Ok(recorded[winner?].0)
     }
 
-    fn recall(&self, key: u128) -> Option<usize> {
-        if let Some(&number) = lock(&self.choices).get(&key) {
-            return Some(number);
-        }
-        let number = u64::from_le_bytes(self.entry(key)?.load()?.try_into().ok()?) as usize;
-        self.remember(key, number);
-        Some(number)
-    }
-
     fn remember(&self, key: u128, number: usize) {
         let mut choices = lock(&self.choices);
         if choices.len() == MOST_CHOICES {
             choices.clear();
         }
         choices.insert(key, number);
-    }
-
-    fn entry(&self, key: u128) -> Option<Entry> {
-        Entry::of("choice", &(self.backend.identity(), key))
     }
 }
 
