@@ -70,7 +70,7 @@ fn has_tuned(test: &str, variables: &[(&str, &str)]) -> bool {
 #[test]
 fn new_code_in_any_candidate_is_tuned_again() {
     const NAME: &str = "new_code_in_any_candidate_is_tuned_again";
-    if std::env::var_os(CHILD).is_some() {
+    if setting(CHILD, 0) != 0 {
         return one_start();
     }
     let folder = Folder::new(NAME);
