@@ -59,7 +59,6 @@ fn halves(bench: &Bench) -> Outcome {
     let bytes = || words.iter().flat_map(|word| [*word as u8, (word >> 8) as u8]);
     let table = Vec::from_iter((0..=255).map(|byte: u8| f16::from(byte)));
     let numbers = &device.upload(&Vec::from_iter(bytes().map(|byte| table[usize::from(byte)])))?;
-    let size = Covering(numbers.len() / RUN as usize);
     let measure = |case: &str, expected, kernel: &dyn Fn(&mut Slice<u32>) -> clsl::Result<()>| {
         let mut output = device.zeros(1)?;
         let time = median(21, || {
@@ -71,8 +70,15 @@ fn halves(bench: &Bench) -> Outcome {
         Outcome::Ok(())
     };
     let sum = bytes().fold(0u32, |sum, byte| sum.wrapping_add(byte.into()));
-    measure("a sum of halves", sum, &|total| device.dispatch(size, SumHalves { numbers, total }))?;
-    measure("the greatest of halves", bytes().max().unwrap_or(0).into(), &|greatest| {
-        device.dispatch(size, GreatestHalf { numbers, greatest })
-    })
+    let most = bytes().max().unwrap_or(0).into();
+    for run in [32, 64, 128] {
+        let size = Covering(numbers.len() / run as usize);
+        measure(&format!("a sum of halves, {run} each"), sum, &|total| {
+            device.dispatch(size, SumHalves { numbers, total, run })
+        })?;
+        measure(&format!("the greatest of halves, {run} each"), most, &|greatest| {
+            device.dispatch(size, GreatestHalf { numbers, greatest, run })
+        })?;
+    }
+    Ok(())
 }

@@ -134,12 +134,13 @@ impl Tensors<'_> {
                 device.time(|| transform(data.shaped_mut(shape)?))
             })?;
             let mut expected = [0.0; 2];
-            for at in if axes == 1 { row * COLUMNS } else { 0 }..count {
+            let first = if axes == 1 { row * COLUMNS } else { 0 };
+            for (at, point) in points.iter().enumerate().skip(first) {
                 let down =
                     if axes == 1 { 0.0 } else { (at / COLUMNS * row % rows) as f64 / rows as f64 };
                 let across = (at % COLUMNS * column % COLUMNS) as f64 / COLUMNS as f64;
                 let ((sin, cos), [x, y]) =
-                    ((-TAU * (down + across)).sin_cos(), points[at].map(f64::from));
+                    ((-TAU * (down + across)).sin_cos(), point.map(f64::from));
                 expected = [expected[0] + x * cos - y * sin, expected[1] + x * sin + y * cos];
             }
             let actual = data.slice(row * COLUMNS + column..)?.read()?[0].map(f64::from);

@@ -1,7 +1,6 @@
 //! Fourier transforms of any length, in place.
 
 use super::kernels::fourier::{self, Modulate, Transform};
-use super::tiling::tune;
 use crate::{Device, DeviceInfo, Error, Invocations, Result, Shaped, ShapedMut, Workgroups};
 
 /// A length with any other factor goes by a convolution.
@@ -177,11 +176,7 @@ fn steps(info: &DeviceInfo, length: usize, bytes: usize, columns: usize) -> Opti
             (rest, exponent) = (rest / prime, exponent + 1);
         }
         let each = |points: usize| {
-            if prime == 2 {
-                points.min(if info.kind.is_gpu() { tune("FFT_EACH", 16) as usize } else { 4 })
-            } else {
-                prime
-            }
+            if prime == 2 { points.min(if info.kind.is_gpu() { 16 } else { 4 }) } else { prime }
         };
         let step = |exponent| Step { points: prime.pow(exponent), each: each(prime.pow(exponent)) };
         let least_side = if prime.pow(exponent) == length { columns.min(4) } else { 4 };
@@ -205,11 +200,8 @@ fn room(info: &DeviceInfo, Step { points, each }: Step, bytes: usize) -> usize {
 
 /// How many it is given. Those that are `across` each other in memory share their cache lines.
 fn side_by_side(info: &DeviceInfo, step: Step, bytes: usize, is_across: bool) -> usize {
-    let usual = if info.kind.is_gpu() { tune("FFT_WIDTH", 128) as usize } else { 32 }
-        / (step.points / step.each);
-    let side = usual
-        .max(if is_across { tune("FFT_SIDE", 32) as usize } else { 1 })
-        .min(room(info, step, bytes));
+    let usual = if info.kind.is_gpu() { 128 } else { 32 } / (step.points / step.each);
+    let side = usual.max(if is_across { 32 } else { 1 }).min(room(info, step, bytes));
     1 << side.max(1).ilog2()
 }
 

@@ -74,11 +74,7 @@ impl Plan {
         let (device, info) = (keys.device().clone(), keys.device().info());
         let (len, words) =
             (keys.len() / sort.key_words as usize, sort.key_words + sort.payload_words);
-        let tiling = if has_subgroups(info) {
-            Tiling::scatter(info, sort.key_words)
-        } else {
-            Tiling::splits(info)
-        };
+        let tiling = if has_subgroups(info) { Tiling::scatter(info) } else { Tiling::splits(info) };
         let tiles = tiling.tiles(len)?;
         let share = (STATES_SHARE * len as f64 * f64::from(words)) as usize / DIGITS;
         let portions = tiles.div_ceil(share.max(LEAST_STATES));

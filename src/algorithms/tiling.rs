@@ -54,7 +54,7 @@ impl Tiling {
 
     /// For the totals of runs. An invocation marks its elements in 16 bits.
     pub fn runs<T>(info: &DeviceInfo) -> Tiling {
-        Tiling::new(info, tune("RUNS_WIDTH", 256), tune("RUNS_ROWS", 4), 4).holding::<T>(info)
+        Tiling::new(info, 256, 3, 4).holding::<T>(info)
     }
 
     /// For counting keys into bins, which takes no subgroups, and so is as wide without them.
@@ -79,14 +79,8 @@ impl Tiling {
     }
 
     /// Shared memory holds the tile and each subgroup's cursors, and the rows are odd in number.
-    pub fn scatter(info: &DeviceInfo, key_words: u32) -> Tiling {
-        let gpu_rows = if key_words == 1 { 37 } else { tune("SORT_ROWS", 31) };
-        let Tiling { subgroups, rows, .. } = Tiling::new(
-            info,
-            if key_words == 1 { 256 } else { tune("SORT_WIDTH", 256) },
-            gpu_rows,
-            1,
-        );
+    pub fn scatter(info: &DeviceInfo) -> Tiling {
+        let Tiling { subgroups, rows, .. } = Tiling::new(info, 256, 37, 1);
         let rows = if matches!(info.kind, DeviceKind::Software | DeviceKind::WgpuSoftware) {
             rows / 2
         } else {
@@ -167,27 +161,17 @@ pub struct Sweep {
 impl Sweep {
     /// One that holds all of a row of `T`, if it can.
     pub fn of_row<T>(info: &DeviceInfo, columns: usize) -> Sweep {
-        Sweep::within::<T>(info, columns, tune("ROW_HELD", 4), Sweep { width: 1024, held: 16 })
+        Sweep::within::<T>(info, columns, 4, Sweep { width: 1024, held: 16 })
     }
 
     /// For a row that many workgroups may share.
     pub fn of_tile<T>(info: &DeviceInfo, columns: usize) -> Sweep {
-        Sweep::within::<T>(
-            info,
-            columns,
-            tune("TILE_HELD", 4),
-            Sweep { width: tune("TILE_WIDTH", 256), held: tune("TILE_HELD", 4) },
-        )
+        Sweep::within::<T>(info, columns, 8, Sweep { width: 256, held: 8 })
     }
 
     /// For a row of which `k` are kept, unless they would be too much of a tile, or of shared memory.
     pub fn for_top<T>(info: &DeviceInfo, columns: usize, k: usize) -> Option<Sweep> {
-        let sweep = Sweep::within::<T>(
-            info,
-            columns,
-            tune("TOP_HELD", 8),
-            Sweep { width: tune("TOP_WIDTH", 128), held: tune("TOP_HELD", 8) },
-        );
+        let sweep = Sweep::within::<T>(info, columns, 8, Sweep { width: 128, held: 8 });
         let bytes = k.next_power_of_two() * (size_of::<T>().max(4) + 8) + 128;
         let gains = 2 * k <= sweep.elements() || columns <= sweep.elements();
         (gains && bytes <= info.limits.max_shared_bytes as usize).then_some(sweep)
@@ -214,10 +198,6 @@ impl Sweep {
     pub fn tiles(self, columns: usize) -> Result<usize> {
         tiles(columns, self.elements())
     }
-}
-
-pub fn tune(name: &str, usual: u32) -> u32 {
-    std::env::var(name).map_or(usual, |it| it.parse().unwrap())
 }
 
 pub fn has_subgroups(info: &DeviceInfo) -> bool {

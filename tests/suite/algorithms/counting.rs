@@ -33,7 +33,7 @@ fn order_by(len: usize, bin: impl Fn(usize) -> u32) -> Vec<u32> {
 #[test]
 fn orders_structs_by_4096_bins_with_the_rest_in_the_last() {
     on_every_path(|device| {
-        let tile = Tiling::scatter(device.info(), 1).elements();
+        let tile = Tiling::scatter(device.info()).elements();
         for len in [0, 1, tile, 2 * tile + 1] {
             let star =
                 |depth: u16| Star { position: [0.0, 0.0, f32::from(depth) / 8.0], mass: 1.0 };

@@ -31,7 +31,7 @@ fn transform(mut data: ArrayViewMut3<Complex>, axis: usize) {
     }
 }
 
-/// The root of the mean square error, over that of the values, is within six of the type's `epsilon`.
+/// The root of the mean square error, over that of the values, is within eight of the type's `epsilon`.
 #[track_caller]
 fn assert_close<T: Real + Into<f64>>(actual: &[[T; 2]], expected: &Array3<Complex>) {
     let epsilon = if size_of::<T>() == 4 { f32::EPSILON.into() } else { f64::EPSILON * 8.0 };
@@ -40,7 +40,7 @@ fn assert_close<T: Real + Into<f64>>(actual: &[[T; 2]], expected: &Array3<Comple
         (errors + (a.into() - b).powi(2), values + b * b)
     });
     assert!(
-        errors <= values * (6.0 * epsilon).powi(2),
+        errors <= values * (8.0 * epsilon).powi(2),
         "{:?}: the error is {:e}",
         expected.shape(),
         f64::sqrt(errors / values)

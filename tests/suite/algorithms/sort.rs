@@ -30,7 +30,7 @@ fn check_pairs<K: Key, V: Pod>(device: &Device, keys: &[K]) -> Result<()> {
 
 fn tiling(device: &Device) -> Tiling {
     match device.info().features.contains(clsl::Features::SUBGROUP_BALLOT) {
-        true => Tiling::scatter(device.info(), 1),
+        true => Tiling::scatter(device.info()),
         false => Tiling::splits(device.info()),
     }
 }

@@ -74,7 +74,7 @@ fn each_kind_of_access_is_reported_at_its_length_and_not_before() {
             for [last, past] in [[&from_a_buffer; 2], literals.each_ref()] {
                 last.run(device, 2, &[length - 1], 12)?;
                 let fault = fault_in(past.run(device, 2, &[length], 12));
-                assert_eq!([fault.element, fault.length], [length.into(); 2], "{fault}");
+                assert_eq!([fault.element, fault.length], [u64::from(length); 2], "{fault}");
                 assert!(variable.is_empty() || fault.variable == variable, "{fault}");
                 assert_eq!((fault.access.kind, fault.access.invocation.global), (kind, [70, 0, 0]));
                 let form = &fault.access.location.form;
