@@ -39,6 +39,11 @@ impl Reported {
         self.properties.driver_id == Some(DriverId::MesaLLVMpipe)
     }
 
+    /// Whether it drops a barrier that comes first among its commands, though a draw may still run.
+    pub(super) fn skips_a_first_barrier(&self) -> bool {
+        self.properties.driver_id == Some(DriverId::MesaLLVMpipe)
+    }
+
     /// What it offers, and does not do.
     pub(super) fn false_claims(&self) -> Features {
         if self.is_moltenvk() { LACKING_IN_METAL } else { Features::empty() }

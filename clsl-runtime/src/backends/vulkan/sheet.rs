@@ -58,8 +58,13 @@ impl Sheet {
         // SAFETY: the device has finished with these objects, and no other thread has them.
         unsafe {
             gpu.check(gpu.raw.reset_command_pool(self.pool.handle, Default::default()), SUBJECT)?;
-            gpu.check(gpu.raw.begin_command_buffer(self.commands, &begin), SUBJECT)
+            gpu.check(gpu.raw.begin_command_buffer(self.commands, &begin), SUBJECT)?;
         }
+        if gpu.reported.skips_a_first_barrier() {
+            // SAFETY: the sheet is open, that driver's one queue can draw, and 1 is always a width.
+            unsafe { gpu.raw.cmd_set_line_width(self.commands, 1.0) }
+        }
+        Ok(())
     }
 
     /// Closes an open sheet.
