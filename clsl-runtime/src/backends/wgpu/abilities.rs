@@ -107,6 +107,10 @@ impl Abilities {
         if adapter.vendor == NVIDIA {
             target.device.quirks = Quirks::SUBGROUP_REDUCTIONS | Quirks::NARROW_INTEGERS;
         }
+        // lavapipe miscounts its subgroups unless each row of a workgroup is whole ones.
+        if adapter.driver == "llvmpipe" {
+            target.device.row_multiple = subgroup_size.unwrap_or(1);
+        }
         target.device.appetite = kind.is_gpu().then(|| Appetite::of_gpu(None));
         target.device.most_unrolled_turns = if kind.is_gpu() { 1024 } else { 128 };
 
