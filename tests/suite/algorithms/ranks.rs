@@ -84,8 +84,8 @@ fn argmax_gives_the_first_and_passes_over_nans() {
 fn argmax_of_rows_and_of_columns() {
     on_every_device(|device| {
         let (input, mut indices) = (device.upload(&[4, 9, 9, 7, -2, 8])?, device.zeros(5)?);
-        argmax_rows(input.shaped([2, 3])?, &mut *indices.slice_mut(..2)?)?;
-        argmin_rows(input.shaped([2, 3])?.transposed(), &mut *indices.slice_mut(2..)?)?;
+        argmax_rows(input.shaped([2, 3])?, &mut indices.slice_mut(..2)?)?;
+        argmin_rows(input.shaped([2, 3])?.transposed(), &mut indices.slice_mut(2..)?)?;
         assert_eq!(indices.read()?, [1, 2, 0, 1, 1]);
         Ok(())
     });

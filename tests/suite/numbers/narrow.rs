@@ -86,8 +86,7 @@ fn bytes_are_multiplied_and_summed_in_32_bits() {
     let mut random = fastrand::Rng::with_seed(8);
     let mut pairs = Vec::from_iter((0..500).map(|_| [random.u32(..), random.u32(..)]));
     pairs.extend([[0x8080_8080; 2], [u32::MAX; 2], [0x8080_8080, u32::MAX]]);
-    let (signed, unsigned): (fn(u8) -> i32, fn(u8) -> i32) =
-        (|byte| (byte as i8).into(), i32::from);
+    let [signed, unsigned]: [fn(u8) -> i32; 2] = [|byte| (byte as i8).into(), i32::from];
     let dots = |[a, b]: &[u32; 2]| {
         [(signed, signed), (unsigned, unsigned), (signed, unsigned)].map(|(first, second)| {
             a.to_le_bytes()
