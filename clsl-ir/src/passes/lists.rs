@@ -42,7 +42,7 @@ bitflags::bitflags! {
 }
 
 /// What a buffer of `:bfloat16`s takes, unless [`Pass::Words`] runs.
-const SHORTS: Features = Features::INT16.union(Features::STORAGE16);
+pub const SHORTS: Features = Features::INT16.union(Features::STORAGE16);
 
 /// What one device needs done to a function.
 #[derive(Clone, Debug, PartialEq)]

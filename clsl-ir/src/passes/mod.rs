@@ -36,7 +36,7 @@ pub use emulate::Instructions;
 #[cfg(feature = "wgsl")]
 pub use for_wgsl::{Buffers, WgslPass};
 pub use lists::{
-    AFTER_LOWERING, Optimizations, Pipeline, Target, plain, standalone, standalone_avoiding,
+    AFTER_LOWERING, Optimizations, Pipeline, SHORTS, Target, plain, standalone, standalone_avoiding,
 };
 pub use quirks::Quirks;
 

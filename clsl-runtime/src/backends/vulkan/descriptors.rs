@@ -7,7 +7,7 @@ use super::recorder::{Recorder, whole};
 use crate::backends::contract::{Bindable, Bound, Span, downcast};
 use crate::common::Result;
 use ash::vk::{self, DescriptorType as Type};
-use clsl_ir::{Features, Program, Resource, Stage};
+use clsl_ir::{Program, Resource, Stage, passes::SHORTS};
 
 /// A pool holds this many sets, and this many descriptors of each type.
 const POOL_SIZE: u32 = 1024;
@@ -93,8 +93,6 @@ impl SetLayout {
         Ok(SetLayout { raw: gpu.own(created, destroy, SUBJECT)?, is_pushed })
     }
 }
-
-const SHORTS: Features = Features::INT16.union(Features::STORAGE16);
 
 impl Descriptor {
     pub fn new(gpu: &Gpu, samplers: &Samplers, bound: &Bound) -> Result<Descriptor> {

@@ -23,6 +23,10 @@ impl Reported {
         self.properties.driver_id == Some(DriverId::MoltenVK)
     }
 
+    fn is_lavapipe(&self) -> bool {
+        self.properties.driver_id == Some(DriverId::MesaLLVMpipe)
+    }
+
     pub(super) fn quirks(&self) -> Quirks {
         if self.is_moltenvk() {
             // From version 1.3 a length may be a constant, but still not one computed from constants.
@@ -36,12 +40,12 @@ impl Reported {
 
     /// Whether its subgroups' ids and number can be wrong, unless each row of a workgroup is whole ones.
     pub(super) fn miscounts_subgroups(&self) -> bool {
-        self.properties.driver_id == Some(DriverId::MesaLLVMpipe)
+        self.is_lavapipe()
     }
 
     /// Whether it drops a barrier that comes first among its commands, though a draw may still run.
     pub(super) fn skips_a_first_barrier(&self) -> bool {
-        self.properties.driver_id == Some(DriverId::MesaLLVMpipe)
+        self.is_lavapipe()
     }
 
     /// What it offers, and does not do.
