@@ -9,6 +9,8 @@ pub mod algorithms;
 pub mod hot_reload;
 mod libraries;
 mod macros;
+#[cfg(all(feature = "window", not(target_family = "wasm")))]
+mod window;
 
 /// What generated code needs. It is no part of the API.
 #[doc(hidden)]
@@ -17,6 +19,8 @@ pub mod __private;
 
 pub use clsl_runtime::*;
 pub use libraries::{math, random, workgroup};
+#[cfg(all(feature = "window", not(target_family = "wasm")))]
+pub use window::{Input, Key, Window};
 // Through the glob, rustdoc would show all of vulkano's items as clsl's.
 #[cfg(all(feature = "vulkan", not(target_family = "wasm")))]
 #[doc(no_inline)]

@@ -52,14 +52,9 @@ impl Layout {
 
     /// Of one texel, as Rust sees it.
     pub fn of_texel(format: Format) -> Layout {
-        let colour = |scalar| Layout::Array(Layout::Scalar(scalar).into(), 4);
-        match format {
-            Format::Rgba8 => colour(Scalar::Uint8),
-            Format::Rgba16f => colour(Scalar::Half),
-            Format::Rgba32f => colour(Scalar::Float),
-            Format::R32f => Layout::Scalar(Scalar::Float),
-            Format::R32ui => Layout::Scalar(Scalar::Uint),
-            Format::R32i => Layout::Scalar(Scalar::Int),
+        match format.layout() {
+            (scalar, 1) => Layout::Scalar(scalar),
+            (scalar, channels) => Layout::Array(Layout::Scalar(scalar).into(), channels as usize),
         }
     }
 

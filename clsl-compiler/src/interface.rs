@@ -1,6 +1,6 @@
 //! All that a shader's Rust items rest on, as text, so that hot reload can tell when it has changed.
 
-use crate::output::{DataType, Parameter, ParameterKind, Shader};
+use crate::output::{DataType, Parameter, ParameterKind, Shader, Varying};
 use crate::signature::ShaderVariable;
 use crate::tree::Body;
 use crate::types::Type;
@@ -27,7 +27,10 @@ pub fn describe(shader: &Shader, body: &Body) -> String {
     };
     for (index, binding) in (0..).zip(&signature.bindings) {
         let more = match binding.resource {
-            Resource::Image { dimensions, format } => format!("-{dimensions}D :{format:?}"),
+            Resource::Image { kind, format } => format!("-{} :{format:?}", kind.suffix()),
+            Resource::Texture { kind, compares } => {
+                format!(" {}-{}", if compares { "shadow" } else { "texture" }, kind.suffix())
+            }
             Resource::Buffer { rate: Some(rate), .. } => format!(" per {rate:?}"),
             _ if signature.shape_of(index).is_some() => " shaped".into(),
             _ => String::new(),
@@ -46,8 +49,11 @@ pub fn describe(shader: &Shader, body: &Body) -> String {
             .iter()
             .map(|it| format!("&CONSTANT ({} :{})", it.name, it.scalar.name())),
     );
-    lines.extend(shader.varyings.iter().map(|ty| format!("a varying {}", spell(ty))));
-    lines.extend(shader.color.iter().map(|ty| format!("a colour {}", spell(ty))));
+    lines.extend(shader.varyings.iter().map(|Varying { name, ty, .. }| match name.is_empty() {
+        true => format!("a varying {}", spell(ty)),
+        false => format!("a varying ({name} {})", spell(ty)),
+    }));
+    lines.extend(shader.colors.iter().map(|ty| format!("a colour {}", spell(ty))));
     lines.join("\n").to_lowercase()
 }
 

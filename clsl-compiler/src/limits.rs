@@ -30,6 +30,8 @@ pub const PARAMETERS: usize = 256;
 pub const INSTANCES: usize = 256;
 /// Forms that the macros at a library's top level make there.
 pub const TOP_LEVEL_FORMS: usize = 10_000;
+/// The colours that a fragment shader gives.
+pub const COLORS: i128 = 8;
 /// Vertex inputs, or varyings: what every Vulkan device allows.
 pub const LOCATIONS: usize = 16;
 /// Instructions that one warning's check looks at, counted each time, past which it finds no more.

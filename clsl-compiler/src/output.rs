@@ -3,7 +3,7 @@
 //! Names are Lisp's, in upper case. After an error an item is still listed, as far as it is known.
 
 use crate::{Diagnostic, Form, LibraryId, Span};
-use clsl_ir::{Access, Format, Module, Program, Rate, Scalar, Stage};
+use clsl_ir::{Access, Format, ImageKind, Module, Program, Rate, Scalar, Stage};
 
 /// What the root library defines.
 #[derive(Debug, Default)]
@@ -139,11 +139,24 @@ pub struct Shader {
     /// What Rust supplies, in the order written.
     pub parameters: Vec<Parameter>,
     /// The varyings that a vertex shader gives, or that a fragment shader takes.
-    pub varyings: Vec<DataType>,
-    /// The colour that a fragment shader gives, if it gives one.
-    pub color: Option<DataType>,
+    pub varyings: Vec<Varying>,
+    /// The colours that a fragment shader gives.
+    pub colors: Vec<DataType>,
+    /// Whether it gives a depth after them.
+    pub gives_depth: bool,
     /// Its code, unless it was refused.
     pub code: Option<Code>,
+}
+
+/// A value that passes from a vertex shader to a fragment shader.
+#[derive(Clone, Debug)]
+pub struct Varying {
+    /// A vertex shader's is empty unless it is a struct's slot, and so is matched by name.
+    pub name: String,
+    /// A scalar or a vector.
+    pub ty: DataType,
+    /// Whether a fragment shader declares it `:flat`.
+    pub is_flat: bool,
 }
 
 /// One of the types that a generic shader lists for a type parameter.
@@ -226,15 +239,20 @@ pub enum ParameterKind {
     },
     /// A storage image.
     Image {
-        /// 2 or 3.
-        dimensions: u32,
+        /// How its texels are arranged.
+        kind: ImageKind,
         /// The format of its texels.
         format: Format,
         /// What the shader may do with it.
         access: Access,
     },
-    /// A `:texture-2d`.
-    Texture,
+    /// A texture.
+    Texture {
+        /// How its texels are arranged.
+        kind: ImageKind,
+        /// Whether it is a shadow.
+        compares: bool,
+    },
     /// A vertex input: a 32-bit scalar or a vector of them. Locations count from 0 in order.
     VertexInput {
         /// The `T` of its `Slice<T>`.
@@ -255,7 +273,7 @@ impl ParameterKind {
             | ParameterKind::Shaped { element: ty, .. }
             | ParameterKind::VertexInput { element: ty, .. } => Some(ty.clone()),
             ParameterKind::Constant(scalar) => Some(DataType::Scalar(*scalar)),
-            ParameterKind::Image { .. } | ParameterKind::Texture | ParameterKind::Unknown => None,
+            ParameterKind::Image { .. } | ParameterKind::Texture { .. } | ParameterKind::Unknown => None,
         }
     }
 }

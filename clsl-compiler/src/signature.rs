@@ -1,7 +1,7 @@
 //! A shader's options and parameters, with their types.
 
 use crate::types::{Length, Type};
-use clsl_ir::{Access, AxisLength, Constant, Format, Resource, Scalar, ShapedBinding, Stage};
+use clsl_ir::{Access, AxisLength, Constant, ImageKind, Resource, Scalar, ShapedBinding, Stage, Varying};
 use std::rc::Rc;
 
 #[derive(Default)]
@@ -28,6 +28,11 @@ pub struct Signature {
     pub shared: Vec<ShaderVariable>,
     /// Vertex inputs, or a fragment shader's varyings.
     pub inputs: Vec<ShaderVariable>,
+    /// Those that a vertex shader gives, or that a fragment shader takes.
+    pub varyings: Vec<Varying>,
+    /// A fragment shader's options `:colors` and `:depth`.
+    pub colors: Option<usize>,
+    pub gives_depth: bool,
 }
 
 pub struct ShaderVariable {
@@ -42,6 +47,15 @@ pub struct BoundResource {
 }
 
 impl Signature {
+    pub fn color_count(&self) -> usize {
+        self.colors.unwrap_or(1)
+    }
+
+    /// How many values a fragment shader ends with: its colours, and then any depth.
+    pub fn fragment_values(&self) -> usize {
+        self.color_count() + usize::from(self.gives_depth)
+    }
+
     /// The index among [`shapes`](Self::shapes) of the buffer at this index of the bindings.
     pub fn shape_of(&self, binding: u32) -> Option<usize> {
         self.shapes.iter().position(|shape| shape.binding == binding + 1)
@@ -58,14 +72,25 @@ impl Signature {
 impl BoundResource {
     /// For an image or texture: how many coordinates it takes, and its texel's scalar and width.
     pub fn image(&self) -> (u32, Scalar, u32) {
-        let Resource::Image { dimensions, format } = self.resource else {
-            return (2, Scalar::Float, 4);
-        };
-        match format {
-            Format::Rgba8 | Format::Rgba16f | Format::Rgba32f => (dimensions, Scalar::Float, 4),
-            Format::R32f => (dimensions, Scalar::Float, 1),
-            Format::R32ui => (dimensions, Scalar::Uint, 1),
-            Format::R32i => (dimensions, Scalar::Int, 1),
+        let axes = self.image_kind().coordinates();
+        match self.resource {
+            Resource::Image { format, .. } => (axes, format.scalar(), format.layout().1),
+            _ => (axes, Scalar::Float, 4),
+        }
+    }
+
+    pub fn image_kind(&self) -> ImageKind {
+        match self.resource {
+            Resource::Image { kind, .. } | Resource::Texture { kind, .. } => kind,
+            Resource::Buffer { .. } => unreachable!("a buffer is no image"),
+        }
+    }
+
+    /// How many numbers its size has. A cube that is sampled has the size of a face.
+    pub fn size_axes(&self) -> u32 {
+        match self.resource {
+            Resource::Texture { kind: ImageKind::Cube, .. } => 2,
+            _ => self.image_kind().coordinates(),
         }
     }
 }

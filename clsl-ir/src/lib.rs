@@ -10,6 +10,7 @@ mod build;
 #[allow(missing_docs, reason = "the table of operations is their manual")]
 mod code;
 mod interface;
+mod link;
 pub mod passes;
 mod print;
 mod program;
@@ -21,5 +22,6 @@ pub mod wgsl;
 pub use build::{Build, Builder, Counter, Edit, Formula, Num, by_type};
 pub use code::*;
 pub use interface::*;
+pub use link::link;
 pub use program::{Line, Module, Program};
 pub use verify::verify;

@@ -175,5 +175,6 @@ fn storage(storage: Storage) -> String {
         Storage::Output(location) => format!("output.{location}"),
         Storage::Position => "position".into(),
         Storage::PointSize => "point-size".into(),
+        Storage::Depth => "depth".into(),
     }
 }

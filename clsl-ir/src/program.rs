@@ -2,7 +2,7 @@
 
 use crate::code::Function;
 use crate::interface::{
-    Binding, Constant, Features, Message, Proof, ShapedBinding, Site, Stage, hidden,
+    Binding, Constant, Features, Message, Proof, ShapedBinding, Site, Stage, Varying, hidden,
 };
 use nanoserde::{DeBin, SerBin};
 
@@ -19,6 +19,10 @@ pub struct Program {
     pub constants: Vec<Constant>,
     /// Those of its buffers whose shape each dispatch gives.
     pub shapes: Vec<ShapedBinding>,
+    /// What a vertex shader gives after its position, or a fragment shader takes, by location.
+    pub varyings: Vec<Varying>,
+    /// Whether a fragment shader gives its own depth.
+    pub gives_depth: bool,
     /// The size of its plain uniforms, a multiple of 4.
     pub uniform_bytes: u32,
     /// Whether the [block](hidden) is push constants, and not a uniform buffer at binding 0.
@@ -75,6 +79,8 @@ impl Program {
             bindings: Vec::new(),
             constants: Vec::new(),
             shapes: Vec::new(),
+            varyings: Vec::new(),
+            gives_depth: false,
             uniform_bytes: 0,
             push_constants: true,
             cooperative: true,
@@ -104,6 +110,11 @@ impl Program {
     /// The binding with this number, unless it is the block or a hidden buffer.
     pub fn binding(&self, number: u32) -> Option<&Binding> {
         self.bindings.get((number as usize).checked_sub(1)?)
+    }
+
+    /// Whether the varying at `location` is declared `:flat`.
+    pub fn is_flat(&self, location: u32) -> bool {
+        self.varyings.get(location as usize).is_some_and(|varying| varying.is_flat)
     }
 
     /// The first of the [block](hidden)'s two words for the buffer with this binding number.

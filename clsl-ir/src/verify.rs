@@ -135,7 +135,7 @@ impl Verifier<'_> {
             "is on a table whose contents are not of its length".into()
         })?;
         let is_image = matches!(variable.storage, Storage::Image(_));
-        require(is_image == is_on_images(op), || "is on the wrong kind of variable".into())?;
+        require(is_image == op.is_on_images(), || "is on the wrong kind of variable".into())?;
         let is_writable = match variable.storage {
             Storage::Buffer(number) | Storage::Image(number) => {
                 self.program.binding(number).is_none_or(|binding| binding.access != Access::Read)
@@ -144,7 +144,8 @@ impl Verifier<'_> {
             | Storage::Shared
             | Storage::Output(_)
             | Storage::Position
-            | Storage::PointSize => true,
+            | Storage::PointSize
+            | Storage::Depth => true,
             Storage::Table
             | Storage::Uniforms
             | Storage::UniformBlock
@@ -199,12 +200,8 @@ impl Verifier<'_> {
     }
 }
 
-fn is_on_images(op: Op) -> bool {
-    matches!(op, Op::ImageSize | Op::ImageLoad | Op::ImageStore | Op::Sample | Op::SampleLevel)
-}
-
 fn takes_target(op: Op) -> bool {
     matches!(op, Op::Load | Op::Store | Op::BoundLength | Op::UniformLoad)
         || op.atomic_order().is_some()
-        || is_on_images(op)
+        || op.is_on_images()
 }

@@ -11,20 +11,24 @@ mod common;
 
 pub use api::buffer::{Buffer, Shaped, ShapedMut, Slice, View, ViewMut};
 pub use api::device::Device;
-pub use api::draw::{Canvas, DepthImage, FragmentShader, Geometry, VertexShader};
+pub use api::draw::{Canvas, FragmentShader, Geometry, Multisampled, Pass, Targets, VertexShader};
 pub use api::graph::{Graph, Uniform};
-pub use api::image::{Image, Image3d, ImageFormat, R32f, R32i, R32ui, Rgba8, Rgba16f, Rgba32f};
+pub use api::image::{Bgra8, Bgra8Srgb, Depth, ImageFormat, R8, R16f, R32f, R32i, R32ui, Rg8};
+pub use api::image::{DepthImage, Face, Image, Image3d, ImageArray, ImageCube, Region, RegionMut};
+pub use api::image::{Rg16f, Rg32f, Rgba8, Rgba8Srgb, Rgba16f, Rgba32f};
+pub use api::image::{Shadow, ShadowArray, ShadowCube, Texture, Texture3d, TextureArray, TextureCube};
 pub use api::shader::{BindingKind, LayoutEntry, Shader, Stages};
 pub use api::size::{Covering, DispatchSize, Extent, Indirect, Invocations, Workgroups};
 pub use api::staging::Staging;
-pub use api::texture::Texture;
+#[cfg(feature = "surface")]
+pub use api::surface::Surface;
 #[cfg(feature = "wgpu")]
 pub use api::wgsl::Wgsl;
 pub use backends::host::HostOptions;
 pub use bytemuck::Pod;
 pub use common::{Access, AccessKind, Invocation, OutOfRange, Race, Stuck, Undefined, Unspecified};
 pub use common::{Assertion, DeviceInfo, DeviceKind, Error, Features, Limits, Location, Result};
-pub use common::{Blend, Component, Filter, Topology, VertexInput, Wrap};
+pub use common::{Blend, Compare, Component, Filter, Topology, VertexInput, Wrap};
 pub use common::{Profile, ProfileRow};
 pub use half::{bf16, f16};
 

@@ -38,7 +38,7 @@ impl<'a> Description<'a> {
     pub fn bind_as_wgsl(&mut self, module: &wgsl::Module) {
         let entry = |slot: &wgsl::Slot| {
             let number =
-                if let SlotKind::Sampler { texture } = slot.kind { texture } else { slot.binding };
+                if let SlotKind::Sampler { texture, .. } = slot.kind { texture } else { slot.binding };
             let known = self.bindings.iter().find(|it| it["binding"] == number).cloned();
             let mut entry = known.unwrap_or_else(
                 || json!({ "binding": number, "kind": "uniform-buffer", "fields": [] }),
@@ -51,10 +51,10 @@ impl<'a> Description<'a> {
                     entry["least_size"] = stride.into();
                 }
                 SlotKind::Image { access: needed, .. } => entry["access"] = access(needed),
-                SlotKind::Texture => {}
-                SlotKind::Sampler { .. } => {
-                    entry =
-                        json!({ "binding": slot.binding, "name": entry["name"], "kind": "sampler" })
+                SlotKind::Texture { .. } => {}
+                SlotKind::Sampler { compares, .. } => {
+                    let kind = if compares { "comparison-sampler" } else { "sampler" };
+                    entry = json!({ "binding": slot.binding, "name": entry["name"], "kind": kind })
                 }
             }
             entry
@@ -96,8 +96,11 @@ impl<'a> Description<'a> {
             "bindings": self.bindings,
             "constants": Vec::from_iter(constants),
             "vertex_inputs": Vec::from_iter(inputs),
-            "varyings": Vec::from_iter(shader.varyings.iter().map(type_of)),
-            "color": shader.color.as_ref().map(type_of),
+            "varyings": Vec::from_iter(shader.varyings.iter().map(|it| type_of(&it.ty))),
+            "varying_names": Vec::from_iter(shader.varyings.iter().map(|it| (!it.name.is_empty()).then(|| it.name.to_lowercase()))),
+            "color": shader.colors.first().map(type_of),
+            "colors": Vec::from_iter(shader.colors.iter().map(type_of)),
+            "depth": shader.gives_depth,
         })
     }
 
@@ -142,13 +145,16 @@ fn bindings(compiled: &Compiled) -> Vec<Value> {
                     "shape": program.shapes.iter().find(|it| it.binding == number).map(shape_json),
                 })
             }
-            ParameterKind::Image { dimensions, format, access: allowed } => json!({
+            ParameterKind::Image { kind, format, access: allowed } => json!({
                 "kind": "storage-image",
                 "access": access(*allowed),
-                "dimensions": dimensions,
+                "dimensions": kind.coordinates(),
+                "view": kind.suffix(),
                 "format": spelt(&format!("{format:?}")),
             }),
-            ParameterKind::Texture => json!({ "kind": "texture" }),
+            ParameterKind::Texture { kind, compares } => {
+                json!({ "kind": "texture", "view": kind.suffix(), "compares": compares })
+            }
             ParameterKind::Constant(_)
             | ParameterKind::VertexInput { .. }
             | ParameterKind::Unknown => continue,

@@ -17,7 +17,9 @@ const CLAUSES: &str = "named for from downfrom to below downto above by then acr
                        return do when if unless else end sum count maximize minimize into finally";
 const KEYWORDS: &str = ":compute :vertex :fragment :workgroup-size :generic :use :enable :deny :prove :race-free :unsafe \
                         :float-atomics :int64-atomics :storage :read :write :read-write :array :vec :image-2d \
-                        :image-3d :texture-2d :rgba8 :rgba16f :rgba32f :r32f :r32ui :r32i :element-type \
+                        :image-3d :image-2d-array :image-cube :texture-2d :texture-3d :texture-2d-array \
+                        :texture-cube :shadow-2d :shadow-2d-array :shadow-cube :colors :depth :flat :rgba8 :rgba16f \
+                        :rgba32f :r32f :r32ui :r32i :r8 :rg8 :r16f :rg16f :rg32f :element-type \
                         :initial-element :order :acquire :release :non-uniform :out-of-range :lone-lanes";
 
 struct Offers {

@@ -7,7 +7,7 @@ use crate::number::Number;
 use crate::shaders::{Compiled, Setting, value_of};
 use anyhow::{Context, Result, bail, ensure};
 use clsl_compiler::output::{Parameter, ParameterKind};
-use clsl_ir::{Access, Format, Resource, Scalar};
+use clsl_ir::{Access, Format, ImageKind, Resource, Scalar};
 use std::path::Path;
 
 #[derive(Default)]
@@ -24,10 +24,24 @@ pub struct Memory {
     pub name: String,
     pub table: Table,
     /// An image's.
-    pub format: Option<Format>,
+    pub format: Option<(Format, ImageKind)>,
+    pub is_texture: bool,
     pub is_written: bool,
     /// Those of a buffer whose shape each dispatch gives.
     pub strides: Option<Vec<usize>>,
+}
+
+const IMAGE_VALUES: &str = "@FILE.png, =@FILE.npy or =zeros:WIDTHxHEIGHT";
+
+fn texels(value: &str, format: Format, kind: ImageKind) -> Result<Table> {
+    let mut table = table(value, &Layout::of_texel(format))?;
+    // An image's size is spoken with its width first, and stored with that last.
+    if value.starts_with(ZEROS) {
+        table.shape.reverse();
+    }
+    let (axes, shape) = (kind.coordinates() as usize, shape_text(&table.shape));
+    ensure!(table.shape.len() == axes, "it has {axes} axes, but is given {shape} texels");
+    Ok(table)
 }
 
 /// Whether `path` ends with this extension, in any case.
@@ -96,21 +110,19 @@ impl Inputs {
                 );
                 (table, None, access)
             }
-            ParameterKind::Image { dimensions, format, access } => {
-                let value = needed("@FILE.png, =@FILE.npy or =zeros:WIDTHxHEIGHT")?;
-                let mut table = table(value, &Layout::of_texel(*format))?;
-                // An image's size is spoken with its width first, and stored with that last.
-                if value.starts_with(ZEROS) {
-                    table.shape.reverse();
-                }
-                let shape = shape_text(&table.shape);
-                ensure!(
-                    table.shape.len() == *dimensions as usize,
-                    "it has {dimensions} axes, but is given {shape} texels"
-                );
-                (table, Some(*format), access)
+            ParameterKind::Image { kind, format, access } => {
+                (texels(needed(IMAGE_VALUES)?, *format, *kind)?, Some((*format, *kind)), access)
             }
-            ParameterKind::Texture | ParameterKind::VertexInput { .. } | ParameterKind::Unknown => {
+            ParameterKind::Texture { kind, compares } => {
+                let value = needed(IMAGE_VALUES)?;
+                let format = match compares {
+                    true => Format::Depth,
+                    false if ends_with(Path::new(value), "png") => Format::Rgba8,
+                    false => Format::Rgba32f,
+                };
+                (texels(value, format, *kind)?, Some((format, *kind)), &Access::Read)
+            }
+            ParameterKind::VertexInput { .. } | ParameterKind::Unknown => {
                 bail!("only Rust can give it")
             }
         };
@@ -121,6 +133,7 @@ impl Inputs {
             name,
             table,
             format,
+            is_texture: matches!(parameter.kind, ParameterKind::Texture { .. }),
             strides,
             is_written: *access != Access::Read,
         });

@@ -29,6 +29,8 @@ const LETTERS: Table =
 #[rustfmt::skip]
 const OTHERS: Table = &[
     ("sampler2D sampler texture texture_2d texture_2d<f32> SamplerState", "A texture is a parameter (NAME :TEXTURE-2D), with its sampler."),
+    ("sampler3D samplerCube sampler2DArray texture_3d texture_cube texture_2d_array", "A texture is a parameter like (NAME :TEXTURE-3D), (NAME :TEXTURE-CUBE) or (NAME :TEXTURE-2D-ARRAY)."),
+    ("sampler2DShadow texture_depth_2d sampler_comparison depth-2d", "Depths to compare with are a parameter (NAME :SHADOW-2D). To read them, use a :TEXTURE-2D."),
     ("image image2D texture_storage_2d RWTexture2D", "A storage image is a parameter like (NAME (:IMAGE-2D :RGBA8) :STORAGE :READ)."),
     ("image3D texture_storage_3d RWTexture3D", "A storage image is a parameter like (NAME (:IMAGE-3D :RGBA8) :STORAGE :READ)."),
     ("array simple-array vector buffer StructuredBuffer RWStructuredBuffer ptr pointer", "An array is (:ARRAY TYPE N), and a whole buffer (:ARRAY TYPE)."),
@@ -130,8 +132,9 @@ pub fn for_constructor(name: &str) -> Option<String> {
 /// Why an image or a texture cannot be written at `form`, which is not a shader's own parameter.
 pub fn misplaced_image(form: &Form) -> Option<String> {
     let (what, entry) = match form.list().and_then(<[Form]>::first).unwrap_or(form).keyword()? {
-        "TEXTURE-2D" => ("a texture", "(NAME :TEXTURE-2D), with no :STORAGE".into()),
-        kind @ ("IMAGE-2D" | "IMAGE-3D") => {
+        kind @ ("TEXTURE-2D" | "TEXTURE-3D" | "TEXTURE-2D-ARRAY" | "TEXTURE-CUBE" | "SHADOW-2D"
+        | "SHADOW-2D-ARRAY" | "SHADOW-CUBE") => ("a texture", format!("(NAME :{kind}), with no :STORAGE")),
+        kind @ ("IMAGE-2D" | "IMAGE-3D" | "IMAGE-2D-ARRAY" | "IMAGE-CUBE") => {
             ("an image", format!("like (NAME (:{kind} :RGBA8) :STORAGE :READ)"))
         }
         _ => return None,

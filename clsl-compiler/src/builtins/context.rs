@@ -103,7 +103,7 @@ impl Context<'_> {
 
     pub fn image_size(&mut self, image: u32) -> Vec<Num> {
         let (axes, variable) =
-            (self.signature.bindings[image as usize].image().0, self.image(image).0);
+            (self.signature.bindings[image as usize].size_axes(), self.image(image).0);
         self.b.at_entry(|b| {
             let size = b.once(Op::ImageSize, Ty::WORD.with_width(axes), Some(variable));
             b.unpack(size, Scalar::Uint)

@@ -1,8 +1,8 @@
-//! Storage images, textures, and what vertex and fragment shaders add.
+//! Storage images, and what vertex and fragment shaders add.
 
 use super::geometry::combine;
 use super::{ANY_STAGE, Behaviour, Context, Effect, Gives, Needs, Operand, behaviour};
-use clsl_ir::Scalar::{Float, Uint};
+use clsl_ir::Scalar::Uint;
 use clsl_ir::Stage::{Fragment, Vertex};
 use clsl_ir::{Build, Builder, Id, Intent, Num, Op, Ty};
 
@@ -19,10 +19,6 @@ primitives! {
         Fixed, ANY [Image { reads: false, writes: true }, Coordinate, Texel] -> [], Behaviour { effect: Effect::WritesImage, ..READS }, Whole(store);
     "IMAGE-SIZE" "image" "Its size, an unsigned vector."
         Fixed, ANY [Image { reads: false, writes: false }] -> [Coordinate], PURE, Whole(|l, x| l.image_size(x[0].image));
-    "SAMPLE" "texture vec2" "The texture's colour at a point from 0 to 1, filtered."
-        Fixed, FLOAT [Texture, Wide(2)] -> [Wide(4)], DIFFERENTIATES, Whole(sample);
-    "SAMPLE-LEVEL" "texture vec2 level" "As `sample`, at a level of detail, and so with no derivatives."
-        Fixed, FLOAT [Texture, Wide(2), One] -> [Wide(4)], Behaviour { stages: &[Vertex, Fragment], ..READS }, Whole(sample);
     "VERTEX-INDEX" "" "The index of this vertex."
         Fixed, UINT [] -> [One], OF_VERTEX, Whole(|l, _| vec![l.b.input(Op::VertexIndex)]);
     "INSTANCE-INDEX" "" "The index of this instance."
@@ -74,15 +70,6 @@ fn store(l: &mut Context, operands: &[Operand]) -> Vec<Num> {
     let texel = l.b.pack(&parts, Ty::with_sign(scalar));
     l.b.when(is_in_range.id, |b| b.effect(Op::ImageStore, Some(image), &[coordinate, texel]));
     Vec::new()
-}
-
-fn sample(l: &mut Context, operands: &[Operand]) -> Vec<Num> {
-    let (texture, ..) = l.image(operands[0].image);
-    let mut arguments = vec![l.b.pack(&operands[1].parts, Float.into())];
-    arguments.extend(operands.get(2).map(|level| level.parts[0].id));
-    let op = if arguments.len() == 2 { Op::SampleLevel } else { Op::Sample };
-    let color = l.b.query(op, Ty::from(Float).with_width(4), Some(texture), &arguments);
-    l.b.unpack(color, Float)
 }
 
 fn discard(b: &mut Builder) -> Vec<Num> {

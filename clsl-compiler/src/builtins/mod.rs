@@ -40,9 +40,11 @@ mod long_division;
 mod real;
 mod remainder;
 mod subgroup;
+mod textures;
 
 pub use context::{Context, Operand};
 pub use conversion::rounded_to_bfloat;
+pub use textures::{ANY_TEXTURE, Textures};
 
 use crate::infer::Class;
 use clsl_ir::{Builder, Num};
@@ -59,6 +61,7 @@ pub const TABLES: &[(&str, &[Primitive])] = &[
     ("Vectors and matrices", geometry::ROWS),
     ("Subgroups", subgroup::ROWS),
     ("Images and graphics", graphics::ROWS),
+    ("Textures", textures::ROWS),
 ];
 
 pub fn find(name: &str) -> Option<&'static Primitive> {
@@ -157,7 +160,13 @@ pub enum Slot {
         reads: bool,
         writes: bool,
     },
-    Texture,
+    Texture(Textures),
+    /// A vector of T that names a point of the texture.
+    Point,
+    /// A vector of T that says how such a point changes, but for its layer.
+    Gradient,
+    /// The texture's size, a vector of `:uint`.
+    Size,
     /// An integer vector with one component for each of the image's axes; as a result, of `:uint`.
     Coordinate,
     Texel,

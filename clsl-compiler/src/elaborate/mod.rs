@@ -47,6 +47,7 @@ mod shader;
 mod shaped;
 mod solve;
 pub mod special;
+mod stage;
 mod structure;
 mod supplied;
 mod table;

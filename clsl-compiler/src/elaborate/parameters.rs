@@ -7,13 +7,13 @@ use super::structure::name_of;
 use super::{Elaborator, Meaning};
 use crate::advice::did_you_mean;
 use crate::advice::forms::{for_entry, for_parameter_word};
-use crate::infer::Class;
+use crate::builtins::ANY_TEXTURE;
 use crate::output::{Parameter, ParameterKind};
 use crate::signature::{self, ShaderVariable};
-use crate::tree::{Place, Root, TreeOp};
+use crate::tree::{Place, Root};
 use crate::types::{Length, Shape, Type};
 use crate::{ErrorKind, Form, limits};
-use clsl_ir::{Access, Constant, Format, Rate, Resource, Stage};
+use clsl_ir::{Access, Constant, Format, ImageKind, Rate, Resource, Stage};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Section {
@@ -29,15 +29,6 @@ const SECTIONS: [(&str, Section); 3] = [
     ("&CONSTANT", Section::Constant),
     ("&SHARED", Section::Shared),
 ];
-const FORMATS: [(&str, Format); 6] = [
-    ("RGBA8", Format::Rgba8),
-    ("RGBA16F", Format::Rgba16f),
-    ("RGBA32F", Format::Rgba32f),
-    ("R32F", Format::R32f),
-    ("R32UI", Format::R32ui),
-    ("R32I", Format::R32i),
-];
-
 /// One `(name type option ...)`.
 #[derive(Clone, Copy)]
 struct Entry<'f> {
@@ -153,9 +144,8 @@ impl Elaborator<'_, '_> {
         match (entry.section, entry.rest.first(), &keywords[..]) {
             (Section::Constant, Some(ty), []) => self.constant_parameter(entry, ty, env),
             (Section::Shared, Some(ty), []) => self.shared_parameter(entry, ty, env),
-            (Section::Uniform, Some(ty), []) if ty.keyword() == Some("TEXTURE-2D") => {
-                self.typer().check_stage(":TEXTURE-2D", &[Stage::Fragment, Stage::Vertex], ty)?;
-                Some((self.image_binding(entry, Resource::Texture, Access::Read), Some(ParameterKind::Texture)))
+            (Section::Uniform, Some(ty), []) if let Some((kind, compares)) = texture_type(ty) => {
+                Some((self.image_binding(entry, Resource::Texture { kind, compares }, Access::Read), Some(ParameterKind::Texture { kind, compares })))
             }
             (Section::Uniform, Some(ty), []) => self.plain_parameter(entry, ty, env),
             (Section::Uniform, Some(ty), [Some("STORAGE"), Some("READ")]) => self.storage_parameter(entry, ty, Access::Read, env, naming),
@@ -164,18 +154,20 @@ impl Elaborator<'_, '_> {
             (Section::Input, ..) if self.draft.signature_mut().stage == Some(Stage::Compute) => {
                 self.error(ErrorKind::Syntax, entry.whole, format!("a compute shader has no inputs of its own: put &UNIFORM, &CONSTANT or &SHARED before {}.", entry.whole.brief()))
             }
-            (Section::Input, Some(ty), []) => self.input_parameter(entry, ty, Rate::Vertex, env),
-            (Section::Input, Some(ty), [Some("PER"), Some("VERTEX")]) if is_vertex => self.input_parameter(entry, ty, Rate::Vertex, env),
-            (Section::Input, Some(ty), [Some("PER"), Some("INSTANCE")]) if is_vertex => self.input_parameter(entry, ty, Rate::Instance, env),
+            (Section::Input, Some(ty), [] | [Some("FLAT")] | [Some("FLAT"), None]) if !is_vertex => self.fragment_input(entry, ty, env),
+            (Section::Input, Some(ty), [] | [Some("PER"), Some("VERTEX")]) if is_vertex => self.vertex_input(entry, ty, Rate::Vertex, env),
+            (Section::Input, Some(ty), [Some("PER"), Some("INSTANCE")]) if is_vertex => self.vertex_input(entry, ty, Rate::Instance, env),
             (section, ..) => {
                 let (shape, words): (_, &[&str]) = match section {
                     Section::Uniform => ("(NAME TYPE), (NAME TYPE :STORAGE :READ) or (NAME TYPE :STORAGE :READ-WRITE)", &["STORAGE", "READ", "WRITE", "READ-WRITE"]),
                     Section::Input if is_vertex => ("(NAME TYPE) or (NAME TYPE :PER :INSTANCE)", &["PER", "VERTEX", "INSTANCE"]),
+                    Section::Input => ("(NAME TYPE), (NAME TYPE :FLAT) or (NAME STRUCT :FLAT (SLOT ...))", &["FLAT"]),
                     _ => ("(NAME TYPE)", &[]),
                 };
                 let nearest: String = keywords.iter().flatten().filter(|word| !words.contains(word)).take(1).map(|word| for_parameter_word(word).unwrap_or_else(|| did_you_mean(word, ":", words))).collect();
                 let nearest = match (section, &keywords[..]) {
                     (Section::Constant, [None]) => " It has no default: Rust gives its value, in a field.".into(),
+                    (Section::Input, [Some("FLAT"), ..]) if is_vertex => " It is the fragment shader that says which of its inputs are :FLAT.".into(),
                     (Section::Shared, [None]) => " It has no first value but zero: store another, and wait at a BARRIER.".into(),
                     _ => nearest,
                 };
@@ -213,7 +205,7 @@ impl Elaborator<'_, '_> {
     }
 
     fn plain_parameter(&mut self, entry: Entry, written: &Form, env: Env) -> Declared {
-        let ty = if image_dimensions(written).is_some() {
+        let ty = if image_kind(written).is_some() {
             None
         } else {
             Some(self.settled_type(written, env)?)
@@ -282,11 +274,11 @@ impl Elaborator<'_, '_> {
                 entry.whole,
             )?;
         }
-        if let Some(dimensions) = image_dimensions(written) {
+        if let Some(kind) = image_kind(written) {
             let format = self.image_format(written)?;
             return Some((
-                self.image_binding(entry, Resource::Image { dimensions, format }, access),
-                Some(ParameterKind::Image { dimensions, format, access }),
+                self.image_binding(entry, Resource::Image { kind, format }, access),
+                Some(ParameterKind::Image { kind, format, access }),
             ));
         }
         if access == Access::Write {
@@ -348,69 +340,43 @@ impl Elaborator<'_, '_> {
         } else {
             ""
         };
-        FORMATS.iter().find(|(known, _)| *known == name).map(|(_, format)| *format).or_else(|| {
-            let names = FORMATS.map(|(known, _)| known);
-            self.error(
-                ErrorKind::UnknownName,
-                written,
-                format!(
-                    "an image's format is one of :{}.{}",
-                    names.join(", :"),
-                    did_you_mean(name, ":", names)
-                ),
-            )
-        })
+        let names = Format::STORED.map(|format| format!("{format:?}").to_uppercase());
+        if let Some(index) = names.iter().position(|known| known == name) {
+            return Some(Format::STORED[index]);
+        }
+        let advice = match ["SRGB", "BGRA", "DEPTH"].iter().any(|part| name.contains(part)) {
+            true => " An image of sRGB, BGRA or depths is read as a texture, and written by drawing on it.".into(),
+            false => did_you_mean(name, ":", &names),
+        };
+        let message = format!("a storage image's format is one of :{}.{advice}", names.join(", :"));
+        self.error(ErrorKind::UnknownName, written, message)
     }
 
-    /// A type that can pass between stages.
-    pub(super) fn is_varying_type(&mut self, ty: &Type) -> bool {
-        ty.number().is_some_and(|(scalar, shape)| {
-            !shape.is_matrix() && self.draft.restrict(scalar, Class::WORDS)
-        })
+    fn vertex_input(&mut self, entry: Entry, written: &Form, rate: Rate, env: Env) -> Declared {
+        let ty = self.settled_type(written, env)?;
+        let value = self.input(entry.variable(ty.clone()), [entry.name, written], false)?;
+        self.add_buffer(entry, Type::array(ty.clone(), vec![Length::Any]), Access::Read, Some(rate));
+        let kind = ParameterKind::VertexInput { element: self.rust_type(&ty, None), rate };
+        let local = self.draft.named_local(entry.name, &Meaning::Value(value), ty);
+        Some((Referent::Meaning(Meaning::Place(local)), Some(kind)))
     }
 
-    fn input_parameter(&mut self, entry: Entry, written: &Form, rate: Rate, env: Env) -> Declared {
-        let (ty, location) =
-            (self.settled_type(written, env)?, self.draft.signature().inputs.len());
-        if !self.is_varying_type(&ty) {
-            return self.error(ErrorKind::Type, written, format!("an input is a :FLOAT, an :INT, a :UINT or a vector of one of those, and {} is not. Read it from a storage buffer.", written.brief()));
-        }
-        if location == limits::LOCATIONS {
-            return self.error(
-                ErrorKind::Limit,
-                entry.whole,
-                format!(
-                    "a shader has at most {} inputs. Read the others from a storage buffer.",
-                    limits::LOCATIONS
-                ),
-            );
-        }
-        self.draft.signature_mut().inputs.push(entry.variable(ty.clone()));
-        let kind = (self.draft.signature_mut().stage == Some(Stage::Vertex)).then(|| {
-            self.add_buffer(
-                entry,
-                Type::array(ty.clone(), vec![Length::Any]),
-                Access::Read,
-                Some(rate),
-            );
-            ParameterKind::VertexInput { element: self.rust_type(&ty, None), rate }
-        });
-        let value = self.draft.value(TreeOp::Input(location as u32), ty.clone(), entry.name);
-        Some((
-            Referent::Meaning(Meaning::Place(self.draft.named_local(
-                entry.name,
-                &Meaning::Value(value),
-                ty,
-            ))),
-            kind,
-        ))
+    fn fragment_input(&mut self, entry: Entry, written: &Form, env: Env) -> Declared {
+        let (ty, flat) = (self.settled_type(written, env)?, entry.rest.get(2..));
+        let value = self.varying(entry.variable(ty.clone()), [entry.name, written], flat)?;
+        let local = self.draft.named_local(entry.name, &value, ty);
+        Some((Referent::Meaning(Meaning::Place(local)), None))
     }
 }
 
-fn image_dimensions(ty: &Form) -> Option<u32> {
-    match ty.list()?.first()?.keyword()? {
-        "IMAGE-2D" => Some(2),
-        "IMAGE-3D" => Some(3),
-        _ => None,
-    }
+fn image_kind(ty: &Form) -> Option<ImageKind> {
+    let suffix = ty.list()?.first()?.keyword()?.strip_prefix("IMAGE-")?;
+    ANY_TEXTURE.plain.iter().copied().find(|kind| kind.suffix().eq_ignore_ascii_case(suffix))
+}
+
+/// Its kind, and whether it compares.
+fn texture_type(ty: &Form) -> Option<(ImageKind, bool)> {
+    let keyword = ty.keyword().filter(|it| it.starts_with("TEXTURE-") || it.starts_with("SHADOW-"))?;
+    let (_, kind, compares) = ANY_TEXTURE.types().find(|(name, ..)| name == keyword)?;
+    Some((kind, compares))
 }

@@ -2,14 +2,14 @@
 
 use super::binding::split_doc;
 use super::meaning::Env;
-use super::{Argument, Call, Elaborator, Meaning};
+use super::{Call, Elaborator};
 use crate::advice::did_you_mean;
 use crate::names::ItemId;
 use crate::output::Shader;
-use crate::tree::{Tree, TreeOp, ValueId};
-use crate::types::{Length, Shape, Type};
+use crate::tree::Tree;
+use crate::types::Length;
 use crate::{ErrorKind, Form, limits};
-use clsl_ir::{Scalar, Stage};
+use clsl_ir::Stage;
 
 const STAGES: [(&str, Stage); 3] =
     [("COMPUTE", Stage::Compute), ("VERTEX", Stage::Vertex), ("FRAGMENT", Stage::Fragment)];
@@ -31,7 +31,8 @@ impl Elaborator<'_, '_> {
             type_arguments: Vec::new(),
             parameters: Vec::new(),
             varyings: Vec::new(),
-            color: None,
+            colors: Vec::new(),
+            gives_depth: false,
             code: None,
         };
         let (name, options, parameters, body) = match definition.list() {
@@ -52,9 +53,9 @@ impl Elaborator<'_, '_> {
         (env, shader.type_arguments) = self.type_parameters(options, instance, Env::global(item.0));
         (env, shader.parameters) = self.parameters_under(options, parameters, env);
         self.options(options, Call { form: definition, arguments: &[], env, want: 0 });
-        let want = [0, usize::MAX, 1][stage as usize];
+        let want = [0, usize::MAX, self.draft.signature().fragment_values()][stage as usize];
         let call = Call { form: name, arguments: &[], env, want };
-        if stage == Stage::Compute {
+        if want == 0 {
             self.unused.end_in_statement();
         }
         let results =
@@ -70,28 +71,7 @@ impl Elaborator<'_, '_> {
             );
         }
         self.solve();
-        let types: Vec<_> = outputs
-            .iter()
-            .flatten()
-            .map(|value| self.rust_type(&self.draft.type_of(*value), None))
-            .collect();
-        match stage {
-            Stage::Vertex if outputs.is_none() => {
-                shader.varyings = vec![crate::output::DataType::Unknown]
-            }
-            Stage::Vertex => shader.varyings = types[1..].to_vec(),
-            Stage::Fragment => {
-                shader.varyings = self
-                    .draft
-                    .signature()
-                    .inputs
-                    .iter()
-                    .map(|input| self.rust_type(&input.ty, None))
-                    .collect();
-                shader.color = types.into_iter().next();
-            }
-            Stage::Compute => {}
-        }
+        self.describe_stage(&mut shader, outputs.as_deref());
         (shader.doc, shader.stage, shader.is_unsafe) =
             (doc.map(String::from), stage, self.draft.signature().is_unsafe);
         shader
@@ -127,13 +107,15 @@ impl Elaborator<'_, '_> {
                 ("WORKGROUP-SIZE", ..) => self.error(ErrorKind::Syntax, value, ":WORKGROUP-SIZE takes a list of one to three lengths, like (64) or (16 16)."),
                 ("ENABLE", features, _) => features.unwrap_or(std::slice::from_ref(value)).iter().try_for_each(|feature| self.enable(feature)),
                 ("PROVE", claims, _) => claims.unwrap_or(std::slice::from_ref(value)).iter().try_for_each(|claim| self.prove(claim, value)),
+                ("COLORS", ..) => self.colors_option(value),
+                ("DEPTH", ..) => self.depth_option(value),
                 ("DENY", ..) => self.deny(value),
                 ("UNSAFE", _, Some("T")) => self.mark_unsafe(keyword),
                 ("UNSAFE", _, Some("NIL")) | ("GENERIC" | super::supplied::OPTION, ..) => Some(()),
                 ("UNSAFE", ..) => self.error(ErrorKind::Syntax, value, ":UNSAFE takes T or NIL."),
                 ("USE", ..) => self.error(ErrorKind::Syntax, keyword, "a shader in a library uses what its library does: put (:USE ...) at the library's start."),
                 _ => {
-                    let nearest = did_you_mean(key, ":", ["WORKGROUP-SIZE", "GENERIC", "ENABLE", "DENY", "PROVE", "USE", "UNSAFE"]);
+                    let nearest = did_you_mean(key, ":", ["WORKGROUP-SIZE", "GENERIC", "ENABLE", "DENY", "PROVE", "USE", "UNSAFE", "COLORS", "DEPTH"]);
                     self.error(ErrorKind::Syntax, keyword, format!("there is no option :{key}.{nearest} There are :WORKGROUP-SIZE, :GENERIC, :ENABLE, :DENY, :PROVE and :USE."))
                 }
             };
@@ -206,56 +188,5 @@ impl Elaborator<'_, '_> {
             return Some(());
         }
         self.error(ErrorKind::Unsafe, option, "Rust must see that this shader is unsafe too: write `unsafe` before the name that the macro is given.")
-    }
-
-    /// Gives what a vertex or fragment shader's body ends with to the next stage.
-    fn outputs(
-        &mut self,
-        stage: Stage,
-        results: Vec<Meaning>,
-        form: &Form,
-        env: Env,
-    ) -> Option<Vec<ValueId>> {
-        if results.is_empty() || results.len() > limits::LOCATIONS {
-            let wanted = if stage == Stage::Vertex {
-                format!(
-                    "(VALUES POSITION VARYING ...), with at most {} varyings",
-                    limits::LOCATIONS - 1
-                )
-            } else {
-                "a colour".into()
-            };
-            return self.error(
-                ErrorKind::NoValue,
-                form,
-                format!("on every path it must end with {wanted}."),
-            );
-        }
-        let output = |(index, meaning): (usize, Meaning)| {
-            let part = form
-                .list()
-                .filter(|_| form.head() == Some("VALUES"))
-                .and_then(|parts| parts.get(index + 1))
-                .unwrap_or(form);
-            let result =
-                Argument { form: part.clone(), env, meaning: self.draft.settle(meaning, form) };
-            let ty = self.draft.data_type(&result.meaning).filter(|ty| self.is_varying_type(ty));
-            match (stage, index, &result.meaning, ty) {
-                (Stage::Vertex, 0, Meaning::Value(value), _) => self.typer().expect(&result, &Type::vector(Scalar::Float, 4), |ty| format!("a vertex's position is {ty}")).map(|()| *value),
-                (Stage::Vertex, _, Meaning::Value(value), Some(_)) => Some(*value),
-                (Stage::Vertex, ..) => self.typer().wrong_type(&result, "a vertex shader gives a :VEC4, then :FLOATs, :INTs, :UINTs or vectors of them", ""),
-                (_, _, Meaning::Value(value), Some(Type::Number(_, Shape::SCALAR))) => Some(*value),
-                (_, _, Meaning::Value(value), Some(ty)) if self.draft.unify_types(&ty, &Type::vector(Scalar::Float, 4)) => Some(*value),
-                _ => self.typer().wrong_type(&result, "a colour is a :VEC4, or for an image of one channel a :FLOAT, an :INT or a :UINT", ""),
-            }
-        };
-        let values =
-            results.into_iter().enumerate().map(output).collect::<Option<Vec<ValueId>>>()?;
-        if stage == Stage::Fragment {
-            let faults = self.unused.second_colours(&self.draft, values[0]);
-            self.report_all(faults);
-        }
-        self.draft.emit(TreeOp::Output(values.clone()), Vec::new(), form);
-        Some(values)
     }
 }

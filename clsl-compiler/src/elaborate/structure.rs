@@ -16,7 +16,7 @@ pub fn name_of(form: &Form) -> Name {
     Name { text: form.name().unwrap_or_default().into(), span: form.span }
 }
 
-fn field_place(place: &Place, definition: &StructType, index: usize) -> Place {
+pub fn field_place(place: &Place, definition: &StructType, index: usize) -> Place {
     place.step(Step::Field(index as u32), definition.fields[index].ty.clone())
 }
 
@@ -126,7 +126,7 @@ impl Elaborator<'_, '_> {
         })
     }
 
-    fn field_named(
+    pub(super) fn field_named(
         &mut self,
         definition: &StructType,
         name: &str,

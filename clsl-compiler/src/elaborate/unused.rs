@@ -278,8 +278,8 @@ impl Unused {
         }
         let warn = |second: OriginId| {
             let message = format!(
-                "{} is dropped, because a fragment shader draws into one image and only its first \
-                 value is the colour. Draw a second time for a second image.",
+                "{} is dropped, because a fragment shader draws into one image unless its options \
+                 say more. Write :COLORS 2 for a second image, or :DEPTH T for a depth.",
                 draft.body().origin(second).form.brief()
             );
             Fault::new(Warning::UnusedValue, second, message)

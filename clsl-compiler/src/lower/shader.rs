@@ -53,6 +53,8 @@ fn describe(name: &str, body: &Body, usage: &Usage) -> Program {
         bindings: bindings.collect(),
         constants: signature.constants.iter().map(held).collect(),
         shapes: signature.shapes.clone(),
+        varyings: signature.varyings.clone(),
+        gives_depth: signature.gives_depth,
         uniform_bytes: signature.uniform_bytes,
         push_constants: false,
         cooperative: usage.is_cooperative,

@@ -2,7 +2,7 @@
 
 use super::Lowerer;
 use crate::tree::ValueId;
-use clsl_ir::{Num, Op, Scalar, Stage, Storage, Ty};
+use clsl_ir::{Builder, Num, Op, Scalar, Stage, Storage, Ty};
 
 impl Lowerer<'_> {
     pub(super) fn stage_input(&mut self, location: u32) -> Vec<Num> {
@@ -24,6 +24,14 @@ impl Lowerer<'_> {
             // Vulkan leaves a point's size undefined unless it is written.
             let size = self.b.number(Scalar::Float, 1);
             self.output(Storage::PointSize, &[size]);
+        }
+        if self.body.signature.gives_depth
+            && let Some(depth) = outputs.pop()
+        {
+            // Vulkan leaves any other depth undefined.
+            let raised = self.b.with(Builder::max, depth[0], 0);
+            let depth = self.b.with(Builder::min, raised, 1);
+            self.output(Storage::Depth, &[depth]);
         }
         for (location, parts) in (0..).zip(outputs) {
             self.output(Storage::Output(location), &parts);

@@ -3,7 +3,7 @@
 use crate::code::{
     Combiner, Function, Instruction, Kind, Op, Scope, Storage, Ty, each_instruction,
 };
-use crate::interface::{Access, Features, Stage};
+use crate::interface::{Access, Features, Resource, Stage};
 use crate::program::Program;
 
 /// The features that `function`, which is `program`'s after any passes, needs.
@@ -73,7 +73,16 @@ fn of_access(op: Op, storage: Storage, element: Ty, program: &Program) -> Featur
         _ if storage == Storage::Shared => Features::SHARED_INT64_ATOMICS,
         _ => Features::BUFFER_INT64_ATOMICS,
     };
-    of_type(element) | narrow | stores | atomics
+    let formats = match storage {
+        Storage::Image(number) => match program.binding(number).map(|it| it.resource) {
+            Some(Resource::Image { format, .. }) if format.is_extended() => {
+                Features::EXTENDED_IMAGE_FORMATS
+            }
+            _ => Features::empty(),
+        },
+        _ => Features::empty(),
+    };
+    of_type(element) | narrow | stores | atomics | formats
 }
 
 fn of_operation(instruction: &Instruction, function: &Function) -> Option<Features> {

@@ -88,6 +88,8 @@ pub enum Storage {
     Output(u32),
     Position,
     PointSize,
+    /// The depth that a fragment shader gives.
+    Depth,
 }
 
 #[derive(Clone, Debug, PartialEq)]

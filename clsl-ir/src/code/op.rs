@@ -341,6 +341,15 @@ operations! { x;
     ImageStore "image-store" [Any, Any] -> Nothing, Writes;
     Sample "sample" [Any] -> Any, Meets;
     SampleLevel "sample-level" [Any, Single] -> Any, Reads;
+    /// It takes a point, and how that changes across and down.
+    SampleGradient "sample-gradient" [Any, Any, Second] -> Any, Reads;
+    /// It takes a point and a depth, as does the next. Both are at level 0, as `Gather` is.
+    SampleCompare "sample-compare" [Any, Single] -> Single, Reads;
+    GatherCompare "gather-compare" [Any, Single] -> Any, Reads;
+    Gather(channel: u32) "gather" [Any] -> Any, Reads;
+    /// It takes a texel's coordinates and its level, which must be in range.
+    Fetch "fetch" [Any, Word] -> Any, Reads;
+    TextureLevels "texture-levels" [] -> Word, Reads;
     Dfdx "dfdx" [Single] -> Single, Meets;
     Dfdy "dfdy" [Single] -> Single, Meets;
     Fwidth "fwidth" [Single] -> Single, Meets;
@@ -357,6 +366,19 @@ impl Op {
     /// Whether it must stay though its result is unused.
     pub fn is_kept(self) -> bool {
         matches!(self.row().effect, Effect::Writes | Effect::Orders)
+    }
+
+    /// Whether it is on an image or a texture.
+    pub fn is_on_images(self) -> bool {
+        use Op::*;
+        matches!(self, ImageSize | ImageLoad | ImageStore | TextureLevels | Fetch) || self.samples()
+    }
+
+    /// Whether it goes through a texture's sampler.
+    pub fn samples(self) -> bool {
+        use Op::*;
+        matches!(self, Sample | SampleLevel | SampleGradient | SampleCompare)
+            || matches!(self, Gather(_) | GatherCompare)
     }
 
     /// What it orders, if it is an atomic.

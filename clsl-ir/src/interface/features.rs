@@ -70,8 +70,13 @@ bitflags::bitflags! {
         const MEMORY_ORDERING = 1 << 29;
         /// `subgroup-barrier`, where only a part of the workgroup may come to it.
         const SUBGROUP_BARRIER = 1 << 30;
-        /// Loads and stores of one `:rgba8`, `:rgba16f` or `:rgba32f` image in one shader.
+        /// Loads and stores of one image in one shader, unless it is `:r32f`, `:r32ui` or `:r32i`.
         const READ_WRITE_IMAGES = 1 << 31;
+        /// Storage images of `:r8`, `:rg8`, `:r16f`, `:rg16f` and `:rg32f`:
+        /// `shaderStorageImageExtendedFormats`.
+        const EXTENDED_IMAGE_FORMATS = 1 << 40;
+        /// Indirect draws that say where they start: `drawIndirectFirstInstance`.
+        const INDIRECT_FIRST_INSTANCE = 1 << 41;
     }
 }
 

@@ -1,6 +1,6 @@
 //! What a shader is given.
 
-use super::Scalar;
+use super::{Format, ImageKind, Scalar};
 use nanoserde::{DeBin, SerBin};
 
 /// Where in a pipeline a shader runs.
@@ -42,13 +42,18 @@ pub enum Resource {
     },
     /// A storage image.
     Image {
-        /// 2 or 3.
-        dimensions: u32,
+        /// How its texels are arranged.
+        kind: ImageKind,
         /// The format of its texels.
         format: Format,
     },
-    /// A 2-D image of floats with a sampler, as one combined descriptor.
-    Texture,
+    /// An image of floats with a sampler, as one combined descriptor.
+    Texture {
+        /// How its texels are arranged.
+        kind: ImageKind,
+        /// Whether they are depths, which the sampler compares with another.
+        compares: bool,
+    },
 }
 
 /// What a shader may do with a buffer or image.
@@ -71,16 +76,13 @@ pub enum Rate {
     Instance,
 }
 
-/// The format of a storage image.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
-#[allow(missing_docs, reason = "each is the clsl format of the same name")]
-pub enum Format {
-    Rgba8,
-    Rgba16f,
-    Rgba32f,
-    R32f,
-    R32ui,
-    R32i,
+/// A value that a vertex shader gives, or that a fragment shader takes.
+#[derive(Clone, Debug, PartialEq, SerBin, DeBin)]
+pub struct Varying {
+    /// In lower case. A vertex shader's is empty unless it is a struct's slot.
+    pub name: String,
+    /// Whether it is declared `:flat`. Integers are flat without that.
+    pub is_flat: bool,
 }
 
 /// A specialization constant.

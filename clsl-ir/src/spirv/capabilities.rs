@@ -47,6 +47,7 @@ const CAPABILITIES: &[(&[Features], Capability, Option<&str>)] = {
         (&[F::SUBGROUP_SHUFFLE], GroupNonUniformShuffle, None),
         (&[F::SUBGROUP_SHUFFLE_RELATIVE], GroupNonUniformShuffleRelative, None),
         (&[F::SUBGROUP_QUAD], GroupNonUniformQuad, None),
+        (&[F::EXTENDED_IMAGE_FORMATS], StorageImageExtendedFormats, None),
         (&[F::DISCARD], DemoteToHelperInvocation, Some("SPV_EXT_demote_to_helper_invocation")),
     ]
 };

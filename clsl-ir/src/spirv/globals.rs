@@ -1,11 +1,12 @@
 //! Types, constants and variables, each declared when it is first used.
 
+use super::images::ImageType;
 use super::instructions::same_operands;
 use super::{Writer, put};
 use crate::code::{Id, Kind, Meaning, Storage, Ty, Variable, VariableId};
-use crate::interface::{Access, Format, Resource, Stage};
+use crate::interface::{Access, Resource, Stage};
 use rspirv::dr::Operand::{self, IdRef, LiteralBit32, LiteralBit64};
-use rspirv::spirv::{BuiltIn, Decoration, Dim, ImageFormat, Op, StorageClass, Word};
+use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass, Word};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum TypeKey {
@@ -16,7 +17,9 @@ pub enum TypeKey {
     /// A buffer's or uniform block's one array, in its struct. Each binding has its own, as drivers
     /// are used to from GLSL, so that what is said of one buffer cannot rub off on another.
     Block(u32, Ty, Option<Id>),
-    Image(u32, Option<ImageFormat>, Ty),
+    Image(ImageType, Ty),
+    /// An image with its sampler.
+    Texture(ImageType, Ty),
     /// The result of an extended multiplication.
     WordPair,
 }
@@ -34,18 +37,7 @@ pub fn storage_class(storage: Storage) -> StorageClass {
         Storage::Uniforms | Storage::UniformBlock => StorageClass::Uniform,
         Storage::PushedBlock => StorageClass::PushConstant,
         Storage::Input(_) => StorageClass::Input,
-        Storage::Output(_) | Storage::Position | Storage::PointSize => StorageClass::Output,
-    }
-}
-
-fn image_format(format: Format) -> ImageFormat {
-    match format {
-        Format::Rgba8 => ImageFormat::Rgba8,
-        Format::Rgba16f => ImageFormat::Rgba16f,
-        Format::Rgba32f => ImageFormat::Rgba32f,
-        Format::R32f => ImageFormat::R32f,
-        Format::R32ui => ImageFormat::R32ui,
-        Format::R32i => ImageFormat::R32i,
+        Storage::Output(_) | Storage::Position | Storage::PointSize | Storage::Depth => StorageClass::Output,
     }
 }
 
@@ -93,8 +85,9 @@ impl Writer<'_> {
             TypeKey::Block(number, element, length) => {
                 return self.block_type(number, element, length);
             }
-            TypeKey::Image(dimensions, format, texel) => {
-                return self.image_type(dimensions, format, texel);
+            TypeKey::Image(image, texel) => return self.image_type(image, texel),
+            TypeKey::Texture(image, texel) => {
+                (Op::TypeSampledImage, vec![IdRef(self.type_of(TypeKey::Image(image, texel)))])
             }
             TypeKey::WordPair => (Op::TypeStruct, vec![IdRef(self.value_type(Ty::WORD)); 2]),
         };
@@ -122,22 +115,6 @@ impl Writer<'_> {
             self.module.member_decorate(block, 0, decoration, []);
         }
         block
-    }
-
-    /// A storage image of `format`, or with none a texture and its sampler.
-    fn image_type(&mut self, dimensions: u32, format: Option<ImageFormat>, texel: Ty) -> Word {
-        let dim = if dimensions == 3 { Dim::Dim3D } else { Dim::Dim2D };
-        let sampled = if format.is_some() { 2 } else { 1 };
-        let mut operands = vec![IdRef(self.value_type(texel)), Operand::Dim(dim)];
-        operands.extend(
-            [0, 0, 0, sampled, format.unwrap_or(ImageFormat::Unknown) as u32].map(LiteralBit32),
-        );
-        let image = self.global(Op::TypeImage, None, operands);
-        if format.is_some() {
-            image
-        } else {
-            self.global(Op::TypeSampledImage, None, vec![IdRef(image)])
-        }
     }
 
     /// The id of a 32-bit constant.
@@ -220,14 +197,7 @@ impl Writer<'_> {
             (Storage::UniformBlock | Storage::PushedBlock, length) => {
                 TypeKey::Block(0, variable.element, length)
             }
-            (Storage::Image(number), _) => {
-                match self.program.binding(number).map(|binding| binding.resource) {
-                    Some(Resource::Image { dimensions, format }) => {
-                        TypeKey::Image(dimensions, Some(image_format(format)), variable.element)
-                    }
-                    _ => TypeKey::Image(2, None, variable.element),
-                }
-            }
+            (Storage::Image(number), _) => self.bound_image(number, variable.element),
             (_, Some(length)) => TypeKey::Array(variable.element, length),
             (_, None) => TypeKey::Value(variable.element),
         })
@@ -298,10 +268,12 @@ impl Writer<'_> {
             Storage::PointSize => {
                 self.decorate(id, Decoration::BuiltIn, Some(BuiltIn::PointSize as u32))
             }
+            Storage::Depth => self.decorate(id, Decoration::BuiltIn, Some(BuiltIn::FragDepth as u32)),
             Storage::Output(location) => self.decorate(id, Decoration::Location, Some(location)),
             Storage::Input(location) => {
                 self.decorate(id, Decoration::Location, Some(location));
-                if self.program.stage == Stage::Fragment && variable.element.kind != Kind::Float {
+                let is_flat = variable.element.kind != Kind::Float || self.program.is_flat(location);
+                if self.program.stage == Stage::Fragment && is_flat {
                     self.decorate(id, Decoration::Flat, None);
                 }
             }
@@ -316,7 +288,7 @@ impl Writer<'_> {
     fn access_decorations(&self, number: u32) -> Vec<Decoration> {
         let Some(binding) = self.program.binding(number) else { return Vec::new() };
         let access = match binding.access {
-            Access::Read if binding.resource != Resource::Texture => Some(Decoration::NonWritable),
+            Access::Read if !matches!(binding.resource, Resource::Texture { .. }) => Some(Decoration::NonWritable),
             Access::Write => Some(Decoration::NonReadable),
             Access::Read | Access::ReadWrite => None,
         };

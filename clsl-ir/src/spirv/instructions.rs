@@ -8,7 +8,7 @@ use crate::code::{
 use crate::interface::Stage;
 use crate::passes::Instructions;
 use rspirv::spirv::{
-    self, BuiltIn, Decoration, GlslStd450Op as Glsl, GroupOperation, ImageOperands,
+    self, BuiltIn, Decoration, GlslStd450Op as Glsl, GroupOperation,
     MemorySemantics, Op as Core, Word,
 };
 
@@ -41,6 +41,11 @@ impl Writer<'_> {
         let is_of_bools =
             instruction.operands.first().is_some_and(|id| self.function.ty(*id).kind == Kind::Bool);
         if let Some(core) = same_operands(op, is_of_bools) {
+            return core;
+        }
+        if op.is_on_images()
+            && let Some(core) = self.on_texture(instruction, operands)
+        {
             return core;
         }
         if let Some(function) = extended(op) {
@@ -109,10 +114,6 @@ impl Writer<'_> {
             Op::ImageSize => {
                 self.queries_images = true;
                 Core::ImageQuerySize
-            }
-            Op::SampleLevel => {
-                operands.insert(2, ImageOperands::LOD.bits());
-                Core::ImageSampleExplicitLod
             }
             Op::Barrier(scope) => {
                 let scope = self.scope(scope);
@@ -269,7 +270,6 @@ pub(super) fn same_operands(op: Op, is_of_bools: bool) -> Option<Core> {
         Op::Store => Core::Store,
         Op::ImageLoad => Core::ImageRead,
         Op::ImageStore => Core::ImageWrite,
-        Op::Sample => Core::ImageSampleImplicitLod,
         Op::Dfdx => Core::DPdx,
         Op::Dfdy => Core::DPdy,
         Op::Fwidth => Core::Fwidth,

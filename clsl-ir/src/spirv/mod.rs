@@ -6,6 +6,7 @@
 mod capabilities;
 mod code;
 mod globals;
+mod images;
 mod instructions;
 mod lines;
 
@@ -179,6 +180,9 @@ impl Writer<'_> {
             Stage::Compute => self.workgroup_size(main),
             Stage::Fragment => self.module.execution_mode(main, ExecutionMode::OriginUpperLeft, []),
             Stage::Vertex => {}
+        }
+        if self.program.gives_depth {
+            self.module.execution_mode(main, ExecutionMode::DepthReplacing, []);
         }
     }
 

@@ -6,7 +6,7 @@ use super::names::Names;
 use super::writer::{Block, Writer};
 use crate::analysis::{Constants, features};
 use crate::code::*;
-use crate::interface::{Access, Features, Format, Resource, Stage, hidden};
+use crate::interface::{Features, Resource, Stage, hidden};
 
 /// A block of more words than this is an array.
 const MOST_FIELDS: u64 = 256;
@@ -18,6 +18,7 @@ impl Writer<'_> {
             self.variables[id.0 as usize] = match variable.storage {
                 Storage::Local => continue,
                 Storage::Position => "stageOutputs.position".into(),
+                Storage::Depth => "stageOutputs.depth".into(),
                 Storage::Output(location) => format!("stageOutputs.location_{location}"),
                 Storage::Table if variable.name.is_empty() => self.names.fresh("table"),
                 _ => self.names.fresh(&variable.name),
@@ -27,8 +28,8 @@ impl Writer<'_> {
             }
         }
         each_instruction(&self.function.body, &mut |instruction| {
-            if let (Op::Sample | Op::SampleLevel, Some(Pointer { variable, .. })) =
-                (instruction.op, instruction.target)
+            if let Some(Pointer { variable, .. }) = instruction.target
+                && instruction.op.samples()
             {
                 let name = format!("{} sampler", self.function.variable(variable).name);
                 self.samplers.entry(variable).or_insert_with(|| self.names.fresh(&name));
@@ -87,13 +88,9 @@ impl Writer<'_> {
             Storage::Position => Some("@builtin(position) position: vec4<f32>".into()),
             Storage::Output(location) => {
                 let name = format!("location_{location}");
-                Some(located(
-                    location,
-                    &name,
-                    variable.element,
-                    self.program.stage == Stage::Vertex,
-                ))
+                Some(self.located(location, &name, variable.element, Stage::Vertex))
             }
+            Storage::Depth => Some("@builtin(frag_depth) depth: f32".into()),
             _ => None,
         };
         self.used().into_iter().filter_map(field).collect()
@@ -172,14 +169,17 @@ impl Writer<'_> {
                 (number, SlotKind::Buffer { is_written, stride }, text)
             }
             Storage::Image(number) => {
-                let (kind, ty) = self.image_type(id, number);
+                let (kind, ty) = self.image_type(id);
                 (number, kind, format!("var {name}: {ty}"))
             }
             _ => return Vec::new(),
         };
         let sampler = self.samplers.get(&id).map(|name| {
-            let kind = SlotKind::Sampler { texture: binding };
-            (Slot { binding: SAMPLERS + binding, kind }, format!("var {name}: sampler"))
+            let resource = self.program.binding(binding).map(|it| it.resource);
+            let compares = matches!(resource, Some(Resource::Texture { compares: true, .. }));
+            let kind = SlotKind::Sampler { texture: binding, compares };
+            let ty = if compares { "sampler_comparison" } else { "sampler" };
+            (Slot { binding: SAMPLERS + binding, kind }, format!("var {name}: {ty}"))
         });
         [(Slot { binding, kind }, text)].into_iter().chain(sampler).collect()
     }
@@ -188,29 +188,6 @@ impl Writer<'_> {
         let usage = self.usage(id);
         let ty = type_name(self.function.variable(id).element, usage.is_signed);
         if usage.is_atomic { format!("atomic<{ty}>") } else { ty }
-    }
-
-    fn image_type(&self, id: VariableId, number: u32) -> (SlotKind, String) {
-        let (binding, usage) = (&self.program.bindings[number as usize - 1], self.usage(id));
-        let Resource::Image { dimensions, format } = binding.resource else {
-            return (SlotKind::Texture, "texture_2d<f32>".into());
-        };
-        let (access, mode) = match (usage.is_read, usage.is_written) {
-            (true, true) => (Access::ReadWrite, "read_write"),
-            (true, false) => (Access::Read, "read"),
-            (false, _) if binding.access == Access::Read => (Access::Read, "read"),
-            (false, _) => (Access::Write, "write"),
-        };
-        let texel = match format {
-            Format::Rgba8 => "rgba8unorm",
-            Format::Rgba16f => "rgba16float",
-            Format::Rgba32f => "rgba32float",
-            Format::R32f => "r32float",
-            Format::R32ui => "r32uint",
-            Format::R32i => "r32sint",
-        };
-        let ty = format!("texture_storage_{dimensions}d<{texel}, {mode}>");
-        (SlotKind::Image { dimensions, format, access }, ty)
     }
 
     /// The declaration of a shared variable or a table.
@@ -233,6 +210,14 @@ impl Writer<'_> {
         }
     }
 
+    /// An input or an output, which in a shader of `stage` is a varying. Integers that pass between
+    /// the stages are not interpolated.
+    fn located(&self, location: u32, name: &str, ty: Ty, stage: Stage) -> String {
+        let is_flat = ty.kind != Kind::Float || self.program.is_flat(location);
+        let flat = if self.program.stage == stage && is_flat { " @interpolate(flat)" } else { "" };
+        format!("@location({location}){flat} {name}: {}", type_name(ty, false))
+    }
+
     fn main(&self) -> String {
         let stage = match self.program.stage {
             Stage::Compute => {
@@ -244,8 +229,8 @@ impl Writer<'_> {
         };
         let inputs = self.used().into_iter().filter_map(|(id, variable)| {
             let Storage::Input(location) = variable.storage else { return None };
-            let is_varying = self.program.stage == Stage::Fragment;
-            Some(located(location, &self.variables[id.0 as usize], variable.element, is_varying))
+            let name = &self.variables[id.0 as usize];
+            Some(self.located(location, name, variable.element, Stage::Fragment))
         });
         let parameters = Vec::from_iter(inputs.chain(self.built_ins.iter().cloned()));
         let parameters = match &parameters[..] {
@@ -265,12 +250,6 @@ pub fn workgroup_bytes(Variable { element, length, .. }: &Variable, constants: &
     let bits = if element.kind == Kind::Int { element.bits.max(32) } else { element.bits };
     let length = length.map_or(1, |length| constants.get(length));
     (length * u64::from(Ty { bits, ..*element }.bytes())).next_multiple_of(16)
-}
-
-/// An input or an output. Integers that pass between the stages are not interpolated.
-fn located(location: u32, name: &str, ty: Ty, is_varying: bool) -> String {
-    let flat = if is_varying && ty.kind != Kind::Float { " @interpolate(flat)" } else { "" };
-    format!("@location({location}){flat} {name}: {}", type_name(ty, false))
 }
 
 fn listed(items: &[String]) -> String {

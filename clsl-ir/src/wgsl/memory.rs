@@ -9,7 +9,7 @@ impl Writer<'_> {
     /// Writes `instruction`, whose target is `pointer`.
     pub fn access(&mut self, instruction: &Instruction, pointer: Pointer, is_near: bool) {
         let (op, usage) = (instruction.op, self.usage(pointer.variable));
-        let mut place = self.place(pointer, op == Op::CompareAndSwap(Order::Relaxed));
+        let place = self.place(pointer, op == Op::CompareAndSwap(Order::Relaxed));
         let operand = |id: &Id| self.take_as(*id, usage.is_signed);
         let mut operands = Vec::from_iter(instruction.operands.iter().map(operand));
         let call = |function: &str, first: Expression, rest: &[Expression]| {
@@ -36,18 +36,7 @@ impl Writer<'_> {
                 let attempt = call("atomicCompareExchangeWeak", place.unary("&"), &operands);
                 return self.swap(instruction.result, attempt, &operands[0]);
             }
-            Op::ImageSize => call("textureDimensions", place, &[]).signed(false),
-            Op::ImageLoad => call("textureLoad", place, &operands),
-            Op::ImageStore => call("textureStore", place, &operands),
-            Op::Sample | Op::SampleLevel => {
-                operands.insert(0, Expression::name(&self.samplers[&pointer.variable]));
-                place.reads.clear();
-                call(
-                    if op == Op::Sample { "textureSample" } else { "textureSampleLevel" },
-                    place,
-                    &operands,
-                )
-            }
+            _ if op.is_on_images() => self.image_call(op, (pointer.variable, place), operands),
             _ => unreachable!("`{op}` has no target"),
         };
         match op.effect() {

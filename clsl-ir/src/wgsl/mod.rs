@@ -6,6 +6,7 @@
 mod declarations;
 mod expression;
 mod helpers;
+mod images;
 mod locals;
 mod memory;
 mod module;

@@ -1,6 +1,6 @@
 //! Finished WGSL, and what to bind to it.
 
-use crate::interface::{Access, Format};
+use crate::interface::{Access, Format, ImageKind};
 
 /// What is added to a texture's binding number to give its sampler's.
 pub const SAMPLERS: u32 = 512;
@@ -53,18 +53,25 @@ pub enum SlotKind {
     },
     /// A storage texture.
     Image {
-        /// 2 or 3.
-        dimensions: u32,
+        /// How its texels are arranged. It is no cube.
+        kind: ImageKind,
         /// The format of its texels.
         format: Format,
         /// The least that the code needs.
         access: Access,
     },
-    /// A `texture_2d<f32>`.
-    Texture,
+    /// A texture of floats.
+    Texture {
+        /// How its texels are arranged.
+        kind: ImageKind,
+        /// Whether it is a depth texture, whose sampler compares.
+        compares: bool,
+    },
     /// The sampler that goes with a texture.
     Sampler {
         /// The texture's binding number.
         texture: u32,
+        /// Whether it is a `sampler_comparison`.
+        compares: bool,
     },
 }

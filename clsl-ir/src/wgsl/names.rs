@@ -27,6 +27,9 @@ const TAKEN: &str = "\
     type typedef typeid typename typeof union unless unorm unsafe unsized use using varying virtual \
     volatile wgsl where with writeonly yield \
     main bool i32 u32 f32 f16 i64 u64 f64 array atomic vec2 vec3 vec4 sampler texture_2d \
+    texture_3d texture_2d_array texture_cube texture_depth_2d texture_depth_2d_array \
+    texture_depth_cube sampler_comparison texture_storage_2d_array r8unorm rg8unorm r16float \
+    rg16float rg32float \
     texture_storage_2d texture_storage_3d read write read_write private workgroup uniform storage \
     rgba8unorm rgba16float rgba32float r32float r32uint r32sint \
     abs acos asin atan atan2 bitcast ceil cos cosh dpdx dpdy exp exp2 floor fma fwidth log log2 max \

@@ -84,7 +84,13 @@ impl Target {
     /// The features that `program` needs here and the device lacks.
     pub fn missing(&self, program: &Program) -> Features {
         let offered = self.offered();
-        let lacking = passes::Target::new(offered).missing(program);
+        let mut lacking = passes::Target::new(offered).missing(program);
+        // WebGPU always has that one of Vulkan's extended formats.
+        let is_rare = |format: Format| format.is_extended() && format != Format::Rg32f;
+        let mut resources = program.bindings.iter().map(|binding| binding.resource);
+        if !resources.any(|it| matches!(it, Resource::Image { format, .. } if is_rare(format))) {
+            lacking -= Features::EXTENDED_IMAGE_FORMATS;
+        }
         let Some(function) = &program.function else { return lacking };
         let mut needed = Features::empty();
         needed.set(Features::SUBGROUP_BARRIER, needs_subgroup_barrier(function));
@@ -199,13 +205,14 @@ pub fn shared_bytes(program: &Program, constants: &[(u32, u64)]) -> u64 {
     used.map(|(variable, _)| workgroup_bytes(variable, &constants)).sum()
 }
 
-/// Whether an image is both read and written, in a format of four channels.
+/// Whether an image is both read and written, in a format other than one 32-bit channel.
 fn reads_and_writes_colours(function: &Function, program: &Program) -> bool {
     function.variables.iter().zip(Usage::of_each(function)).any(|(variable, usage)| {
         let Storage::Image(number) = variable.storage else { return false };
         let is_colour = matches!(
             program.binding(number).map(|binding| binding.resource),
-            Some(Resource::Image { format: Format::Rgba8 | Format::Rgba16f | Format::Rgba32f, .. })
+            Some(Resource::Image { format, .. })
+                if !matches!(format, Format::R32f | Format::R32ui | Format::R32i)
         );
         is_colour && usage.is_read && usage.is_written
     })

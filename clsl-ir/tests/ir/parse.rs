@@ -110,6 +110,7 @@ impl<'a> Parser<'a> {
             "output" => Storage::Output(number),
             "position" => Storage::Position,
             "point-size" => Storage::PointSize,
+            "depth" => Storage::Depth,
             _ => panic!("`{kind}` is no storage"),
         };
         let mut variable =

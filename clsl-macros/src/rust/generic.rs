@@ -24,7 +24,7 @@ pub enum Common<'s> {
 /// The types in a field's type, or none if its entry was refused.
 pub fn field_data(kind: &ParameterKind) -> Option<DataType> {
     match kind {
-        ParameterKind::Image { .. } | ParameterKind::Texture => {
+        ParameterKind::Image { .. } | ParameterKind::Texture { .. } => {
             Some(DataType::Scalar(Scalar::Bool))
         }
         _ => kind.data(),

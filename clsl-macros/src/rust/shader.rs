@@ -6,7 +6,7 @@ use super::{Generator, Namespace, doc};
 use crate::call::Kind;
 use clsl_compiler::output::{DataType, Name, Parameter, ParameterKind, Shader};
 use clsl_compiler::project::{own_struct_refusal, uncommon_type_refusal};
-use clsl_ir::{Access, Scalar};
+use clsl_ir::{Access, ImageKind, Scalar};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
@@ -191,13 +191,16 @@ impl Generator<'_> {
                 quote!(#clsl::#view<'a, #data, #axes>)
             }
             ParameterKind::VertexInput { .. } => quote!(&'a #clsl::Slice<#data>),
-            ParameterKind::Image { dimensions, format, access } => {
-                let image = if *dimensions == 3 { quote!(Image3d) } else { quote!(Image) };
+            ParameterKind::Image { kind, format, access } => {
+                let image = of_kind("Image", *kind);
                 let (reference, format) =
                     (reference(access), format_ident!("{}", format!("{format:?}")));
                 quote!(#reference #clsl::#image<#clsl::#format>)
             }
-            ParameterKind::Texture => quote!(#clsl::Texture<'a>),
+            ParameterKind::Texture { kind, compares } => {
+                let texture = of_kind(if *compares { "Shadow" } else { "Texture" }, *kind);
+                quote!(#clsl::#texture<'a>)
+            }
             ParameterKind::Unknown => self.unknown_type(),
         }
     }
@@ -225,6 +228,11 @@ impl Generator<'_> {
     }
 }
 
+/// The type of that kind in a family, like `TextureCube`.
+fn of_kind(family: &str, kind: ImageKind) -> Ident {
+    format_ident!("{family}{}", ["", "3d", "Array", "Cube"][kind as usize])
+}
+
 fn little_endian(words: &[u32]) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(4 * words.len());
     for word in words {
@@ -249,7 +257,7 @@ fn binding_kind(kind: &ParameterKind) -> Option<&'static str> {
         ParameterKind::Image { access: Access::Read, .. } => "ReadOnlyStorageImage",
         ParameterKind::Image { access: Access::Write, .. } => "WriteOnlyStorageImage",
         ParameterKind::Image { .. } => "StorageImage",
-        ParameterKind::Texture => "Texture",
+        ParameterKind::Texture { .. } => "Texture",
         _ => return None,
     })
 }
@@ -260,7 +268,7 @@ fn description(kind: &ParameterKind) -> &'static str {
         ParameterKind::Constant(_) => "specialization constant",
         ParameterKind::Buffer { .. } | ParameterKind::Shaped { .. } => "storage buffer",
         ParameterKind::Image { .. } => "storage image",
-        ParameterKind::Texture => "texture",
+        ParameterKind::Texture { .. } => "texture",
         ParameterKind::VertexInput { .. } => "vertex input",
     }
 }
@@ -279,9 +287,8 @@ fn binding(field: &Ident, kind: &ParameterKind) -> TokenStream {
         }
         ParameterKind::Shaped { access: Access::Read, .. } => quote!(shaped(&self.#field)),
         ParameterKind::Shaped { .. } => quote!(shaped_mut(&self.#field)),
-        ParameterKind::Image { dimensions: 3, .. } => quote!(image_3d(self.#field)),
         ParameterKind::Image { .. } => quote!(image(self.#field)),
-        ParameterKind::Texture => quote!(texture(self.#field)),
+        ParameterKind::Texture { .. } => quote!(texture(self.#field)),
         ParameterKind::Constant(_) | ParameterKind::Unknown => quote!(constant(self.#field)),
     }
 }

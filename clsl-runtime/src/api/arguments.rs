@@ -1,8 +1,7 @@
 //! How a shader's struct hands over its fields.
 
 use crate::api::buffer::{Shaped, ShapedMut, Slice};
-use crate::api::image::{Image, Image3d, ImageFormat};
-use crate::api::texture::Texture;
+use crate::api::image::{AnyImage, AnyTexture};
 use crate::plan::arguments::{Argument, Field, Fields, RawArguments};
 use crate::plan::recording::is_any_recording;
 use bytemuck::Pod;
@@ -62,18 +61,13 @@ impl<'a> Arguments<'a> {
     }
 
     /// Gives the next binding.
-    pub fn image<F: ImageFormat>(&mut self, image: &'a Image<F>) {
-        self.raw.resources.push(Argument::Image(&image.raw));
+    pub fn image(&mut self, image: &'a impl AnyImage) {
+        self.raw.resources.push(Argument::Image(image.raw()));
     }
 
     /// Gives the next binding.
-    pub fn image_3d<F: ImageFormat>(&mut self, image: &'a Image3d<F>) {
-        self.raw.resources.push(Argument::Image(&image.raw));
-    }
-
-    /// Gives the next binding.
-    pub fn texture(&mut self, texture: Texture<'a>) {
-        self.raw.resources.push(Argument::Texture(texture.image, texture.filter, texture.wrap));
+    pub fn texture(&mut self, texture: impl Into<AnyTexture<'a>>) {
+        self.raw.resources.push(texture.into().argument());
     }
 
     /// Gives the plain uniform that starts at byte `offset`.

@@ -19,7 +19,8 @@ mod replaced;
 pub(crate) mod shader;
 pub(crate) mod size;
 pub(crate) mod staging;
-pub(crate) mod texture;
+#[cfg(feature = "surface")]
+pub(crate) mod surface;
 mod untyped;
 #[cfg(all(feature = "vulkan", not(target_family = "wasm")))]
 mod vulkan;

@@ -7,11 +7,13 @@ use std::sync::Arc;
 
 pub use crate::api::arguments::{Arguments, Constant, Flags};
 pub use crate::api::choose::{Offer, device_named, offers};
-pub use crate::api::draw::{Staged, vertex_input};
+pub use crate::api::draw::{ByName, Gives, Staged, Takes, vertex_input};
 pub use crate::api::graph::uniform;
 pub use crate::api::reduced::{Reduction, dispatch_reduced};
 pub use crate::api::shader::{Embedded, SHADER_OBSERVER, ShaderObserver};
 pub use crate::api::size::Independent;
+#[cfg(feature = "surface")]
+pub use crate::api::surface::no_display;
 pub use crate::api::untyped::Untyped;
 #[cfg(all(feature = "vulkan", not(target_family = "wasm")))]
 pub use crate::api::vulkan::{

@@ -71,7 +71,7 @@ pub enum BindingKind {
     WriteOnlyStorageImage,
     /// A storage image declared `:read-write`.
     StorageImage,
-    /// A `:texture-2d`: an image and its sampler, as one combined descriptor.
+    /// A texture or a shadow: an image and its sampler, as one combined descriptor.
     Texture,
 }
 

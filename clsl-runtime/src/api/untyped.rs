@@ -3,11 +3,13 @@
 use crate::api::arguments::Arguments;
 use crate::api::buffer::{Buffer, zeroed_vec};
 use crate::api::device::Device;
-use crate::common::{Result, check_length};
+use crate::api::image::AnyTexture;
+use crate::backends::contract::Sampler;
+use crate::common::{Compare, Filter, Result, Wrap, check_length};
 use crate::plan::arguments::Argument;
 use crate::plan::resources::{RawImage, RawSlice};
 use crate::plan::shapes::Layout;
-use clsl_ir::Format;
+use clsl_ir::{Format, ImageKind};
 
 /// A buffer or an image, as bytes.
 pub struct Untyped(Memory);
@@ -31,12 +33,12 @@ impl Untyped {
     pub fn image(
         device: &Device,
         bytes: &[u8],
-        format: Format,
+        (format, kind): (Format, ImageKind),
         sides: &[usize],
     ) -> Result<Untyped> {
-        let image = RawImage::new(device, format, sides)?;
+        let image = device.engine().create_image(device.engine().image_shape(format, kind, sides)?)?;
         check_length(bytes.len(), image.shape.bytes() as usize, || "an image's bytes".into())?;
-        device.backend().write_image(&image.allocation.handle, bytes)?;
+        device.backend().write_image(image.texels(image.shape.level(0)), bytes)?;
         Ok(Untyped(Memory::Image(image)))
     }
 
@@ -44,10 +46,10 @@ impl Untyped {
     pub fn read(&self) -> Result<Vec<u8>> {
         match &self.0 {
             Memory::Buffer(buffer, _) => buffer.read(),
-            Memory::Image(RawImage { allocation, shape }) => {
+            Memory::Image(image @ RawImage { allocation, shape }) => {
                 let mut bytes = zeroed_vec(shape.bytes() as usize)?;
                 allocation.read_with(shape.bytes(), |backend| {
-                    backend.read_image(&allocation.handle, &mut bytes)
+                    backend.read_image(image.texels(shape.level(0)), &mut bytes)
                 })?;
                 Ok(bytes)
             }
@@ -62,6 +64,13 @@ impl<'a> Arguments<'a> {
             Memory::Buffer(_, elements) => Argument::Buffer(elements),
             Memory::Image(image) => Argument::Image(image),
         });
+    }
+
+    /// Gives the next binding: an image as a texture that is filtered and clamped. Depths are a shadow.
+    pub fn untyped_texture(&mut self, memory: &'a Untyped) {
+        let Memory::Image(image) = &memory.0 else { return self.untyped(memory) };
+        let compare = (image.shape.format == Format::Depth).then_some(Compare::LessOrEqual);
+        self.texture(AnyTexture::new(image, Sampler { compare, ..Sampler::new(Filter::Linear, Wrap::Clamp) }));
     }
 
     /// Gives the shape of the buffer just given. Its strides must keep within that buffer.

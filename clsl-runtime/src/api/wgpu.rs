@@ -2,13 +2,12 @@
 
 use crate::api::buffer::{Buffer, Slice};
 use crate::api::device::Device;
-use crate::api::draw::DepthImage;
-use crate::api::image::{Image, Image3d, ImageFormat};
+use crate::api::image::{Image, Image3d, ImageArray, ImageCube, ImageFormat};
 use crate::backends::wgpu::{Wgpu, requirements};
 use crate::common::{Error, Result, check_limit};
 use crate::plan::resources::RawImage;
 use bytemuck::Pod;
-use clsl_ir::wgsl::Dialect;
+use clsl_ir::{ImageKind, wgsl::Dialect};
 use std::any::Any;
 
 impl Device {
@@ -53,20 +52,20 @@ impl Device {
     /// read, `COPY_DST` to write, `STORAGE_BINDING` for a shader's image, `TEXTURE_BINDING` for its
     /// texture, and `RENDER_ATTACHMENT` to draw on.
     pub fn image_from_wgpu<F: ImageFormat>(&self, texture: wgpu::Texture) -> Result<Image<F>> {
-        self.import_texture::<F>(texture, 2).map(Image::of)
+        self.import_texture::<F>(texture, ImageKind::Flat).map(Image::of)
     }
 
     /// Does as [`image_from_wgpu`](Self::image_from_wgpu) does, for a 3-D texture.
     pub fn image_3d_from_wgpu<F: ImageFormat>(&self, texture: wgpu::Texture) -> Result<Image3d<F>> {
-        self.import_texture::<F>(texture, 3).map(Image3d::of)
+        self.import_texture::<F>(texture, ImageKind::Volume).map(Image3d::of)
     }
 
     fn import_texture<F: ImageFormat>(
         &self,
         texture: wgpu::Texture,
-        dimensions: u32,
+        kind: ImageKind,
     ) -> Result<RawImage> {
-        let (handle, shape) = wgpu_of(self)?.import_texture(texture, F::FORMAT, dimensions)?;
+        let (handle, shape) = wgpu_of(self)?.import_texture(texture, F::FORMAT, kind)?;
         Ok(RawImage { allocation: self.engine().adopt(handle), shape })
     }
 }
@@ -86,8 +85,8 @@ impl<T: Pod> Slice<T> {
 }
 
 macro_rules! textures {
-    ($($image:ty $(where $format:ident)?,)*) => {$(
-        impl<$($format: ImageFormat)?> $image {
+    ($($image:ident)*) => {$(
+        impl<F: ImageFormat> $image<F> {
             /// Gives the same texels as wgpu's texture, with no copy, and starts the work queued so far.
             pub fn to_wgpu(&self) -> Result<&wgpu::Texture> {
                 wgpu_of(self.device())?.export_texture(&self.raw.allocation.handle)
@@ -96,7 +95,7 @@ macro_rules! textures {
     )*};
 }
 
-textures!(Image<F> where F, Image3d<F> where F, DepthImage,);
+textures!(Image Image3d ImageArray ImageCube);
 
 fn wgpu_of(device: &Device) -> Result<&Wgpu> {
     let backend: &dyn Any = device.backend();

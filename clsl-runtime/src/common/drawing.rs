@@ -31,13 +31,27 @@ pub enum Blend {
     Premultiplied,
 }
 
+/// How a new depth must stand to the one in an image, to pass a depth test or a shadow's comparison.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "each is what its name says")]
+pub enum Compare {
+    Never,
+    Less,
+    Equal,
+    LessOrEqual,
+    Greater,
+    NotEqual,
+    GreaterOrEqual,
+    Always,
+}
+
 /// What a [`Texture`](crate::Texture) gives between the centres of texels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Filter {
     /// The nearest texel.
     Nearest,
-    /// A blend of the four nearest.
+    /// A blend of the four nearest, or in three dimensions of the eight.
     Linear,
 }
 

@@ -20,6 +20,13 @@ pub enum Error {
         /// What was looked for, and what to install or set.
         reason: String,
     },
+    /// There is no display to open a window on, or a window's surface has gone.
+    #[error("{reason}")]
+    #[non_exhaustive]
+    NoDisplay {
+        /// What is missing.
+        reason: String,
+    },
     /// A shader needs what the device lacks.
     #[error("shader `{shader}` needs {}, which {device} lacks{}", flag_names(.missing.iter_names()), advice(*.missing))]
     #[non_exhaustive]

@@ -74,6 +74,12 @@ pub struct Limits {
     pub max_image_size_2d: u32,
     /// Each side of a 3-D image.
     pub max_image_size_3d: u32,
+    /// The layers of an array of images.
+    pub max_image_layers: u32,
+    /// The images of colours on one canvas.
+    pub max_colors: u32,
+    /// The bytes of one pixel in all of those, as WebGPU counts them.
+    pub(crate) max_color_bytes: u32,
     /// A shader's buffers and images together, with its block of uniforms and its colour.
     pub(crate) max_resources: u32,
     /// A fragment shader's buffers and storage images together, with its colour.

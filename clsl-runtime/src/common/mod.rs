@@ -13,7 +13,7 @@ mod signal;
 mod stopwatch;
 
 pub use clsl_ir::Features;
-pub use drawing::{Blend, Component, Filter, Topology, VertexInput, Wrap};
+pub use drawing::{Blend, Compare, Component, Filter, Topology, VertexInput, Wrap};
 #[cfg(feature = "wgpu")]
 pub(crate) use error::flag_names;
 pub(crate) use error::{AXES, NO_DRAWING, check_limit};

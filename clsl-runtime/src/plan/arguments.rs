@@ -2,11 +2,11 @@
 
 use super::engine::Engine;
 use super::reports::{Channels, Faults};
-use super::resources::{RawImage, RawSlice};
+use super::resources::{Allocation, Keeper, RawImage, RawSlice};
 use super::shapes::{self, Layout};
-use crate::backends::contract::{Bindable, Bound, Span};
-use crate::common::{Error, Filter, Result, Wrap, check_length, check_limit};
-use clsl_ir::{Access, Binding, Program, Resource, hidden};
+use crate::backends::contract::{Bindable, Bound, Facet, Sampler, Span};
+use crate::common::{Error, Result, check_length, check_limit};
+use clsl_ir::{Access, Binding, Format, ImageKind, Program, Resource, hidden};
 use std::{any::Any, borrow::Cow, sync::Arc};
 
 /// The fields of a shader's struct, without their types.
@@ -44,11 +44,19 @@ pub(crate) struct Field {
     pub encode: fn(&dyn Any) -> Option<Vec<u8>>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Argument<'a> {
     Buffer(&'a RawSlice),
     Image(&'a RawImage),
-    Texture(&'a RawImage, Filter, Wrap),
+    Texture(&'a RawImage, Facet, Sampler),
+}
+
+/// An [`Argument`] that borrows nothing.
+#[derive(Clone)]
+pub(crate) enum KeptArgument {
+    Buffer(RawSlice),
+    Image(RawImage),
+    Texture(RawImage, Facet, Sampler),
 }
 
 /// Arguments that suit their program and device.
@@ -60,6 +68,52 @@ pub(super) struct Checked<'a> {
     pub offsets: bool,
     /// Where a deferred error goes: one for each buffer or image that the shader could write.
     pub written: Vec<&'a Arc<Faults>>,
+}
+
+impl<'a> Argument<'a> {
+    pub(super) fn allocation(self) -> &'a Allocation {
+        match self {
+            Argument::Buffer(raw) => &raw.allocation,
+            Argument::Image(image) | Argument::Texture(image, ..) => &image.allocation,
+        }
+    }
+
+    /// What a backend binds for it, where a bound range starts at a multiple of `alignment`.
+    pub(super) fn bindable(self, alignment: u32) -> Bindable<'a> {
+        match self {
+            Argument::Buffer(raw) => Bindable::Buffer(bound_range(raw, alignment).0),
+            Argument::Image(image) => Bindable::Image(&image.allocation.handle),
+            Argument::Texture(image, facet, sampler) => {
+                Bindable::Texture(&image.allocation.handle, facet, sampler)
+            }
+        }
+    }
+
+    pub(super) fn kept(self) -> KeptArgument {
+        match self {
+            Argument::Buffer(slice) => KeptArgument::Buffer(slice.clone()),
+            Argument::Image(image) => KeptArgument::Image(image.clone()),
+            Argument::Texture(image, facet, sampler) => KeptArgument::Texture(image.clone(), facet, sampler),
+        }
+    }
+
+    pub(super) fn kept_by(self, keeper: &dyn Keeper) -> KeptArgument {
+        match self {
+            Argument::Buffer(slice) => KeptArgument::Buffer(keeper.slice(slice)),
+            Argument::Image(image) => KeptArgument::Image(keeper.image(image)),
+            Argument::Texture(image, facet, sampler) => KeptArgument::Texture(keeper.image(image), facet, sampler),
+        }
+    }
+}
+
+impl KeptArgument {
+    pub(super) fn borrowed(&self) -> Argument<'_> {
+        match self {
+            KeptArgument::Buffer(slice) => Argument::Buffer(slice),
+            KeptArgument::Image(image) => Argument::Image(image),
+            KeptArgument::Texture(image, facet, sampler) => Argument::Texture(image, *facet, *sampler),
+        }
+    }
 }
 
 impl<'a> RawArguments<'a> {
@@ -124,10 +178,7 @@ impl<'a> Checked<'a> {
         argument: Argument<'a>,
         subject: &dyn Fn() -> String,
     ) -> Result<()> {
-        let allocation = match argument {
-            Argument::Buffer(raw) => &*raw.allocation,
-            Argument::Image(image) | Argument::Texture(image, ..) => &*image.allocation,
-        };
+        let allocation = argument.allocation();
         engine.check_owns(allocation, subject)?;
         let resource = match (argument, binding.resource) {
             (Argument::Buffer(raw), Resource::Buffer { element_size, length, .. })
@@ -136,15 +187,19 @@ impl<'a> Checked<'a> {
                 if let Some(length) = length {
                     check_length(raw.len, length as usize, subject)?;
                 }
-                Bindable::Buffer(self.bound_range(engine, raw, subject)?)
+                Bindable::Buffer(self.place(engine, raw, subject)?)
             }
-            (Argument::Image(image), Resource::Image { dimensions, format })
-                if (image.shape.dimensions, image.shape.format) == (dimensions, format) =>
+            (Argument::Image(image), Resource::Image { kind, format })
+                if (image.shape.kind, image.shape.format) == (kind, format) =>
             {
                 Bindable::Image(&allocation.handle)
             }
-            (Argument::Texture(_, filter, wrap), Resource::Texture) => {
-                Bindable::Texture(&allocation.handle, filter, wrap)
+            (Argument::Texture(image, facet, sampler), Resource::Texture { kind, compares })
+                if compares == sampler.compare.is_some()
+                    && kind == if facet == Facet::Whole { image.shape.kind } else { ImageKind::Flat } =>
+            {
+                check_filter(engine, image.shape.format, sampler)?;
+                Bindable::Texture(&allocation.handle, facet, sampler)
             }
             _ => return Err(Error::invalid(format!("{} is of the wrong type", subject()))),
         };
@@ -157,15 +212,14 @@ impl<'a> Checked<'a> {
     }
 
     /// The range that holds a view, whose place in it goes into the block.
-    fn bound_range(
+    fn place(
         &mut self,
         engine: &Engine,
         raw: &'a RawSlice,
         subject: &dyn Fn() -> String,
     ) -> Result<Span<'a>> {
         let limits = &engine.info.limits;
-        let view = if raw.len == 0 { Span { offset: 0, ..raw.span() } } else { raw.span() };
-        let (range, lead) = view.aligned(limits.binding_alignment);
+        let (range, lead) = bound_range(raw, limits.binding_alignment);
         check_limit(range.bytes, limits.max_binding_bytes, "max_binding_bytes", || {
             format!("the size in bytes of {}", subject())
         })?;
@@ -176,4 +230,19 @@ impl<'a> Checked<'a> {
         self.block.extend([lead, raw.len as u32]);
         Ok(range)
     }
+}
+
+/// The range that holds a view, and the bytes of it before the view.
+fn bound_range(raw: &RawSlice, alignment: u32) -> (Span<'_>, u32) {
+    let view = if raw.len == 0 { Span { offset: 0, ..raw.span() } } else { raw.span() };
+    view.aligned(alignment)
+}
+
+fn check_filter(engine: &Engine, format: Format, sampler: Sampler) -> Result<()> {
+    let abilities = engine.backend.format_abilities(format);
+    let filters = if sampler.compare.is_some() { abilities.compares_filtered } else { abilities.filters };
+    if filters || !sampler.blends() {
+        return Ok(());
+    }
+    Err(Error::invalid(format!("{} has no `Filter::Linear` for {format:?} images", engine.info.name)))
 }

@@ -2,10 +2,11 @@
 
 use super::arguments::{Argument, Use};
 use super::dispatch::Request;
-use super::draw::{RawCanvas, RawGeometry};
+use super::draw::RawPass;
 use super::engine::Engine;
 use super::resources::{RawImage, RawSlice};
 use super::route::{Depth, Route};
+use crate::backends::contract::{Part, Texels};
 use crate::common::Result;
 use clsl_ir::Access;
 
@@ -13,71 +14,86 @@ use clsl_ir::Access;
 #[derive(Clone, Copy)]
 pub(crate) enum Call<'a> {
     Dispatch(Request<'a>, Use<'a>),
-    Draw(RawGeometry<'a>, &'a RawCanvas<'a>, [Use<'a>; 2]),
+    Pass(&'a RawPass),
     Write(&'a RawSlice, &'a [u8]),
     Fill(&'a RawSlice, &'a [u8]),
     Copy { from: &'a RawSlice, to: &'a RawSlice },
-    WriteImage(&'a RawImage, &'a [u8]),
+    WriteImage(ImagePart<'a>, &'a [u8]),
+    CopyImage { from: ImagePart<'a>, to: ImagePart<'a> },
+    CopyToImage(&'a RawSlice, ImagePart<'a>),
+    CopyFromImage(ImagePart<'a>, &'a RawSlice),
+    Mipmaps(&'a RawImage),
 }
+
+pub(crate) type ImagePart<'a> = (&'a RawImage, Part);
 
 /// Some memory that a call uses.
 #[derive(Clone, Copy)]
 pub(super) enum Operand<'a> {
     Buffer(&'a RawSlice),
     Image(&'a RawImage),
-    /// The depth image of a canvas.
-    Depth(&'a RawImage),
 }
 
 impl<'a> Call<'a> {
-    pub(super) fn shaders(&self) -> &[Use<'a>] {
-        match self {
-            Call::Dispatch(_, shader) => std::slice::from_ref(shader),
-            Call::Draw(.., stages) => stages,
-            _ => &[],
-        }
-    }
-
     /// All the memory that it uses, and how.
     pub(super) fn operands(&self) -> Vec<(Operand<'a>, Access)> {
-        let mut operands = match *self {
-            Call::Dispatch(Request::Indirect(counts), _) => {
-                vec![(Operand::Buffer(counts), Access::Read)]
+        use Operand::{Buffer, Image};
+        let copy = |from, to| vec![(from, Access::Read), (to, Access::Write)];
+        match *self {
+            Call::Dispatch(request, Use { program, arguments }) => {
+                let counts = match request {
+                    Request::Indirect(counts) => Some((Buffer(counts), Access::Read)),
+                    _ => None,
+                };
+                let given = arguments.resources.iter().map(|&argument| argument.into());
+                let given = given.zip(program.bindings.iter().map(|binding| binding.access));
+                counts.into_iter().chain(given).collect()
             }
-            Call::Dispatch(..) => Vec::new(),
-            Call::Draw(geometry, canvas, _) => {
-                let indices = geometry.indices.map(|it| (Operand::Buffer(it), Access::Read));
-                let depth = canvas.depth.map(|(it, _)| (Operand::Depth(it), Access::ReadWrite));
-                let color = (Operand::Image(canvas.color), Access::ReadWrite);
-                indices.into_iter().chain(depth).chain([color]).collect()
+            Call::Pass(pass) => {
+                let read = pass.slices().iter().map(|slice| (Buffer(slice), Access::Read));
+                let drawn = pass.canvas.images().map(|image| (Image(image), Access::ReadWrite));
+                let given = pass.resources().map(|(kept, access)| (kept.borrowed().into(), access));
+                read.chain(drawn).chain(given).collect()
             }
-            Call::Write(to, _) | Call::Fill(to, _) => vec![(Operand::Buffer(to), Access::Write)],
-            Call::Copy { from, to } => {
-                vec![(Operand::Buffer(from), Access::Read), (Operand::Buffer(to), Access::Write)]
-            }
-            Call::WriteImage(to, _) => vec![(Operand::Image(to), Access::Write)],
-        };
-        for Use { program, arguments } in self.shaders() {
-            let given = arguments.resources.iter().map(|argument| match *argument {
-                Argument::Buffer(slice) => Operand::Buffer(slice),
-                Argument::Image(image) | Argument::Texture(image, ..) => Operand::Image(image),
-            });
-            operands.extend(given.zip(program.bindings.iter().map(|binding| binding.access)));
+            Call::Write(to, _) | Call::Fill(to, _) => vec![(Buffer(to), Access::Write)],
+            Call::Copy { from, to } => copy(Buffer(from), Buffer(to)),
+            Call::WriteImage(to, _) => vec![(Image(to.0), Access::Write)],
+            Call::CopyImage { from, to } => copy(Image(from.0), Image(to.0)),
+            Call::CopyToImage(from, to) => copy(Buffer(from), Image(to.0)),
+            Call::CopyFromImage(from, to) => copy(Image(from.0), Buffer(to)),
+            Call::Mipmaps(image) => vec![(Image(image), Access::ReadWrite)],
         }
-        operands
     }
 
     /// Its name and its bytes, as a profile gives them.
     pub(super) fn describe(&self) -> (String, u64) {
-        let name = match self {
+        let name = match *self {
             Call::Dispatch(_, shader) => shader.program.name.clone(),
-            Call::Draw(.., stages) => stages.map(|stage| stage.program.name.as_str()).join(" + "),
-            Call::Write(..) | Call::WriteImage(..) => "(write)".into(),
+            Call::Pass(pass) => pass.name(),
+            Call::Write(..) => "(write)".into(),
             Call::Fill(..) => "(fill)".into(),
             Call::Copy { .. } => "(copy)".into(),
+            Call::Mipmaps(_) => "(mipmaps)".into(),
+            Call::WriteImage(part, _) => return ("(write)".into(), texels(part).bytes()),
+            Call::CopyImage { to: part, .. } | Call::CopyToImage(_, part) | Call::CopyFromImage(part, _) => {
+                return ("(copy)".into(), 2 * texels(part).bytes());
+            }
         };
         let bytes = self.operands().into_iter().map(|(operand, _)| operand.bytes());
         (name, bytes.map(|bytes| bytes.end - bytes.start).sum())
+    }
+}
+
+fn texels((image, part): ImagePart<'_>) -> Texels<'_> {
+    image.texels(part)
+}
+
+impl<'a> From<Argument<'a>> for Operand<'a> {
+    fn from(argument: Argument<'a>) -> Self {
+        match argument {
+            Argument::Buffer(slice) => Operand::Buffer(slice),
+            Argument::Image(image) | Argument::Texture(image, ..) => Operand::Image(image),
+        }
     }
 }
 
@@ -86,7 +102,7 @@ impl Operand<'_> {
     pub fn address(self) -> usize {
         let allocation = match self {
             Operand::Buffer(slice) => &slice.allocation,
-            Operand::Image(image) | Operand::Depth(image) => &image.allocation,
+            Operand::Image(image) => &image.allocation,
         };
         std::sync::Arc::as_ptr(&allocation.handle).addr()
     }
@@ -94,7 +110,7 @@ impl Operand<'_> {
     pub fn bytes(self) -> std::ops::Range<u64> {
         match self {
             Operand::Buffer(slice) => slice.offset..slice.offset + slice.span().bytes,
-            Operand::Image(image) | Operand::Depth(image) => 0..image.shape.bytes(),
+            Operand::Image(image) => 0..image.shape.bytes(),
         }
     }
 }
@@ -103,12 +119,16 @@ impl Engine {
     pub(super) fn perform(&self, call: Call, route: Route) -> Result<()> {
         match call {
             Call::Dispatch(request, shader) => self.launch(request, shader, route),
-            Call::Draw(geometry, canvas, stages) => self.draw(geometry, canvas, stages, route),
+            Call::Pass(pass) => self.draw(pass, route),
             _ if !route.runs() => Ok(()),
             Call::Write(to, bytes) => self.backend.write(to.span(), bytes),
             Call::Fill(to, pattern) => self.backend.fill(to.span(), pattern),
             Call::Copy { from, to } => self.backend.copy(from.span(), to.span()),
-            Call::WriteImage(to, bytes) => self.backend.write_image(&to.allocation.handle, bytes),
+            Call::WriteImage(to, bytes) => self.backend.write_image(texels(to), bytes),
+            Call::CopyImage { from, to } => self.backend.copy_image(texels(from), texels(to)),
+            Call::CopyToImage(from, to) => self.backend.copy_to_image(from.span(), texels(to)),
+            Call::CopyFromImage(from, to) => self.backend.copy_from_image(texels(from), to.span()),
+            Call::Mipmaps(image) => self.backend.make_mipmaps(&image.allocation.handle),
         }
     }
 

@@ -1,5 +1,6 @@
 //! All that a device holds.
 
+use super::draw::Links;
 use super::kernels::Kernels;
 use super::profiler::Profiler;
 use super::reports::Reports;
@@ -14,6 +15,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 pub(crate) struct Engine {
     pub info: DeviceInfo,
     pub kernels: Kernels,
+    pub links: Links,
     pub reports: Reports,
     pub profiler: Profiler,
     pub turns: Arc<Turns>,
@@ -28,8 +30,8 @@ pub(crate) struct Engine {
 impl Engine {
     pub fn new(Opened { backend, info }: Opened) -> Engine {
         let kernels = Kernels::new(backend.target(&info));
-        let (reports, profiler, turns, choices, why_no_gpu) = Default::default();
-        Engine { info, kernels, reports, profiler, turns, choices, why_no_gpu, backend }
+        let (links, reports, profiler, turns, choices, why_no_gpu) = Default::default();
+        Engine { info, kernels, links, reports, profiler, turns, choices, why_no_gpu, backend }
     }
 }
 

@@ -2,9 +2,9 @@
 
 use super::call::Call;
 use super::engine::Engine;
-use super::resources::{Allocation, RawSlice};
+use super::resources::{Allocation, Keeper, RawSlice};
 use super::route::{Depth, Route};
-use super::step::{Keeper, Step};
+use super::step::Step;
 use crate::common::{Error, Labels, Result};
 use std::cell::RefCell;
 use std::sync::{Arc, Weak};

@@ -2,8 +2,9 @@
 
 use super::engine::Engine;
 use super::reports::Faults;
-use crate::backends::contract::{Handle, ImageShape, Span};
+use crate::backends::contract::{Handle, ImageShape, Part, Span, Texels};
 use crate::common::{Error, Result};
+use clsl_ir::ImageKind;
 use std::sync::Arc;
 
 /// The memory of a buffer or an image.
@@ -27,9 +28,18 @@ pub struct RawSlice {
 
 /// An image without its format's type.
 #[derive(Clone)]
-pub(crate) struct RawImage {
-    pub allocation: Arc<Allocation>,
-    pub shape: ImageShape,
+pub struct RawImage {
+    pub(crate) allocation: Arc<Allocation>,
+    pub(crate) shape: ImageShape,
+}
+
+/// Gives what a recorded call holds for each of its buffers and images.
+pub(crate) trait Keeper {
+    fn slice(&self, slice: &RawSlice) -> RawSlice;
+
+    fn image(&self, image: &RawImage) -> RawImage {
+        image.clone()
+    }
 }
 
 impl Engine {
@@ -82,8 +92,48 @@ impl RawSlice {
         RawSlice { allocation, offset: 0, len: bytes as usize, element_size: 1 }
     }
 
+    /// Whether the two have a byte in common.
+    pub(super) fn meets(&self, other: &RawSlice) -> bool {
+        let [ours, theirs] = [self.span(), other.span()];
+        Arc::ptr_eq(ours.buffer, theirs.buffer)
+            && ours.offset < theirs.offset + theirs.bytes
+            && theirs.offset < ours.offset + ours.bytes
+    }
+
     pub(crate) fn span(&self) -> Span<'_> {
         let bytes = self.len as u64 * self.element_size as u64;
         Span { buffer: &self.allocation.handle, offset: self.offset, bytes }
+    }
+}
+
+impl PartialEq for RawSlice {
+    fn eq(&self, other: &RawSlice) -> bool {
+        Arc::ptr_eq(&self.allocation, &other.allocation)
+            && (self.offset, self.len, self.element_size) == (other.offset, other.len, other.element_size)
+    }
+}
+
+impl RawImage {
+    pub(crate) fn texels(&self, part: Part) -> Texels<'_> {
+        Texels { image: &self.allocation.handle, format: self.shape.format, part }
+    }
+
+    /// Refuses `part`, which is `name`, unless it can stand for a flat image.
+    pub(crate) fn check_layer(&self, part: Part, name: &dyn Fn() -> String) -> Result<()> {
+        let why = match part.size {
+            _ if self.shape.kind == ImageKind::Volume => "is of a 3-D image. Copy a slice of it to or from a 2-D one",
+            [.., 2..] => "has several layers. Choose one with `layer` or `face`",
+            size if size[..2] != self.shape.level(part.level).size[..2] => {
+                "is only a part of its layer. To draw on a part, give the whole a `viewport` or a `scissor`"
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::invalid(format!("{} must be one whole layer of one level, but {why}", name())))
+    }
+}
+
+impl PartialEq for RawImage {
+    fn eq(&self, other: &RawImage) -> bool {
+        Arc::ptr_eq(&self.allocation, &other.allocation)
     }
 }

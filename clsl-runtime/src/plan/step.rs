@@ -1,20 +1,20 @@
 //! A call that has been recorded, and owns all that it needs to be made again.
 
-use super::arguments::{Argument, Fields, RawArguments, Use};
-use super::call::Call;
+use super::arguments::{Fields, KeptArgument, RawArguments, Use};
+use super::call::{Call, ImagePart};
 use super::dispatch::Request;
-use super::draw::{RawCanvas, RawGeometry};
+use super::draw::RawPass;
 use super::kernels::{Mode, Specialized};
-use super::resources::{RawImage, RawSlice};
+use super::resources::{Keeper, RawImage, RawSlice};
 use super::shapes::Layout;
-use crate::backends::contract::Shapes;
-use crate::common::{Blend, Filter, Labels, Wrap};
+use crate::backends::contract::Part;
+use crate::common::Labels;
 use clsl_ir::Program;
 use std::sync::Arc;
 
 pub(crate) struct Step {
     action: Action,
-    /// One for a dispatch and two for a draw.
+    /// One for a dispatch, and one or two for each draw of a pass.
     pub(super) shaders: Vec<KeptShader>,
     /// Those inside the recording.
     pub(super) labels: Labels,
@@ -22,49 +22,34 @@ pub(crate) struct Step {
     pub(super) kernels: Vec<(Arc<Specialized>, Mode)>,
 }
 
-/// Gives what a step holds for each buffer and image of a call.
-pub(super) trait Keeper {
-    fn slice(&self, slice: &RawSlice) -> RawSlice;
-
-    fn image(&self, image: &RawImage) -> RawImage {
-        image.clone()
-    }
-}
-
 enum Action {
-    Dispatch(Request<'static>),
-    Indirect(RawSlice),
-    Draw(Box<KeptDraw>),
+    Dispatch(Request<'static>, KeptArguments),
+    Indirect(RawSlice, KeptArguments),
+    Pass(Box<RawPass>),
     Write(RawSlice, Vec<u8>),
     Fill(RawSlice, Vec<u8>),
     Copy { from: RawSlice, to: RawSlice },
-    WriteImage(RawImage, Vec<u8>),
+    WriteImage(KeptPart, Vec<u8>),
+    CopyImage { from: KeptPart, to: KeptPart },
+    CopyToImage(RawSlice, KeptPart),
+    CopyFromImage(KeptPart, RawSlice),
+    Mipmaps(RawImage),
 }
+
+type KeptPart = (RawImage, Part);
 
 pub(super) struct KeptShader {
     pub program: Arc<Program>,
-    resources: Vec<KeptArgument>,
-    pub uniforms: Vec<u8>,
     pub constants: Vec<u64>,
-    /// The lengths and the strides of each shaped view.
-    layouts: Vec<[Vec<usize>; 2]>,
     pub fields: Option<Arc<Fields>>,
 }
 
-enum KeptArgument {
-    Buffer(RawSlice),
-    Image(RawImage),
-    Texture(RawImage, Filter, Wrap),
-}
-
-struct KeptDraw {
-    shapes: Shapes,
-    indices: Option<RawSlice>,
-    color: RawImage,
-    clear_color: Option<[u32; 4]>,
-    blend: Blend,
-    depth: Option<(RawImage, bool)>,
-    clears_depth: bool,
+/// The rest of what a dispatch's shader is given.
+struct KeptArguments {
+    resources: Vec<KeptArgument>,
+    uniforms: Vec<u8>,
+    /// The lengths and the strides of each shaped view.
+    layouts: Vec<[Vec<usize>; 2]>,
 }
 
 impl Step {
@@ -73,32 +58,57 @@ impl Step {
         keeper: &dyn Keeper,
         kernels: Vec<(Arc<Specialized>, Mode)>,
     ) -> Step {
-        let shaders = call.shaders().iter().map(|shader| KeptShader::of(shader, keeper)).collect();
+        let keep = |(program, constants, fields): (&Arc<Program>, &[u64], &Option<Arc<Fields>>)| {
+            KeptShader { program: program.clone(), constants: constants.into(), fields: fields.clone() }
+        };
+        let shaders = match call {
+            Call::Dispatch(_, Use { program, arguments }) => {
+                vec![keep((program, &arguments.constants, &arguments.fields))]
+            }
+            Call::Pass(pass) => pass.shaders().map(keep).collect(),
+            _ => Vec::new(),
+        };
         Step { action: Action::of(call, keeper), shaders, labels: Labels::current(), kernels }
     }
 
     pub(super) fn is_indirect(&self) -> bool {
-        matches!(self.action, Action::Indirect(_))
+        matches!(self.action, Action::Indirect(..))
+    }
+
+    /// The plain uniforms of one of its shaders.
+    pub(super) fn uniforms_mut(&mut self, shader: usize) -> &mut [u8] {
+        match &mut self.action {
+            Action::Dispatch(_, arguments) | Action::Indirect(_, arguments) => &mut arguments.uniforms,
+            Action::Pass(pass) => {
+                let first = self.shaders[shader].program.first_uniform_word() as usize;
+                bytemuck::cast_slice_mut(&mut pass.block_mut(shader)[first..])
+            }
+            _ => &mut [],
+        }
     }
 
     /// Gives `use_it` the call, under this thread's labels and then the step's own.
     pub(super) fn call<T>(&self, use_it: impl FnOnce(Call) -> T) -> T {
-        let arguments: Vec<_> = self.shaders.iter().map(KeptShader::arguments).collect();
-        let shader =
-            |at: usize| Use { program: &self.shaders[at].program, arguments: &arguments[at] };
-        let canvas;
+        fn part((image, part): &KeptPart) -> ImagePart<'_> {
+            (image, *part)
+        }
+        let arguments = match &self.action {
+            Action::Dispatch(_, kept) | Action::Indirect(_, kept) => kept.borrowed(&self.shaders[0]),
+            _ => RawArguments::default(),
+        };
+        let shader = || Use { program: &self.shaders[0].program, arguments: &arguments };
         let call = match &self.action {
-            Action::Dispatch(request) => Call::Dispatch(*request, shader(0)),
-            Action::Indirect(counts) => Call::Dispatch(Request::Indirect(counts), shader(0)),
-            Action::Draw(draw) => {
-                canvas = draw.canvas();
-                let geometry = RawGeometry { shapes: draw.shapes, indices: draw.indices.as_ref() };
-                Call::Draw(geometry, &canvas, [shader(0), shader(1)])
-            }
+            Action::Dispatch(request, _) => Call::Dispatch(*request, shader()),
+            Action::Indirect(counts, _) => Call::Dispatch(Request::Indirect(counts), shader()),
+            Action::Pass(pass) => Call::Pass(pass),
             Action::Write(to, bytes) => Call::Write(to, bytes),
             Action::Fill(to, pattern) => Call::Fill(to, pattern),
             Action::Copy { from, to } => Call::Copy { from, to },
-            Action::WriteImage(to, bytes) => Call::WriteImage(to, bytes),
+            Action::WriteImage(to, bytes) => Call::WriteImage(part(to), bytes),
+            Action::CopyImage { from, to } => Call::CopyImage { from: part(from), to: part(to) },
+            Action::CopyToImage(from, to) => Call::CopyToImage(from, part(to)),
+            Action::CopyFromImage(from, to) => Call::CopyFromImage(part(from), to),
+            Action::Mipmaps(image) => Call::Mipmaps(image),
         };
         Labels::current().around(&self.labels).apply(|| use_it(call))
     }
@@ -106,78 +116,56 @@ impl Step {
 
 impl Action {
     fn of(call: Call, keeper: &dyn Keeper) -> Action {
+        let part = |(image, part): ImagePart| (keeper.image(image), part);
         match call {
-            Call::Dispatch(request, _) => match request {
-                Request::Workgroups(counts) => Action::Dispatch(Request::Workgroups(counts)),
-                Request::Covering(counts) => Action::Dispatch(Request::Covering(counts)),
-                Request::Invocations(counts) => Action::Dispatch(Request::Invocations(counts)),
-                Request::Indirect(counts) => Action::Indirect(keeper.slice(counts)),
-            },
-            Call::Draw(RawGeometry { shapes, indices }, canvas, _) => {
-                let RawCanvas { color, clear_color, blend, depth, clears_depth } = *canvas;
-                let (indices, color) = (indices.map(|it| keeper.slice(it)), keeper.image(color));
-                let depth = depth.map(|(image, writes)| (keeper.image(image), writes));
-                let draw =
-                    KeptDraw { shapes, indices, color, clear_color, blend, depth, clears_depth };
-                Action::Draw(Box::new(draw))
+            Call::Dispatch(request, shader) => {
+                let kept = KeptArguments::of(shader.arguments, keeper);
+                match request {
+                    Request::Workgroups(counts) => Action::Dispatch(Request::Workgroups(counts), kept),
+                    Request::Covering(counts) => Action::Dispatch(Request::Covering(counts), kept),
+                    Request::Invocations(counts) => Action::Dispatch(Request::Invocations(counts), kept),
+                    Request::Indirect(counts) => Action::Indirect(keeper.slice(counts), kept),
+                }
             }
+            Call::Pass(pass) => Action::Pass(Box::new(pass.kept_by(keeper))),
             Call::Write(to, bytes) => Action::Write(keeper.slice(to), bytes.into()),
             Call::Fill(to, pattern) => Action::Fill(keeper.slice(to), pattern.into()),
             Call::Copy { from, to } => {
                 Action::Copy { from: keeper.slice(from), to: keeper.slice(to) }
             }
-            Call::WriteImage(to, bytes) => Action::WriteImage(keeper.image(to), bytes.into()),
+            Call::WriteImage(to, bytes) => Action::WriteImage(part(to), bytes.into()),
+            Call::CopyImage { from, to } => Action::CopyImage { from: part(from), to: part(to) },
+            Call::CopyToImage(from, to) => Action::CopyToImage(keeper.slice(from), part(to)),
+            Call::CopyFromImage(from, to) => Action::CopyFromImage(part(from), keeper.slice(to)),
+            Call::Mipmaps(image) => Action::Mipmaps(keeper.image(image)),
         }
     }
 }
 
-impl KeptShader {
-    fn of(&Use { program, arguments }: &Use, keeper: &dyn Keeper) -> KeptShader {
-        let keep = |argument: &Argument| match *argument {
-            Argument::Buffer(slice) => KeptArgument::Buffer(keeper.slice(slice)),
-            Argument::Image(image) => KeptArgument::Image(keeper.image(image)),
-            Argument::Texture(image, filter, wrap) => {
-                KeptArgument::Texture(keeper.image(image), filter, wrap)
-            }
-        };
-        KeptShader {
-            program: program.clone(),
-            resources: arguments.resources.iter().map(keep).collect(),
+impl KeptArguments {
+    fn of(arguments: &RawArguments, keeper: &dyn Keeper) -> KeptArguments {
+        KeptArguments {
+            resources: arguments.resources.iter().map(|it| it.kept_by(keeper)).collect(),
             uniforms: arguments.uniforms.clone(),
-            constants: arguments.constants.clone(),
             layouts: arguments
                 .layouts
                 .iter()
                 .map(|it| [it.lengths, it.strides].map(Vec::from))
                 .collect(),
-            fields: arguments.fields.clone(),
         }
     }
 
-    fn arguments(&self) -> RawArguments<'_> {
-        let resources = self.resources.iter().map(|kept| match kept {
-            KeptArgument::Buffer(slice) => Argument::Buffer(slice),
-            KeptArgument::Image(image) => Argument::Image(image),
-            KeptArgument::Texture(image, filter, wrap) => Argument::Texture(image, *filter, *wrap),
-        });
+    fn borrowed(&self, shader: &KeptShader) -> RawArguments<'_> {
         RawArguments {
-            resources: resources.collect(),
+            resources: self.resources.iter().map(KeptArgument::borrowed).collect(),
             uniforms: self.uniforms.clone(),
-            constants: self.constants.clone(),
+            constants: shader.constants.clone(),
             layouts: self
                 .layouts
                 .iter()
                 .map(|[lengths, strides]| Layout { lengths, strides })
                 .collect(),
-            fields: self.fields.clone(),
+            fields: shader.fields.clone(),
         }
-    }
-}
-
-impl KeptDraw {
-    fn canvas(&self) -> RawCanvas<'_> {
-        let KeptDraw { ref color, clear_color, blend, clears_depth, .. } = *self;
-        let depth = self.depth.as_ref().map(|(image, writes)| (image, *writes));
-        RawCanvas { color, clear_color, blend, depth, clears_depth }
     }
 }

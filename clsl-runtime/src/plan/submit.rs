@@ -4,9 +4,9 @@ use super::arguments::{RawArguments, Use};
 use super::call::Call;
 use super::dispatch::Request;
 use super::engine::Engine;
-use super::resources::{Allocation, RawImage, RawSlice};
-use crate::backends::contract::{Backend, ImageShape};
-use crate::common::{Error, Result};
+use super::resources::{Allocation, RawSlice};
+use crate::backends::contract::Backend;
+use crate::common::Result;
 use clsl_ir::Program;
 use std::sync::Arc;
 
@@ -20,6 +20,12 @@ pub(crate) enum Contents<'a> {
 
 impl Engine {
     pub fn submit(&self, call: Call) -> Result<()> {
+        self.check_not_gathering()?;
+        self.accept(call)
+    }
+
+    /// Takes a call even while a pass is being gathered, and so puts it before that pass.
+    pub(super) fn accept(&self, call: Call) -> Result<()> {
         if self.is_recording() {
             return self.note(call);
         }
@@ -73,18 +79,6 @@ impl Engine {
             backend.create_buffer(bytes, contents).map(|handle| made = Some(self.adopt(handle)))
         })?;
         Ok(made.expect("a transfer that succeeds has been made"))
-    }
-
-    /// In a recording, the image is cleared again at each replay.
-    pub fn create_image(self: &Arc<Self>, shape: ImageShape) -> Result<RawImage> {
-        let image = RawImage { allocation: self.adopt(self.backend.create_image(shape)?), shape };
-        if self.is_recording() {
-            let zeros = bytemuck::try_zeroed_vec(shape.bytes() as usize);
-            let subject = || "the zeros of an image that is made in a recording".into();
-            let zeros = zeros.map_err(|()| Error::OutOfMemory { subject: subject() })?;
-            self.note(Call::WriteImage(&image, &zeros))?;
-        }
-        Ok(image)
     }
 }
 

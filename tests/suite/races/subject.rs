@@ -159,7 +159,7 @@ impl<F: clsl::ImageFormat> Bind for Image<F> {
 
 impl Bind for Image3d<R32ui> {
     fn bind<'a>(&'a self, arguments: &mut Arguments<'a>) {
-        arguments.image_3d(self);
+        arguments.image(self);
     }
 }
 
@@ -184,7 +184,7 @@ fn resource(
             };
             make(device, length.unwrap_or(dispatch.buffer_length) as usize, &mut || data(binding))?
         }
-        Resource::Image { dimensions: 3, .. } => Box::new(device.image_3d::<R32ui>([side; 3])?),
+        Resource::Image { kind: clsl_ir::ImageKind::Volume, .. } => Box::new(device.image_3d::<R32ui>([side; 3])?),
         Resource::Image { format: Format::Rgba8, .. } => {
             Box::new(device.image::<Rgba8>([side; 2])?)
         }

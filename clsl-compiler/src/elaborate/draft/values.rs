@@ -139,12 +139,19 @@ impl Draft {
             (_, Some(ty)) => self.body.types.describe(&ty),
             (Meaning::Function(..), _) => "a function".into(),
             (Meaning::Byte(..), _) => "a byte specifier".into(),
-            (Meaning::Image(index), _) if self.is_texture(*index) => "a texture".into(),
+            (Meaning::Image(index), _) if let Some((kind, compares)) = self.texture(*index) => {
+                let stem = if compares { "SHADOW" } else { "TEXTURE" };
+                format!("a :{stem}-{}", kind.suffix().to_uppercase())
+            }
             _ => "an image".into(),
         }
     }
 
-    pub fn is_texture(&self, binding: u32) -> bool {
-        self.body.signature.bindings[binding as usize].resource == clsl_ir::Resource::Texture
+    /// The kind of the texture at this index of the bindings, if it is one, and whether it compares.
+    pub fn texture(&self, binding: u32) -> Option<(clsl_ir::ImageKind, bool)> {
+        match self.body.signature.bindings[binding as usize].resource {
+            clsl_ir::Resource::Texture { kind, compares } => Some((kind, compares)),
+            _ => None,
+        }
     }
 }

@@ -9,7 +9,7 @@ use crate::infer::{Class, Var};
 use crate::tree::{Literal, TreeOp, ValueId};
 use crate::types::{Shape, Type};
 use crate::{ErrorKind, Form, LibraryId};
-use clsl_ir::{Access, Scalar, Stage};
+use clsl_ir::{Access, ImageKind, Scalar, Stage};
 
 /// What the operands of one call have settled so far.
 struct Instance<'r> {
@@ -75,6 +75,10 @@ impl Typer<'_, '_> {
         self.check_count(form, name, called.arguments, counts, arguments.len())?;
         self.check_stage(name, called.behaviour.stages, form)?;
         match (called.call, arguments.len()) {
+            // Only a fragment has neighbours to choose a level by.
+            _ if name == "SAMPLE" && self.draft.signature().stage != Some(Stage::Fragment) => {
+                self.apply(row("%SAMPLE-FIRST-LEVEL"), name, form, &arguments)
+            }
             (Arity::Fold(Some(unit), _), 0) => {
                 Some(vec![self.literal(Literal::Integer(unit), form)])
             }
@@ -228,8 +232,11 @@ impl Typer<'_, '_> {
                     "",
                 );
             }
-            (Slot::Image { .. } | Slot::Texture, Meaning::Image(image))
-                if self.draft.is_texture(*image) == (slot == Slot::Texture) =>
+            (Slot::Image { .. } | Slot::Texture(_), Meaning::Image(image))
+                if match (slot, self.draft.texture(*image)) {
+                    (Slot::Texture(taken), Some((kind, compares))) => taken.has(kind, compares),
+                    (slot, texture) => matches!((slot, texture), (Slot::Image { .. }, None)),
+                } =>
             {
                 self.check_image_access(slot, *image, &argument.form)?;
                 instance.image = *image;
@@ -238,8 +245,11 @@ impl Typer<'_, '_> {
             (Slot::Image { .. }, _) => {
                 return self.wrong_type(argument, &format!("{name} takes a storage image"), "");
             }
-            (Slot::Texture, _) => {
-                return self.wrong_type(argument, &format!("{name} takes a :TEXTURE-2D"), "");
+            (Slot::Texture(taken), _) => {
+                let mut types = Vec::from_iter(taken.types().map(|(name, ..)| format!(":{name}")));
+                let last = types.pop().unwrap_or_default();
+                let need = format!("{name} takes a {} or {last}", types.join(", "));
+                return self.wrong_type(argument, &need, "");
             }
             (_, Meaning::Value(value)) => {
                 self.take_shape(instance, slot, argument, self.draft.number(*value).1)?;
@@ -290,7 +300,11 @@ impl Typer<'_, '_> {
             Slot::Bytes => return Some(()),
             Slot::One | Slot::OneOf(_) => exactly(1),
             Slot::Exactly(_, width) | Slot::Wide(width) => exactly(width),
-            Slot::Coordinate => exactly(image().0),
+            Slot::Coordinate | Slot::Point => exactly(image().0),
+            Slot::Gradient => match self.draft.texture(instance.image) {
+                Some((ImageKind::Array, _)) => exactly(2),
+                _ => exactly(image().0),
+            },
             Slot::Texel => exactly(image().2),
             Slot::Matrix => (shape.is_matrix(), "a matrix".into()),
             Slot::Square => {
@@ -431,6 +445,10 @@ impl Typer<'_, '_> {
             Slot::Wide(width) => Type::Number(instance.scalar, Shape::vector(width)),
             Slot::Exactly(scalar, width) => Type::vector(scalar, width),
             Slot::Coordinate => Type::vector(Scalar::Uint, image().0),
+            Slot::Size => {
+                let binding = &self.draft.signature().bindings[instance.image as usize];
+                Type::vector(Scalar::Uint, binding.size_axes())
+            }
             Slot::Texel => Type::vector(image().1, image().2),
             Slot::First => Type::Number(instance.scalar, shape(0)),
             Slot::Transposed => Type::Number(

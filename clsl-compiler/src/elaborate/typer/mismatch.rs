@@ -63,7 +63,7 @@ impl Typer<'_, '_> {
     fn part_advice(&self, whole: &Argument) -> String {
         let form = whole.form.brief();
         match (&whole.meaning, self.draft.data_type(&whole.meaning)) {
-            (Meaning::Image(image), _) if self.draft.is_texture(*image) => {
+            (Meaning::Image(image), _) if self.draft.texture(*image).is_some() => {
                 format!(" Read it with (SAMPLE {form} POINT).")
             }
             (Meaning::Image(_), _) => {

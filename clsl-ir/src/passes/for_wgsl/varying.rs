@@ -128,6 +128,7 @@ impl Survey<'_> {
                 | SubgroupCount
                 | BoundLength
                 | ImageSize
+                | TextureLevels
                 | UniformLoad,
                 _,
             ) => {}

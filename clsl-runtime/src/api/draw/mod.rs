@@ -1,20 +1,19 @@
 //! Drawing: what to draw, on what, and with which shaders.
 
 mod canvas;
-mod depth;
 mod geometry;
+mod pass;
 mod stages;
+mod targets;
 
 pub use canvas::Canvas;
-pub use depth::DepthImage;
 pub use geometry::Geometry;
-pub use stages::{FragmentShader, Staged, VertexShader, vertex_input};
+pub use pass::Pass;
+pub use stages::{ByName, FragmentShader, Gives, Staged, Takes, VertexShader, vertex_input};
+pub use targets::{Multisampled, Targets};
 
 use crate::api::device::Device;
-use crate::api::image::ImageFormat;
-use crate::api::shader::arguments_of;
 use crate::common::Result;
-use crate::plan::{arguments::Use, call::Call};
 use stages::{Feeds, Paints};
 
 impl Device {
@@ -34,15 +33,22 @@ impl Device {
         fragment: Fs,
     ) -> Result<()>
     where
-        F: ImageFormat,
+        F: Targets,
         Vs: VertexShader,
         Fs: FragmentShader,
         Vs::Varyings: Feeds<Fs::Varyings, Vs, Fs>,
         Fs::Color: Paints<F::Color, Fs, F>,
     {
-        let (vertex, fragment) = (arguments_of(&vertex), arguments_of(&fragment));
-        let vertex = Use { program: self.program_for::<Vs>(&vertex)?, arguments: &vertex };
-        let fragment = Use { program: self.program_for::<Fs>(&fragment)?, arguments: &fragment };
-        self.engine().submit(Call::Draw(geometry.raw, &canvas.raw, [vertex, fragment]))
+        self.pass(canvas, |pass| pass.draw(geometry, vertex, fragment))
+    }
+
+    /// Does as [`draw`](Self::draw) does with no fragment shader, on the canvas of a depth image.
+    pub fn draw_depth<F: Targets<Color = ()>, Vs: VertexShader>(
+        &self,
+        geometry: Geometry<'_>,
+        canvas: Canvas<'_, F>,
+        vertex: Vs,
+    ) -> Result<()> {
+        self.pass(canvas, |pass| pass.draw_depth(geometry, vertex))
     }
 }

@@ -9,7 +9,7 @@ use crate::common::{Component, VertexInput};
     note = "`draw` takes a `(:vertex)` shader, and then a `(:fragment)` shader"
 )]
 pub trait VertexShader: Shader + Staged<0> {
-    /// What it gives after the position, as a tuple.
+    /// What it gives after the position, as a tuple, unless that is a struct.
     type Varyings: Copy;
     /// The vertex attributes of [`SPIRV`](Shader::SPIRV), for one's own pipeline.
     const INPUTS: &'static [VertexInput];
@@ -21,9 +21,9 @@ pub trait VertexShader: Shader + Staged<0> {
     note = "`draw` takes a `(:vertex)` shader, and then a `(:fragment)` shader"
 )]
 pub trait FragmentShader: Shader + Staged<1> {
-    /// Its inputs, as a tuple.
+    /// Its inputs, as a tuple, with each slot of a struct apart.
     type Varyings: Copy;
-    /// What it gives: `[f32; 4]`, `f32`, `u32` or `i32`.
+    /// What it gives: `[f32; 4]`, `[f32; 2]`, `f32`, `u32` or `i32`, or a tuple of its `:colors`.
     type Color: Copy;
 }
 
@@ -54,10 +54,34 @@ pub trait Feeds<Inputs, Vs, Fs> {}
 #[diagnostic::on_unimplemented(
     message = "fragment shader `{Fs}` cannot draw on an image of `{F}`",
     label = "the shader gives `{Self}`, but the image takes `{Color}`",
-    note = "a `:vec4` suits `Rgba8`, `Rgba16f` and `Rgba32f`; a `:float` `R32f`; a `:uint` `R32ui`; \
-            and an `:int` `R32i`"
+    note = "a `:vec4`, a `:vec2` and a `:float` suit floats in four channels, two and one; a `:uint` \
+            `R32ui`; and an `:int` `R32i`. Several images need `:colors N`, and depths alone `:colors 0`"
 )]
 pub trait Paints<Color, Fs, F> {}
+
+/// The `Varyings` of a vertex shader that gives a struct, whose slots are matched by name.
+#[derive(Clone, Copy)]
+pub enum ByName {}
+
+/// A vertex shader that gives a `T`, under the name that `NAME` stands for.
+pub trait Gives<const NAME: u64, T> {}
+
+/// A fragment shader whose every input the vertex shader `Vs` gives by name.
+pub trait Takes<Vs> {}
+
+/// A fragment shader's `Varyings`.
+pub trait Inputs {}
+
+macro_rules! inputs {
+    ($($first:ident $($rest:ident)*)?) => {
+        impl<$($first, $($rest),*)?> Inputs for ($($first, $($rest),*)?) {}
+        $(inputs!($($rest)*);)?
+    };
+}
+
+inputs!(A B C D E F G H I J K L M N O P);
+
+impl<I: Inputs, Vs, Fs: Takes<Vs>> Feeds<I, Vs, Fs> for ByName {}
 
 /// With only one implementation of a trait above, rustc would infer that the types are equal, and
 /// report a mismatch in its own words.

@@ -4,11 +4,19 @@
 //! lengths agree and no limit is passed. Each call takes effect after all the calls that returned
 //! before it began. Calls come from many threads.
 
+mod images;
 mod optional;
+mod pass;
+#[cfg(feature = "surface")]
+mod surface;
 
+pub(crate) use images::*;
 pub(crate) use optional::{Mapping, Tapes};
+pub(crate) use pass::*;
+#[cfg(feature = "surface")]
+pub(crate) use surface::*;
 
-use crate::common::{Blend, DeviceInfo, Error, Filter, Result, Signal, Topology, Wrap};
+use crate::common::{DeviceInfo, Error, Result, Signal};
 use crate::common::{Interval, Stopwatch};
 use clsl_ir::{Features, Format, Function, Program, passes};
 use std::any::Any;
@@ -53,14 +61,28 @@ pub(crate) trait Backend: Any + Send + Sync {
     /// Copies between spans of one length, not 0, that do not overlap.
     fn copy(&self, from: Span, to: Span) -> Result<()>;
 
-    /// Makes an image of zeros.
+    /// Makes an image of zeros, or of depths that are 1.
     fn create_image(&self, shape: ImageShape) -> Result<Handle>;
 
-    /// Overwrites a whole image with tightly packed rows.
-    fn write_image(&self, image: &Handle, bytes: &[u8]) -> Result<()>;
+    fn format_abilities(&self, format: Format) -> FormatAbilities;
 
-    /// Waits for a whole image, as tightly packed rows.
-    fn read_image(&self, image: &Handle, bytes: &mut [u8]) -> Result<()>;
+    /// Overwrites some texels. Depths are from 0 to 1, here and in the copies.
+    fn write_image(&self, to: Texels, bytes: &[u8]) -> Result<()>;
+
+    /// Waits for some texels.
+    fn read_image(&self, from: Texels, bytes: &mut [u8]) -> Result<()>;
+
+    /// Copies between parts of one format and size, which are not in one level of one image.
+    fn copy_image(&self, from: Texels, to: Texels) -> Result<()>;
+
+    /// Copies from a span of the texels' size, which starts at a multiple of one texel's.
+    fn copy_to_image(&self, from: Span, to: Texels) -> Result<()>;
+
+    /// Copies to such a span.
+    fn copy_from_image(&self, from: Texels, to: Span) -> Result<()>;
+
+    /// Fills each level but the first with linear samples of the one before.
+    fn make_mipmaps(&self, image: &Handle) -> Result<()>;
 
     /// What must be done to a shader for this device.
     fn target(&self, info: &DeviceInfo) -> passes::Target;
@@ -84,21 +106,23 @@ pub(crate) trait Backend: Any + Send + Sync {
         Ok(())
     }
 
-    /// The same, for a draw.
-    fn build_for_draw(&self, _draw: &Draw) -> Result<()> {
+    /// The same, for a pass.
+    fn build_for_draw(&self, _pass: &Pass) -> Result<()> {
         Ok(())
     }
 
     /// Runs or queues a kernel. `Ok(Some(_))` is a finding, which the user gets later.
     fn dispatch(&self, launch: &Launch) -> Result<Option<Error>>;
 
-    /// Makes a depth image of ones. Only a backend with `Features::GRAPHICS` is asked.
-    fn create_depth_image(&self, _shape: ImageShape) -> Result<Handle> {
+    /// Queues a pass, whose kernels [`build`](Self::build) made, or else changes nothing. Only a
+    /// backend with `Features::GRAPHICS` is asked.
+    fn draw(&self, _pass: &Pass) -> Result<()> {
         Err(Error::invalid("this device cannot draw"))
     }
 
-    /// Queues a draw, whose kernels [`build`](Self::build) made. Again only such a backend is asked.
-    fn draw(&self, _draw: &Draw) -> Result<()> {
+    /// Makes a window ready to show images. Again only such a backend is asked.
+    #[cfg(feature = "surface")]
+    fn create_screen(&self, _window: Arc<dyn Window>) -> Result<Box<dyn Screen>> {
         Err(Error::invalid("this device cannot draw"))
     }
 
@@ -164,8 +188,7 @@ pub(crate) enum Source<'a> {
     Nothing,
     /// A span that is not empty.
     Buffer(Span<'a>),
-    /// A whole image, as tightly packed rows.
-    Image(&'a Handle, ImageShape),
+    Image(Texels<'a>),
 }
 
 /// A read that is under way. It may be dropped at any time.
@@ -176,15 +199,6 @@ pub(crate) struct Fetch {
 }
 
 type CopyOut = Box<dyn FnOnce(&mut [u8]) -> Result<()> + Send + Sync>;
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct ImageShape {
-    pub format: Format,
-    /// 2 or 3.
-    pub dimensions: u32,
-    /// No axis is 0, and a 2-D image's depth is 1.
-    pub size: [u32; 3],
-}
 
 /// A shader, with its passes and a value for each of its specialization constants.
 pub(crate) struct KernelSource<'a> {
@@ -224,44 +238,6 @@ pub(crate) enum Groups<'a> {
     Indirect { counts: Span<'a>, limit: [u32; 3], report: Span<'a> },
 }
 
-/// One draw.
-pub(crate) struct Draw<'a> {
-    /// The vertex shader, then the fragment shader.
-    pub stages: [StageLaunch<'a>; 2],
-    pub shapes: Shapes,
-    /// The indices, unless there are none, and the size of each.
-    pub indices: Option<(Span<'a>, usize)>,
-    pub attachments: Attachments<'a>,
-}
-
-/// One shader of a [`Draw`], with fields as in a [`Launch`].
-pub(crate) struct StageLaunch<'a> {
-    pub program: &'a Program,
-    pub kernel: &'a Handle,
-    pub block: &'a [u32],
-    pub bindings: &'a [Bound<'a>],
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Shapes {
-    pub topology: Topology,
-    pub vertices: usize,
-    pub instances: usize,
-    pub culls: bool,
-}
-
-/// The images that a draw changes, and how.
-pub(crate) struct Attachments<'a> {
-    pub color: &'a Handle,
-    pub shape: ImageShape,
-    /// The bits of each channel.
-    pub clear_color: Option<[u32; 4]>,
-    pub blend: Blend,
-    /// The depth image, and whether the draw updates it.
-    pub depth: Option<(&'a Handle, bool)>,
-    pub clears_depth: bool,
-}
-
 /// What one binding holds.
 #[derive(Clone, Copy)]
 pub(crate) struct Bound<'a> {
@@ -274,8 +250,9 @@ pub(crate) struct Bound<'a> {
 pub(crate) enum Bindable<'a> {
     /// The bound range: from an aligned offset to the view's last byte. It may be empty.
     Buffer(Span<'a>),
+    /// Its first level.
     Image(&'a Handle),
-    Texture(&'a Handle, Filter, Wrap),
+    Texture(&'a Handle, Facet, Sampler),
 }
 
 impl KernelSource<'_> {
@@ -297,7 +274,7 @@ impl Source<'_> {
         match self {
             Source::Nothing => 0,
             Source::Buffer(span) => span.bytes,
-            Source::Image(_, shape) => shape.bytes(),
+            Source::Image(texels) => texels.bytes(),
         }
     }
 }
@@ -319,33 +296,6 @@ impl Fetch {
     pub fn take(self, bytes: &mut [u8]) -> Result<()> {
         self.signal.wait()?;
         (self.copy)(bytes)
-    }
-}
-
-impl Shapes {
-    pub fn is_empty(&self) -> bool {
-        self.vertices == 0 || self.instances == 0
-    }
-}
-
-impl<'a> Attachments<'a> {
-    /// The image, then the depth image if there is one.
-    pub fn images(&self) -> impl Iterator<Item = &'a Handle> + Clone + use<'a> {
-        [Some(self.color), self.depth.map(|(image, _)| image)].into_iter().flatten()
-    }
-}
-
-impl ImageShape {
-    pub fn texel_bytes(&self) -> u64 {
-        match self.format {
-            Format::Rgba8 | Format::R32f | Format::R32ui | Format::R32i => 4,
-            Format::Rgba16f => 8,
-            Format::Rgba32f => 16,
-        }
-    }
-
-    pub fn bytes(&self) -> u64 {
-        self.size.iter().fold(self.texel_bytes(), |bytes, &axis| bytes.saturating_mul(axis.into()))
     }
 }
 

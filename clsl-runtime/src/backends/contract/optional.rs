@@ -2,7 +2,6 @@
 
 use super::{Handle, Span};
 use crate::common::Result;
-use clsl_ir::Stage;
 use std::ptr::NonNull;
 
 /// Keeps commands as a *tape*, which runs again for the price of one.
@@ -12,8 +11,8 @@ pub(crate) trait Tapes {
     /// kernels that are [for tapes](super::KernelSource::is_for_tape).
     fn capture(&self, steps: usize, step: &mut dyn FnMut(usize) -> Result<()>) -> Result<Handle>;
 
-    /// Overwrites the hidden block of a step's shader from byte `offset` on, for the plays to come.
-    fn patch(&self, tape: &Handle, step: usize, stage: Stage, offset: usize, bytes: &[u8]);
+    /// Overwrites the hidden block of one of a step's shaders from byte `offset` on, for later plays.
+    fn patch(&self, tape: &Handle, step: usize, shader: usize, offset: usize, bytes: &[u8]);
 
     /// Queues a tape, if it is known to be quick enough to run in one piece, and says whether it did.
     fn play(&self, tape: &Handle) -> Result<bool>;

@@ -5,6 +5,7 @@
 
 use super::bytes::AlignedBytes;
 use super::code::{Code, Region, Storage};
+use super::image::HostImage;
 use super::memory::{Memory, Sharing};
 use super::unoptimised::with_notice;
 use super::workload::{Failure, Workload};
@@ -13,17 +14,12 @@ use crate::backends::contract::*;
 use crate::backends::kept::kept;
 use crate::backends::opening::IS_IN_BROWSER;
 use crate::common::{DeviceInfo, Error, Result, Signal};
-use clsl_ir::{Resource, hidden, passes};
+use clsl_ir::{Format, Resource, hidden, passes};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 pub(super) struct Host {
     pub options: HostOptions,
-}
-
-struct HostImage {
-    texels: AlignedBytes,
-    size: [u32; 3],
 }
 
 fn allocate(bytes: u64, what: &str) -> Result<AlignedBytes> {
@@ -49,6 +45,30 @@ fn read(from: &AlignedBytes, offset: u64, bytes: &mut [u8]) -> Result<()> {
     Ok(())
 }
 
+/// An allocation, and the first byte in it of each row.
+type Rows<'a, I> = (&'a AlignedBytes, I);
+
+fn rows_of(texels: Texels<'_>) -> Rows<'_, impl Iterator<Item = u64>> {
+    let image: &HostImage = downcast(texels.image);
+    (&image.texels, image.rows(texels.part))
+}
+
+fn packed_rows(span: Span<'_>, row_bytes: usize) -> Rows<'_, impl Iterator<Item = u64>> {
+    (downcast(span.buffer), (span.offset..span.offset + span.bytes).step_by(row_bytes))
+}
+
+fn copy_rows(
+    (source, from): Rows<impl Iterator<Item = u64>>,
+    (target, to): Rows<impl Iterator<Item = u64>>,
+    bytes: usize,
+) -> Result<()> {
+    for (from, to) in from.zip(to) {
+        // SAFETY: both ranges are in their allocations, and nothing else is writing either.
+        unsafe { address(target, to, bytes).copy_from(address(source, from, bytes), bytes) };
+    }
+    Ok(())
+}
+
 impl Backend for Host {
     fn create_buffer(&self, bytes: u64, contents: Option<&[u8]>) -> Result<Handle> {
         let buffer = allocate(bytes, "a buffer")?;
@@ -71,7 +91,7 @@ impl Backend for Host {
         match source {
             Source::Nothing => {}
             Source::Buffer(span) => self.read(span, &mut copy)?,
-            Source::Image(image, _) => self.read_image(image, &mut copy)?,
+            Source::Image(texels) => self.read_image(texels, &mut copy)?,
         }
         Ok(Fetch::new(Signal::done(), move |bytes| {
             bytes.copy_from_slice(&copy);
@@ -95,15 +115,48 @@ impl Backend for Host {
     }
 
     fn create_image(&self, shape: ImageShape) -> Result<Handle> {
-        Ok(Arc::new(HostImage { texels: allocate(shape.bytes(), "an image")?, size: shape.size }))
+        Ok(Arc::new(HostImage::new(allocate(shape.bytes(), "an image")?, shape)))
     }
 
-    fn write_image(&self, image: &Handle, bytes: &[u8]) -> Result<()> {
-        write(&downcast::<HostImage>(image).texels, 0, bytes)
+    fn format_abilities(&self, _: Format) -> FormatAbilities {
+        FormatAbilities {
+            filters: true,
+            compares_filtered: true,
+            makes_mipmaps: true,
+            blends: true,
+            resolves: false,
+            samples: 1,
+        }
     }
 
-    fn read_image(&self, image: &Handle, bytes: &mut [u8]) -> Result<()> {
-        read(&downcast::<HostImage>(image).texels, 0, bytes)
+    fn write_image(&self, to: Texels, bytes: &[u8]) -> Result<()> {
+        let image: &HostImage = downcast(to.image);
+        let mut rows = image.rows(to.part).zip(bytes.chunks(to.row_bytes()));
+        rows.try_for_each(|(offset, row)| write(&image.texels, offset, row))
+    }
+
+    fn read_image(&self, from: Texels, bytes: &mut [u8]) -> Result<()> {
+        let image: &HostImage = downcast(from.image);
+        let mut rows = image.rows(from.part).zip(bytes.chunks_mut(from.row_bytes()));
+        rows.try_for_each(|(offset, row)| read(&image.texels, offset, row))
+    }
+
+    fn copy_image(&self, from: Texels, to: Texels) -> Result<()> {
+        copy_rows(rows_of(from), rows_of(to), to.row_bytes())
+    }
+
+    fn copy_to_image(&self, from: Span, to: Texels) -> Result<()> {
+        copy_rows(packed_rows(from, to.row_bytes()), rows_of(to), to.row_bytes())
+    }
+
+    fn copy_from_image(&self, from: Texels, to: Span) -> Result<()> {
+        copy_rows(rows_of(from), packed_rows(to, from.row_bytes()), from.row_bytes())
+    }
+
+    fn make_mipmaps(&self, image: &Handle) -> Result<()> {
+        // SAFETY: the public call takes `&mut` of the image.
+        unsafe { downcast::<HostImage>(image).make_mipmaps() };
+        Ok(())
     }
 
     fn target(&self, info: &DeviceInfo) -> passes::Target {
@@ -196,19 +249,35 @@ impl Host {
             }
             Storage::Buffer { binding }
             | Storage::Hidden { binding }
-            | Storage::Image { binding, .. } => {
+            | Storage::Image { binding, .. }
+            | Storage::Texture { binding } => {
                 let skip = skips.get((binding as usize).wrapping_sub(1)).copied().unwrap_or(0);
                 let bound = launch.bindings.iter().find(|bound| bound.binding == binding);
                 bound.map_or(Memory::empty(), |bound| self.memory(bound, skip.into()))
             }
         };
         let memories = code.regions.iter().map(memory).collect();
+        let texture = |region: &Region| match region.storage {
+            Storage::Texture { binding } => match launch.bindings[binding as usize - 1].resource {
+                Bindable::Texture(image, facet, sampler) => {
+                    Some((downcast::<HostImage>(image).facet(facet).1, sampler))
+                }
+                _ => None,
+            },
+            _ => None,
+        };
+        let textures = code.regions.iter().map(texture).collect();
         let HostOptions { loop_budget, strict_ranges: is_strict, .. } = self.options;
-        Ok(Workload { code, memories, block, counts, loop_budget, is_strict })
+        Ok(Workload { code, memories, textures, block, counts, loop_budget, is_strict })
     }
 
     /// The memory is valid for as long as `bound` is.
     fn memory(&self, bound: &Bound, skip: u64) -> Memory {
+        let in_image = |image, facet| {
+            let image: &HostImage = downcast(image);
+            let (bytes, shape) = image.facet(facet);
+            (&image.texels, bytes.start, bytes.end - bytes.start, shape.size)
+        };
         let (allocation, offset, bytes, extent) = match bound.resource {
             Bindable::Buffer(span) => (
                 downcast(span.buffer),
@@ -216,10 +285,8 @@ impl Host {
                 span.bytes.saturating_sub(skip),
                 [0; 3],
             ),
-            Bindable::Image(image) | Bindable::Texture(image, ..) => {
-                let HostImage { texels, size } = downcast(image);
-                (texels, 0, texels.len() as u64, *size)
-            }
+            Bindable::Image(image) => in_image(image, Facet::Level(0)),
+            Bindable::Texture(image, facet, _) => in_image(image, facet),
         };
         let sharing = match bound.writable {
             false => Sharing::ReadOnly,

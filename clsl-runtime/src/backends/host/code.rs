@@ -75,6 +75,9 @@ pub(super) enum Kind {
     /// Takes an index and a length, for a device that reports the range checks that fail. It has
     /// the variable's number in [`Code::names`].
     RangeMark(AccessKind, u32),
+    /// It takes the three words of a point, and then a level or a depth, or three words that each hold
+    /// two gradients as `:bfloat16`s. It gives two channels.
+    Texture(Lookup),
     Subgroup(Collective),
     Fence(Ordering),
     /// Lanes that run in step need nothing here. Only the checked device keeps it.
@@ -86,6 +89,16 @@ pub(super) enum Kind {
     Branch(u32, u32),
     Repeat(Loop),
     Return,
+}
+
+/// One half of an instruction on a texture.
+#[derive(Clone, Copy)]
+pub(super) struct Lookup {
+    pub op: Op,
+    pub region: u32,
+    /// The same in both halves, and in no other step.
+    pub number: u32,
+    pub is_second_half: bool,
 }
 
 /// The way back to the start of a loop.
@@ -158,6 +171,9 @@ pub(super) enum Input {
         region: u32,
         axis: usize,
     },
+    TextureLevels {
+        region: u32,
+    },
     WorkgroupCount(usize),
     WorkgroupId(usize),
     LocalId(usize),
@@ -190,6 +206,9 @@ pub(super) enum Storage {
     Image {
         binding: u32,
         format: Format,
+    },
+    Texture {
+        binding: u32,
     },
     /// One of [`Code::tables`].
     Table {

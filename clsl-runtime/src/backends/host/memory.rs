@@ -70,6 +70,18 @@ impl Memory {
         self.bytes
     }
 
+    /// Its bytes, or none unless nothing writes them.
+    ///
+    /// # Safety
+    /// The memory must still be valid.
+    pub unsafe fn read_only(&self) -> &[u8] {
+        if self.bytes == 0 || !self.is_read_only() {
+            return &[];
+        }
+        // SAFETY: by this function's terms, and whoever made it promised that nothing writes it.
+        unsafe { std::slice::from_raw_parts(self.start, self.bytes) }
+    }
+
     pub fn is_read_only(&self) -> bool {
         self.sharing == Sharing::ReadOnly
     }

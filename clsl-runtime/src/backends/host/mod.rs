@@ -8,6 +8,7 @@ mod backend;
 mod bytes;
 mod check;
 mod code;
+mod image;
 mod lower;
 mod machine;
 mod mask;
@@ -16,6 +17,8 @@ mod parallel;
 mod simd;
 #[cfg(test)]
 mod tests;
+mod texel;
+mod texture;
 mod unoptimised;
 mod workload;
 
@@ -37,6 +40,9 @@ const LIMITS: Limits = Limits {
     max_images: 1024,
     max_image_size_2d: 32768,
     max_image_size_3d: 1024,
+    max_image_layers: 2048,
+    max_colors: 8,
+    max_color_bytes: u32::MAX,
     max_resources: u32::MAX,
     max_fragment_outputs: u32::MAX,
 };
@@ -44,7 +50,8 @@ const LIMITS: Limits = Limits {
 const GRAPHICS: Features = Features::GRAPHICS
     .union(Features::DISCARD)
     .union(Features::FRAGMENT_STORES)
-    .union(Features::VERTEX_STORES);
+    .union(Features::VERTEX_STORES)
+    .union(Features::INDIRECT_FIRST_INSTANCE);
 
 /// How [`Device::host_with`](crate::Device::host_with) runs shaders. Start from [`new`](Self::new) or [`checked`](Self::checked).
 #[derive(Clone, Debug, PartialEq, Eq)]

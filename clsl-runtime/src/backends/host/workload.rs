@@ -4,6 +4,7 @@ use super::code::{Code, Kind, Storage, coordinates};
 use super::machine::{Machine, Stray};
 use super::mask::MAX_LANES;
 use super::memory::Memory;
+use crate::backends::contract::{ImageShape, Sampler};
 use crate::common::{Access, Error, Invocation, Location, OutOfRange, Stuck, Undefined};
 use clsl_ir::Program;
 use std::sync::Arc;
@@ -18,6 +19,8 @@ pub(super) struct Workload {
     pub code: Arc<Code>,
     /// For each region. Those of shared variables are empty.
     pub memories: Vec<Memory>,
+    /// For each region that is a texture, the shape of what its memory holds, and its sampler.
+    pub textures: Vec<Option<(ImageShape, Sampler)>>,
     pub block: Vec<u32>,
     pub counts: [u32; 3],
     pub loop_budget: u64,

@@ -1,12 +1,14 @@
 //! What clsl asks of a Vulkan device, and what it makes of the answer.
 
 use super::{batch::SMALL_BYTES, reported::Reported};
+use crate::backends::contract::MOST_COLORS;
 use crate::common::{DeviceInfo, DeviceKind, Error, Features, Limits, Result};
 use clsl_ir::hidden::BINDING_ALIGNMENT;
 use clsl_ir::passes::{Appetite, Instructions, Target};
 use vulkano::Version;
 use vulkano::device::physical::{PhysicalDevice, PhysicalDeviceType, SubgroupFeatures};
 use vulkano::device::{DeviceExtensions, DeviceFeatures, DeviceProperties, Queue, QueueFlags};
+use vulkano::instance::InstanceExtensions;
 use vulkano::shader::ShaderStages;
 
 /// Vulkan states no limit on local arrays. Software drivers keep them on a thread's stack, and a GPU
@@ -50,9 +52,14 @@ features! {
     DISCARD: shader_demote_to_helper_invocation,
     FRAGMENT_STORES: fragment_stores_and_atomics,
     VERTEX_STORES: vertex_pipeline_stores_and_atomics,
+    EXTENDED_IMAGE_FORMATS: shader_storage_image_extended_formats,
+    INDIRECT_FIRST_INSTANCE: draw_indirect_first_instance,
     ;
     scalar_block_layout,
     full_draw_index_uint32,
+    independent_blend,
+    multi_draw_indirect,
+    sampler_anisotropy,
     shader_buffer_float32_atomics,
     shader_shared_float32_atomics,
     shader_buffer_float64_atomics,
@@ -82,6 +89,18 @@ const WANTED_EXTENSIONS: DeviceExtensions = DeviceExtensions {
     ..DeviceExtensions::empty()
 };
 
+/// What an instance needs, to show images in a window of any kind.
+pub const SURFACES: InstanceExtensions = InstanceExtensions {
+    khr_surface: true,
+    ext_metal_surface: true,
+    khr_android_surface: true,
+    khr_wayland_surface: true,
+    khr_win32_surface: true,
+    khr_xcb_surface: true,
+    khr_xlib_surface: true,
+    ..InstanceExtensions::empty()
+};
+
 const SUBGROUP_OPERATIONS: [(Features, SubgroupFeatures); 7] = [
     (Features::SUBGROUP_BASIC, SubgroupFeatures::BASIC),
     (Features::SUBGROUP_VOTE, SubgroupFeatures::VOTE),
@@ -95,9 +114,17 @@ const SUBGROUP_OPERATIONS: [(Features, SubgroupFeatures); 7] = [
 /// All that clsl can use of what the device offers.
 pub fn wanted(physical: &PhysicalDevice) -> (DeviceExtensions, DeviceFeatures) {
     (
-        physical.supported_extensions().intersection(&WANTED_EXTENSIONS),
+        physical.supported_extensions().intersection(&WANTED_EXTENSIONS) | for_windows(physical),
         physical.supported_features().intersection(&WANTED_FEATURES),
     )
+}
+
+/// The swapchain, where the instance has surfaces.
+fn for_windows(physical: &PhysicalDevice) -> DeviceExtensions {
+    let khr_swapchain = cfg!(feature = "surface")
+        && physical.instance().enabled_extensions().khr_surface
+        && physical.supported_extensions().khr_swapchain;
+    DeviceExtensions { khr_swapchain, ..DeviceExtensions::empty() }
 }
 
 pub fn check_usable(name: &str, version: Version, features: &DeviceFeatures) -> Result<()> {
@@ -238,6 +265,9 @@ fn limits(properties: &DeviceProperties, kind: DeviceKind) -> Limits {
         max_images: images.into_iter().fold(u32::MAX, u32::min),
         max_image_size_2d: properties.max_image_dimension2_d,
         max_image_size_3d: properties.max_image_dimension3_d,
+        max_image_layers: properties.max_image_array_layers,
+        max_colors: properties.max_color_attachments.min(MOST_COLORS as u32),
+        max_color_bytes: u32::MAX,
         max_resources: properties.max_per_stage_resources,
         max_fragment_outputs: properties.max_fragment_combined_output_resources,
     }

@@ -177,7 +177,7 @@ impl Recorder<'_> {
             // SAFETY: the sheet is open, and the layout's range is the size of the block.
             unsafe { raw.cmd_push_constants(commands, pipeline_layout, STAGE, 0, bytes) };
         } else {
-            descriptors.push(self.stage_block(Stage::Compute, block));
+            descriptors.push(self.stage_block(block));
         }
         let slot = Slot { bind_point: BIND_POINT, pipeline_layout, set: Stage::Compute.set() };
         self.bind(slot, &kernel.sets[1], descriptors)

@@ -1,18 +1,19 @@
 //! Binds a shader's buffers and images: by push descriptors, or else by sets from a batch's pools.
 
 use super::gpu::{Gpu, Owned};
-use super::image::{DeviceImage, Samplers};
+use super::image::{DeviceImage, GENERAL};
 use super::memory::{DeviceBuffer, raw_buffer};
 use super::recorder::{Recorder, whole};
-use crate::backends::contract::{Bindable, Bound, Span, downcast};
+use super::samplers::Samplers;
+use crate::backends::contract::{Bindable, Bound, Facet, Span, downcast};
 use crate::common::Result;
 use ash::vk::{self, DescriptorType as Type};
 use clsl_ir::{Program, Resource, Stage, passes::SHORTS};
 
 /// A pool holds this many sets, and this many descriptors of each type.
 const POOL_SIZE: u32 = 1024;
-const TYPES: [Type; 4] =
-    [Type::UNIFORM_BUFFER, Type::STORAGE_BUFFER, Type::STORAGE_IMAGE, Type::COMBINED_IMAGE_SAMPLER];
+const TYPES: [Type; 5] =
+    [Type::UNIFORM_BUFFER, Type::UNIFORM_BUFFER_DYNAMIC, Type::STORAGE_BUFFER, Type::STORAGE_IMAGE, Type::COMBINED_IMAGE_SAMPLER];
 const SUBJECT: &str = "a shader's descriptors";
 
 /// The layout of one stage's set.
@@ -30,12 +31,12 @@ pub(super) struct Slot {
 }
 
 /// What one binding is set to.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub(super) struct Descriptor {
     binding: u32,
     ty: Type,
-    buffer: (vk::Buffer, u64, u64),
-    image: (vk::ImageView, vk::Sampler),
+    buffer: vk::DescriptorBufferInfo,
+    image: vk::DescriptorImageInfo,
 }
 
 /// A batch's descriptor sets.
@@ -59,11 +60,13 @@ impl SetLayout {
         stages: vk::ShaderStageFlags,
         may_push: bool,
     ) -> Result<SetLayout> {
-        let block = (!program.push_constants).then_some((0, Type::UNIFORM_BUFFER));
+        let is_drawn = program.stage != Stage::Compute;
+        let block = if is_drawn { Type::UNIFORM_BUFFER_DYNAMIC } else { Type::UNIFORM_BUFFER };
+        let block = (!program.push_constants).then_some((0, block));
         let named = (1..).zip(program.bindings.iter().map(|binding| match binding.resource {
             Resource::Buffer { .. } => Type::STORAGE_BUFFER,
             Resource::Image { .. } => Type::STORAGE_IMAGE,
-            Resource::Texture => Type::COMBINED_IMAGE_SAMPLER,
+            Resource::Texture { .. } => Type::COMBINED_IMAGE_SAMPLER,
         }));
         let hidden = [program.log_binding, program.failure_binding].into_iter().flatten();
         let all = block.into_iter().chain(named).chain(hidden.map(|n| (n, Type::STORAGE_BUFFER)));
@@ -96,7 +99,10 @@ impl SetLayout {
 
 impl Descriptor {
     pub fn new(gpu: &Gpu, samplers: &Samplers, bound: &Bound) -> Result<Descriptor> {
-        let view = |image| downcast::<DeviceImage>(image).view.handle;
+        let view = |image, facet, sampler| {
+            let image_view = downcast::<DeviceImage>(image).view(gpu, facet)?;
+            Ok(vk::DescriptorImageInfo { sampler, image_view, image_layout: GENERAL })
+        };
         let (mut buffer, mut image) = Default::default();
         let ty = match bound.resource {
             Bindable::Buffer(_) => {
@@ -106,19 +112,38 @@ impl Descriptor {
                     let size = downcast::<DeviceBuffer>(span.buffer).buffer.size();
                     span.bytes = span.bytes.next_multiple_of(4).min(size - span.offset);
                 }
-                buffer = (raw_buffer(span.buffer), span.offset, span.bytes);
+                let (offset, range) = (span.offset, span.bytes);
+                buffer = vk::DescriptorBufferInfo { buffer: raw_buffer(span.buffer), offset, range };
                 Type::STORAGE_BUFFER
             }
             Bindable::Image(handle) => {
-                image = (view(handle), vk::Sampler::null());
+                image = view(handle, Facet::Level(0), vk::Sampler::null())?;
                 Type::STORAGE_IMAGE
             }
-            Bindable::Texture(handle, filter, wrap) => {
-                image = (view(handle), samplers.get(gpu, downcast(handle), filter, wrap)?);
+            Bindable::Texture(handle, facet, sampler) => {
+                image = view(handle, facet, samplers.get(gpu, sampler)?)?;
                 Type::COMBINED_IMAGE_SAMPLER
             }
         };
         Ok(Descriptor { binding: bound.binding, ty, buffer, image })
+    }
+
+    /// For a drawn shader's hidden block, which is staged in `buffer` at an offset given with its set.
+    pub fn of_movable_block(buffer: vk::Buffer, block: &[u32]) -> Descriptor {
+        Descriptor { ty: Type::UNIFORM_BUFFER_DYNAMIC, ..Descriptor::of_block((buffer, 0), block) }
+    }
+
+    fn of_block((buffer, offset): (vk::Buffer, u64), block: &[u32]) -> Descriptor {
+        let buffer = vk::DescriptorBufferInfo { buffer, offset, range: size_of_val(block) as u64 };
+        Descriptor { binding: 0, ty: Type::UNIFORM_BUFFER, buffer, image: Default::default() }
+    }
+
+    fn write(&self, set: vk::DescriptorSet) -> vk::WriteDescriptorSet<'_> {
+        let write = vk::WriteDescriptorSet::default().dst_set(set).dst_binding(self.binding);
+        match self.buffer.range {
+            0 => write.descriptor_type(self.ty).image_info(std::slice::from_ref(&self.image)),
+            _ => write.descriptor_type(self.ty).buffer_info(std::slice::from_ref(&self.buffer)),
+        }
     }
 }
 
@@ -135,74 +160,55 @@ pub(super) fn span_of<'a>(bound: &Bound<'a>) -> Span<'a> {
 }
 
 impl Recorder<'_> {
-    /// Stages a hidden block, for binding 0.
-    pub fn stage_block(&mut self, stage: Stage, block: &[u32]) -> Descriptor {
-        let (buffer, offset) = self.stage(bytemuck::cast_slice(block), Some(stage));
-        let buffer = (buffer, offset, size_of_val(block) as u64);
-        Descriptor { binding: 0, ty: Type::UNIFORM_BUFFER, buffer, image: Default::default() }
+    /// Stages a compute shader's hidden block, for binding 0.
+    pub fn stage_block(&mut self, block: &[u32]) -> Descriptor {
+        Descriptor::of_block(self.stage(bytemuck::cast_slice(block), Some(0)), block)
     }
 
     /// Binds a descriptor for each entry of `layout`, which is the layout of `slot`. The batch must
     /// hold the layouts and all that is bound.
     pub fn bind(&mut self, slot: Slot, layout: &SetLayout, all: Vec<Descriptor>) -> Result<()> {
-        let (gpu, commands, sets) = (self.gpu, self.sheet.commands, &mut self.sheet.sets);
+        let (gpu, commands, sets) = (self.gpu, self.sheet.commands, &self.sheet.sets);
         if all.is_empty() || sets.last.as_ref().is_some_and(|last| last.0 == slot && last.1 == all)
         {
             return Ok(());
         }
-        let set = match layout.is_pushed {
-            true => vk::DescriptorSet::null(),
-            false => sets.allocate(gpu, layout, all.len() as u32)?,
-        };
-        let infos: Vec<_> = all.iter().map(infos).collect();
-        let writes = all.iter().zip(&infos).map(|(descriptor, (buffer, image))| {
-            let write =
-                vk::WriteDescriptorSet::default().dst_set(set).dst_binding(descriptor.binding);
-            let write = write.descriptor_type(descriptor.ty);
-            if descriptor.buffer.2 == 0 {
-                write.image_info(image)
-            } else {
-                write.buffer_info(buffer)
-            }
-        });
-        let writes: Vec<_> = writes.collect();
         let Slot { bind_point, pipeline_layout, set: index } = slot;
-        // SAFETY: the sheet is open, the writes match the layout, and their ranges were checked.
-        unsafe {
-            if layout.is_pushed {
-                let push = gpu.device().fns().khr_push_descriptor.cmd_push_descriptor_set_khr;
-                push(
-                    commands,
-                    bind_point,
-                    pipeline_layout,
-                    index,
-                    all.len() as u32,
-                    writes.as_ptr(),
-                );
-            } else {
-                gpu.raw.update_descriptor_sets(&writes, &[]);
-                gpu.raw.cmd_bind_descriptor_sets(
-                    commands,
-                    bind_point,
-                    pipeline_layout,
-                    index,
-                    &[set],
-                    &[],
-                );
-            }
+        if layout.is_pushed {
+            let push = gpu.device().fns().khr_push_descriptor.cmd_push_descriptor_set_khr;
+            let writes = Vec::from_iter(all.iter().map(|it| it.write(vk::DescriptorSet::null())));
+            // SAFETY: the sheet is open, the writes match the layout, and their ranges were checked.
+            unsafe { push(commands, bind_point, pipeline_layout, index, all.len() as u32, writes.as_ptr()) };
+        } else {
+            let set = self.new_set(layout, all.iter())?;
+            // SAFETY: the sheet is open, and the set has the layout.
+            unsafe { gpu.raw.cmd_bind_descriptor_sets(commands, bind_point, pipeline_layout, index, &[set], &[]) };
         }
-        sets.last = Some((slot, all));
+        self.sheet.sets.last = Some((slot, all));
         Ok(())
+    }
+
+    /// A set that lasts as long as the sheet's commands, with a descriptor for each entry of `layout`.
+    pub fn new_set<'d>(
+        &mut self,
+        layout: &SetLayout,
+        descriptors: impl Iterator<Item = &'d Descriptor> + Clone,
+    ) -> Result<vk::DescriptorSet> {
+        let set = self.sheet.sets.allocate(self.gpu, layout, descriptors.clone().count() as u32)?;
+        let writes = Vec::from_iter(descriptors.map(|it| it.write(set)));
+        // SAFETY: the set is new, the writes match its layout, and their ranges were checked.
+        unsafe { self.gpu.raw.update_descriptor_sets(&writes, &[]) };
+        Ok(set)
     }
 }
 
-fn infos(descriptor: &Descriptor) -> ([vk::DescriptorBufferInfo; 1], [vk::DescriptorImageInfo; 1]) {
-    let Descriptor { buffer: (buffer, offset, range), image: (image_view, sampler), .. } =
-        *descriptor;
-    (
-        [vk::DescriptorBufferInfo { buffer, offset, range }],
-        [vk::DescriptorImageInfo { sampler, image_view, image_layout: vk::ImageLayout::GENERAL }],
-    )
+impl PartialEq for Descriptor {
+    fn eq(&self, other: &Descriptor) -> bool {
+        let key = |Descriptor { binding, ty, buffer, image }: &Descriptor| {
+            (*binding, *ty, buffer.buffer, buffer.offset, buffer.range, image.image_view, image.sampler)
+        };
+        key(self) == key(other)
+    }
 }
 
 impl Sets {

@@ -11,7 +11,7 @@ impl Vulkan {
         let from = match source {
             Source::Nothing => return self.signal_queued_work().map(Fetch::of_nothing),
             Source::Buffer(span) => Endpoint::Buffer(span),
-            Source::Image(image, _) => Endpoint::Image(image),
+            Source::Image(texels) => Endpoint::Image(texels),
         };
         let size = source.bytes() as usize;
         let mut staging = HostBuffer::new(&self.gpu, size)?;

@@ -13,6 +13,7 @@ mod descriptors;
 mod draw;
 mod drivers;
 mod fetch;
+mod formats;
 mod gpu;
 mod hazards;
 mod helper;
@@ -29,10 +30,15 @@ mod pace;
 mod peek;
 mod pipeline;
 mod recorder;
+mod render_pass;
 mod reported;
+mod samplers;
+#[cfg(feature = "surface")]
+mod screen;
 mod sheet;
 mod stream;
 mod tape;
+mod texels;
 mod transfer;
 mod usage;
 
@@ -41,21 +47,23 @@ pub(crate) use open::{candidates, open_validated};
 pub use reported::Reported;
 pub use stream::Submitted;
 
-use crate::backends::contract::{Backend, Draw, Fetch, Handle, ImageShape};
+use crate::backends::contract::{Backend, Fetch, FormatAbilities, Handle, ImageShape, Pass, Texels};
 use crate::backends::contract::{
     KernelSource, Launch, Mapping, Source, Span, Tapes, clock_by_the_wall,
 };
+#[cfg(feature = "surface")]
+use crate::backends::contract::{Screen, Window};
 use crate::backends::{opening::Opened, waiter::Waiter};
 use crate::common::{DeviceInfo, Error, Result, Stopwatch};
-use clsl_ir::{Stage, passes};
+use clsl_ir::{Format, Stage, passes};
 use gpu::Gpu;
 use helper::Helper;
 use memory::Heaps;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 use stream::Stream;
-use transfer::{Endpoint, Staging};
+use transfer::{Direction, Endpoint, Staging};
 use vulkano::device::Queue;
 
 pub(crate) struct Vulkan {
@@ -65,7 +73,9 @@ pub(crate) struct Vulkan {
     gpu: Arc<Gpu>,
     memory: Heaps,
     staging: Staging,
-    samplers: image::Samplers,
+    samplers: samplers::Samplers,
+    render_passes: render_pass::RenderPasses,
+    formats: [OnceLock<FormatAbilities>; Format::ALL.len()],
     indirect_guard: Helper,
     peeker: Helper,
     copiers: copy::Copiers,
@@ -86,6 +96,8 @@ impl Vulkan {
             gpu,
             staging: Default::default(),
             samplers: Default::default(),
+            render_passes: Default::default(),
+            formats: Default::default(),
             indirect_guard: indirect::guard(),
             peeker: peek::kernel(),
             copiers: copy::Copiers::new(&info),
@@ -167,19 +179,35 @@ impl Backend for Vulkan {
     }
 
     fn create_image(&self, shape: ImageShape) -> Result<Handle> {
-        self.allocate_image(shape, false)
+        self.allocate_image(shape)
     }
 
-    fn create_depth_image(&self, shape: ImageShape) -> Result<Handle> {
-        self.allocate_image(shape, true)
+    fn format_abilities(&self, format: Format) -> FormatAbilities {
+        *self.formats[format as usize].get_or_init(|| formats::abilities(&self.gpu, format))
     }
 
-    fn write_image(&self, image: &Handle, bytes: &[u8]) -> Result<()> {
-        self.upload(Endpoint::Image(image), bytes)
+    fn write_image(&self, to: Texels, bytes: &[u8]) -> Result<()> {
+        self.upload(Endpoint::Image(to), bytes)
     }
 
-    fn read_image(&self, image: &Handle, bytes: &mut [u8]) -> Result<()> {
-        self.download(Endpoint::Image(image), bytes)
+    fn read_image(&self, from: Texels, bytes: &mut [u8]) -> Result<()> {
+        self.download(Endpoint::Image(from), bytes)
+    }
+
+    fn copy_image(&self, from: Texels, to: Texels) -> Result<()> {
+        self.stream.add(|recorder| recorder.copy_image(from, to)).map(drop)
+    }
+
+    fn copy_to_image(&self, from: Span, to: Texels) -> Result<()> {
+        self.stream.add(|recorder| recorder.copy_texels(Direction::ToDevice, to, from)).map(drop)
+    }
+
+    fn copy_from_image(&self, from: Texels, to: Span) -> Result<()> {
+        self.stream.add(|recorder| recorder.copy_texels(Direction::ToHost, from, to)).map(drop)
+    }
+
+    fn make_mipmaps(&self, image: &Handle) -> Result<()> {
+        self.stream.add(|recorder| recorder.make_mipmaps(image)).map(drop)
     }
 
     fn target(&self, info: &DeviceInfo) -> passes::Target {
@@ -193,16 +221,21 @@ impl Backend for Vulkan {
         })
     }
 
-    fn build_for_draw(&self, pass: &Draw) -> Result<()> {
-        pipeline::GraphicsPipeline::of(&self.gpu, pass).map(drop)
+    fn build_for_draw(&self, pass: &Pass) -> Result<()> {
+        self.prepare(pass).map(drop)
     }
 
     fn dispatch(&self, launch: &Launch) -> Result<Option<Error>> {
         self.launch(launch).map(|()| None)
     }
 
-    fn draw(&self, pass: &Draw) -> Result<()> {
+    fn draw(&self, pass: &Pass) -> Result<()> {
         self.render(pass)
+    }
+
+    #[cfg(feature = "surface")]
+    fn create_screen(&self, window: Arc<dyn Window>) -> Result<Box<dyn Screen>> {
+        self.open_screen(&window)
     }
 
     fn is_synchronous(&self) -> bool {

@@ -88,6 +88,9 @@ fn create_instance(create_info: InstanceCreateInfo) -> Result<Arc<Instance>> {
         InstanceCreateInfo { flags, engine_name: Some("clsl".into()), ..create_info };
     create_info.enabled_extensions.ext_debug_utils |=
         library.supported_extensions().ext_debug_utils;
+    if cfg!(feature = "surface") {
+        create_info.enabled_extensions |= *library.supported_extensions() & super::abilities::SURFACES;
+    }
     Instance::new(library, create_info).map_err(|error| no_vulkan(explain(&error)))
 }
 

@@ -10,7 +10,6 @@ use super::sheet::Sheet;
 use super::tape::Notes;
 use crate::backends::contract::{Handle, Span, downcast};
 use ash::vk;
-use clsl_ir::Stage;
 use std::sync::{Arc, atomic::Ordering::Relaxed};
 
 /// A sheet that is open for commands.
@@ -73,8 +72,8 @@ impl Recorder<'_> {
     }
 
     /// Puts `bytes` where the sheet's commands can read them. `Stream::record` made the room.
-    /// `block_of` is the shader whose hidden block they are, if they are one.
-    pub fn stage(&mut self, bytes: &[u8], block_of: Option<Stage>) -> (vk::Buffer, u64) {
+    /// `block_of` is the number in its step of the shader whose hidden block they are, if they are one.
+    pub fn stage(&mut self, bytes: &[u8], block_of: Option<usize>) -> (vk::Buffer, u64) {
         match &mut self.owner {
             Owner::Batch { scratch, .. } => scratch.stage(bytes),
             Owner::Tape(notes) => notes.stage(self.gpu, bytes, block_of),

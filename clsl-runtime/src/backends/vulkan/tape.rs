@@ -15,7 +15,6 @@ use super::sheet::Sheet;
 use crate::backends::contract::{Backend, Handle, Span, Tapes, downcast};
 use crate::common::{Labels, Result, lock};
 use ash::vk;
-use clsl_ir::Stage;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
@@ -45,7 +44,7 @@ pub(super) struct Notes {
     pub step: usize,
     /// By address. They are the tape's own, since it may run after any work.
     pub histories: HashMap<usize, History>,
-    /// In the order of the steps.
+    /// In the order of the steps, and of their shaders.
     blocks: Vec<Block>,
     pages: Vec<Page>,
 }
@@ -53,7 +52,7 @@ pub(super) struct Notes {
 /// Where a hidden block is.
 struct Block {
     step: usize,
-    stage: Stage,
+    shader: usize,
     page: usize,
     offset: usize,
 }
@@ -80,11 +79,12 @@ impl Tapes for Vulkan {
         Ok(Arc::new(Tape { sheet, phases, cost: Cost::unknown(), touched, blocks, pages }))
     }
 
-    fn patch(&self, tape: &Handle, step: usize, stage: Stage, offset: usize, bytes: &[u8]) {
+    fn patch(&self, tape: &Handle, step: usize, shader: usize, offset: usize, bytes: &[u8]) {
         let Tape { blocks, pages, .. } = downcast(tape);
+        let place = |block: &Block| (block.step, block.shader);
         let (later, mut pages) =
-            (&blocks[blocks.partition_point(|it| it.step < step)..], lock(pages));
-        for block in later.iter().take_while(|it| it.step == step).filter(|it| it.stage == stage) {
+            (&blocks[blocks.partition_point(|it| place(it) < (step, shader))..], lock(pages));
+        for block in later.iter().take_while(|it| place(it) == (step, shader)) {
             pages[block.page].write(block.offset + offset, bytes);
         }
     }
@@ -144,7 +144,7 @@ impl Draft {
 }
 
 impl Notes {
-    pub fn stage(&mut self, gpu: &Gpu, bytes: &[u8], block_of: Option<Stage>) -> (vk::Buffer, u64) {
+    pub fn stage(&mut self, gpu: &Gpu, bytes: &[u8], block_of: Option<usize>) -> (vk::Buffer, u64) {
         let properties = gpu.device().physical_device().properties();
         // A copy to an image starts at a whole texel.
         let alignment = properties.min_uniform_buffer_offset_alignment.as_devicesize().max(16);
@@ -153,7 +153,7 @@ impl Notes {
         let offset = page.bytes.len();
         page.bytes.resize((offset + bytes.len()).next_multiple_of(alignment as usize), 0);
         page.write(offset, bytes);
-        self.blocks.extend(block_of.map(|stage| Block { step, stage, page: index, offset }));
+        self.blocks.extend(block_of.map(|shader| Block { step, shader, page: index, offset }));
         (raw_buffer(&page.buffer), offset as u64)
     }
 }

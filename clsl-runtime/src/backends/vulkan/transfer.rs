@@ -8,14 +8,13 @@ use super::Vulkan;
 use super::barrier::{Barrier, Phase};
 use super::memory::{HostBuffer, raw_buffer};
 use super::recorder::{Recorder, whole};
-use super::{batch::SMALL_BYTES, image::DeviceImage};
-use crate::backends::contract::{Handle, Mapping, Span, downcast};
+use super::batch::SMALL_BYTES;
+use crate::backends::contract::{Handle, Mapping, Span, Texels};
 use crate::common::{Result, lock};
 use ash::vk;
 use std::collections::VecDeque;
 use std::sync::{LazyLock, Mutex};
 use std::{ops::Range, ptr::NonNull, thread};
-use vulkano::VulkanObject;
 
 const PIECE_BYTES: usize = 16 << 20;
 const RING_LEN: usize = 4;
@@ -34,7 +33,7 @@ pub(super) struct Staging {
 #[derive(Clone, Copy)]
 pub(super) enum Endpoint<'a> {
     Buffer(Span<'a>),
-    Image(&'a Handle),
+    Image(Texels<'a>),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -177,9 +176,7 @@ impl Endpoint<'_> {
     fn pieces(self, bytes: usize) -> Vec<Range<usize>> {
         let step = match self {
             Endpoint::Buffer(_) => PIECE_BYTES,
-            Endpoint::Image(image) => {
-                PIECE_BYTES - PIECE_BYTES % downcast::<DeviceImage>(image).row_bytes()
-            }
+            Endpoint::Image(texels) => PIECE_BYTES - PIECE_BYTES % texels.row_bytes(),
         };
         (0..bytes).step_by(step).map(|start| start..bytes.min(start + step)).collect()
     }
@@ -194,30 +191,18 @@ impl Recorder<'_> {
         piece: Range<usize>,
         host: (vk::Buffer, u64),
     ) {
-        let (Endpoint::Buffer(Span { buffer: handle, .. }) | Endpoint::Image(handle)) = place;
         let to_device = direction == Direction::ToDevice;
-        let touched = match place {
-            Endpoint::Buffer(span) => span.part(piece.start as u64, piece.len() as u64),
-            Endpoint::Image(image) => whole(image),
-        };
-        self.touch([(touched, Phase::Transfer, to_device)].into_iter());
-        if let Endpoint::Buffer(span) = place {
-            let device = (raw_buffer(handle), span.offset + piece.start as u64);
-            let (from, to) = if to_device { (host, device) } else { (device, host) };
-            self.copy_raw(from, to, piece.len() as u64);
-        } else {
-            let image: &DeviceImage = downcast(handle);
-            let (raw, commands, layout) =
-                (&self.gpu.raw, self.sheet.commands, vk::ImageLayout::GENERAL);
-            let (regions, image) = (image.regions(piece, host.1), image.image.handle());
-            // SAFETY: the sheet is open and holds the image, and the regions lie within both ends.
-            unsafe {
-                match to_device {
-                    true => raw.cmd_copy_buffer_to_image(commands, host.0, image, layout, &regions),
-                    false => {
-                        raw.cmd_copy_image_to_buffer(commands, image, layout, host.0, &regions)
-                    }
-                }
+        match place {
+            Endpoint::Buffer(span) => {
+                let span = span.part(piece.start as u64, piece.len() as u64);
+                self.touch([(span, Phase::Transfer, to_device)].into_iter());
+                let device = (raw_buffer(span.buffer), span.offset);
+                let (from, to) = if to_device { (host, device) } else { (device, host) };
+                self.copy_raw(from, to, span.bytes);
+            }
+            Endpoint::Image(texels) => {
+                self.touch([(whole(texels.image), Phase::Transfer, to_device)].into_iter());
+                self.copy_rows(direction, texels, piece, host);
             }
         }
         if !to_device {

@@ -1,9 +1,11 @@
 //! What clsl asks of a wgpu device, and what it makes of the answer.
 
+use super::formats::{SELDOM_STORED, can_read_and_write};
 use super::gpu::Gpu;
-use super::image;
+use crate::backends::contract::MOST_COLORS;
 use crate::backends::opening::IS_IN_BROWSER;
 use crate::common::{DeviceInfo, DeviceKind, Error, Features, Limits, Result};
+use clsl_ir::Format;
 use clsl_ir::hidden::BINDING_ALIGNMENT;
 use clsl_ir::passes::{self, Appetite, Quirks};
 use clsl_ir::wgsl::{self, Dialect};
@@ -31,7 +33,7 @@ const SUBGROUPS: Features = Features::SUBGROUP_BASIC
     .union(Features::SUBGROUP_EXTENDED_TYPES);
 
 /// Each of wgpu's features that shaders use, and what it gives them.
-const PAIRS: [(Theirs, Features); 7] = [
+const PAIRS: [(Theirs, Features); 8] = [
     (Theirs::SHADER_F16, Features::FLOAT16),
     (Theirs::SHADER_INT64, Features::INT64),
     (Theirs::SHADER_F64, Features::FLOAT64),
@@ -42,6 +44,7 @@ const PAIRS: [(Theirs, Features); 7] = [
     (Theirs::SHADER_FLOAT32_ATOMIC, Features::BUFFER_FLOAT32_ATOMIC_ADD),
     (Theirs::SUBGROUP, SUBGROUPS),
     (Theirs::VERTEX_WRITABLE_STORAGE, Features::VERTEX_STORES),
+    (Theirs::INDIRECT_FIRST_INSTANCE, Features::INDIRECT_FIRST_INSTANCE),
 ];
 
 /// The others that are used where present.
@@ -59,7 +62,8 @@ const ALSO_WANTED: [Theirs; 7] = [
 pub(super) struct Abilities {
     pub info: DeviceInfo,
     pub target: wgsl::Target,
-    pub features: Theirs,
+    /// That of a uniform buffer's offset.
+    pub block_alignment: usize,
     /// Whether its compiler may delete the code after a loop that it cannot bound.
     pub assumes_loops_end: bool,
 }
@@ -74,7 +78,7 @@ pub(crate) fn requirements(adapter: &wgpu::Adapter) -> (Theirs, wgpu::Limits) {
 pub(crate) fn standalone_target(features: Theirs) -> wgsl::Target {
     let mut ours = paired_features(features);
     let has_formats = features.contains(Theirs::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES);
-    ours.set(Features::READ_WRITE_IMAGES, has_formats);
+    ours.set(Features::READ_WRITE_IMAGES | Features::EXTENDED_IMAGE_FORMATS, has_formats);
     wgsl::Target::new(OWN_DIALECT, ours)
 }
 
@@ -101,7 +105,9 @@ impl Abilities {
         if adapter.backend != Backend::Vulkan {
             features -= Features::FLOAT64;
         }
-        features.set(Features::READ_WRITE_IMAGES, image::can_read_and_write_all(gpu));
+        let colors = [Format::Rgba8, Format::Rgba16f, Format::Rgba32f, Format::Rg32f];
+        features.set(Features::READ_WRITE_IMAGES, can_read_and_write(gpu, &colors));
+        features.set(Features::EXTENDED_IMAGE_FORMATS, can_read_and_write(gpu, &SELDOM_STORED));
         let mut target = wgsl::Target::new(dialect, features);
         target.stores_components = matches!(adapter.backend, Backend::Vulkan | Backend::Dx12);
         if adapter.vendor == NVIDIA {
@@ -124,7 +130,8 @@ impl Abilities {
             features: target.offered(),
         };
         let assumes_loops_end = adapter.backend != Backend::Vulkan;
-        Ok(Abilities { info, target, features: theirs, assumes_loops_end })
+        let block_alignment = gpu.device.limits().min_uniform_buffer_offset_alignment.max(16) as usize;
+        Ok(Abilities { info, target, block_alignment, assumes_loops_end })
     }
 
     /// How shaders are written when `device` says what is done to them.
@@ -197,6 +204,9 @@ fn limits(theirs: &wgpu::Limits) -> Limits {
         max_images: images.into_iter().fold(MOST_IMAGES, u32::min),
         max_image_size_2d: theirs.max_texture_dimension_2d,
         max_image_size_3d: theirs.max_texture_dimension_3d,
+        max_image_layers: theirs.max_texture_array_layers,
+        max_colors: theirs.max_color_attachments.min(MOST_COLORS as u32),
+        max_color_bytes: theirs.max_color_attachment_bytes_per_sample,
         max_resources: theirs.max_non_sampler_bindings,
         max_fragment_outputs: u32::MAX,
     }

@@ -5,8 +5,8 @@ use super::kernel::{Kernel, Module, Variant};
 use super::memory::region;
 use super::views::{Errands, View};
 use super::{Wgpu, image};
-use crate::backends::contract::{Bindable, Bound, Handle, StageLaunch, downcast};
-use crate::common::{Error, Filter, Result};
+use crate::backends::contract::{Bindable, Bound, Facet, Handle, StageLaunch, downcast};
+use crate::common::{Error, Result};
 use clsl_ir::hidden::BINDING_ALIGNMENT;
 use clsl_ir::wgsl::{Slot, SlotKind};
 use std::sync::Arc;
@@ -15,7 +15,7 @@ impl Wgpu {
     /// `taken` are the buffers that another stage of the same draw could write.
     pub(super) fn bind(
         &self,
-        StageLaunch { program, kernel, block, bindings }: &StageLaunch,
+        StageLaunch { program, kernel, block, bindings, .. }: &StageLaunch,
         taken: &[wgpu::Buffer],
         errands: &mut Errands,
     ) -> Result<(Arc<Module>, Group)> {
@@ -36,7 +36,7 @@ impl Wgpu {
         }
 
         let is_filtered =
-            |it: &&Bound| matches!(it.resource, Bindable::Texture(_, Filter::Linear, _));
+            |it: &&Bound| matches!(it.resource, Bindable::Texture(.., sampler) if sampler.blends());
         let variant = Variant {
             merged,
             is_padded: views.iter().all(|view| view.range.is_aligned(BINDING_ALIGNMENT.into())),
@@ -74,18 +74,18 @@ impl Wgpu {
         errands: &mut Errands,
     ) -> Result<Resource> {
         let binding =
-            if let SlotKind::Sampler { texture } = slot.kind { texture } else { slot.binding };
+            if let SlotKind::Sampler { texture, .. } = slot.kind { texture } else { slot.binding };
         let bound = bindings.iter().find(|bound| bound.binding == binding);
         match (slot.kind, bound.map(|bound| bound.resource)) {
-            (SlotKind::Sampler { .. }, Some(Bindable::Texture(_, filter, wrap))) => {
-                self.sampler(filter, wrap).map(Resource::Sampler)
+            (SlotKind::Sampler { .. }, Some(Bindable::Texture(.., sampler))) => {
+                self.sampler(sampler).map(Resource::Sampler)
             }
-            (_, Some(Bindable::Texture(image, filter, _))) => {
-                self.sampled_view(image::of(image), filter, &mut errands.before).map(Resource::View)
+            (_, Some(Bindable::Texture(image, facet, sampler))) => {
+                self.sampled_view(image::of(image), (facet, sampler), &mut errands.before).map(Resource::View)
             }
             (_, Some(Bindable::Image(image))) => {
                 image::of(image).check_usage(wgpu::TextureUsages::STORAGE_BINDING)?;
-                Ok(Resource::View(image::of(image).view.clone()))
+                self.view(image::of(image), Facet::Level(0)).map(Resource::View)
             }
             _ => unreachable!("a device checks that the arguments suit the program"),
         }
@@ -111,7 +111,7 @@ fn padded(range: &Region) -> Region {
 }
 
 /// The images among `bindings`, and whether each could be written.
-pub(super) fn images<'a>(bindings: &[Bound<'a>]) -> impl Iterator<Item = (&'a Handle, bool)> {
+pub(super) fn images<'a>(bindings: &[Bound<'a>]) -> impl Iterator<Item = (&'a Handle, bool)> + Clone {
     bindings.iter().filter_map(|bound| match bound.resource {
         Bindable::Image(image) | Bindable::Texture(image, ..) => Some((image, bound.writable)),
         Bindable::Buffer(_) => None,
@@ -119,10 +119,10 @@ pub(super) fn images<'a>(bindings: &[Bound<'a>]) -> impl Iterator<Item = (&'a Ha
 }
 
 /// Rust's borrows see to this, unless an application has made two images of one texture.
-pub(super) fn check_apart<'a>(images: impl Iterator<Item = (&'a Handle, bool)>) -> Result<()> {
-    let images: Vec<_> = images.map(|(it, writes)| (&image::of(it).texture, writes)).collect();
-    let uses = |texture| images.iter().filter(|&&(other, _)| other == texture).count();
-    if images.iter().all(|&(texture, writes)| !writes || uses(texture) == 1) {
+pub(super) fn check_apart<'a>(images: impl Iterator<Item = (&'a Handle, bool)> + Clone) -> Result<()> {
+    let are_twins = |a, b| !Arc::ptr_eq(a, b) && image::of(a).texture == image::of(b).texture;
+    let has_twin = |image| images.clone().any(|(other, _)| are_twins(image, other));
+    if !images.clone().any(|(image, writes)| writes && has_twin(image)) {
         return Ok(());
     }
     Err(Error::invalid("one wgpu texture is given as two images, and one of them is written"))

@@ -3,6 +3,8 @@
 //! They are kept as data until the batch is submitted. So one call's steps stay together, a row of
 //! dispatches shares one pass, and all that wgpu can refuse happens inside one error scope.
 
+use super::render::RenderPass;
+use crate::backends::contract::Part;
 use std::{num::NonZeroU64, sync::Arc};
 use wgpu::{Buffer, CommandEncoder, TextureView};
 
@@ -22,8 +24,10 @@ pub(super) enum Command {
         group: Group,
         counts: Counts,
     },
-    ToTexture(Buffer, Rows),
-    FromTexture(Rows, Buffer),
+    /// Each of these two has the byte of its buffer at which the rows start.
+    ToTexture(Buffer, u64, Rows),
+    FromTexture(Rows, Buffer, u64),
+    BetweenTextures(Rows, Rows),
     Render(Box<RenderPass>),
     /// Leaves that many of the user's labels, and enters these.
     Labels(usize, Vec<Arc<str>>),
@@ -60,27 +64,12 @@ pub(super) enum Resource {
     Sampler(wgpu::Sampler),
 }
 
-/// A box of a texture's whole rows, which lie `stride` bytes apart in a buffer.
+/// A box of a texture's texels, whose rows lie `stride` bytes apart in a buffer.
 #[derive(Clone)]
 pub(super) struct Rows {
     pub texture: wgpu::Texture,
-    pub origin: wgpu::Origin3d,
-    pub size: wgpu::Extent3d,
+    pub part: Part,
     pub stride: u32,
-}
-
-pub(super) struct RenderPass {
-    pub color: Option<(TextureView, wgpu::LoadOp<wgpu::Color>)>,
-    pub depth: Option<(TextureView, wgpu::LoadOp<f32>)>,
-    pub shapes: Option<Shapes>,
-}
-
-pub(super) struct Shapes {
-    pub pipeline: wgpu::RenderPipeline,
-    pub groups: [Group; 2],
-    pub indices: Option<(Region, wgpu::IndexFormat)>,
-    pub vertices: u32,
-    pub instances: u32,
 }
 
 /// Encodes one batch.
@@ -89,6 +78,8 @@ pub(super) struct Encoding<'a> {
     /// Where the [staged](Bytes::Staged) bytes will be when the batch runs.
     pub stage: &'a Buffer,
     pub staged: Vec<u8>,
+    /// The render passes' hidden blocks, which have a buffer of their own.
+    pub blocks: Vec<u8>,
 }
 
 impl Region {
@@ -123,10 +114,8 @@ impl Command {
         match self {
             Command::Copy { from, .. } => from.staged_bytes(),
             Command::Dispatch { group, .. } => group.staged_bytes(),
-            Command::Render(pass) => {
-                pass.shapes.iter().flat_map(|it| &it.groups).map(Group::staged_bytes).sum()
-            }
-            Command::Labels(..) => 0,
+            Command::Render(pass) => pass.blocks.len() as u64,
+            Command::Labels(..) | Command::BetweenTextures(..) => 0,
             Command::Clear(_) | Command::ToTexture(..) | Command::FromTexture(..) => 0,
         }
     }
@@ -149,9 +138,15 @@ impl Group {
     }
 }
 
+impl From<RenderPass> for Command {
+    fn from(pass: RenderPass) -> Command {
+        Command::Render(Box::new(pass))
+    }
+}
+
 impl Rows {
     pub fn count(&self) -> u64 {
-        u64::from(self.size.height) * u64::from(self.size.depth_or_array_layers)
+        u64::from(self.part.size[1]) * u64::from(self.part.size[2])
     }
 
     /// Their size in a buffer.
@@ -159,13 +154,19 @@ impl Rows {
         self.count() * u64::from(self.stride)
     }
 
-    fn in_texture(&self) -> wgpu::TexelCopyTextureInfo<'_> {
-        wgpu::TexelCopyTextureInfo { origin: self.origin, ..self.texture.as_image_copy() }
+    fn size(&self) -> wgpu::Extent3d {
+        let [width, height, depth_or_array_layers] = self.part.size;
+        wgpu::Extent3d { width, height, depth_or_array_layers }
     }
 
-    fn in_buffer<'a>(&self, buffer: &'a Buffer) -> wgpu::TexelCopyBufferInfo<'a> {
-        let (bytes_per_row, rows_per_image) = (Some(self.stride), Some(self.size.height));
-        let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row, rows_per_image };
+    fn in_texture(&self) -> wgpu::TexelCopyTextureInfo<'_> {
+        let Part { level: mip_level, origin: [x, y, z], .. } = self.part;
+        wgpu::TexelCopyTextureInfo { mip_level, origin: wgpu::Origin3d { x, y, z }, ..self.texture.as_image_copy() }
+    }
+
+    fn in_buffer<'a>(&self, buffer: &'a Buffer, offset: u64) -> wgpu::TexelCopyBufferInfo<'a> {
+        let (bytes_per_row, rows_per_image) = (Some(self.stride), Some(self.part.size[1]));
+        let layout = wgpu::TexelCopyBufferLayout { offset, bytes_per_row, rows_per_image };
         wgpu::TexelCopyBufferInfo { buffer, layout }
     }
 }
@@ -181,17 +182,19 @@ impl<'a> Encoding<'a> {
                     encoder.copy_buffer_to_buffer(buffer, offset, &to.buffer, to.offset, to.bytes);
                 }
                 Command::Clear(to) => encoder.clear_buffer(&to.buffer, to.offset, Some(to.bytes)),
-                Command::ToTexture(from, to) => {
-                    encoder.copy_buffer_to_texture(to.in_buffer(from), to.in_texture(), to.size);
+                Command::ToTexture(from, offset, to) => {
+                    encoder.copy_buffer_to_texture(to.in_buffer(from, *offset), to.in_texture(), to.size());
                 }
-                Command::FromTexture(from, to) => {
-                    encoder.copy_texture_to_buffer(
-                        from.in_texture(),
-                        from.in_buffer(to),
-                        from.size,
-                    );
+                Command::FromTexture(from, to, offset) => {
+                    encoder.copy_texture_to_buffer(from.in_texture(), from.in_buffer(to, *offset), from.size());
                 }
-                Command::Render(pass) => self.render(encoder, pass),
+                Command::BetweenTextures(from, to) => {
+                    encoder.copy_texture_to_texture(from.in_texture(), to.in_texture(), to.size());
+                }
+                Command::Render(pass) => {
+                    pass.encode(encoder, self.blocks.len() as u32);
+                    self.blocks.extend_from_slice(&pass.blocks);
+                }
                 Command::Labels(leaves, enters) => {
                     (0..*leaves).for_each(|_| encoder.pop_debug_group());
                     enters.iter().for_each(|name| encoder.push_debug_group(name));
@@ -211,40 +214,6 @@ impl<'a> Encoding<'a> {
                 Counts::In(buffer) => pass.dispatch_workgroups_indirect(buffer, 0),
             }
         }
-    }
-
-    fn render(&mut self, encoder: &mut CommandEncoder, description: &'a RenderPass) {
-        let (RenderPass { color, depth, shapes }, store) = (description, wgpu::StoreOp::Store);
-        let color = color.as_ref().map(|&(ref view, load)| wgpu::RenderPassColorAttachment {
-            view,
-            depth_slice: None,
-            resolve_target: None,
-            ops: wgpu::Operations { load, store },
-        });
-        let depth =
-            depth.as_ref().map(|&(ref view, load)| wgpu::RenderPassDepthStencilAttachment {
-                view,
-                depth_ops: Some(wgpu::Operations { load, store }),
-                stencil_ops: None,
-            });
-        let colors: Vec<_> = color.into_iter().map(Some).collect();
-        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-            color_attachments: &colors,
-            depth_stencil_attachment: depth,
-            ..Default::default()
-        });
-        let Some(Shapes { pipeline, groups, indices, vertices, instances }) = shapes else {
-            return;
-        };
-        pass.set_pipeline(pipeline);
-        for (index, group) in (0..).zip(groups) {
-            pass.set_bind_group(index, &self.bind_group(group), &[]);
-        }
-        let Some((indices, format)) = indices else {
-            return pass.draw(0..*vertices, 0..*instances);
-        };
-        pass.set_index_buffer(indices.buffer.slice(indices.offset..indices.end()), *format);
-        pass.draw_indexed(0..*vertices, 0, 0..*instances);
     }
 
     fn bind_group(&mut self, Group { layout, entries }: &'a Group) -> wgpu::BindGroup {

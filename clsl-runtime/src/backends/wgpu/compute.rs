@@ -18,7 +18,7 @@ impl Wgpu {
         let Launch { program, kernel, groups, block, bindings } = *launch;
         check_apart(images(bindings))?;
         let (stage, mut errands) =
-            (StageLaunch { program, kernel, block, bindings }, Errands::default());
+            (StageLaunch { program, kernel, block, bindings, number: 0 }, Errands::default());
         let (module, group) = self.bind(&stage, &[], &mut errands)?;
         let pipeline = module.pipeline.clone().expect("only compute shaders are dispatched");
         let counts = match groups {

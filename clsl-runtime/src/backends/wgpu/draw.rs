@@ -1,95 +1,111 @@
-//! Draws, and their pipelines.
+//! From a pass to the commands of a batch.
+//!
+//! Each draw's hidden blocks go to one buffer, and are reached by dynamic offsets. So a draw that
+//! changes only its uniforms needs no new bind group.
 
 use super::bindings::{check_apart, images};
-use super::commands::{Bytes, Command, Region, RenderPass, Shapes};
+use super::commands::{Bytes, Command, Region};
+use super::groups::DrawnGroup;
 use super::helper::{Helper, Task};
-use super::kernel::Module;
 use super::memory::region;
+use super::render::{ColorTarget, RenderPass, Step};
+use super::stream::BATCH_BYTES;
 use super::views::Errands;
-use super::{Wgpu, image};
-use crate::backends::contract::{Attachments, Bindable, Bound, Draw, Span};
+use super::{Wgpu, image, pipeline::topology};
+use crate::backends::contract::{Attachment, Attachments, Bindable, Bound, Draw, Handle, Pass, Span, StageLaunch};
 use crate::backends::opening::IS_IN_BROWSER;
-use crate::common::{Blend, Error, Result, Topology, lock};
+use crate::common::{Error, Result};
 use clsl_ir::Format;
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, Weak};
-use wgpu::{IndexFormat, LoadOp};
-
-/// One vertex shader's, by the address of the fragment shader's module, which each keeps from being
-/// used again.
-#[derive(Default)]
-pub(super) struct RenderPipelines(Mutex<HashMap<(usize, FixedState), Built>>);
-
-type Built = (wgpu::RenderPipeline, Weak<Module>);
-
-/// All that a pipeline fixes but its shaders.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct FixedState {
-    topology: Topology,
-    is_indexed: bool,
-    culls: bool,
-    format: Format,
-    blend: Blend,
-    /// Whether the depth image is written, if there is one.
-    writes_depth: Option<bool>,
-}
+use std::sync::Arc;
+use wgpu::{IndexFormat, LoadOp, TextureUsages};
 
 impl Wgpu {
-    pub(super) fn render_commands(&self, draw: &Draw) -> Result<Vec<Command>> {
-        let Draw { stages, attachments, .. } = draw;
-        self.check_attachments(attachments)?;
-        let sampled = stages.iter().flat_map(|stage| images(stage.bindings));
-        check_apart(sampled.chain(attachments.images().map(|image| (image, true))))?;
-        let view = |handle| image::of(handle).view.clone();
-        let clear = attachments.clear_color.map(|bits| color(bits, attachments.shape.format));
-        let load = clear.transpose()?.map_or(LoadOp::Load, LoadOp::Clear);
-        let load_depth = if attachments.clears_depth { LoadOp::Clear(1.0) } else { LoadOp::Load };
-        let mut errands = Errands::default();
-        let has_shapes = !draw.shapes.is_empty();
-        let pass = RenderPass {
-            color: Some((view(attachments.color), load)),
-            depth: attachments.depth.map(|(depth, _)| (view(depth), load_depth)),
-            shapes: has_shapes.then(|| self.shapes(draw, &mut errands)).transpose()?,
+    /// The commands of each piece of `pass`, whose blocks fit one batch.
+    pub(super) fn render_commands(&self, pass: &Pass) -> Result<Vec<Vec<Command>>> {
+        self.groups.sweep_if_due();
+        let runs = pass.runs(BATCH_BYTES as usize, self.abilities.block_alignment);
+        let piece = |(index, &draws): (usize, &&[Draw])| {
+            let attachments = pass.attachments.for_piece(index == 0, index == runs.len() - 1);
+            let (mut encoded, mut errands) = (self.begin_pass(&attachments)?, Errands::default());
+            self.add_draws(&Pass { attachments, draws }, &mut encoded, &mut errands)?;
+            Ok(errands.around(encoded.into()))
         };
-        Ok(errands.around(Command::Render(Box::new(pass))))
+        runs.iter().enumerate().map(piece).collect()
     }
 
-    fn check_attachments(&self, attachments: &Attachments) -> Result<()> {
-        image::of(attachments.color).check_usage(wgpu::TextureUsages::RENDER_ATTACHMENT)?;
-        let (device, format) = (&self.abilities.info.name, attachments.shape.format);
-        let blends_wide = self.abilities.features.contains(wgpu::Features::FLOAT32_BLENDABLE);
-        if attachments.blend != Blend::Replace && image::is_wide(format) && !blends_wide {
-            return Err(Error::invalid(format!("{device} cannot blend {format:?} images")));
+    fn begin_pass(&self, attachments: &Attachments) -> Result<RenderPass> {
+        check_apart(drawn(attachments))?;
+        let view = |image, facet| {
+            image::of(image).check_usage(TextureUsages::RENDER_ATTACHMENT)?;
+            self.view(image::of(image), facet)
+        };
+        let target = |it: &Attachment| {
+            let load = it.clear.map(|bits| color(bits, it.format)).transpose()?.map_or(LoadOp::Load, LoadOp::Clear);
+            let resolve = it.resolve.map(|(image, part)| view(image, part.facet())).transpose()?;
+            Ok(ColorTarget { view: view(it.image, it.facet)?, slice: None, load, resolve })
+        };
+        let depth = attachments.depth.map(|it| {
+            let load = it.clear.map_or(LoadOp::Load, |[bits, ..]| LoadOp::Clear(f32::from_bits(bits)));
+            view(it.image, it.facet).map(|view| (view, load))
+        });
+        let colors = attachments.colors.iter().map(target).collect::<Result<_>>()?;
+        Ok(RenderPass { colors, depth: depth.transpose()?, ..RenderPass::default() })
+    }
+
+    fn add_draws(&self, pass: &Pass, encoded: &mut RenderPass, errands: &mut Errands) -> Result<()> {
+        let (formats, mut key) = (pass.attachments.formats(), Vec::new());
+        let (mut last, mut groups) = (None::<&Draw>, [None::<Arc<DrawnGroup>>, None]);
+        encoded.steps.reserve(3 * pass.draws.len());
+        for draw in pass.draws {
+            let taken = Vec::from_iter(draw.fragment.iter().flat_map(|it| it.bindings).filter_map(written));
+            let (mut before, mut has_new_module) = (last.into_iter().flat_map(Draw::stages), false);
+            for ((index, stage), group) in (0..).zip(draw.stages()).zip(&mut groups) {
+                let before = before.next().filter(|before| before.is_like(stage));
+                if before.is_none() {
+                    if images(stage.bindings).next().is_some() {
+                        let sampled = draw.stages().flat_map(|stage| images(stage.bindings));
+                        check_apart(sampled.chain(drawn(&pass.attachments)))?;
+                    }
+                    let taken = if index == 0 { &taken[..] } else { &[] };
+                    let new = self.drawn_group(stage, taken, errands, &mut key)?;
+                    has_new_module |= group.as_ref().is_none_or(|old| !Arc::ptr_eq(&old.module, &new.module));
+                    encoded.steps.push(Step::Group(index, new.group.clone()));
+                    *group = Some(new);
+                }
+                if let Some(group) = group.as_ref().filter(|_| before.is_none_or(|it| it.block != stage.block)) {
+                    let offset = self.add_block(&mut encoded.blocks, stage, group);
+                    encoded.steps.push(Step::Bind(index, offset));
+                }
+            }
+            let is_like_last = last.is_some_and(|last| last.is_like(draw));
+            if let ([Some(vertex), fragment], true) = (&groups, has_new_module || !is_like_last) {
+                let fragment = fragment.as_ref().filter(|_| draw.fragment.is_some()).map(|it| &it.module);
+                let pipeline = self.render_pipeline(draw, (&vertex.module, fragment), draw.fixed_state(formats))?;
+                encoded.steps.push(Step::Pipeline(pipeline));
+            }
+            if last.is_none_or(|last| !std::ptr::eq(last.style, draw.style)) {
+                let rectangles = [draw.style.viewport, draw.style.scissor].map(|it| it.unwrap_or(pass.attachments.whole()));
+                let [viewport, scissor] = rectangles.map(|[[x, y], [width, height]]| [x, y, width, height].map(|it| it as u32));
+                encoded.steps.extend([Step::Viewport(viewport.map(|it| it as f32)), Step::Scissor(scissor)]);
+            }
+            if let Some((span, size)) = draw.indices.filter(|_| !(is_like_last && last.is_some_and(|it| it.has_indices_of(draw)))) {
+                let is_strip = topology(draw.shapes.topology).is_strip();
+                let (indices, format) = self.indices(span, size, is_strip, &taken, errands)?;
+                encoded.steps.push(Step::Indices(indices.into(), format));
+            }
+            encoded.steps.push(step_of(draw));
+            last = Some(draw);
         }
         Ok(())
     }
 
-    fn shapes(&self, draw: &Draw, errands: &mut Errands) -> Result<Shapes> {
-        let Draw { stages: [vertex, fragment], shapes, indices, attachments } = draw;
-        let written = |bound: &Bound| match bound.resource {
-            Bindable::Buffer(span) if bound.writable => Some(region(span).buffer),
-            _ => None,
-        };
-        let taken: Vec<_> = fragment.bindings.iter().filter_map(written).collect();
-        let (vertex_module, vertex_group) = self.bind(vertex, &taken, errands)?;
-        let (fragment_module, fragment_group) = self.bind(fragment, &[], errands)?;
-        let state = FixedState {
-            topology: shapes.topology,
-            is_indexed: indices.is_some(),
-            culls: shapes.culls,
-            format: attachments.shape.format,
-            blend: attachments.blend,
-            writes_depth: attachments.depth.map(|(_, writes)| writes),
-        };
-        let names = [vertex, fragment].map(|stage| stage.program.name.as_str());
-        let indices = indices.map(|(span, size)| self.indices(span, size, state, &taken, errands));
-        Ok(Shapes {
-            pipeline: self.render_pipeline([&vertex_module, &fragment_module], names, state)?,
-            groups: [vertex_group, fragment_group],
-            indices: indices.transpose()?,
-            vertices: shapes.vertices as u32,
-            instances: shapes.instances as u32,
-        })
+    /// Gives where the block is, if the shader reads any of it.
+    fn add_block(&self, blocks: &mut Vec<u8>, stage: &StageLaunch, group: &DrawnGroup) -> Option<u32> {
+        let (start, bytes) = (blocks.len(), group.block_bytes?);
+        let block = group.own_block.as_deref().unwrap_or(bytemuck::cast_slice(stage.block));
+        blocks.extend_from_slice(&block[..bytes.min(block.len())]);
+        blocks.resize(start + bytes.next_multiple_of(self.abilities.block_alignment), 0);
+        Some(start as u32)
     }
 
     /// The indices, or a copy of them where they will not do as they are.
@@ -97,13 +113,13 @@ impl Wgpu {
         &self,
         span: Span,
         size: usize,
-        state: FixedState,
+        is_strip: bool,
         taken: &[wgpu::Buffer],
         errands: &mut Errands,
     ) -> Result<(Region, IndexFormat)> {
         let given = region(span);
         // WebGPU ends a strip at the greatest index of its type, but 65,535 names a vertex.
-        if size == 2 && state.topology().is_strip() {
+        if size == 2 && is_strip {
             return Ok((self.widen(&given, errands)?, IndexFormat::Uint32));
         }
         let format = if size == 2 { IndexFormat::Uint16 } else { IndexFormat::Uint32 };
@@ -129,27 +145,29 @@ impl Wgpu {
         }
         Ok(wide)
     }
+}
 
-    fn render_pipeline(
-        &self,
-        modules: [&Arc<Module>; 2],
-        [vertex, fragment]: [&str; 2],
-        state: FixedState,
-    ) -> Result<wgpu::RenderPipeline> {
-        let (mut known, key) =
-            (lock(&modules[0].render_pipelines.0), (Arc::as_ptr(modules[1]).addr(), state));
-        if let Some((pipeline, _)) = known.get(&key) {
-            return Ok(pipeline.clone());
+/// The images that a pass draws on.
+fn drawn<'a>(attachments: &Attachments<'a>) -> impl Iterator<Item = (&'a Handle, bool)> + Clone {
+    let resolved = attachments.colors.iter().flat_map(|it| it.resolve).map(|(image, _)| image);
+    attachments.all().map(|it| it.image).chain(resolved).map(|image| (image, true))
+}
+
+fn written(bound: &Bound) -> Option<wgpu::Buffer> {
+    match bound.resource {
+        Bindable::Buffer(span) if bound.writable => Some(region(span).buffer),
+        _ => None,
+    }
+}
+
+fn step_of(draw: &Draw) -> Step {
+    let (shapes, is_indexed) = (draw.shapes, draw.indices.is_some());
+    match draw.commands {
+        Some(span) => {
+            let count = (span.bytes / draw.command_bytes()) as u32;
+            Step::Indirect { commands: region(span).into(), count, is_indexed }
         }
-        let subject = format!("the pipeline of shaders `{vertex}` and `{fragment}`");
-        let (label, digests) = (format!("{vertex}, {fragment}"), modules.map(|it| it.digest));
-        let pipeline = self.gpu.attempt(&subject, |device| {
-            self.gpu
-                .cached(&(digests, state), |cache| state.pipeline(device, &label, modules, cache))
-        })?;
-        known.retain(|_, (_, fragment)| fragment.strong_count() > 0);
-        known.insert(key, (pipeline.clone(), Arc::downgrade(modules[1])));
-        Ok(pipeline)
+        None => Step::Draw { vertices: shapes.vertices as u32, instances: shapes.instances as u32, is_indexed },
     }
 }
 
@@ -163,79 +181,4 @@ fn color(bits: [u32; 4], format: Format) -> Result<wgpu::Color> {
         return Err(Error::invalid("a browser clears an image only to a finite colour"));
     }
     Ok(wgpu::Color { r, g, b, a })
-}
-
-impl FixedState {
-    fn pipeline(
-        self,
-        device: &wgpu::Device,
-        label: &str,
-        [vertex, fragment]: [&Arc<Module>; 2],
-        cache: Option<&wgpu::PipelineCache>,
-    ) -> wgpu::RenderPipeline {
-        let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-            label: None,
-            bind_group_layouts: &[Some(&vertex.layout), Some(&fragment.layout)],
-            immediate_size: 0,
-        });
-        let (topology, entry_point) = (self.topology(), Some("main"));
-        let target =
-            wgpu::ColorTargetState { blend: self.blend(), ..image::format(self.format).into() };
-        device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-            label: Some(label),
-            layout: Some(&layout),
-            // A pass has made the shader read its vertex inputs from storage buffers.
-            vertex: wgpu::VertexState {
-                module: &vertex.raw,
-                entry_point,
-                compilation_options: Default::default(),
-                buffers: &[],
-            },
-            primitive: wgpu::PrimitiveState {
-                topology,
-                strip_index_format: (self.is_indexed && topology.is_strip())
-                    .then_some(IndexFormat::Uint32),
-                front_face: wgpu::FrontFace::Ccw,
-                cull_mode: self.culls.then_some(wgpu::Face::Back),
-                ..Default::default()
-            },
-            depth_stencil: self.writes_depth.map(|writes| wgpu::DepthStencilState {
-                format: image::DEPTH,
-                depth_write_enabled: Some(writes),
-                depth_compare: Some(wgpu::CompareFunction::LessEqual),
-                stencil: Default::default(),
-                bias: Default::default(),
-            }),
-            multisample: Default::default(),
-            fragment: Some(wgpu::FragmentState {
-                module: &fragment.raw,
-                entry_point,
-                compilation_options: Default::default(),
-                targets: &[Some(target)],
-            }),
-            multiview_mask: None,
-            cache,
-        })
-    }
-
-    fn topology(self) -> wgpu::PrimitiveTopology {
-        match self.topology {
-            Topology::Points => wgpu::PrimitiveTopology::PointList,
-            Topology::Lines => wgpu::PrimitiveTopology::LineList,
-            Topology::LineStrip => wgpu::PrimitiveTopology::LineStrip,
-            Topology::Triangles => wgpu::PrimitiveTopology::TriangleList,
-            Topology::TriangleStrip => wgpu::PrimitiveTopology::TriangleStrip,
-        }
-    }
-
-    fn blend(self) -> Option<wgpu::BlendState> {
-        let (one, operation) = (wgpu::BlendFactor::One, wgpu::BlendOperation::Add);
-        let sum = wgpu::BlendComponent { src_factor: one, dst_factor: one, operation };
-        match self.blend {
-            Blend::Replace => None,
-            Blend::Add => Some(wgpu::BlendState { color: sum, alpha: sum }),
-            Blend::Alpha => Some(wgpu::BlendState::ALPHA_BLENDING),
-            Blend::Premultiplied => Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING),
-        }
-    }
 }

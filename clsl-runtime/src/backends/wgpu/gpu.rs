@@ -11,6 +11,9 @@ use wgpu::ErrorFilter;
 pub(super) struct Gpu {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
+    /// Those that it came from, if clsl opened it.
+    #[cfg(feature = "surface")]
+    pub origin: Option<(&'static wgpu::Instance, wgpu::Adapter)>,
     pub health: Arc<Health>,
 }
 
@@ -23,7 +26,14 @@ pub(super) struct Health {
 impl Gpu {
     pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Gpu {
         let name = name_of(&device.adapter_info());
-        Gpu { device, queue, health: Arc::new(Health { name, failure: OnceLock::new() }) }
+        let health = Arc::new(Health { name, failure: OnceLock::new() });
+        Gpu {
+            device,
+            queue,
+            #[cfg(feature = "surface")]
+            origin: None,
+            health,
+        }
     }
 
     /// Makes calls to wgpu, and gives the first error that they meet. A browser answers only later,

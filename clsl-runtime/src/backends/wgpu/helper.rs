@@ -16,10 +16,11 @@ pub(super) enum Helper {
     Fill,
     Widen,
     Guard,
+    Restride,
 }
 
 /// Each helper's entry point, in the same order.
-const NAMES: [&str; 5] = ["copy_vectors", "copy_bytes", "fill", "widen", "guard"];
+const NAMES: [&str; 6] = ["copy_vectors", "copy_bytes", "fill", "widen", "guard", "restride"];
 
 /// As in `helpers.wgsl`.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]

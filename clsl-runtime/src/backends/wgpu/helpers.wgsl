@@ -86,3 +86,35 @@ fn guard() {
     output[2] = counts.z;
     safe_counts = select(vec3(0u), counts, all(counts <= limit.xyz));
 }
+
+// Rows of bytes, and where they lie in `input` and in `output`.
+struct Rows {
+    input_start: u32,
+    input_stride: u32,
+    output_start: u32,
+    output_stride: u32,
+    row_bytes: u32,
+    count: u32,
+}
+
+@group(0) @binding(0) var<uniform> rows: Rows;
+
+// Copies the rows' bytes that fall in one word of the output, and keeps its others.
+@compute @workgroup_size(256)
+fn restride(@builtin(global_invocation_id) id: vec3<u32>) {
+    let at = rows.output_start / 4 + id.x;
+    if at >= arrayLength(&output) {
+        return;
+    }
+    var word = output[at];
+    for (var byte = 0u; byte < 4; byte++) {
+        let place = 4 * at + byte - rows.output_start;
+        let row = place / rows.output_stride;
+        let column = place % rows.output_stride;
+        if row < rows.count && column < rows.row_bytes {
+            let source = rows.input_start + row * rows.input_stride + column;
+            word = insertBits(word, input[source / 4] >> (8 * (source % 4)), 8 * byte, 8);
+        }
+    }
+    output[at] = word;
+}

@@ -8,7 +8,7 @@ use super::memory::{DeviceBuffer, NEEDED};
 use crate::backends::contract::{Handle, ImageShape, Span, downcast};
 use crate::backends::opening::Opened;
 use crate::common::{Error, Result, flag_names};
-use clsl_ir::Format;
+use clsl_ir::{Format, ImageKind};
 use clsl_ir::wgsl::Dialect;
 use std::sync::{Arc, atomic::Ordering::Relaxed};
 
@@ -52,18 +52,18 @@ impl Wgpu {
         &self,
         texture: wgpu::Texture,
         format: Format,
-        dimensions: u32,
+        kind: ImageKind,
     ) -> Result<(Handle, ImageShape)> {
         let refuse = |why: String| Err(Error::invalid(format!("the wgpu texture {why}")));
-        let (theirs, needed) = (texture.format(), image::format(format));
+        let (theirs, needed) = (texture.format(), super::formats::format(format));
         let size = [texture.width(), texture.height(), texture.depth_or_array_layers()];
         if theirs != needed {
             return refuse(format!(
                 "is of {theirs:?}, but an image of {format:?} needs {needed:?}"
             ));
         }
-        if texture.dimension() != image::dimension(dimensions) || (dimensions == 2 && size[2] != 1)
-        {
+        let dimensions = kind.coordinates();
+        if texture.dimension() != image::dimension(kind) || (dimensions == 2 && size[2] != 1) {
             return refuse(format!("is not a single image of {dimensions} dimensions"));
         }
         if texture.sample_count() != 1 {
@@ -74,7 +74,7 @@ impl Wgpu {
             let transition = wgpu::TextureTransition { texture: &texture, selector: None, state };
             encoder.transition_resources([].into_iter(), [transition].into_iter());
         })?;
-        let shape = ImageShape { format, dimensions, size };
+        let shape = ImageShape::plain(format, kind, size);
         let image = self.gpu.attempt("the wgpu texture", |_| DeviceImage::over(texture, shape))?;
         Ok((Arc::new(image), shape))
     }

@@ -2,9 +2,9 @@
 
 use super::Wgpu;
 use super::abilities::Abilities;
-use super::draw::RenderPipelines;
 use super::gpu::at_once;
 use super::layout::layout_entries;
+use super::pipeline::RenderPipelines;
 use crate::backends::contract::KernelSource;
 use crate::common::{Error, Result, cache::digest, check_limit, lock};
 use clsl_ir::passes::Coarsening;
@@ -89,7 +89,13 @@ impl Kernel {
             format!("the size in bytes of the shared variables of shader `{name}`")
         })?;
         let label = Some(name.as_str());
-        let entries = &layout_entries(&slots, program.stage, |it| variant.filtered.contains(&it));
+        let mut entries = layout_entries(&slots, program.stage, |it| variant.filtered.contains(&it));
+        if let Some(block) = entries.iter_mut().find(|it| it.binding == 0)
+            && let wgpu::BindingType::Buffer { has_dynamic_offset, .. } = &mut block.ty
+        {
+            *has_dynamic_offset = program.stage != Stage::Compute;
+        }
+        let entries = &entries;
         let checks = wgpu::ShaderRuntimeChecks {
             force_loop_bounding: wgpu.abilities.assumes_loops_end,
             ..wgpu::ShaderRuntimeChecks::unchecked()

@@ -1,10 +1,10 @@
 //! A module's slots, as a bind group's layout.
 
-use super::image;
+use super::{formats, image::view_dimension};
 use clsl_ir::wgsl::{Slot, SlotKind};
 use clsl_ir::{Access, Stage};
 use std::num::NonZeroU64;
-use wgpu::{BindGroupLayoutEntry, BindingType, BufferBindingType, TextureViewDimension};
+use wgpu::{BindGroupLayoutEntry, BindingType, BufferBindingType};
 
 /// `is_filtered` says whether the texture at a binding has a linear sampler.
 pub(crate) fn layout_entries(
@@ -34,24 +34,25 @@ fn binding_type(slot: &Slot, is_filtered: impl Fn(u32) -> bool) -> BindingType {
         SlotKind::Buffer { is_written, stride } => {
             buffer(BufferBindingType::Storage { read_only: !is_written }, stride)
         }
-        SlotKind::Image { dimensions, format, access } => BindingType::StorageTexture {
+        SlotKind::Image { kind, format, access } => BindingType::StorageTexture {
             access: match access {
                 Access::Read => wgpu::StorageTextureAccess::ReadOnly,
                 Access::Write => wgpu::StorageTextureAccess::WriteOnly,
                 Access::ReadWrite => wgpu::StorageTextureAccess::ReadWrite,
             },
-            format: image::format(format),
-            view_dimension: match dimensions {
-                3 => TextureViewDimension::D3,
-                _ => TextureViewDimension::D2,
-            },
+            format: formats::format(format),
+            view_dimension: view_dimension(kind),
         },
-        SlotKind::Texture => BindingType::Texture {
-            sample_type: wgpu::TextureSampleType::Float { filterable: is_filtered(slot.binding) },
-            view_dimension: TextureViewDimension::D2,
+        SlotKind::Texture { kind, compares } => BindingType::Texture {
+            sample_type: match compares {
+                true => wgpu::TextureSampleType::Depth,
+                false => wgpu::TextureSampleType::Float { filterable: is_filtered(slot.binding) },
+            },
+            view_dimension: view_dimension(kind),
             multisampled: false,
         },
-        SlotKind::Sampler { texture } => BindingType::Sampler(match is_filtered(texture) {
+        SlotKind::Sampler { texture, compares } => BindingType::Sampler(match is_filtered(texture) {
+            _ if compares => wgpu::SamplerBindingType::Comparison,
             true => wgpu::SamplerBindingType::Filtering,
             false => wgpu::SamplerBindingType::NonFiltering,
         }),

@@ -32,6 +32,8 @@ pub(super) struct Memory {
     most_spare_bytes: u64,
     /// WebGPU binds no empty range, so this has a place for each binding that is given one.
     placeholders: Buffer,
+    /// What a drawn shader reads in place of an empty buffer.
+    pub zeros: Buffer,
 }
 
 impl DeviceBuffer {
@@ -51,7 +53,8 @@ impl Memory {
         let most_spare_bytes = if is_discrete && !IS_IN_BROWSER { 2 << 30 } else { 256 << 20 };
         let bytes = u64::from(MOST_BUFFERS + MOST_IMAGES + 1) * STRICTEST_ALIGNMENT;
         let placeholders = gpu.buffer("a device", bytes, Usages::STORAGE)?;
-        Ok(Memory { spare: Mutex::default(), most_spare_bytes, placeholders })
+        let zeros = gpu.buffer("a device", STRICTEST_ALIGNMENT, Usages::STORAGE)?;
+        Ok(Memory { spare: Mutex::default(), most_spare_bytes, placeholders, zeros })
     }
 
     /// What to bind for an empty buffer that a shader could write.
@@ -114,6 +117,7 @@ impl Wgpu {
         match create() {
             Err(Error::OutOfMemory { .. }) if !IS_IN_BROWSER => {
                 lock(&self.memory.spare).clear();
+                self.groups.clear();
                 self.stream.finish()?;
                 create()
             }

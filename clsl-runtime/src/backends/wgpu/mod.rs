@@ -12,7 +12,9 @@ mod commands;
 mod compute;
 mod copy;
 mod draw;
+mod formats;
 mod gpu;
+mod groups;
 mod helper;
 mod image;
 mod interop;
@@ -20,7 +22,13 @@ mod kernel;
 mod layout;
 mod memory;
 mod open;
+mod painter;
+mod pipeline;
+mod render;
+#[cfg(feature = "surface")]
+mod screen;
 mod stream;
+mod texels;
 mod transfer;
 mod views;
 #[cfg(target_family = "wasm")]
@@ -34,15 +42,17 @@ pub(crate) use abilities::{requirements, standalone_target};
 pub(crate) use layout::layout_entries;
 pub(crate) use open::{candidates, open_in_browser};
 
-use crate::backends::contract::{Backend, Draw, Fetch, Handle, ImageShape, StageLaunch};
+use crate::backends::contract::{Backend, Fetch, FormatAbilities, Handle, ImageShape, Pass, StageLaunch, Texels};
+#[cfg(feature = "surface")]
+use crate::backends::contract::{Screen, Window};
 use crate::backends::contract::{KernelSource, Launch, Source, Span, clock_by_the_wall};
 use crate::backends::opening::{IS_IN_BROWSER, Opened, cannot_block};
 use crate::common::{DeviceInfo, Error, Features, Result, Stopwatch};
 use abilities::Abilities;
-use clsl_ir::{Program, passes, wgsl};
+use clsl_ir::{Format, Program, passes, wgsl};
 use gpu::Gpu;
 use memory::region;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 use stream::Stream;
 
@@ -56,6 +66,9 @@ pub(crate) struct Wgpu {
     readers: Arc<transfer::Readers>,
     helpers: helper::Helpers,
     samplers: image::Samplers,
+    painters: painter::Painters,
+    groups: groups::Groups,
+    formats: [OnceLock<FormatAbilities>; Format::ALL.len()],
 }
 
 impl Wgpu {
@@ -68,6 +81,9 @@ impl Wgpu {
             helpers: helper::Helpers::new(&gpu)?,
             readers: Arc::default(),
             samplers: Default::default(),
+            painters: Default::default(),
+            groups: Default::default(),
+            formats: Default::default(),
             gpu,
             abilities,
         };
@@ -86,6 +102,7 @@ impl Backend for Wgpu {
 
     fn release(&self, handle: &Handle) {
         self.memory.recycle(handle);
+        self.groups.note_release();
     }
 
     fn write(&self, to: Span, bytes: &[u8]) -> Result<()> {
@@ -116,19 +133,35 @@ impl Backend for Wgpu {
     }
 
     fn create_image(&self, shape: ImageShape) -> Result<Handle> {
-        Ok(Arc::new(self.allocate_image(shape, image::format(shape.format))?))
+        self.make_image(shape)
     }
 
-    fn create_depth_image(&self, shape: ImageShape) -> Result<Handle> {
-        self.make_depth_image(shape)
+    fn format_abilities(&self, format: Format) -> FormatAbilities {
+        *self.formats[format as usize].get_or_init(|| formats::abilities(&self.gpu, format))
     }
 
-    fn write_image(&self, image: &Handle, bytes: &[u8]) -> Result<()> {
-        self.upload_image(image, bytes)
+    fn write_image(&self, to: Texels, bytes: &[u8]) -> Result<()> {
+        self.upload_image(to, bytes)
     }
 
-    fn read_image(&self, image: &Handle, bytes: &mut [u8]) -> Result<()> {
-        self.download(Source::Image(image, image::of(image).shape), bytes)
+    fn read_image(&self, from: Texels, bytes: &mut [u8]) -> Result<()> {
+        self.download(Source::Image(from), bytes)
+    }
+
+    fn copy_image(&self, from: Texels, to: Texels) -> Result<()> {
+        self.stream.add(self.copying_image(from, to)?)
+    }
+
+    fn copy_to_image(&self, from: Span, to: Texels) -> Result<()> {
+        self.stream.add(self.copying_to_image(&region(from), to)?)
+    }
+
+    fn copy_from_image(&self, from: Texels, to: Span) -> Result<()> {
+        self.stream.add(self.copying_from_image(from, &region(to))?)
+    }
+
+    fn make_mipmaps(&self, image: &Handle) -> Result<()> {
+        self.stream.add(self.shrinking(image::of(image))?)
     }
 
     fn target(&self, _: &DeviceInfo) -> passes::Target {
@@ -151,20 +184,25 @@ impl Backend for Wgpu {
         &self,
         &Launch { program, kernel, block, bindings, .. }: &Launch,
     ) -> Result<()> {
-        let stage = StageLaunch { program, kernel, block, bindings };
+        let stage = StageLaunch { program, kernel, block, bindings, number: 0 };
         self.bind(&stage, &[], &mut Default::default()).map(drop)
     }
 
-    fn build_for_draw(&self, draw: &Draw) -> Result<()> {
-        self.render_commands(draw).map(drop)
+    fn build_for_draw(&self, pass: &Pass) -> Result<()> {
+        self.render_commands(pass).map(drop)
     }
 
     fn dispatch(&self, launch: &Launch) -> Result<Option<Error>> {
         self.launch(launch).map(|()| None)
     }
 
-    fn draw(&self, pass: &Draw) -> Result<()> {
-        self.stream.add(self.render_commands(pass)?)
+    fn draw(&self, pass: &Pass) -> Result<()> {
+        self.render_commands(pass)?.into_iter().try_for_each(|commands| self.stream.add(commands))
+    }
+
+    #[cfg(feature = "surface")]
+    fn create_screen(&self, window: Arc<dyn Window>) -> Result<Box<dyn Screen>> {
+        self.open_screen(window)
     }
 
     fn is_synchronous(&self) -> bool {
@@ -172,11 +210,13 @@ impl Backend for Wgpu {
     }
 
     fn flush(&self) -> Result<()> {
+        self.groups.sweep();
         self.stream.flush()
     }
 
     fn finish(&self) -> Result<()> {
         self.check_can_wait()?;
+        self.groups.sweep();
         self.stream.finish()
     }
 

@@ -63,6 +63,8 @@ async fn open(adapter: &Adapter, purpose: Purpose) -> Result<Opened> {
         Error::Driver { subject, reason: error.to_string() }
     })?;
     let gpu = Gpu::new(device, queue);
+    #[cfg(feature = "surface")]
+    let gpu = Gpu { origin: Some((instance()?, adapter.clone())), ..gpu };
     let health = gpu.health.clone();
     gpu.device.set_device_lost_callback(move |_, _| drop(health.give_up(health.lost())));
     let mut abilities = Abilities::of(&gpu, OWN_DIALECT)?;

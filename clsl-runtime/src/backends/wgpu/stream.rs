@@ -12,7 +12,7 @@ use wgpu::BufferUsages as Usages;
 
 /// A batch is submitted once it has this many commands, or stages this many bytes.
 const BATCH_COMMANDS: usize = 64;
-const BATCH_BYTES: u64 = 256 << 10;
+pub(super) const BATCH_BYTES: u64 = 256 << 10;
 /// With this many batches on the device, a submission waits. That bounds the memory of queued work.
 const MAX_RUNNING: usize = 16;
 const SUBJECT: &str = "a batch of commands";
@@ -21,6 +21,8 @@ pub(super) struct Stream {
     state: Mutex<State>,
     /// Each batch's staged bytes are written here just before it runs.
     stage: wgpu::Buffer,
+    /// So are its draws' hidden blocks. No call adds more of those than fill a batch, so they all fit.
+    pub blocks: wgpu::Buffer,
     clock: Option<Clock>,
     gpu: Arc<Gpu>,
 }
@@ -54,7 +56,8 @@ struct Timer<'a>(&'a Stream);
 impl Stream {
     pub fn new(gpu: Arc<Gpu>) -> Result<Stream> {
         let (stage, clock) = (create_stage(&gpu, 2 * BATCH_BYTES)?, Clock::new(&gpu)?);
-        Ok(Stream { state: Mutex::default(), stage, clock, gpu })
+        let blocks = gpu.buffer(SUBJECT, 2 * BATCH_BYTES, Usages::UNIFORM | Usages::COPY_DST)?;
+        Ok(Stream { state: Mutex::default(), stage, blocks, clock, gpu })
     }
 
     /// Queues commands, which no other thread's will come between.
@@ -166,12 +169,14 @@ impl Stream {
         let clock = self.clock.as_ref().filter(|_| is_timed);
         let (submission, stamps) = gpu.attempt(SUBJECT, |device| {
             let mut encoder = device.create_command_encoder(&Default::default());
-            let mut encoding = Encoding { device, stage, staged: Vec::new() };
+            let mut encoding = Encoding { device, stage, staged: Vec::new(), blocks: Vec::new() };
             clock.inspect(|clock| clock.start(&mut encoder));
             encoding.encode(&mut encoder, &commands);
             let stamps = clock.map(|clock| clock.stop(device, &mut encoder));
-            if !encoding.staged.is_empty() {
-                gpu.queue.write_buffer(stage, 0, &encoding.staged);
+            for (buffer, bytes) in [(stage, &encoding.staged), (&self.blocks, &encoding.blocks)] {
+                if !bytes.is_empty() {
+                    gpu.queue.write_buffer(buffer, 0, bytes);
+                }
             }
             (gpu.queue.submit([encoder.finish()]), stamps)
         })?;

@@ -7,14 +7,15 @@ use super::commands::{Bytes, Command, Region, Rows};
 use super::gpu::Gpu;
 use super::memory::region;
 use super::{Wgpu, image};
-use crate::backends::contract::{Backend, Fetch, Handle, Source};
+use crate::backends::contract::{Backend, Fetch, Source, Texels};
 use crate::common::{Result, Signal, lock};
+use clsl_ir::Format;
 use std::collections::VecDeque;
 use std::sync::Mutex;
 use wgpu::{Buffer, BufferUsages as Usages};
 
 const SMALL_BYTES: usize = 64 << 10;
-const PIECE_BYTES: u64 = 16 << 20;
+pub(super) const PIECE_BYTES: u64 = 16 << 20;
 /// The pieces of a blocking read that are under way at once, and the buffers kept for later reads.
 const PIECES_AT_ONCE: usize = 4;
 const SUBJECT: &str = "a staging buffer";
@@ -65,13 +66,18 @@ impl Wgpu {
         self.stream.add(commands)
     }
 
-    pub(super) fn upload_image(&self, image: &Handle, mut bytes: &[u8]) -> Result<()> {
-        let image = image::of(image);
+    pub(super) fn upload_image(&self, to: Texels, mut bytes: &[u8]) -> Result<()> {
+        if to.format == Format::Depth {
+            let depths = self.temporary(to.bytes())?;
+            self.upload(depths.clone(), bytes)?;
+            return self.stream.add(self.copying_to_image(&depths, to)?);
+        }
+        let image = image::of(to.image);
         image.check_usage(wgpu::TextureUsages::COPY_DST)?;
-        for rows in image.pieces(PIECE_BYTES) {
-            let (piece, rest) = bytes.split_at(rows.count() as usize * image.row_bytes());
-            let staged = self.stage_rows(piece, image.row_bytes(), rows.stride as usize)?;
-            self.stream.start(vec![Command::ToTexture(staged, rows)])?;
+        for rows in image.pieces(to.part, PIECE_BYTES) {
+            let (piece, rest) = bytes.split_at(rows.count() as usize * to.row_bytes());
+            let staged = self.stage_rows(piece, to.row_bytes(), rows.stride as usize)?;
+            self.stream.start(vec![Command::ToTexture(staged, 0, rows)])?;
             bytes = rest;
         }
         Ok(())
@@ -79,7 +85,7 @@ impl Wgpu {
 
     pub(super) fn download(&self, source: Source, mut bytes: &mut [u8]) -> Result<()> {
         self.check_can_wait()?;
-        let (mut pieces, mut arriving) = (pieces(source)?.into_iter(), VecDeque::new());
+        let (mut pieces, mut arriving) = (self.pieces(source)?.into_iter(), VecDeque::new());
         loop {
             for piece in pieces.by_ref().take(PIECES_AT_ONCE - arriving.len()) {
                 arriving.push_back(self.send_for(piece)?);
@@ -95,7 +101,7 @@ impl Wgpu {
             let ended = self.stream.start(Vec::new())?;
             return self.announcer.after(vec![ended]).map(Fetch::of_nothing);
         }
-        let arriving = pieces(source)?.into_iter().map(|piece| self.send_for(piece));
+        let arriving = self.pieces(source)?.into_iter().map(|piece| self.send_for(piece));
         let arriving = arriving.collect::<Result<Vec<_>>>()?;
         let signal = self.announcer.after(arriving.iter().map(|it| it.mapped.clone()).collect())?;
         let (gpu, readers) = (self.gpu.clone(), self.readers.clone());
@@ -137,7 +143,7 @@ impl Wgpu {
                 let to = Region { buffer: buffer.clone(), offset: 0, bytes };
                 Command::Copy { from: Bytes::In(from.widened(4, 4)), to }
             }
-            Piece::Rows(rows, _) => Command::FromTexture(rows, buffer.clone()),
+            Piece::Rows(rows, _) => Command::FromTexture(rows, buffer.clone(), 0),
         }])?;
         Ok(Arriving {
             mapped: self.gpu.map(&buffer, bytes)?,
@@ -158,23 +164,26 @@ impl Wgpu {
         let create = || self.gpu.buffer(SUBJECT, size, Usages::MAP_READ | Usages::COPY_DST);
         found.map_or_else(|| self.with_room(create), Ok)
     }
-}
 
-fn pieces(source: Source) -> Result<Vec<Piece>> {
-    match source {
-        Source::Nothing => Ok(Vec::new()),
-        Source::Buffer(span) => {
-            // Widened to whole words, a piece is still within its size.
-            let (whole, step) = (region(span), PIECE_BYTES - 8);
-            let piece = |start| Piece::Bytes(whole.part(start, step.min(whole.bytes - start)));
-            Ok((0..whole.bytes).step_by(step as usize).map(piece).collect())
-        }
-        Source::Image(image, _) => {
-            let image = image::of(image);
-            image.check_usage(wgpu::TextureUsages::COPY_SRC)?;
-            let piece = |rows| Piece::Rows(rows, image.row_bytes());
-            Ok(image.pieces(PIECE_BYTES).into_iter().map(piece).collect())
-        }
+    fn pieces(&self, source: Source) -> Result<Vec<Piece>> {
+        let whole = match source {
+            Source::Nothing => return Ok(Vec::new()),
+            Source::Buffer(span) => region(span),
+            Source::Image(depths) if depths.format == Format::Depth => {
+                let packed = self.temporary(depths.bytes())?;
+                self.stream.add(self.copying_from_image(depths, &packed)?)?;
+                packed
+            }
+            Source::Image(texels) => {
+                let (image, piece) = (image::of(texels.image), |rows| Piece::Rows(rows, texels.row_bytes()));
+                image.check_usage(wgpu::TextureUsages::COPY_SRC)?;
+                return Ok(image.pieces(texels.part, PIECE_BYTES).into_iter().map(piece).collect());
+            }
+        };
+        // Widened to whole words, a piece is still within its size.
+        let step = PIECE_BYTES - 8;
+        let piece = |start| Piece::Bytes(whole.part(start, step.min(whole.bytes - start)));
+        Ok((0..whole.bytes).step_by(step as usize).map(piece).collect())
     }
 }
 

@@ -47,6 +47,7 @@ impl RawGraph {
 
     pub fn replay(&mut self) -> Result<()> {
         let engine = &*self.engine;
+        engine.check_not_gathering()?;
         if engine.is_recording() {
             return self.steps.iter().try_for_each(|step| step.call(|call| engine.note(call)));
         }

@@ -38,11 +38,11 @@ impl RawGraph {
         }
         let reel = self.reel.as_ref().zip(self.engine.backend.tapes());
         for (number, shader) in targets {
-            let shader = &mut self.steps[number].shaders[shader];
-            shader.uniforms[field.offset..][..bytes.len()].copy_from_slice(&bytes);
+            let step = &mut self.steps[number];
+            step.uniforms_mut(shader)[field.offset..][..bytes.len()].copy_from_slice(&bytes);
             if let Some((reel, tapes)) = reel {
-                let offset = 4 * shader.program.first_uniform_word() as usize + field.offset;
-                tapes.patch(&reel.tape, reel.places[number], shader.program.stage, offset, &bytes);
+                let first = step.shaders[shader].program.first_uniform_word() as usize;
+                tapes.patch(&reel.tape, reel.places[number], shader, 4 * first + field.offset, &bytes);
             }
         }
         if limits_change {
@@ -77,7 +77,7 @@ impl RawGraph {
     fn check_with(&mut self, (number, shader): Target, offset: usize, bytes: &[u8]) -> Result<()> {
         let (step, engine, mut other) = (&mut self.steps[number], &self.engine, bytes.to_vec());
         let mut swap = |step: &mut Step| {
-            step.shaders[shader].uniforms[offset..][..bytes.len()].swap_with_slice(&mut other)
+            step.uniforms_mut(shader)[offset..][..bytes.len()].swap_with_slice(&mut other)
         };
         let depth = Depth::Check(&|_, _| ());
         swap(step);

@@ -1,14 +1,14 @@
 //! Times a candidate on stand-ins for all that it could write, so that the user's memory is only read.
 
-use crate::common::{Error, Result};
+use crate::common::Result;
 use crate::plan::call::Operand;
 use crate::plan::engine::Engine;
 use crate::plan::reports::Reports;
-use crate::plan::resources::{RawImage, RawSlice};
+use crate::plan::resources::{Keeper, RawImage, RawSlice};
 use crate::plan::route::{Depth, Route};
-use crate::plan::step::{Keeper, Step};
+use crate::plan::step::Step;
 use clsl_ir::Access;
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
@@ -21,15 +21,15 @@ pub(super) struct Trials<'a> {
     engine: &'a Arc<Engine>,
     /// Their own, so that the user hears nothing of them.
     reports: Reports,
-    /// By the address of what each stands for, with the texels that it starts from if they matter.
-    images: HashMap<usize, (RawImage, Option<Vec<u8>>)>,
+    /// By the address of what each stands for.
+    images: HashMap<usize, RawImage>,
 }
 
 /// The stand-ins of one trial.
 struct StandIns<'a> {
     /// By address, each with the byte of its buffer at which it starts.
     buffers: HashMap<usize, (RawSlice, u64)>,
-    images: &'a HashMap<usize, (RawImage, Option<Vec<u8>>)>,
+    images: &'a HashMap<usize, RawImage>,
 }
 
 /// How some steps use one buffer or image.
@@ -42,7 +42,7 @@ struct Usage {
 
 enum Memory {
     Buffer(RawSlice),
-    Image { image: RawImage, is_depth: bool },
+    Image(RawImage),
 }
 
 impl<'a> Trials<'a> {
@@ -62,9 +62,7 @@ impl<'a> Trials<'a> {
                 Memory::Buffer(slice) => {
                     _ = buffers.insert(address, self.copy(slice, usage.bytes)?)
                 }
-                Memory::Image { image, is_depth } => {
-                    self.restore(&image, is_depth, usage.is_read)?
-                }
+                Memory::Image(image) => self.restore(&image, usage.is_read)?,
             }
         }
         let stand_ins = StandIns { buffers, images: &self.images };
@@ -96,31 +94,19 @@ impl<'a> Trials<'a> {
     }
 
     /// Makes an image's stand-in the first time, and gives it the image's texels if it `is_read`.
-    /// Depths cannot be written, so their stand-in is new each time.
-    fn restore(&mut self, image: &RawImage, is_depth: bool, is_read: bool) -> Result<()> {
-        let (backend, shape, address) =
-            (&self.engine.backend, image.shape, Operand::Image(image).address());
-        if is_depth || !self.images.contains_key(&address) {
-            let handle = if is_depth {
-                backend.create_depth_image(shape)
-            } else {
-                backend.create_image(shape)
-            };
-            let stand_in = RawImage { allocation: self.engine.adopt(handle?), shape };
-            self.images.insert(address, (stand_in, None));
-        }
-        let Some((stand_in, texels)) =
-            self.images.get_mut(&address).filter(|_| is_read && !is_depth)
-        else {
-            return Ok(());
+    fn restore(&mut self, image: &RawImage, is_read: bool) -> Result<()> {
+        let (backend, shape) = (&self.engine.backend, image.shape);
+        let stand_in = match self.images.entry(Operand::Image(image).address()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                new.insert(RawImage { allocation: self.engine.adopt(backend.create_image(shape)?), shape })
+            }
         };
-        if texels.is_none() {
-            let lack = |()| Error::OutOfMemory { subject: "a copy of an image to tune on".into() };
-            let mut copy = bytemuck::try_zeroed_vec(shape.bytes() as usize).map_err(lack)?;
-            backend.read_image(&image.allocation.handle, &mut copy)?;
-            *texels = Some(copy);
-        }
-        backend.write_image(&stand_in.allocation.handle, texels.as_deref().unwrap_or_default())
+        // Several samples cannot be copied.
+        let levels = if is_read && shape.samples == 1 { shape.levels } else { 0 };
+        (0..levels).map(|level| shape.level(level)).try_for_each(|part| {
+            backend.copy_image(image.texels(part), stand_in.texels(part))
+        })
     }
 }
 
@@ -129,15 +115,11 @@ fn usages(steps: &[Step]) -> HashMap<usize, Usage> {
     let mut add = |(operand, access): (Operand, Access)| {
         let memory = match operand {
             Operand::Buffer(slice) => Memory::Buffer(slice.clone()),
-            Operand::Image(image) => Memory::Image { image: image.clone(), is_depth: false },
-            Operand::Depth(image) => Memory::Image { image: image.clone(), is_depth: true },
+            Operand::Image(image) => Memory::Image(image.clone()),
         };
         let bytes = operand.bytes();
         let new = Usage { memory, bytes: bytes.clone(), is_read: false, is_written: false };
         let usage = usages.entry(operand.address()).or_insert(new);
-        if let Memory::Image { is_depth, .. } = &mut usage.memory {
-            *is_depth |= matches!(operand, Operand::Depth(_));
-        }
         usage.bytes = usage.bytes.start.min(bytes.start)..usage.bytes.end.max(bytes.end);
         usage.is_read |= access != Access::Write;
         usage.is_written |= access != Access::Read;
@@ -155,6 +137,6 @@ impl Keeper for StandIns<'_> {
     }
 
     fn image(&self, image: &RawImage) -> RawImage {
-        self.images.get(&Operand::Image(image).address()).map_or(image, |it| &it.0).clone()
+        self.images.get(&Operand::Image(image).address()).unwrap_or(image).clone()
     }
 }

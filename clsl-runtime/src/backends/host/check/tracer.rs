@@ -97,6 +97,11 @@ impl Tracer {
                 Kind::Scalar(operation) | Kind::Vector(operation, _) | Kind::Wide(operation, _),
                 _,
             ) => self.compute(machine, operation),
+            (Kind::Texture(_), _) if step.operands.iter().any(|it| self.is_unspecified(*it)) => {
+                self.assign(machine, |tracer, lane| {
+                    step.operands.iter().map(|it| tracer.value(*it, lane)).fold(CLEAN, Origin::max)
+                });
+            }
             (Kind::Copy, _) if self.is_unspecified(step.operands[0]) => {
                 self.assign(machine, |tracer, lane| tracer.value(step.operands[0], lane));
             }

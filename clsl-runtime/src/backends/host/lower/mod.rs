@@ -64,9 +64,7 @@ impl Lowering<'_> {
     fn instruction(&mut self, instruction: &Instruction) {
         self.site = instruction.site.unwrap_or(self.site);
         let parts = match (instruction.op, instruction.op.effect(), instruction.target) {
-            (Op::ImageSize | Op::ImageLoad | Op::ImageStore, _, Some(image)) => {
-                self.image(instruction, image.variable)
-            }
+            (op, _, Some(image)) if op.is_on_images() => self.image(instruction, image.variable),
             (Op::RangeMark(intent, name), ..) => {
                 self.mark_range(intent, name, &instruction.operands);
                 Vec::new()

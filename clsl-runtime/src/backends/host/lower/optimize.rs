@@ -54,7 +54,7 @@ fn drop_unused(code: &mut Code, is_checked: bool) {
             continue;
         }
         let is_idle = match step.kind {
-            Kind::Copy | Kind::Subgroup(_) => true,
+            Kind::Copy | Kind::Subgroup(_) | Kind::Texture(_) => true,
             Kind::Scalar(operation) | Kind::Vector(operation, _) | Kind::Wide(operation, _) => {
                 !(is_checked && operation.can_be_undefined())
             }

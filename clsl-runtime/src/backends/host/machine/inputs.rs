@@ -20,6 +20,9 @@ impl Machine<'_> {
                     (memory(region).bytes() / stride as usize) as u32
                 }
                 Input::ImageSize { region, axis } => memory(region).extent[axis],
+                Input::TextureLevels { region } => {
+                    dispatch.textures[region as usize].map_or(0, |(shape, _)| shape.levels)
+                }
                 Input::WorkgroupCount(axis) => dispatch.counts[axis],
                 Input::WorkgroupId(_) => continue,
                 Input::LocalId(_) | Input::LocalIndex | Input::LanesBelow { .. } => {

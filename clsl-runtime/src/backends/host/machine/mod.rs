@@ -6,6 +6,7 @@ mod inputs;
 mod ranges;
 mod registers;
 mod subgroup;
+mod texture;
 mod turns;
 
 use super::bytes::AlignedBytes;
@@ -36,6 +37,8 @@ pub(super) struct Machine<'a> {
     slots: Register,
     /// For each step, the memory that it reaches.
     windows: Vec<Window>,
+    /// The last two channels of the latest lookup in a texture, for each lane that was active.
+    second_halves: Vec<u64>,
     /// Holds the shared variables.
     _shared: Vec<AlignedBytes>,
     loops: &'static Loops,
@@ -75,6 +78,7 @@ impl<'a> Machine<'a> {
             present: Mask::default(),
             slots: code.registers,
             windows: code.steps.iter().map(|step| access::window(step, &memories)).collect(),
+            second_halves: Vec::new(),
             _shared: shared,
             loops,
         };
@@ -151,6 +155,7 @@ impl<'a> Machine<'a> {
             Kind::Atomic(_, atomic) => self.atomic(step, atomic.action),
             Kind::LoadLocal(array) => self.load_local(step, array),
             Kind::StoreLocal(array) => self.store_local(step, array),
+            Kind::Texture(lookup) => self.look_up(step, lookup),
             Kind::Subgroup(collective) => self.collective(step, collective),
             Kind::Fence(_) => atomic::fence(atomic::Ordering::AcqRel),
             Kind::Vector(..) | Kind::Barrier(..) | Kind::RangeMark(..) | Kind::Nothing => {}

@@ -122,6 +122,7 @@ impl<'a> Walk<'a> {
                 Kind::LoadLocal(array) | Kind::StoreLocal(array) => {
                     self.local(step, array, [a, b], &mut words)?
                 }
+                Kind::Texture(_) => None,
                 Kind::Load(place) => self.access(at, place.region, Action::Load, [a, b, c])?,
                 Kind::Store(place) => self.access(at, place.region, Action::Store, [a, b, c])?,
                 Kind::Atomic(place, atomic) => {
