@@ -122,7 +122,7 @@ impl RawImage {
     pub(crate) fn check_layer(&self, part: Part, name: &dyn Fn() -> String) -> Result<()> {
         let why = match part.size {
             _ if self.shape.kind == ImageKind::Volume => "is of a 3-D image. Copy a slice of it to or from a 2-D one",
-            [.., 2..] => "has several layers. Choose one with `layer` or `face`",
+            [.., layers] if layers > 1 => "has several layers. Choose one with `layer` or `face`",
             size if size[..2] != self.shape.level(part.level).size[..2] => {
                 "is only a part of its layer. To draw on a part, give the whole a `viewport` or a `scissor`"
             }

@@ -35,7 +35,7 @@ impl Wgpu {
 
     fn begin_pass(&self, attachments: &Attachments) -> Result<RenderPass> {
         check_apart(drawn(attachments))?;
-        let view = |image, facet| {
+        let view = |image: &Handle, facet| {
             image::of(image).check_usage(TextureUsages::RENDER_ATTACHMENT)?;
             self.view(image::of(image), facet)
         };

@@ -61,7 +61,7 @@ pub(super) fn can_read_and_write(gpu: &Gpu, formats: &[Format]) -> bool {
         let layout = &device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries });
         let view = speck(device, ours, 1, Usages::STORAGE_BINDING);
         let entries = &[wgpu::BindGroupEntry { binding: 0, resource: wgpu::BindingResource::TextureView(&view) }];
-        device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries });
+        let _ = device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries });
     };
     allows(gpu, |device| formats.iter().for_each(|&format| bind(device, format)))
 }
