@@ -101,13 +101,54 @@
 
 ;;; Drawing
 
+(defun shown (light weight)
+  "What a LIGHT adds to a pixel. WEIGHT scales its colour, and its opacity by less, which deepens the dust lanes."
+  (let ((roots (unpack-unorm4x8 light)))
+    (vec4 (* weight +brightest+ (expt (swizzle roots :xyz) 4)) (* (sqrt weight) (w roots)))))
+
+(defun place-of (pixel size)
+  "Where PIXEL comes in an image of SIZE, by tiles of 8 x 8 and then within its tile."
+  (let ((tile (ash pixel -3))
+        (within (logand pixel 7)))
+    (+ (* 64 (+ (* (y tile) (ash (+ (x size) 7) -3)) (x tile))) (* 8 (y within)) (x within))))
+
+(define-shader aim (:compute :workgroup-size (256) :prove (:race-free))
+    (&uniform (stars (:array star) :storage :read) (order (:array :uint) :storage :read)
+              (places (:array :uint) :storage :read-write) (lights (:array :uint) :storage :read-write)
+              (camera :mat4) (size :uvec2))
+  "List each particle's place and light, from far to near. One that is out of sight has the last place of all."
+  (let* ((i (x (global-invocation-id)))
+         (star (aref stars (aref order i)))
+         (seen (* camera (vec4 (star-position star) 1)))
+         (point (+ 0.5 (* 0.5 (/ (swizzle seen :xy) (w seen))))))
+    (setf (aref lights i) (star-light star)
+          (aref places i) (if (< (max (abs (x seen)) (abs (y seen))) (w seen))
+                              (place-of (min (uint (* point (float size))) (1- size)) size)
+                              (lognot (uint 0))))))
+
+(define-shader splat (:compute :workgroup-size (8 8))
+    (&uniform (places (:array :uint) :storage :read) (lights (:array :uint) :storage :read)
+              (image (:image-2d :rgba16f) :storage :write) (weight :float))
+  "Find this pixel's particles among the sorted PLACES, and blend them in order."
+  (let* ((pixel (swizzle (global-invocation-id) :xy))
+         (place (place-of pixel (image-size image)))
+         (first (uint 0))
+         (end (length places))
+         (color (vec4 0)))
+    (loop while (< first end)
+          do (let ((middle (ash (+ first end) -1)))
+               (if (< (aref places middle) place) (setf first (1+ middle)) (setf end middle))))
+    (loop for i from first below (length places)
+          while (= (aref places i) place)
+          do (let ((light (shown (aref lights i) weight)))
+               (setf color (+ light (* color (- 1.0 (w light)))))))
+    (image-store image pixel color)))
+
 (define-shader project (:vertex)
     (&uniform (stars (:array star) :storage :read) (camera :mat4) (weight :float))
-  "Place a particle. WEIGHT scales its colour, and its opacity by less, which deepens the dust lanes."
-  (let* ((star (aref stars (vertex-index)))
-         (light (unpack-unorm4x8 (star-light star))))
-    (values (* camera (vec4 (star-position star) 1))
-            (vec4 (* weight +brightest+ (expt (swizzle light :xyz) 4)) (* (sqrt weight) (w light))))))
+  "Place a particle, for the rasteriser to blend."
+  (let ((star (aref stars (vertex-index))))
+    (values (* camera (vec4 (star-position star) 1)) (shown (star-light star) weight))))
 
 (define-shader shine (:fragment) ((light :vec4))
   light)

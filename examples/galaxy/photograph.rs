@@ -1,15 +1,14 @@
 //! Turns the particles into a picture.
 
-use super::scene::Galaxy;
 use super::shaders::{Blur, Develop, Screen};
 use clsl::{Filter, Image, Result, Rgba8, Rgba16f, Texture, Topology, Wrap};
 
-/// Draws the galaxy sharp, for its stars, and small, for its haze, and mixes the two with a glow.
-pub fn photograph(galaxy: &Galaxy, picture: &mut Image<Rgba8>) -> Result<()> {
-    let (device, size) = (galaxy.stars.device(), picture.size());
+/// Has `draw` draw the galaxy sharp, for its stars, and small, for its haze, and mixes the two with a glow.
+pub fn photograph(picture: &mut Image<Rgba8>, mut draw: impl FnMut(&mut Image<Rgba16f>) -> Result<()>) -> Result<()> {
+    let (device, size) = (picture.device().clone(), picture.size());
     let (mut sharp, mut small) = (device.image(size)?, device.image(size.map(|side| side / 2))?);
-    galaxy.draw(&mut sharp)?;
-    galaxy.draw(&mut small)?;
+    draw(&mut sharp)?;
+    draw(&mut small)?;
     let haze = blurred(&small, 0.34)?;
     let glow = blurred(&blurred(&haze, 1.8)?, 7.0)?;
     let develop = Develop { sharp: smooth(&sharp), haze: smooth(&haze), glow: smooth(&glow) };

@@ -45,11 +45,15 @@ impl Galaxy {
         CountingSort::new(FarToNear { camera: camera() }).run(&self.stars, &mut self.order)
     }
 
+    /// What scales each particle's light. More of them fall in each pixel of a smaller image.
+    pub fn weight(&self, [width, _]: [usize; 2]) -> f32 {
+        self.exposure * (width as f32 / SIZE[0] as f32).powi(2)
+    }
+
     /// Draws each particle as a point, so that dust dims the stars behind it. The sort's result is
     /// the index buffer, and the vertex shader reads the buffer that the simulation wrote.
     pub fn draw(&self, image: &mut Image<Rgba16f>) -> Result<()> {
-        // More particles fall in each pixel of a smaller image.
-        let weight = self.exposure * (image.size()[0] as f32 / SIZE[0] as f32).powi(2);
+        let weight = self.weight(image.size());
         self.stars.device().draw(
             Topology::Points.indexed(&self.order),
             image.canvas().clear([0.0; 4]).blend(Blend::Premultiplied),

@@ -17,6 +17,7 @@ mod numbers;
 mod passes;
 mod races;
 mod runtime;
+mod textures;
 mod tools;
 #[cfg(feature = "wgpu")]
 mod wgsl;

@@ -39,7 +39,7 @@ pub async fn play(device: &Device) -> Result<()> {
         let (Success(frame) | Suboptimal(frame)) = surface.get_current_texture() else {
             return Err("the canvas has no texture to draw into".into());
         };
-        photograph(&galaxy, &mut device.image_from_wgpu(frame.texture.clone())?)?;
+        photograph(&mut device.image_from_wgpu(frame.texture.clone())?, |it| galaxy.draw(it))?;
         // The browser takes the texture back at the next `await`, so the work must start before it.
         device.flush()?;
         queue.present(frame);

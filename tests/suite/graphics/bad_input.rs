@@ -5,12 +5,6 @@ use super::*;
 use crate::support::assert_same;
 use clsl::{Blend, Covering, Error, Features, R32f, R32ui, define_shader};
 
-#[track_caller]
-fn assert_refused<T>(outcome: Result<T>, expected: &str) {
-    let Err(error) = outcome else { panic!("not refused with: {expected}") };
-    assert!(error.to_string().contains(expected), "{error}");
-}
-
 #[test]
 fn a_short_input_is_named_and_nothing_is_drawn_or_cleared() {
     define_shader! {
@@ -138,7 +132,7 @@ fn the_host_says_that_it_does_not_rasterise_and_supports_foretells_it() {
                 Err(Error::MissingFeature { missing: Features::GRAPHICS, .. })
             ));
             assert_refused(outcome, NO_DRAWING);
-            assert_refused(device.depth_image(SIZE), NO_DRAWING);
+            assert_refused(device.multisampled::<R32f, 4>(SIZE), NO_DRAWING);
         }
         Ok(())
     });
@@ -150,6 +144,6 @@ fn a_device_without_graphics_sorts_but_does_not_draw() -> clsl::Result<()> {
     let mut keys = device.upload(&[3u32, 1, 2])?;
     clsl::algorithms::sort(&mut keys)?;
     assert_eq!(keys.read()?, [1, 2, 3]);
-    assert_refused(device.depth_image(SIZE), NO_DRAWING);
+    assert_refused(fill(&device, device.image(SIZE)?.canvas(), WHOLE, 0.0, [1.0; 4]), NO_DRAWING);
     Ok(())
 }

@@ -4,11 +4,15 @@ mod bad_input;
 mod blending;
 mod coverage;
 mod depth;
+mod depth_tests;
 mod interpolation;
 #[cfg(feature = "vulkan")]
 mod own_renderer;
+mod passes;
 mod sampling;
 mod sharing;
+mod targets;
+mod varyings;
 
 use crate::support::on_devices;
 use clsl::{Canvas, Device, FragmentShader, ImageFormat, Result, Rgba32f, Topology};
@@ -100,6 +104,12 @@ fn shade<F: ImageFormat>(
     fragment: impl FragmentShader<Varyings = (Point,), Color = F::Color>,
 ) -> Result<()> {
     device.draw(Topology::Triangles.vertices(3), canvas, common::Screen {}, fragment)
+}
+
+#[track_caller]
+pub fn assert_refused<T>(outcome: Result<T>, expected: &str) {
+    let Err(error) = outcome else { panic!("not refused with: {expected}") };
+    assert!(error.to_string().contains(expected), "{error}");
 }
 
 #[track_caller]

@@ -1,6 +1,5 @@
 use super::thrice;
 use crate::graphics::common::{Paint, Place};
-use crate::runtime::assert_refused;
 use crate::support::*;
 use clsl::{Rgba32f, Topology, uniform};
 
@@ -11,7 +10,6 @@ fn draws_are_replayed_with_the_uniforms_of_both_stages() {
         let (mut image, mut depth) =
             (device.image::<Rgba32f>([16; 2])?, device.depth_image([16; 2])?);
         let mut graph = device.record(|| {
-            assert_refused!(device.depth_image([16; 2]), Invalid, "`clear_depth`");
             let point = &device.upload(&[[0.0, 0.0], [32.0, 0.0], [0.0, 32.0]])?;
             let triangle = Topology::Triangles.vertices(3);
             let canvas = image.canvas().depth(&mut depth).clear_depth();
