@@ -7,7 +7,7 @@ define_shader! {
         (&uniform (picture (:image-2d :rgba8) :storage :write) (pointer :vec2) (time :float))
       (let* ((pixel (swizzle (global-invocation-id) :xy))
              (phase (- (/ (distance (float pixel) pointer) 12) (* 4 time))))
-        (image-store picture pixel (vec4 (+ 0.5 (* 0.5 (cos (+ phase (vec3 0 0.7 1.4))))) 1))))
+        (image-store picture pixel (vec4 (+ 0.5 (* 0.5 (cos (+ phase (vec3 0 0.7 1.4))))) 1)))
 }
 
 fn main() -> anyhow::Result<()> {

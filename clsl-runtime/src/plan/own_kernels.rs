@@ -11,24 +11,26 @@ use crate::common::Result;
 use clsl_ir::spirv::{self, Guarantees};
 use clsl_ir::{Access, Binding, Build, Builder, Module, Num, Op, Pointer, Program, Resource};
 use clsl_ir::{Scalar, Storage, Ty, passes};
+use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
-const UNIFORM_WORDS: u32 = 3;
+const UNIFORM_WORDS: u32 = 4;
 
 static DRAW_COMMANDS: LazyLock<Arc<Program>> = LazyLock::new(|| program("(counts)", draw_command));
 static DEPTHS: LazyLock<Arc<Program>> = LazyLock::new(|| program("(depths)", clamp_depth));
 
 impl Engine {
-    /// Queues the making of a driver's commands from the `counts` of indirect draws. Each is cut
-    /// short at the end of the `indices`, of which there are so many.
-    pub(super) fn draw_commands(self: &Arc<Self>, counts: &RawSlice, indices: Option<u32>) -> Result<RawSlice> {
+    /// Queues the making of a driver's commands from the `counts` of indirect draws. Each counts from
+    /// the start of `indices`, and is cut short at their end.
+    pub(super) fn draw_commands(self: &Arc<Self>, counts: &RawSlice, indices: Option<Range<u32>>) -> Result<RawSlice> {
         let (given, made) = (counts.element_size as u32 / 4, if indices.is_some() { 5 } else { 4 });
-        self.derive(&DRAW_COMMANDS, counts, made, [given, made, indices.unwrap_or(u32::MAX)])
+        let Range { start, end } = indices.unwrap_or(0..u32::MAX);
+        self.derive(&DRAW_COMMANDS, counts, made, [given, made, start, end - start])
     }
 
     /// Queues a copy of some floats, each brought within 0 to 1 as Vulkan wants a depth to be.
     pub fn clamped_depths(self: &Arc<Self>, depths: &RawSlice) -> Result<RawSlice> {
-        self.derive(&DEPTHS, depths, 1, [0; 3])
+        self.derive(&DEPTHS, depths, 1, [0; 4])
     }
 
     /// Runs `program` for each element of `input`, into a new buffer with so many `words` for each.
@@ -93,7 +95,7 @@ fn write(b: &mut Builder, first: Num, offset: i128, value: Num) {
 fn draw_command(b: &mut Builder, index: Num) {
     let length = b.uint(UNIFORM_WORDS).id;
     let uniforms = b.outside_of_length(Storage::Uniforms, Ty::WORD, Some(length), "uniforms");
-    let [given, made, end] = [0, 1, 2].map(|at| {
+    let [given, made, start, end] = [0, 1, 2, 3].map(|at| {
         let at = b.uint(at).id;
         Num::word(b.load(uniforms.at(at)))
     });
@@ -105,6 +107,7 @@ fn draw_command(b: &mut Builder, index: Num) {
     });
     let (first, first_instance) = (b.min(firsts[0], end), firsts[1]);
     let (room, instance_room) = (b.subtract(end, first), b.not(first_instance));
+    let first = b.add(start, first);
     for (offset, value) in (0..).zip([b.min(count, room), b.min(instances, instance_room), first]) {
         write(b, to, offset, value);
     }

@@ -37,7 +37,7 @@ fn thousands_of_draws_keep_their_order_and_their_own_arguments() {
                 }
                 expected[pixel as usize] = which as u32 + 1000 * turn;
                 let skin = skins.layer(which / 100)?.texture(Filter::Nearest, Wrap::Clamp)?;
-                let (more, large) = (&more.slice(which % 100..)?, [[1000 * turn; 4]; 20]);
+                let (more, large) = (&more.slice(which % 100..=which % 100)?, [[1000 * turn; 4]; 20]);
                 pass.draw(dot(), DotAt { pixel }, LookedUp { skin, more, large })
             })
         })?;

@@ -12,10 +12,11 @@ use super::render::{ColorTarget, RenderPass, Step};
 use super::stream::BATCH_BYTES;
 use super::views::Errands;
 use super::{Wgpu, image, pipeline::topology};
-use crate::backends::contract::{Attachment, Attachments, Bindable, Bound, Draw, Handle, Pass, Span, StageLaunch};
+use crate::backends::contract::{Attachment, Attachments, Bindable, Bound, Draw, Handle};
+use crate::backends::contract::{ImageShape, Part, Pass, Span, StageLaunch, Texels};
 use crate::backends::opening::IS_IN_BROWSER;
 use crate::common::{Error, Result};
-use clsl_ir::Format;
+use clsl_ir::{Format, ImageKind};
 use std::sync::Arc;
 use wgpu::{IndexFormat, LoadOp, TextureUsages};
 
@@ -26,14 +27,15 @@ impl Wgpu {
         let runs = pass.runs(BATCH_BYTES as usize, self.abilities.block_alignment);
         let piece = |(index, &draws): (usize, &&[Draw])| {
             let attachments = pass.attachments.for_piece(index == 0, index == runs.len() - 1);
-            let (mut encoded, mut errands) = (self.begin_pass(&attachments)?, Errands::default());
+            let mut errands = Errands::default();
+            let mut encoded = self.begin_pass(&attachments, &mut errands)?;
             self.add_draws(&Pass { attachments, draws }, &mut encoded, &mut errands)?;
             Ok(errands.around(encoded.into()))
         };
         runs.iter().enumerate().map(piece).collect()
     }
 
-    fn begin_pass(&self, attachments: &Attachments) -> Result<RenderPass> {
+    fn begin_pass(&self, attachments: &Attachments, errands: &mut Errands) -> Result<RenderPass> {
         check_apart(drawn(attachments))?;
         let view = |image: &Handle, facet| {
             image::of(image).check_usage(TextureUsages::RENDER_ATTACHMENT)?;
@@ -41,7 +43,11 @@ impl Wgpu {
         };
         let target = |it: &Attachment| {
             let load = it.clear.map(|bits| color(bits, it.format)).transpose()?.map_or(LoadOp::Load, LoadOp::Clear);
-            let resolve = it.resolve.map(|(image, part)| view(image, part.facet())).transpose()?;
+            let resolve = it.resolve.map(|(image, part)| {
+                let (image, part) = self.resolvable(Texels { image, format: it.format, part }, errands)?;
+                view(&image, part.facet())
+            });
+            let resolve = resolve.transpose()?;
             Ok(ColorTarget { view: view(it.image, it.facet)?, slice: None, load, resolve })
         };
         let depth = attachments.depth.map(|it| {
@@ -50,6 +56,19 @@ impl Wgpu {
         });
         let colors = attachments.colors.iter().map(target).collect::<Result<_>>()?;
         Ok(RenderPass { colors, depth: depth.transpose()?, ..RenderPass::default() })
+    }
+
+    /// Where to resolve, so that the picture comes to `target`. lavapipe resolves only into the first
+    /// layer of the first level.
+    fn resolvable(&self, target: Texels, errands: &mut Errands) -> Result<(Handle, Part)> {
+        let Part { level, origin, size } = target.part;
+        if self.abilities.info.kind.is_gpu() || (level, origin) == (0, [0; 3]) {
+            return Ok((target.image.clone(), target.part));
+        }
+        let shape = ImageShape::plain(target.format, ImageKind::Flat, size);
+        let (image, part) = (self.make_image(shape)?, shape.level(0));
+        errands.after.extend(self.copying_image(Texels { image: &image, part, ..target }, target)?);
+        Ok((image, part))
     }
 
     fn add_draws(&self, pass: &Pass, encoded: &mut RenderPass, errands: &mut Errands) -> Result<()> {

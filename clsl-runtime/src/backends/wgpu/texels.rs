@@ -23,7 +23,9 @@ impl Wgpu {
         // An application may have made two images of one texture.
         let may_overlap = source.texture == target.texture && from.part.level == to.part.level;
         let is_whole = |it: Texels| it.part.size[..2] == image::of(it.image).shape.level(it.part.level).size[..2];
-        if !may_overlap && (from.format != Format::Depth || (is_whole(from) && is_whole(to))) {
+        // wgpu does not match the slices of a 3-D texture with the layers of another.
+        let are_alike = source.texture.dimension() == target.texture.dimension();
+        if are_alike && !may_overlap && (from.format != Format::Depth || (is_whole(from) && is_whole(to))) {
             return Ok(vec![Command::BetweenTextures(source.rows(from.part), target.rows(to.part))]);
         }
         let packed = self.temporary(from.bytes())?;

@@ -86,7 +86,10 @@ impl RawPass {
         }
         let is_empty = geometry.is_empty();
         let counts = geometry.counts.filter(|_| !is_empty);
-        let commands = counts.map(|it| self.commands_for(engine, it, geometry.indices)).transpose()?;
+        let widened = counts.and(geometry.indices).and_then(from_start);
+        let indices = widened.as_ref().or(geometry.indices);
+        let range = geometry.indices.zip(indices).map(|(own, all)| (all.len - own.len) as u32..all.len as u32);
+        let commands = counts.map(|it| self.commands_for(engine, it, range)).transpose()?;
         let draw = ListedDraw {
             pair,
             first_stage: self.stages.len(),
@@ -94,7 +97,7 @@ impl RawPass {
             shapes: geometry.shapes,
             is_empty,
             writes: fragment.as_ref().is_some_and(|it| !it.written.is_empty()),
-            indices: geometry.indices.map(|indices| self.keep_slice(indices)),
+            indices: indices.map(|indices| self.keep_slice(indices)),
             commands: commands.map(|commands| self.keep_slice(&commands)),
         };
         let last = self.draws.last().filter(|last| last.pair == pair).map(|last| last.first_stage);
@@ -147,7 +150,7 @@ impl RawPass {
         &self,
         engine: &Arc<Engine>,
         counts: &RawSlice,
-        indices: Option<&RawSlice>,
+        indices: Option<Range<u32>>,
     ) -> Result<RawSlice> {
         let could_write = |(kept, _, access): &(KeptArgument, u32, Access)| {
             *access != Access::Read
@@ -159,7 +162,7 @@ impl RawPass {
                  pass can write them",
             ));
         }
-        engine.draw_commands(counts, indices.map(|it| it.len as u32))
+        engine.draw_commands(counts, indices)
     }
 
     fn keep_slice(&mut self, slice: &RawSlice) -> u32 {
@@ -224,4 +227,10 @@ impl RawPass {
         pass.resources.iter_mut().for_each(|(kept, ..)| *kept = kept.borrowed().kept_by(keeper));
         pass
     }
+}
+
+/// `indices` and all before them in their buffer, since lavapipe binds those of an indirect draw there.
+fn from_start(indices: &RawSlice) -> Option<RawSlice> {
+    let len = u32::try_from(indices.offset / indices.element_size as u64 + indices.len as u64).ok()?;
+    Some(RawSlice { offset: 0, len: len as usize, ..indices.clone() })
 }
