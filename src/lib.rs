@@ -53,6 +53,7 @@ manual! {
     shapes "../docs/shapes.md"
     standard_library "../docs/standard-library.md"
     testing "../docs/testing.md"
+    textures "../docs/textures.md"
     tuning "../docs/tuning.md"
     tutorial "../docs/tutorial.md"
     types "../docs/types.md"
@@ -62,4 +63,9 @@ manual! {
 #[cfg(feature = "wgpu")]
 manual! {
     wgpu_page "../docs/wgpu.md"
+}
+
+#[cfg(feature = "window")]
+manual! {
+    window_page "../docs/window.md"
 }

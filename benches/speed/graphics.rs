@@ -2,16 +2,19 @@
 
 #[path = "../../examples/galaxy/scene.rs"]
 mod scene;
+#[path = "../../examples/galaxy/splat.rs"]
+mod splat;
 
 use crate::harness::{Bench, Outcome, check, elapsed};
 use clsl::{Device, Image, Rgba16f, f16};
 use scene::{Galaxy, PARTICLES, SIZE};
 use shaders::{BRIGHTEST, Star};
+use splat::Splatter;
 use std::time::Duration;
 
 clsl::include_library!(pub shaders, "examples/galaxy/galaxy.lisp");
 
-const BUDGET: Duration = Duration::from_millis(2);
+const BUDGET: Duration = Duration::from_micros(1500);
 /// Less than this many bytes of growth counts as none.
 const SLACK: u64 = 4 << 20;
 
@@ -23,25 +26,33 @@ pub fn run(bench: &Bench) -> Outcome {
     }
     let count = PARTICLES.min(bench.count() >> 8);
     let (mut galaxy, mut image) = (Galaxy::new(device, count)?, device.image(SIZE)?);
-    let whole = bench.device_time(|| frame(&mut galaxy, &mut image))?;
+    let splatter = &mut Splatter::new(&galaxy)?;
+    let as_points = bench.device_time(|| frame(&mut galaxy, None, &mut image))?;
+    check_picture(&galaxy, &image)?;
+    let whole = bench.device_time(|| frame(&mut galaxy, Some(splatter), &mut image))?;
     check_picture(&galaxy, &image)?;
     let case = format!("A frame of {count} particles at {} x {}", SIZE[0], SIZE[1]);
     bench.report(&case, whole, ("the budget", Some(BUDGET), Some(1.0)));
+    bench.report(&case, whole, ("the same, drawn as points", Some(as_points), None));
     for (step, time) in [
         ("Its simulation", bench.device_time(|| galaxy.simulate(0.01))?),
         ("Its sort", bench.device_time(|| galaxy.sort())?),
-        ("Its draw", bench.device_time(|| galaxy.draw(&mut image))?),
+        ("Its draw", bench.device_time(|| splatter.draw(&galaxy, &mut image))?),
     ] {
         bench.report(step, time, ("the frame", Some(whole), None));
     }
-    many_frames(bench, whole, || frame(&mut galaxy, &mut image))?;
+    many_frames(bench, whole, || frame(&mut galaxy, Some(splatter), &mut image))?;
     check_picture(&galaxy, &image)
 }
 
-fn frame(galaxy: &mut Galaxy, image: &mut Image<Rgba16f>) -> clsl::Result<()> {
+/// With no `splatter`, the rasteriser blends the particles.
+fn frame(galaxy: &mut Galaxy, splatter: Option<&mut Splatter>, image: &mut Image<Rgba16f>) -> clsl::Result<()> {
     galaxy.simulate(0.01)?;
     galaxy.sort()?;
-    galaxy.draw(image)
+    match splatter {
+        Some(splatter) => splatter.draw(galaxy, image),
+        None => galaxy.draw(image),
+    }
 }
 
 /// Queues frames with no wait between them, and fails if memory grows after a tenth as many.

@@ -8,6 +8,7 @@ pub mod harness;
 mod algorithms;
 mod blur;
 mod cooperation;
+mod draws;
 mod graphics;
 mod graphs;
 mod host;
@@ -46,6 +47,7 @@ const SECTIONS: &[Section] = &[
     ("tensors", tensors::run),
     ("shapes", shapes::run),
     ("graphics", graphics::run),
+    ("draws", draws::run),
     #[cfg(feature = "wgpu")]
     ("wgpu", through_wgpu::run),
 ];

@@ -36,6 +36,13 @@ const MIXED: &[&str] = &[
     "(image-size picture)",
     "(sample texture v)",
     "(sample-level texture v 0)",
+    "(sample-gradient texture v v v)",
+    "(sample-compare shadow v 0.5)",
+    "(gather texture v 1)",
+    "(gather-compare shadow v 0.5)",
+    "(fetch texture (ivec2 k) v)",
+    "(texture-size texture v)",
+    "(texture-levels texture)",
 ];
 
 #[test]
@@ -73,7 +80,7 @@ fn calling(stage: &str, calls: &[(String, &str)], prints: bool) -> String {
         )
     };
     let body: String = calls.iter().enumerate().map(statement).collect();
-    let texture = if stage == ":compute" { "" } else { "(texture :texture-2d)" };
+    let texture = "(texture :texture-2d) (shadow :shadow-2d)";
     let access = if stage == ":vertex" { ":read" } else { ":read-write" };
     format!(
         "(define-shader s ({stage}) (&uniform (k :int) (picture (:image-2d :rgba8) :storage {access}) {texture} {uniforms}) {body} (vec4 0))"

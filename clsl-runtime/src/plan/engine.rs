@@ -1,6 +1,6 @@
 //! All that a device holds.
 
-use super::draw::Links;
+use super::links::Links;
 use super::kernels::Kernels;
 use super::profiler::Profiler;
 use super::reports::Reports;

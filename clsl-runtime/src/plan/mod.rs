@@ -13,6 +13,7 @@ pub(crate) mod graph;
 mod images;
 mod kernels;
 pub(crate) mod lifelong;
+mod links;
 mod own_kernels;
 mod profiler;
 mod proof;

@@ -18,6 +18,18 @@ fn the_galaxy_has_a_bright_warm_core_blue_arms_and_a_dark_sky() {
 }
 
 #[test]
+fn the_galaxys_kernels_and_its_points_make_the_same_picture() {
+    in_shells(crate::support::has_driver, |shell| {
+        shell.run("galaxy kernels.png");
+        shell.run("galaxy --points points.png");
+        // The rasteriser rounds each sum to 16 bits, and moves a point at a pixel's very edge.
+        let [kernels, points] = ["kernels.png", "points.png"].map(|name| shell.picture(name).into_raw());
+        let unlike = kernels.iter().zip(&points).filter(|(a, b)| a.abs_diff(**b) > 3).count();
+        assert!(unlike < points.len() / 1000, "{unlike} bytes differ");
+    });
+}
+
+#[test]
 fn the_galaxy_takes_one_file() {
-    in_host_shell(|shell| shell.refuses("galaxy a.png b.png", "usage: galaxy [FILE]"));
+    in_host_shell(|shell| shell.refuses("galaxy a.png b.png", "usage: galaxy [--points] [FILE]"));
 }

@@ -1,6 +1,7 @@
 //! Runs the programs in `examples/` as a user does, and checks what they print and write.
 
 mod blur_on_cpu;
+mod fluid;
 mod galaxy;
 mod histogram;
 mod numbers;
@@ -18,6 +19,7 @@ static PROGRAMS: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
     cargo.current_dir(env!("CARGO_MANIFEST_DIR")).args(["build", "--workspace", "--examples"]);
     cargo.args((!cfg!(debug_assertions)).then_some("--release"));
     cargo.args(cfg!(feature = "wgpu").then_some("--features=wgpu"));
+    cargo.args(cfg!(feature = "window").then_some("--features=window"));
     let output = cargo.output().ok()?;
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     Some(std::env::current_exe().ok()?.parent()?.with_file_name("examples"))
@@ -79,6 +81,7 @@ impl Shell<'_> {
         let mut words = line.split(' ');
         let mut command = Command::new(self.programs.join(words.next().unwrap()));
         command.args(words).current_dir(self.folder).env("CLSL_DEVICE", &self.device.info().name);
+        command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").env_remove("WAYLAND_SOCKET");
         // The layer says these of vulkano: that it asks about extensions newer than the layer, and
         // that it loads one function in the wrong way. Older layers split the list only at colons.
         let harmless =

@@ -5,13 +5,11 @@
 
 mod canvas;
 mod geometry;
-mod link;
 mod list;
 mod run;
 
 pub(crate) use canvas::{RawCanvas, RawTarget};
 pub(crate) use geometry::RawGeometry;
-pub(super) use link::Links;
 pub(crate) use list::RawPass;
 
 use super::engine::Engine;
