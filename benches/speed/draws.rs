@@ -31,12 +31,17 @@ pub fn run(bench: &Bench) -> Outcome {
         println!("This device does not draw.");
         return Ok(());
     }
-    let models = (0..MODELS).map(|number| Model::new(device, number)).collect::<Result<Vec<_>>>()?;
+    let models =
+        (0..MODELS).map(|number| Model::new(device, number)).collect::<Result<Vec<_>>>()?;
     let mut image = device.image::<R32f>([SIDE; 2])?;
     // The flush is where a back end encodes and submits, so it counts. The wait for the device does not.
     let mut time = |which: fn(usize) -> usize, work: &dyn Fn(&mut Image<R32f>) -> Result<()>| {
         image.write(&[0.0; DRAWS])?;
-        let whole = median(21, || device.finish().and_then(|()| elapsed(|| work(&mut image).and_then(|()| device.flush()))))?;
+        let whole = median(21, || {
+            device
+                .finish()
+                .and_then(|()| elapsed(|| work(&mut image).and_then(|()| device.flush())))
+        })?;
         let expected = Vec::from_iter((0..DRAWS).map(|draw| (draw + DRAWS * which(draw)) as f32));
         check("the picture", &image.read()?, &expected).map(|()| whole / DRAWS as u32)
     };
@@ -54,7 +59,11 @@ pub fn run(bench: &Bench) -> Outcome {
                 })
             })
         })?;
-        bench.report(&format!("Each of {DRAWS} draws in a pass, with {case}"), each, ("the budget", Some(BUDGET), Some(1.0)));
+        bench.report(
+            &format!("Each of {DRAWS} draws in a pass, with {case}"),
+            each,
+            ("the budget", Some(BUDGET), Some(1.0)),
+        );
     }
     let alone = time(|_| 0, &|image| {
         (0..DRAWS).try_for_each(|draw| {
@@ -62,7 +71,11 @@ pub fn run(bench: &Bench) -> Outcome {
             device.draw(geometry, image.canvas(), place, paint)
         })
     })?;
-    bench.report("Each as a `draw` of its own", alone, ("the budget in a pass", Some(BUDGET), None));
+    bench.report(
+        "Each as a `draw` of its own",
+        alone,
+        ("the budget in a pass", Some(BUDGET), None),
+    );
     Ok(())
 }
 
@@ -78,7 +91,14 @@ impl Model {
         let side = 2.0 / SIDE as f32;
         let [x, y] = [pixel % SIDE, pixel / SIDE].map(|it| it as f32 * side - 1.0);
         let model = [[side, 0.0, 0.0, 0.0], [0.0, side, 0.0, 0.0], [0.0; 4], [x, y, 0.0, 1.0]];
-        let paint = shaders::Paint { skin: self.skin.texture(Filter::Nearest, Wrap::Clamp), tint: [pixel as f32; 4] };
-        (Topology::Triangles.indexed(&self.indices), shaders::Place { corner: &self.corners, model }, paint)
+        let paint = shaders::Paint {
+            skin: self.skin.texture(Filter::Nearest, Wrap::Clamp),
+            tint: [pixel as f32; 4],
+        };
+        (
+            Topology::Triangles.indexed(&self.indices),
+            shaders::Place { corner: &self.corners, model },
+            paint,
+        )
     }
 }

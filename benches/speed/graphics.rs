@@ -46,7 +46,11 @@ pub fn run(bench: &Bench) -> Outcome {
 }
 
 /// With no `splatter`, the rasteriser blends the particles.
-fn frame(galaxy: &mut Galaxy, splatter: Option<&mut Splatter>, image: &mut Image<Rgba16f>) -> clsl::Result<()> {
+fn frame(
+    galaxy: &mut Galaxy,
+    splatter: Option<&mut Splatter>,
+    image: &mut Image<Rgba16f>,
+) -> clsl::Result<()> {
     galaxy.simulate(0.01)?;
     galaxy.sort()?;
     match splatter {

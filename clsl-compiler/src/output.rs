@@ -273,7 +273,9 @@ impl ParameterKind {
             | ParameterKind::Shaped { element: ty, .. }
             | ParameterKind::VertexInput { element: ty, .. } => Some(ty.clone()),
             ParameterKind::Constant(scalar) => Some(DataType::Scalar(*scalar)),
-            ParameterKind::Image { .. } | ParameterKind::Texture { .. } | ParameterKind::Unknown => None,
+            ParameterKind::Image { .. }
+            | ParameterKind::Texture { .. }
+            | ParameterKind::Unknown => None,
         }
     }
 }

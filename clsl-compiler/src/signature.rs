@@ -1,7 +1,9 @@
 //! A shader's options and parameters, with their types.
 
 use crate::types::{Length, Type};
-use clsl_ir::{Access, AxisLength, Constant, ImageKind, Resource, Scalar, ShapedBinding, Stage, Varying};
+use clsl_ir::{
+    Access, AxisLength, Constant, ImageKind, Resource, Scalar, ShapedBinding, Stage, Varying,
+};
 use std::rc::Rc;
 
 #[derive(Default)]

@@ -5,9 +5,9 @@
 use crate::build::Edit;
 use crate::code::{Op, Storage, Variable};
 use crate::interface::Varying;
+use crate::passes;
 use crate::program::Program;
 use crate::spirv::{self, Guarantees};
-use crate::passes;
 
 /// `vertex` with its varyings as `fragment` takes them, or `None` if they are so already. An error
 /// is the name of an input that it does not give.

@@ -16,7 +16,9 @@ pub use api::graph::{Graph, Uniform};
 pub use api::image::{Bgra8, Bgra8Srgb, Depth, ImageFormat, R8, R16f, R32f, R32i, R32ui, Rg8};
 pub use api::image::{DepthImage, Face, Image, Image3d, ImageArray, ImageCube, Region, RegionMut};
 pub use api::image::{Rg16f, Rg32f, Rgba8, Rgba8Srgb, Rgba16f, Rgba32f};
-pub use api::image::{Shadow, ShadowArray, ShadowCube, Texture, Texture3d, TextureArray, TextureCube};
+pub use api::image::{
+    Shadow, ShadowArray, ShadowCube, Texture, Texture3d, TextureArray, TextureCube,
+};
 pub use api::shader::{BindingKind, LayoutEntry, Shader, Stages};
 pub use api::size::{Covering, DispatchSize, Extent, Indirect, Invocations, Workgroups};
 pub use api::staging::Staging;

@@ -40,11 +40,15 @@ fn fluid(arguments: &[OsString]) -> anyhow::Result<()> {
         let (mut time, mut is_taken_over) = (0.0, false);
         while let Some(input) = window.next_frame() {
             let interval = input.interval.clamp(0.001, 2.0 * INTERVAL);
-            let point = |back: f32| [0, 1].map(|i| (input.pointer[i] - back * input.motion[i]) / input.size[i] as f32);
+            let point = |back: f32| {
+                [0, 1].map(|i| (input.pointer[i] - back * input.motion[i]) / input.size[i] as f32)
+            };
             is_taken_over |= input.buttons[0];
             let spoons = match (is_taken_over, input.buttons[0]) {
                 (false, _) => own_spoons(time, interval),
-                (true, true) => vec![Spoon { from: point(1.0), to: point(0.0), dye: dye(0.2 * time) }],
+                (true, true) => {
+                    vec![Spoon { from: point(1.0), to: point(0.0), dye: dye(0.2 * time) }]
+                }
                 (true, false) => Vec::new(),
             };
             time += interval;

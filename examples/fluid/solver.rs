@@ -28,18 +28,31 @@ impl Fluid {
     }
 
     pub fn step(&mut self, spoons: &[Spoon], interval: f32) -> Result<()> {
-        let Fluid { velocity: [velocity, pushed], pressure: [pressure, better], dye: [dye, carried], curl } = self;
+        let Fluid {
+            velocity: [velocity, pushed],
+            pressure: [pressure, better],
+            dye: [dye, carried],
+            curl,
+        } = self;
         let (device, grid) = (&curl.device().clone(), Covering(GRID));
         let spoons = &device.upload(spoons)?;
         device.dispatch(grid, MeasureCurl { velocity: smooth(velocity), curl })?;
-        let push = Push { velocity: smooth(velocity), curl: smooth(curl), spoons, pushed, interval };
+        let push =
+            Push { velocity: smooth(velocity), curl: smooth(curl), spoons, pushed, interval };
         device.dispatch(grid, push)?;
         for _ in 0..RELAXATIONS {
-            device.dispatch(grid, Relax { velocity: smooth(pushed), pressure: exact(pressure), better })?;
+            device.dispatch(
+                grid,
+                Relax { velocity: smooth(pushed), pressure: exact(pressure), better },
+            )?;
             std::mem::swap(pressure, better);
         }
-        device.dispatch(grid, Project { pushed: smooth(pushed), pressure: exact(pressure), velocity })?;
-        let carry = Carry { velocity: smooth(velocity), dye: smooth(dye), spoons, carried, interval };
+        device.dispatch(
+            grid,
+            Project { pushed: smooth(pushed), pressure: exact(pressure), velocity },
+        )?;
+        let carry =
+            Carry { velocity: smooth(velocity), dye: smooth(dye), spoons, carried, interval };
         device.dispatch(Covering(SIZE), carry)?;
         std::mem::swap(dye, carried);
         Ok(())

@@ -38,7 +38,10 @@ fn galaxy(arguments: &[OsString]) -> anyhow::Result<()> {
     let (mut splatter, mut picture) = (Splatter::new(&galaxy)?, device.image(SIZE)?);
     let mut draw = |galaxy: &mut Galaxy, picture: &mut _| {
         galaxy.sort()?;
-        photograph(picture, |it| if as_points { galaxy.draw(it) } else { splatter.draw(galaxy, it) })
+        photograph(
+            picture,
+            |it| if as_points { galaxy.draw(it) } else { splatter.draw(galaxy, it) },
+        )
     };
 
     #[cfg(feature = "window")]

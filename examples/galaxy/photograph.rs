@@ -4,7 +4,10 @@ use super::shaders::{Blur, Develop, Screen};
 use clsl::{Filter, Image, Result, Rgba8, Rgba16f, Texture, Topology, Wrap};
 
 /// Has `draw` draw the galaxy sharp, for its stars, and small, for its haze, and mixes the two with a glow.
-pub fn photograph(picture: &mut Image<Rgba8>, mut draw: impl FnMut(&mut Image<Rgba16f>) -> Result<()>) -> Result<()> {
+pub fn photograph(
+    picture: &mut Image<Rgba8>,
+    mut draw: impl FnMut(&mut Image<Rgba16f>) -> Result<()>,
+) -> Result<()> {
     let (device, size) = (picture.device().clone(), picture.size());
     let (mut sharp, mut small) = (device.image(size)?, device.image(size.map(|side| side / 2))?);
     draw(&mut sharp)?;

@@ -22,9 +22,11 @@ impl Splatter {
     pub fn draw(&mut self, galaxy: &Galaxy, image: &mut Image<Rgba16f>) -> Result<()> {
         let (Splatter { places, lights }, Galaxy { stars, order, .. }) = (self, galaxy);
         let (device, size) = (stars.device(), image.size());
-        let aim = Aim { stars, order, places, lights, camera: camera(), size: size.map(|it| it as u32) };
+        let aim =
+            Aim { stars, order, places, lights, camera: camera(), size: size.map(|it| it as u32) };
         device.dispatch(Covering(stars.len()), aim)?;
         sort_pairs(places, lights)?;
-        device.dispatch(Covering(size), Splat { places, lights, image, weight: galaxy.weight(size) })
+        device
+            .dispatch(Covering(size), Splat { places, lights, image, weight: galaxy.weight(size) })
     }
 }

@@ -12,7 +12,11 @@ pub fn device_that_draws() -> clsl::Result<Device> {
 
 /// A window, or `None` if there is no display, which it says.
 #[cfg(feature = "window")]
-pub fn window(device: &Device, title: &str, size: [usize; 2]) -> clsl::Result<Option<clsl::Window>> {
+pub fn window(
+    device: &Device,
+    title: &str,
+    size: [usize; 2],
+) -> clsl::Result<Option<clsl::Window>> {
     match clsl::Window::new(device, title, size) {
         Err(error @ clsl::Error::NoDisplay { .. }) => {
             eprintln!("{error}\nThe picture goes to a file instead.");
@@ -23,7 +27,10 @@ pub fn window(device: &Device, title: &str, size: [usize; 2]) -> clsl::Result<Op
 }
 
 /// Writes a picture in the format that the file's name asks for.
-pub fn save<F: ImageFormat<Texel = [u8; 4]>>(picture: &Image<F>, path: &Path) -> anyhow::Result<()> {
+pub fn save<F: ImageFormat<Texel = [u8; 4]>>(
+    picture: &Image<F>,
+    path: &Path,
+) -> anyhow::Result<()> {
     let ([width, height], texels) = (picture.size().map(|side| side as u32), picture.read()?);
     image::save_buffer(path, texels.as_flattened(), width, height, image::ColorType::Rgba8)
         .with_context(|| format!("cannot write {}", path.display()))

@@ -46,6 +46,9 @@ pub(super) fn give_back(events: EventLoop<()>) {
 fn explain(error: &EventLoopError) -> String {
     // winit starts the system's words with a place in its own source.
     let text = error.to_string();
-    let cause = text.split_once(": ").filter(|(place, _)| place.contains(".rs:")).map_or(&*text, |(_, cause)| cause);
+    let cause = text
+        .split_once(": ")
+        .filter(|(place, _)| place.contains(".rs:"))
+        .map_or(&*text, |(_, cause)| cause);
     format!("there is no display to open a window on: {cause}")
 }

@@ -61,7 +61,8 @@ impl Listener {
             WindowEvent::CursorMoved { position, .. } => {
                 let place = [position.x as f32, position.y as f32];
                 if std::mem::replace(&mut self.has_pointer, true) {
-                    input.motion = [0, 1].map(|axis| input.motion[axis] + place[axis] - input.pointer[axis]);
+                    input.motion =
+                        [0, 1].map(|axis| input.motion[axis] + place[axis] - input.pointer[axis]);
                 }
                 input.pointer = place;
             }
@@ -73,13 +74,20 @@ impl Listener {
                     input.buttons[index] |= state.is_pressed();
                 }
             }
-            WindowEvent::MouseWheel { delta: MouseScrollDelta::LineDelta(_, clicks), .. } => input.scroll += clicks,
+            WindowEvent::MouseWheel { delta: MouseScrollDelta::LineDelta(_, clicks), .. } => {
+                input.scroll += clicks
+            }
             WindowEvent::MouseWheel { delta: MouseScrollDelta::PixelDelta(pixels), .. } => {
                 input.scroll += pixels.y as f32 / PIXELS_IN_A_CLICK
             }
-            WindowEvent::KeyboardInput { event: KeyEvent { physical_key: PhysicalKey::Code(key), state, .. }, .. } => match state {
+            WindowEvent::KeyboardInput {
+                event: KeyEvent { physical_key: PhysicalKey::Code(key), state, .. },
+                ..
+            } => match state {
                 // A key that is held repeats.
-                ElementState::Pressed => input.pressed.extend(input.held.insert(key).then_some(key)),
+                ElementState::Pressed => {
+                    input.pressed.extend(input.held.insert(key).then_some(key))
+                }
                 ElementState::Released => _ = input.held.remove(&key),
             },
             // Their releases go to another window.

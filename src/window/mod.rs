@@ -58,7 +58,9 @@ impl Window {
         }
         let inside = winit::dpi::LogicalSize::<u32>::from(size.map(|side| side as u32));
         // No system has a title with a zero in it.
-        let wanted = WindowAttributes::default().with_title(title.replace('\0', "\\0")).with_inner_size(inside);
+        let wanted = WindowAttributes::default()
+            .with_title(title.replace('\0', "\\0"))
+            .with_inner_size(inside);
         let handler = Handler { wanted: Some(wanted), ..Handler::default() };
         let mut system = System { events: Some(event_loop::take()?), handler };
         while system.handler.opened.is_none() && !system.handler.is_closed {
@@ -83,7 +85,8 @@ impl Window {
         let (mut input, now) = (self.system.handler.listener.take(), Instant::now());
         let [first, last] = self.times.unwrap_or([now; 2]);
         self.times = Some([first, now]);
-        (input.size, input.time) = (self.system.size().map(|side| side.max(1)), (now - first).as_secs_f32());
+        (input.size, input.time) =
+            (self.system.size().map(|side| side.max(1)), (now - first).as_secs_f32());
         input.interval = if was_hidden { 0.0 } else { (now - last).as_secs_f32() };
         self.surface.resize(input.size);
         Some(input)
@@ -120,12 +123,16 @@ impl System {
     }
 
     fn size(&self) -> [usize; 2] {
-        self.window().map_or([0; 2], |it| <[u32; 2]>::from(it.inner_size()).map(|side| side as usize))
+        self.window()
+            .map_or([0; 2], |it| <[u32; 2]>::from(it.inner_size()).map(|side| side as usize))
     }
 
     fn is_hidden(&self) -> bool {
         let is_minimized = || self.window().and_then(|it| it.is_minimized()) == Some(true);
-        self.handler.is_closed || self.handler.is_occluded || self.size().contains(&0) || is_minimized()
+        self.handler.is_closed
+            || self.handler.is_occluded
+            || self.size().contains(&0)
+            || is_minimized()
     }
 }
 

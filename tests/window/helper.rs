@@ -55,11 +55,16 @@ fn a_window_hears_the_mouse_and_the_keys() {
         let Some(device) = devices().pop() else { return };
         let mut window = Window::new(&device, "Ears", [120, 80]).unwrap();
         let id = eventually("the window appeared", || desktop.find("Ears"));
-        let mut until = |what, holds: &dyn Fn(&clsl::Input) -> bool| eventually(what, || window.next_frame().filter(holds));
+        let mut until = |what, holds: &dyn Fn(&clsl::Input) -> bool| {
+            eventually(what, || window.next_frame().filter(holds))
+        };
         desktop.point_at([10, 20]);
         until("the pointer came", &|it| it.pointer == [10.0, 20.0]);
         desktop.set_button(1, true);
-        assert_eq!(until("the button went down", &|it| it.buttons[0]).buttons, [true, false, false]);
+        assert_eq!(
+            until("the button went down", &|it| it.buttons[0]).buttons,
+            [true, false, false]
+        );
         desktop.point_at([40, 15]);
         let input = until("the pointer moved", &|it| it.pointer == [40.0, 15.0]);
         assert_eq!((input.motion, input.buttons[0]), ([30.0, -5.0], true));
@@ -82,8 +87,16 @@ fn with_no_display_it_says_so_each_time() {
         for _ in 0..2 {
             let error = Window::new(&device, "Nowhere", [8, 8]).unwrap_err();
             assert!(matches!(error, Error::NoDisplay { .. }));
-            assert!(error.to_string().starts_with("there is no display to open a window on: neither"), "{error}");
+            assert!(
+                error.to_string().starts_with("there is no display to open a window on: neither"),
+                "{error}"
+            );
         }
-        assert!(Window::new(&device, "Flat", [8, 0]).unwrap_err().to_string().contains("a window's sides are from 1"));
+        assert!(
+            Window::new(&device, "Flat", [8, 0])
+                .unwrap_err()
+                .to_string()
+                .contains("a window's sides are from 1")
+        );
     }
 }

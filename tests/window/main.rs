@@ -14,8 +14,13 @@ const COLORS: [[u8; 3]; 4] = [[255, 0, 0], [0, 200, 40], [10, 20, 128], [77, 77,
 
 /// Those that draw: one through Vulkan, and with that feature, one through wgpu.
 fn devices() -> Vec<Device> {
-    let opened = [Some(Device::vulkan()), cfg!(feature = "wgpu").then(Device::wgpu)].into_iter().flatten();
-    opened.flat_map(|it| it.inspect_err(|error| left_out(&format!("a device's windows, since {error}")))).collect()
+    let opened =
+        [Some(Device::vulkan()), cfg!(feature = "wgpu").then(Device::wgpu)].into_iter().flatten();
+    opened
+        .flat_map(|it| {
+            it.inspect_err(|error| left_out(&format!("a device's windows, since {error}")))
+        })
+        .collect()
 }
 
 /// An image with one of `COLORS` in each quarter.
@@ -27,8 +32,16 @@ fn quarters<F: ImageFormat>(device: &Device, texel: impl Fn([u8; 3]) -> F::Texel
 
 /// Calls `present` until the window, of this size, shows the quarters out to its corners.
 #[track_caller]
-fn assert_shows(desktop: &Desktop, window: u32, [width, height]: [i16; 2], mut present: impl FnMut()) {
-    let (across, down) = ([0, width * 3 / 8, width * 5 / 8, width - 1], [0, height * 3 / 8, height * 5 / 8, height - 1]);
+fn assert_shows(
+    desktop: &Desktop,
+    window: u32,
+    [width, height]: [i16; 2],
+    mut present: impl FnMut(),
+) {
+    let (across, down) = (
+        [0, width * 3 / 8, width * 5 / 8, width - 1],
+        [0, height * 3 / 8, height * 5 / 8, height - 1],
+    );
     let is_right = |i: usize| {
         let shown = desktop.screenshot(window, [across[i % 4], down[i / 4]]);
         shown.iter().zip(COLORS[i % 4 / 2 + 2 * (i / 8)]).all(|(a, b)| a.abs_diff(b) <= 1)

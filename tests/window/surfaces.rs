@@ -82,7 +82,8 @@ fn a_surface_is_resized_minimised_lost_and_made_again() {
 
             desktop.destroy(second);
             window.1.store(0, SeqCst);
-            let error = eventually("the surface was found to be lost", || surface.present(&image).err());
+            let error =
+                eventually("the surface was found to be lost", || surface.present(&image).err());
             assert!(matches!(error, Error::NoDisplay { .. }), "{error}");
             let third = desktop.open([200, 90]);
             window.1.store(third, SeqCst);
@@ -94,14 +95,17 @@ fn a_surface_is_resized_minimised_lost_and_made_again() {
 #[test]
 fn what_cannot_be_shown_is_refused() {
     on_a_desktop(|desktop| {
-        let (host, window) = (Device::host().unwrap(), || Changeable(desktop, desktop.open([8, 8]).into()));
+        let (host, window) =
+            (Device::host().unwrap(), || Changeable(desktop, desktop.open([8, 8]).into()));
         let error = host.surface(window(), [8, 8]).unwrap_err().to_string();
         assert!(error.starts_with("host cannot show images in a window"), "{error}");
         for device in &devices() {
-            let (mut surface, image) = (device.surface(window(), [8, 8]).unwrap(), quarters::<Rgba8>(device, rgba));
+            let (mut surface, image) =
+                (device.surface(window(), [8, 8]).unwrap(), quarters::<Rgba8>(device, rgba));
             let error = surface.present(&quarters::<Rgba8>(&host, rgba)).unwrap_err().to_string();
             assert!(error.contains("the image to present belongs to another device"), "{error}");
-            let error = device.record(|| surface.present(&image).map(drop)).unwrap_err().to_string();
+            let error =
+                device.record(|| surface.present(&image).map(drop)).unwrap_err().to_string();
             assert!(error.contains("`present`"), "{error}");
         }
     });

@@ -70,7 +70,8 @@ impl Glsl {
         formats: [Format; 2],
         arguments: &Arguments,
     ) -> clsl::Result<()> {
-        let images = formats.map(|format| (Resource::Image { kind: clsl_ir::ImageKind::Flat, format }, 1));
+        let images =
+            formats.map(|format| (Resource::Image { kind: clsl_ir::ImageKind::Flat, format }, 1));
         self.launch(workgroups, arguments, images)
     }
 

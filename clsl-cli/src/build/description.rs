@@ -37,8 +37,11 @@ impl<'a> Description<'a> {
     /// WGSL has only the bindings that its code uses, and has samplers apart from textures.
     pub fn bind_as_wgsl(&mut self, module: &wgsl::Module) {
         let entry = |slot: &wgsl::Slot| {
-            let number =
-                if let SlotKind::Sampler { texture, .. } = slot.kind { texture } else { slot.binding };
+            let number = if let SlotKind::Sampler { texture, .. } = slot.kind {
+                texture
+            } else {
+                slot.binding
+            };
             let known = self.bindings.iter().find(|it| it["binding"] == number).cloned();
             let mut entry = known.unwrap_or_else(
                 || json!({ "binding": number, "kind": "uniform-buffer", "fields": [] }),

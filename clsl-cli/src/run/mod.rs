@@ -231,8 +231,14 @@ impl<'a> Job<'a> {
         let held: Vec<Untyped> =
             self.inputs.memories.iter().map(upload).collect::<clsl::Result<_>>()?;
         let mut arguments = Arguments::default();
-        for (held, Memory { table, strides, is_texture, .. }) in held.iter().zip(&self.inputs.memories) {
-            if *is_texture { arguments.untyped_texture(held) } else { arguments.untyped(held) }
+        for (held, Memory { table, strides, is_texture, .. }) in
+            held.iter().zip(&self.inputs.memories)
+        {
+            if *is_texture {
+                arguments.untyped_texture(held)
+            } else {
+                arguments.untyped(held)
+            }
             strides.iter().for_each(|strides| arguments.untyped_shape(&table.shape, strides));
         }
         self.inputs

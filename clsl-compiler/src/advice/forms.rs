@@ -37,7 +37,9 @@ pub fn for_extra_arguments(name: &str) -> String {
         "IF" => " An arm is one form, with no ELSE before it: group several with PROGN.".into(),
         "RETURN" | "RETURN-FROM" => " Give several values as (VALUES A B).".into(),
         "IMAGE-LOAD" | "IMAGE-STORE" => " A coordinate is one vector, like (IVEC2 X Y).".into(),
-        "SAMPLE" | "SAMPLE-LEVEL" | "SAMPLE-GRADIENT" | "SAMPLE-COMPARE" | "GATHER" => " A texture comes with its sampler.".into(),
+        "SAMPLE" | "SAMPLE-LEVEL" | "SAMPLE-GRADIENT" | "SAMPLE-COMPARE" | "GATHER" => {
+            " A texture comes with its sampler.".into()
+        }
         "GLOBAL-INVOCATION-ID"
         | "LOCAL-INVOCATION-ID"
         | "WORKGROUP-ID"

@@ -133,7 +133,9 @@ pub fn for_constructor(name: &str) -> Option<String> {
 pub fn misplaced_image(form: &Form) -> Option<String> {
     let (what, entry) = match form.list().and_then(<[Form]>::first).unwrap_or(form).keyword()? {
         kind @ ("TEXTURE-2D" | "TEXTURE-3D" | "TEXTURE-2D-ARRAY" | "TEXTURE-CUBE" | "SHADOW-2D"
-        | "SHADOW-2D-ARRAY" | "SHADOW-CUBE") => ("a texture", format!("(NAME :{kind}), with no :STORAGE")),
+        | "SHADOW-2D-ARRAY" | "SHADOW-CUBE") => {
+            ("a texture", format!("(NAME :{kind}), with no :STORAGE"))
+        }
         kind @ ("IMAGE-2D" | "IMAGE-3D" | "IMAGE-2D-ARRAY" | "IMAGE-CUBE") => {
             ("an image", format!("like (NAME (:{kind} :RGBA8) :STORAGE :READ)"))
         }

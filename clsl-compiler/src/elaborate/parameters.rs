@@ -355,7 +355,12 @@ impl Elaborator<'_, '_> {
     fn vertex_input(&mut self, entry: Entry, written: &Form, rate: Rate, env: Env) -> Declared {
         let ty = self.settled_type(written, env)?;
         let value = self.input(entry.variable(ty.clone()), [entry.name, written], false)?;
-        self.add_buffer(entry, Type::array(ty.clone(), vec![Length::Any]), Access::Read, Some(rate));
+        self.add_buffer(
+            entry,
+            Type::array(ty.clone(), vec![Length::Any]),
+            Access::Read,
+            Some(rate),
+        );
         let kind = ParameterKind::VertexInput { element: self.rust_type(&ty, None), rate };
         let local = self.draft.named_local(entry.name, &Meaning::Value(value), ty);
         Some((Referent::Meaning(Meaning::Place(local)), Some(kind)))
@@ -376,7 +381,8 @@ fn image_kind(ty: &Form) -> Option<ImageKind> {
 
 /// Its kind, and whether it compares.
 fn texture_type(ty: &Form) -> Option<(ImageKind, bool)> {
-    let keyword = ty.keyword().filter(|it| it.starts_with("TEXTURE-") || it.starts_with("SHADOW-"))?;
+    let keyword =
+        ty.keyword().filter(|it| it.starts_with("TEXTURE-") || it.starts_with("SHADOW-"))?;
     let (_, kind, compares) = ANY_TEXTURE.types().find(|(name, ..)| name == keyword)?;
     Some((kind, compares))
 }

@@ -31,10 +31,24 @@ impl Elaborator<'_, '_> {
     ) -> Option<ValueId> {
         let (ty, location) = (variable.ty.clone(), self.draft.signature().inputs.len());
         if !self.is_varying_type(&ty) {
-            return self.error(ErrorKind::Type, written, format!("an input is {VARYING_TYPES}, and {} is not. Read it from a storage buffer.", written.brief()));
+            return self.error(
+                ErrorKind::Type,
+                written,
+                format!(
+                    "an input is {VARYING_TYPES}, and {} is not. Read it from a storage buffer.",
+                    written.brief()
+                ),
+            );
         }
         if location == limits::LOCATIONS {
-            return self.error(ErrorKind::Limit, name, format!("a shader has at most {} inputs. Read the others from a storage buffer.", limits::LOCATIONS));
+            return self.error(
+                ErrorKind::Limit,
+                name,
+                format!(
+                    "a shader has at most {} inputs. Read the others from a storage buffer.",
+                    limits::LOCATIONS
+                ),
+            );
         }
         let signature = self.draft.signature_mut();
         if signature.stage == Some(Stage::Fragment) {
@@ -53,7 +67,11 @@ impl Elaborator<'_, '_> {
     ) -> Option<Meaning> {
         let Type::Struct(definition) = &variable.ty else {
             if let Some([slots, ..]) = flat {
-                return self.error(ErrorKind::Syntax, slots, format!("{} is no struct, so nothing follows its :FLAT.", variable.name));
+                return self.error(
+                    ErrorKind::Syntax,
+                    slots,
+                    format!("{} is no struct, so nothing follows its :FLAT.", variable.name),
+                );
             }
             return self.input(variable, [name, written], flat.is_some()).map(Meaning::Value);
         };
@@ -95,7 +113,13 @@ impl Elaborator<'_, '_> {
             _ => None,
         };
         self.draft.signature_mut().colors = count.map(|count| count as usize);
-        count.map(drop).or_else(|| self.error(ErrorKind::Syntax, value, format!(":COLORS takes a whole number from 0 to {}.", limits::COLORS)))
+        count.map(drop).or_else(|| {
+            self.error(
+                ErrorKind::Syntax,
+                value,
+                format!(":COLORS takes a whole number from 0 to {}.", limits::COLORS),
+            )
+        })
     }
 
     /// The value of a fragment shader's option `:depth`.
@@ -140,27 +164,33 @@ impl Elaborator<'_, '_> {
         let Meaning::Value(first) = position.meaning else {
             return self.typer().wrong_type(position, need, "");
         };
-        self.typer().expect(position, &Type::vector(Scalar::Float, 4), |ty| format!("a vertex's position is {ty}"))?;
+        self.typer().expect(position, &Type::vector(Scalar::Float, 4), |ty| {
+            format!("a vertex's position is {ty}")
+        })?;
         let mut varyings: Vec<(Rc<str>, ValueId)> = Vec::new();
         for result in rest {
             match &result.meaning {
                 Meaning::Value(value) if self.is_varying_type(&self.draft.type_of(*value)) => {
                     varyings.push(("".into(), *value))
                 }
-                Meaning::Place(place @ Place { ty: Type::Struct(definition), .. }) if rest.len() == 1 => {
+                Meaning::Place(place @ Place { ty: Type::Struct(definition), .. })
+                    if rest.len() == 1 =>
+                {
                     self.check_varying_slots(definition, &result.form)?;
                     if definition.fields.len() > most {
                         return self.error(ErrorKind::Limit, &result.form, format!("a struct of varyings has at most {most} slots. Join some in vectors."));
                     }
                     for (index, slot) in definition.fields.iter().enumerate() {
-                        let value = self.draft.load(&field_place(place, definition, index), false, form);
+                        let value =
+                            self.draft.load(&field_place(place, definition, index), false, form);
                         varyings.push((slot.name.clone(), value));
                     }
                 }
                 _ => return self.typer().wrong_type(result, need, ""),
             }
         }
-        let named = varyings.iter().map(|(name, _)| Varying { name: name.to_lowercase(), is_flat: false });
+        let named =
+            varyings.iter().map(|(name, _)| Varying { name: name.to_lowercase(), is_flat: false });
         self.draft.signature_mut().varyings = named.collect();
         Some([first].into_iter().chain(varyings.iter().map(|(_, value)| *value)).collect())
     }
@@ -175,11 +205,16 @@ impl Elaborator<'_, '_> {
                 ["DEPTH"] => "a depth".into(),
                 _ => format!("(VALUES {})", parts.join(" ")),
             };
-            return self.error(ErrorKind::NoValue, form, format!("on every path it must end with {ending}."));
+            return self.error(
+                ErrorKind::NoValue,
+                form,
+                format!("on every path it must end with {ending}."),
+            );
         }
         let output = |(index, result): (usize, &Argument)| {
             let ty = self.draft.data_type(&result.meaning).filter(|ty| self.is_varying_type(ty));
-            let mut is = |ty: &Type, width| self.draft.unify_types(ty, &Type::vector(Scalar::Float, width));
+            let mut is =
+                |ty: &Type, width| self.draft.unify_types(ty, &Type::vector(Scalar::Float, width));
             match (&result.meaning, ty) {
                 (Meaning::Value(value), Some(ty)) if index == colors && is(&ty, 1) => Some(*value),
                 _ if index == colors => self.typer().wrong_type(result, "a fragment's depth is a :FLOAT", ""),
@@ -188,7 +223,8 @@ impl Elaborator<'_, '_> {
                 _ => self.typer().wrong_type(result, "a colour is a :VEC4, or for an image of two channels a :VEC2, or for one of one channel a :FLOAT, an :INT or a :UINT", ""),
             }
         };
-        let values: Vec<ValueId> = results.iter().take(wanted).enumerate().map(output).collect::<Option<_>>()?;
+        let values: Vec<ValueId> =
+            results.iter().take(wanted).enumerate().map(output).collect::<Option<_>>()?;
         if let [colour] = values[..] {
             let faults = self.unused.second_colours(&self.draft, colour);
             self.report_all(faults);
@@ -212,12 +248,15 @@ impl Elaborator<'_, '_> {
                 shader.varyings = vec![varying((&unknown, DataType::Unknown))];
             }
             (Some(Stage::Vertex), Some(types)) => {
-                shader.varyings = signature.varyings.iter().zip(types.into_iter().skip(1)).map(varying).collect();
+                shader.varyings =
+                    signature.varyings.iter().zip(types.into_iter().skip(1)).map(varying).collect();
             }
             (Some(Stage::Fragment), types) => {
                 let inputs = signature.inputs.iter().map(|input| self.rust_type(&input.ty, None));
                 shader.varyings = signature.varyings.iter().zip(inputs).map(varying).collect();
-                shader.colors = types.map_or(vec![DataType::Unknown], |types| types[..signature.color_count()].to_vec());
+                shader.colors = types.map_or(vec![DataType::Unknown], |types| {
+                    types[..signature.color_count()].to_vec()
+                });
                 shader.gives_depth = signature.gives_depth;
             }
             _ => {}

@@ -45,7 +45,9 @@ impl Lowerer<'_> {
     pub(super) fn element_size(&self, binding: u32) -> u32 {
         match self.body.signature.bindings[binding as usize].resource {
             Resource::Buffer { element_size, .. } => element_size,
-            Resource::Image { .. } | Resource::Texture { .. } => unreachable!("an image is no place"),
+            Resource::Image { .. } | Resource::Texture { .. } => {
+                unreachable!("an image is no place")
+            }
         }
     }
 

@@ -37,7 +37,9 @@ pub fn storage_class(storage: Storage) -> StorageClass {
         Storage::Uniforms | Storage::UniformBlock => StorageClass::Uniform,
         Storage::PushedBlock => StorageClass::PushConstant,
         Storage::Input(_) => StorageClass::Input,
-        Storage::Output(_) | Storage::Position | Storage::PointSize | Storage::Depth => StorageClass::Output,
+        Storage::Output(_) | Storage::Position | Storage::PointSize | Storage::Depth => {
+            StorageClass::Output
+        }
     }
 }
 
@@ -268,11 +270,14 @@ impl Writer<'_> {
             Storage::PointSize => {
                 self.decorate(id, Decoration::BuiltIn, Some(BuiltIn::PointSize as u32))
             }
-            Storage::Depth => self.decorate(id, Decoration::BuiltIn, Some(BuiltIn::FragDepth as u32)),
+            Storage::Depth => {
+                self.decorate(id, Decoration::BuiltIn, Some(BuiltIn::FragDepth as u32))
+            }
             Storage::Output(location) => self.decorate(id, Decoration::Location, Some(location)),
             Storage::Input(location) => {
                 self.decorate(id, Decoration::Location, Some(location));
-                let is_flat = variable.element.kind != Kind::Float || self.program.is_flat(location);
+                let is_flat =
+                    variable.element.kind != Kind::Float || self.program.is_flat(location);
                 if self.program.stage == Stage::Fragment && is_flat {
                     self.decorate(id, Decoration::Flat, None);
                 }
@@ -288,7 +293,9 @@ impl Writer<'_> {
     fn access_decorations(&self, number: u32) -> Vec<Decoration> {
         let Some(binding) = self.program.binding(number) else { return Vec::new() };
         let access = match binding.access {
-            Access::Read if !matches!(binding.resource, Resource::Texture { .. }) => Some(Decoration::NonWritable),
+            Access::Read if !matches!(binding.resource, Resource::Texture { .. }) => {
+                Some(Decoration::NonWritable)
+            }
             Access::Write => Some(Decoration::NonReadable),
             Access::Read | Access::ReadWrite => None,
         };

@@ -8,8 +8,8 @@ use crate::code::{
 use crate::interface::Stage;
 use crate::passes::Instructions;
 use rspirv::spirv::{
-    self, BuiltIn, Decoration, GlslStd450Op as Glsl, GroupOperation,
-    MemorySemantics, Op as Core, Word,
+    self, BuiltIn, Decoration, GlslStd450Op as Glsl, GroupOperation, MemorySemantics, Op as Core,
+    Word,
 };
 
 impl Writer<'_> {

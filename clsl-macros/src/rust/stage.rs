@@ -74,7 +74,8 @@ impl Generator<'_> {
             let (has, key) = (format_ident!("__GivesInput{index}"), key(varying));
             // The message is a format string of rustc's.
             let name = varying.name.to_lowercase().replace('{', "{{").replace('}', "}}");
-            let message = format!("vertex shader `{{Self}}` gives no varying `{name}` of type `{{T}}`");
+            let message =
+                format!("vertex shader `{{Self}}` gives no varying `{name}` of type `{{T}}`");
             let note = "each of a fragment shader's inputs must be a slot, of the same name and \
                         type, in the struct that the vertex shader gives";
             traits.extend(quote! {

@@ -48,7 +48,10 @@ impl Device {
         self.upload_picture(picture)
     }
 
-    fn upload_picture<P: KnownPixel, F: ImageFormat>(&self, picture: &Picture<P>) -> Result<Image<F>> {
+    fn upload_picture<P: KnownPixel, F: ImageFormat>(
+        &self,
+        picture: &Picture<P>,
+    ) -> Result<Image<F>> {
         let [width, height] = [picture.width(), picture.height()].map(|side| side as usize);
         let mut image = self.image([width, height])?;
         // The vector may go on past the last pixel.

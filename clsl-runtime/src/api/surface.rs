@@ -31,7 +31,9 @@ impl Device {
     ) -> Result<Surface> {
         if !self.info().features.contains(Features::GRAPHICS) {
             let name = &self.info().name;
-            return Err(Error::invalid(format!("{name} cannot show images in a window{NO_DRAWING}")));
+            return Err(Error::invalid(format!(
+                "{name} cannot show images in a window{NO_DRAWING}"
+            )));
         }
         let window: Arc<dyn Window> = Arc::new(window);
         let screen = Some(self.backend().create_screen(window.clone())?);
@@ -67,7 +69,8 @@ impl Surface {
                 Some(current) => current,
                 None => screen.insert(device.backend().create_screen(window.clone())?),
             };
-            let size = size.map(|side| side.min(device.info().limits.max_image_size_2d as usize) as u32);
+            let size =
+                size.map(|side| side.min(device.info().limits.max_image_size_2d as usize) as u32);
             engine.transfer("(present)", image.raw.shape.bytes_before(1), |backend| {
                 current.show(backend, &allocation.handle, size).map(|outcome| showing = outcome)
             })?;
@@ -83,7 +86,9 @@ impl Surface {
             engine.reports.take_oldest()?;
         }
         match showing {
-            Showing::Lost => Err(no_display("the window's surface is lost, and cannot be made again")),
+            Showing::Lost => {
+                Err(no_display("the window's surface is lost, and cannot be made again"))
+            }
             showing => Ok(showing == Showing::Shown),
         }
     }

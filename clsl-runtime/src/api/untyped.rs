@@ -36,7 +36,8 @@ impl Untyped {
         (format, kind): (Format, ImageKind),
         sides: &[usize],
     ) -> Result<Untyped> {
-        let image = device.engine().create_image(device.engine().image_shape(format, kind, sides)?)?;
+        let image =
+            device.engine().create_image(device.engine().image_shape(format, kind, sides)?)?;
         check_length(bytes.len(), image.shape.bytes() as usize, || "an image's bytes".into())?;
         device.backend().write_image(image.texels(image.shape.level(0)), bytes)?;
         Ok(Untyped(Memory::Image(image)))
@@ -70,7 +71,10 @@ impl<'a> Arguments<'a> {
     pub fn untyped_texture(&mut self, memory: &'a Untyped) {
         let Memory::Image(image) = &memory.0 else { return self.untyped(memory) };
         let compare = (image.shape.format == Format::Depth).then_some(Compare::LessOrEqual);
-        self.texture(AnyTexture::new(image, Sampler { compare, ..Sampler::new(Filter::Linear, Wrap::Clamp) }));
+        self.texture(AnyTexture::new(
+            image,
+            Sampler { compare, ..Sampler::new(Filter::Linear, Wrap::Clamp) },
+        ));
     }
 
     /// Gives the shape of the buffer just given. Its strides must keep within that buffer.

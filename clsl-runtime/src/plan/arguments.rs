@@ -93,7 +93,9 @@ impl<'a> Argument<'a> {
         match self {
             Argument::Buffer(slice) => KeptArgument::Buffer(slice.clone()),
             Argument::Image(image) => KeptArgument::Image(image.clone()),
-            Argument::Texture(image, facet, sampler) => KeptArgument::Texture(image.clone(), facet, sampler),
+            Argument::Texture(image, facet, sampler) => {
+                KeptArgument::Texture(image.clone(), facet, sampler)
+            }
         }
     }
 
@@ -101,7 +103,9 @@ impl<'a> Argument<'a> {
         match self {
             Argument::Buffer(slice) => KeptArgument::Buffer(keeper.slice(slice)),
             Argument::Image(image) => KeptArgument::Image(keeper.image(image)),
-            Argument::Texture(image, facet, sampler) => KeptArgument::Texture(keeper.image(image), facet, sampler),
+            Argument::Texture(image, facet, sampler) => {
+                KeptArgument::Texture(keeper.image(image), facet, sampler)
+            }
         }
     }
 }
@@ -111,7 +115,9 @@ impl KeptArgument {
         match self {
             KeptArgument::Buffer(slice) => Argument::Buffer(slice),
             KeptArgument::Image(image) => Argument::Image(image),
-            KeptArgument::Texture(image, facet, sampler) => Argument::Texture(image, *facet, *sampler),
+            KeptArgument::Texture(image, facet, sampler) => {
+                Argument::Texture(image, *facet, *sampler)
+            }
         }
     }
 }
@@ -196,7 +202,12 @@ impl<'a> Checked<'a> {
             }
             (Argument::Texture(image, facet, sampler), Resource::Texture { kind, compares })
                 if compares == sampler.compare.is_some()
-                    && kind == if facet == Facet::Whole { image.shape.kind } else { ImageKind::Flat } =>
+                    && kind
+                        == if facet == Facet::Whole {
+                            image.shape.kind
+                        } else {
+                            ImageKind::Flat
+                        } =>
             {
                 check_filter(engine, image.shape.format, sampler)?;
                 Bindable::Texture(&allocation.handle, facet, sampler)
@@ -240,9 +251,13 @@ fn bound_range(raw: &RawSlice, alignment: u32) -> (Span<'_>, u32) {
 
 fn check_filter(engine: &Engine, format: Format, sampler: Sampler) -> Result<()> {
     let abilities = engine.backend.format_abilities(format);
-    let filters = if sampler.compare.is_some() { abilities.compares_filtered } else { abilities.filters };
+    let filters =
+        if sampler.compare.is_some() { abilities.compares_filtered } else { abilities.filters };
     if filters || !sampler.blends() {
         return Ok(());
     }
-    Err(Error::invalid(format!("{} has no `Filter::Linear` for {format:?} images", engine.info.name)))
+    Err(Error::invalid(format!(
+        "{} has no `Filter::Linear` for {format:?} images",
+        engine.info.name
+    )))
 }

@@ -75,7 +75,9 @@ impl<'a> Call<'a> {
             Call::Copy { .. } => "(copy)".into(),
             Call::Mipmaps(_) => "(mipmaps)".into(),
             Call::WriteImage(part, _) => return ("(write)".into(), texels(part).bytes()),
-            Call::CopyImage { to: part, .. } | Call::CopyToImage(_, part) | Call::CopyFromImage(part, _) => {
+            Call::CopyImage { to: part, .. }
+            | Call::CopyToImage(_, part)
+            | Call::CopyFromImage(part, _) => {
                 return ("(copy)".into(), 2 * texels(part).bytes());
             }
         };

@@ -1,7 +1,7 @@
 //! All that a device holds.
 
-use super::links::Links;
 use super::kernels::Kernels;
+use super::links::Links;
 use super::profiler::Profiler;
 use super::reports::Reports;
 use super::turns::Turns;

@@ -11,7 +11,12 @@ use std::sync::Arc;
 
 impl Engine {
     /// The shape of an image of one level with these `sides`, if the device has one so long.
-    pub fn image_shape(&self, format: Format, kind: ImageKind, sides: &[usize]) -> Result<ImageShape> {
+    pub fn image_shape(
+        &self,
+        format: Format,
+        kind: ImageKind,
+        sides: &[usize],
+    ) -> Result<ImageShape> {
         if sides.contains(&0) {
             return Err(Error::invalid(format!("an image of size {sides:?} has a side of 0")));
         }
@@ -35,7 +40,9 @@ impl Engine {
     pub fn create_image(self: &Arc<Self>, shape: ImageShape) -> Result<RawImage> {
         let (ImageShape { format, kind, samples, .. }, device) = (shape, &self.info.name);
         if format == Format::Depth && kind == ImageKind::Volume {
-            return Err(Error::invalid("no device has a 3-D image of depths. Use an array of them"));
+            return Err(Error::invalid(
+                "no device has a 3-D image of depths. Use an array of them",
+            ));
         }
         if format == Format::Depth {
             self.check_fixed_units("depth images")?;
@@ -44,7 +51,9 @@ impl Engine {
             return Err(Error::invalid(format!("{device} has no multisampled images{NO_DRAWING}")));
         }
         if self.backend.format_abilities(format).samples & samples == 0 {
-            return Err(Error::invalid(format!("{device} has no {format:?} images of {samples} samples")));
+            return Err(Error::invalid(format!(
+                "{device} has no {format:?} images of {samples} samples"
+            )));
         }
         check_limit(shape.bytes(), self.info.limits.max_buffer_bytes, "max_buffer_bytes", || {
             let sides = &shape.size[..kind.coordinates() as usize];
@@ -76,7 +85,8 @@ impl Engine {
     fn note_clearing(&self, image: &RawImage) -> Result<()> {
         let (shape, is_depth) = (image.shape, image.shape.format == Format::Depth);
         if shape.samples > 1 {
-            let mut canvas = RawCanvas { clears_depth: is_depth, ..RawCanvas::of(image, shape.level(0)) };
+            let mut canvas =
+                RawCanvas { clears_depth: is_depth, ..RawCanvas::of(image, shape.level(0)) };
             canvas.colors.iter_mut().for_each(|color| color.clear = Some([0; 4]));
             return self.note(Call::Pass(&RawPass::new(self, canvas)?));
         }

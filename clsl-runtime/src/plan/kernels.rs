@@ -254,7 +254,11 @@ fn check_bindings(limits: &Limits, program: &Program) -> Result<()> {
     let block = u64::from(!program.push_constants);
     check_limit(all + block, limits.max_resources, "maxPerStageResources", subject)?;
     if colors {
-        let textures = program.bindings.iter().filter(|b| matches!(b.resource, Resource::Texture { .. })).count();
+        let textures = program
+            .bindings
+            .iter()
+            .filter(|b| matches!(b.resource, Resource::Texture { .. }))
+            .count();
         let (outputs, allowed) = (all - textures as u64, limits.max_fragment_outputs);
         check_limit(outputs, allowed, "maxFragmentCombinedOutputResources", subject)?;
     }
@@ -332,8 +336,10 @@ mod tests {
         let limits = Limits { max_resources: 5, max_fragment_outputs: 3, ..limits };
         let buffer = Resource::Buffer { element_size: 4, length: None, rate: None };
         let kind = clsl_ir::ImageKind::Flat;
-        let (image, texture) =
-            (Resource::Image { kind, format: Format::R32f }, Resource::Texture { kind, compares: false });
+        let (image, texture) = (
+            Resource::Image { kind, format: Format::R32f },
+            Resource::Texture { kind, compares: false },
+        );
         let refusal = |stage, resources: &[Resource]| {
             check_bindings(&limits, &program(stage, resources)).err().map(|e| e.to_string())
         };

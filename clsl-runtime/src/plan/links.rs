@@ -23,7 +23,9 @@ impl Links {
         if !links.contains_key(&key) {
             let fitted = clsl_ir::link(vertex, fragment).map_err(|input| {
                 let (vertex, fragment) = (&vertex.name, &fragment.name);
-                Error::invalid(format!("shader `{vertex}` gives no `{input}` for shader `{fragment}`"))
+                Error::invalid(format!(
+                    "shader `{vertex}` gives no `{input}` for shader `{fragment}`"
+                ))
             })?;
             links.retain(|_, link| link.given.iter().all(|it| it.strong_count() > 0));
             let given = [vertex, fragment].map(Arc::downgrade);

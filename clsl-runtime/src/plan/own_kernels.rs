@@ -22,7 +22,11 @@ static DEPTHS: LazyLock<Arc<Program>> = LazyLock::new(|| program("(depths)", cla
 impl Engine {
     /// Queues the making of a driver's commands from the `counts` of indirect draws. Each counts from
     /// the start of `indices`, and is cut short at their end.
-    pub(super) fn draw_commands(self: &Arc<Self>, counts: &RawSlice, indices: Option<Range<u32>>) -> Result<RawSlice> {
+    pub(super) fn draw_commands(
+        self: &Arc<Self>,
+        counts: &RawSlice,
+        indices: Option<Range<u32>>,
+    ) -> Result<RawSlice> {
         let (given, made) = (counts.element_size as u32 / 4, if indices.is_some() { 5 } else { 4 });
         let Range { start, end } = indices.unwrap_or(0..u32::MAX);
         self.derive(&DRAW_COMMANDS, counts, made, [given, made, start, end - start])
@@ -44,7 +48,8 @@ impl Engine {
         let len = input.len.saturating_mul(words as usize);
         let allocation = self.create_buffer(4 * len as u64, Contents::Unspecified)?;
         let output = RawSlice { allocation, offset: 0, len, element_size: 4 };
-        let as_words = RawSlice { len: input.len * input.element_size / 4, element_size: 4, ..input.clone() };
+        let as_words =
+            RawSlice { len: input.len * input.element_size / 4, element_size: 4, ..input.clone() };
         let arguments = &RawArguments {
             resources: vec![Argument::Buffer(&as_words), Argument::Buffer(&output)],
             uniforms: bytemuck::bytes_of(&uniforms).into(),
@@ -57,7 +62,8 @@ impl Engine {
 
 fn program(name: &str, body: fn(&mut Builder, Num)) -> Arc<Program> {
     let resource = Resource::Buffer { element_size: 4, length: None, rate: None };
-    let binding = |name: &str, access| Binding { name: name.into(), resource, access, is_coherent: false };
+    let binding =
+        |name: &str, access| Binding { name: name.into(), resource, access, is_coherent: false };
     let mut program = Program {
         bindings: vec![binding("input", Access::Read), binding("output", Access::ReadWrite)],
         uniform_bytes: 4 * UNIFORM_WORDS,
@@ -76,9 +82,11 @@ fn program(name: &str, body: fn(&mut Builder, Num)) -> Arc<Program> {
 
 /// The word `offset` after `first`, of the input, which is binding 1, or of the output.
 fn word(b: &mut Builder, binding: u32, first: Num, offset: i128) -> Pointer {
-    let buffer = b.outside(Storage::Buffer(binding), Ty::WORD, ["input", "output"][binding as usize - 1]);
+    let buffer =
+        b.outside(Storage::Buffer(binding), Ty::WORD, ["input", "output"][binding as usize - 1]);
     let start = b.input(Op::BufferStart(binding));
-    let (start, index) = (b.with(Builder::shift_right, start, 2), b.with(Builder::add, first, offset));
+    let (start, index) =
+        (b.with(Builder::shift_right, start, 2), b.with(Builder::add, first, offset));
     buffer.at(b.add(start, index).id)
 }
 

@@ -109,7 +109,8 @@ impl RawSlice {
 impl PartialEq for RawSlice {
     fn eq(&self, other: &RawSlice) -> bool {
         Arc::ptr_eq(&self.allocation, &other.allocation)
-            && (self.offset, self.len, self.element_size) == (other.offset, other.len, other.element_size)
+            && (self.offset, self.len, self.element_size)
+                == (other.offset, other.len, other.element_size)
     }
 }
 
@@ -121,7 +122,9 @@ impl RawImage {
     /// Refuses `part`, which is `name`, unless it can stand for a flat image.
     pub(crate) fn check_layer(&self, part: Part, name: &dyn Fn() -> String) -> Result<()> {
         let why = match part.size {
-            _ if self.shape.kind == ImageKind::Volume => "is of a 3-D image. Copy a slice of it to or from a 2-D one",
+            _ if self.shape.kind == ImageKind::Volume => {
+                "is of a 3-D image. Copy a slice of it to or from a 2-D one"
+            }
             [.., layers] if layers > 1 => "has several layers. Choose one with `layer` or `face`",
             size if size[..2] != self.shape.level(part.level).size[..2] => {
                 "is only a part of its layer. To draw on a part, give the whole a `viewport` or a `scissor`"

@@ -59,7 +59,11 @@ impl Step {
         kernels: Vec<(Arc<Specialized>, Mode)>,
     ) -> Step {
         let keep = |(program, constants, fields): (&Arc<Program>, &[u64], &Option<Arc<Fields>>)| {
-            KeptShader { program: program.clone(), constants: constants.into(), fields: fields.clone() }
+            KeptShader {
+                program: program.clone(),
+                constants: constants.into(),
+                fields: fields.clone(),
+            }
         };
         let shaders = match call {
             Call::Dispatch(_, Use { program, arguments }) => {
@@ -78,7 +82,9 @@ impl Step {
     /// The plain uniforms of one of its shaders.
     pub(super) fn uniforms_mut(&mut self, shader: usize) -> &mut [u8] {
         match &mut self.action {
-            Action::Dispatch(_, arguments) | Action::Indirect(_, arguments) => &mut arguments.uniforms,
+            Action::Dispatch(_, arguments) | Action::Indirect(_, arguments) => {
+                &mut arguments.uniforms
+            }
             Action::Pass(pass) => {
                 let first = self.shaders[shader].program.first_uniform_word() as usize;
                 bytemuck::cast_slice_mut(&mut pass.block_mut(shader)[first..])
@@ -93,7 +99,9 @@ impl Step {
             (image, *part)
         }
         let arguments = match &self.action {
-            Action::Dispatch(_, kept) | Action::Indirect(_, kept) => kept.borrowed(&self.shaders[0]),
+            Action::Dispatch(_, kept) | Action::Indirect(_, kept) => {
+                kept.borrowed(&self.shaders[0])
+            }
             _ => RawArguments::default(),
         };
         let shader = || Use { program: &self.shaders[0].program, arguments: &arguments };
@@ -121,9 +129,13 @@ impl Action {
             Call::Dispatch(request, shader) => {
                 let kept = KeptArguments::of(shader.arguments, keeper);
                 match request {
-                    Request::Workgroups(counts) => Action::Dispatch(Request::Workgroups(counts), kept),
+                    Request::Workgroups(counts) => {
+                        Action::Dispatch(Request::Workgroups(counts), kept)
+                    }
                     Request::Covering(counts) => Action::Dispatch(Request::Covering(counts), kept),
-                    Request::Invocations(counts) => Action::Dispatch(Request::Invocations(counts), kept),
+                    Request::Invocations(counts) => {
+                        Action::Dispatch(Request::Invocations(counts), kept)
+                    }
                     Request::Indirect(counts) => Action::Indirect(keeper.slice(counts), kept),
                 }
             }

@@ -13,18 +13,23 @@ use std::{collections::HashSet, path::Path};
 
 pub fn load(path: &Path) -> Result<Model> {
     let (document, buffers, images) = gltf::import(path)?;
-    let mut model = Model { pictures: images.into_iter().map(picture).collect::<Result<_>>()?, ..Model::default() };
+    let mut model = Model {
+        pictures: images.into_iter().map(picture).collect::<Result<_>>()?,
+        ..Model::default()
+    };
     let mut primitives = Vec::new();
     for mesh in document.meshes() {
         let start = model.meshes.len();
         for primitive in mesh.primitives() {
-            let read = triangles(&primitive, &buffers).with_context(|| format!("in mesh {}", mesh.index()));
+            let read = triangles(&primitive, &buffers)
+                .with_context(|| format!("in mesh {}", mesh.index()));
             model.meshes.extend(read?);
         }
         primitives.push(start..model.meshes.len());
     }
     let scene = document.default_scene().or(document.scenes().next()).context("it has no scene")?;
-    let (mut waiting, mut seen) = (Vec::from_iter(scene.nodes().map(|it| (it, Mat4::IDENTITY))), HashSet::new());
+    let (mut waiting, mut seen) =
+        (Vec::from_iter(scene.nodes().map(|it| (it, Mat4::IDENTITY))), HashSet::new());
     while let Some((node, parent)) = waiting.pop() {
         ensure!(seen.insert(node.index()), "node {} is in the scene twice", node.index());
         let place = parent * Mat4::from_cols_array_2d(&node.transform().matrix());
@@ -35,7 +40,9 @@ pub fn load(path: &Path) -> Result<Model> {
     Ok(model)
 }
 
-fn picture(gltf::image::Data { pixels, format, width, height }: gltf::image::Data) -> Result<RgbaImage> {
+fn picture(
+    gltf::image::Data { pixels, format, width, height }: gltf::image::Data,
+) -> Result<RgbaImage> {
     use gltf::image::Format::*;
     let bytes = match format {
         R8 | R8G8 | R8G8B8 | R8G8B8A8 => pixels,
@@ -44,11 +51,14 @@ fn picture(gltf::image::Data { pixels, format, width, height }: gltf::image::Dat
         }
         _ => bail!("it has a picture of floats"),
     };
-    let texels = bytes.chunks(bytes.len() / (width as usize * height as usize)).flat_map(|texel| match *texel {
-        [grey] => [grey, grey, grey, 255],
-        [grey, alpha] => [grey, grey, grey, alpha],
-        _ => [texel[0], texel[1], texel[2], texel.get(3).copied().unwrap_or(255)],
-    });
+    let texels =
+        bytes.chunks(bytes.len() / (width as usize * height as usize)).flat_map(
+            |texel| match *texel {
+                [grey] => [grey, grey, grey, 255],
+                [grey, alpha] => [grey, grey, grey, alpha],
+                _ => [texel[0], texel[1], texel[2], texel.get(3).copied().unwrap_or(255)],
+            },
+        );
     RgbaImage::from_raw(width, height, texels.collect()).context("a picture is cut short")
 }
 
@@ -62,18 +72,24 @@ fn triangles(primitive: &Primitive, buffers: &[gltf::buffer::Data]) -> Result<Op
     check(primitive.get(&Semantic::Normals), floats, &[Dimensions::Vec3])?;
     check(primitive.get(&Semantic::TexCoords(set)), fractions, &[Dimensions::Vec2])?;
     check(primitive.get(&Semantic::Colors(0)), fractions, &[Dimensions::Vec3, Dimensions::Vec4])?;
-    check(primitive.indices(), &[DataType::U32, DataType::U16, DataType::U8], &[Dimensions::Scalar])?;
+    check(
+        primitive.indices(),
+        &[DataType::U32, DataType::U16, DataType::U8],
+        &[Dimensions::Scalar],
+    )?;
 
     let reader = primitive.reader(|buffer| buffers.get(buffer.index()).map(|data| &data[..]));
     let mut normals = reader.read_normals().into_iter().flatten();
     let mut points = reader.read_tex_coords(set).into_iter().flat_map(|it| it.into_f32());
     let mut colors = reader.read_colors(0).into_iter().flat_map(|it| it.into_rgba_f32());
-    let vertices = Vec::from_iter(reader.read_positions().context("its positions are missing")?.map(|position| Vertex {
-        position,
-        normal: normals.next().unwrap_or_default(),
-        point: points.next().unwrap_or_default(),
-        color: colors.next().unwrap_or([1.0; 4]),
-    }));
+    let vertices = Vec::from_iter(
+        reader.read_positions().context("its positions are missing")?.map(|position| Vertex {
+            position,
+            normal: normals.next().unwrap_or_default(),
+            point: points.next().unwrap_or_default(),
+            color: colors.next().unwrap_or([1.0; 4]),
+        }),
+    );
     let listed: Vec<u32> = match primitive.indices() {
         Some(_) => reader.read_indices().context("its indices are missing")?.into_u32().collect(),
         None => (0..vertices.len() as u32).collect(),
@@ -82,7 +98,9 @@ fn triangles(primitive: &Primitive, buffers: &[gltf::buffer::Data]) -> Result<Op
     let indices = match primitive.mode() {
         Mode::Triangles => listed.clone(),
         Mode::TriangleStrip => threes.flat_map(|(three, order)| order.map(|i| three[i])).collect(),
-        Mode::TriangleFan => threes.flat_map(|(three, _)| [listed[0], three[1], three[2]]).collect(),
+        Mode::TriangleFan => {
+            threes.flat_map(|(three, _)| [listed[0], three[1], three[2]]).collect()
+        }
         _ => return Ok(None),
     };
     Ok(Some(Mesh { vertices, indices, material: convert(&material) }))
@@ -125,7 +143,11 @@ fn convert(material: &gltf::Material) -> Material {
 
 fn skin(texture: gltf::Texture) -> Skin {
     let sampler = texture.sampler();
-    let filter = if sampler.mag_filter() == Some(MagFilter::Nearest) { Filter::Nearest } else { Filter::Linear };
+    let filter = if sampler.mag_filter() == Some(MagFilter::Nearest) {
+        Filter::Nearest
+    } else {
+        Filter::Linear
+    };
     let wraps = [sampler.wrap_s(), sampler.wrap_t()].map(|wrap| match wrap {
         WrappingMode::ClampToEdge => Wrap::Clamp,
         WrappingMode::MirroredRepeat => Wrap::Mirror,

@@ -39,7 +39,8 @@ fn view(arguments: &[OsString]) -> anyhow::Result<()> {
         }
         _ => bail!("usage: viewer [MODEL] [-o FILE]"),
     };
-    let triangles: usize = model.parts.iter().map(|(mesh, _)| model.meshes[*mesh].indices.len() / 3).sum();
+    let triangles: usize =
+        model.parts.iter().map(|(mesh, _)| model.meshes[*mesh].indices.len() / 3).sum();
     let lowest = model.fit().with_context(|| format!("cannot show {name}"))?;
     still_life::add_floor(&mut model, lowest);
     let device = showing::device_that_draws()?;

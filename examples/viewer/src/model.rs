@@ -42,8 +42,16 @@ pub struct Skin {
 impl Material {
     pub fn plain([red, green, blue]: [f32; 3], metallic: f32, roughness: f32) -> Material {
         let (color, glow) = ([red, green, blue, 1.0], [0.0; 3]);
-        let finish = Finish { color, glow, metallic, roughness, relief: 0.0, cutoff: 0.0, opaque: 1.0 };
-        Material { finish, colors: None, metals: None, bumps: None, glows: None, is_two_sided: false }
+        let finish =
+            Finish { color, glow, metallic, roughness, relief: 0.0, cutoff: 0.0, opaque: 1.0 };
+        Material {
+            finish,
+            colors: None,
+            metals: None,
+            bumps: None,
+            glows: None,
+            is_two_sided: false,
+        }
     }
 
     pub fn is_translucent(&self) -> bool {
@@ -59,7 +67,11 @@ impl Model {
 
     pub fn add_picture(&mut self, picture: RgbaImage) -> Option<Skin> {
         self.pictures.push(picture);
-        Some(Skin { picture: self.pictures.len() - 1, filter: Filter::Linear, wraps: [Wrap::Repeat; 2] })
+        Some(Skin {
+            picture: self.pictures.len() - 1,
+            filter: Filter::Linear,
+            wraps: [Wrap::Repeat; 2],
+        })
     }
 
     /// Moves and scales it to fit in a ball of radius 1 at the origin, and gives its lowest y there.
@@ -67,10 +79,12 @@ impl Model {
         let points = self.parts.iter().flat_map(|(mesh, place)| {
             self.meshes[*mesh].vertices.iter().map(|it| place.transform_point3(it.position.into()))
         });
-        let (low, high) = points.fold((Vec3::MAX, Vec3::MIN), |(low, high), it| (low.min(it), high.max(it)));
+        let (low, high) =
+            points.fold((Vec3::MAX, Vec3::MIN), |(low, high), it| (low.min(it), high.max(it)));
         let (centre, radius) = (low.midpoint(high), low.distance(high) / 2.0);
         anyhow::ensure!(radius.is_normal(), "it has no triangles of any finite size");
-        let fitting = Mat4::from_scale(Vec3::splat(radius.recip())) * Mat4::from_translation(-centre);
+        let fitting =
+            Mat4::from_scale(Vec3::splat(radius.recip())) * Mat4::from_translation(-centre);
         self.parts.iter_mut().for_each(|(_, place)| *place = fitting * *place);
         Ok((low.y - centre.y) / radius)
     }

@@ -43,7 +43,11 @@ pub struct Film {
 
 impl Film {
     pub fn new(device: &Device, size: [usize; 2]) -> Result<Film> {
-        Ok(Film { samples: device.multisampled(size)?, depths: device.multisampled(size)?, picture: device.image(size)? })
+        Ok(Film {
+            samples: device.multisampled(size)?,
+            depths: device.multisampled(size)?,
+            picture: device.image(size)?,
+        })
     }
 }
 
@@ -57,8 +61,14 @@ impl Renderer {
         for mesh in &model.meshes {
             skins.add(device, model, &mesh.material)?;
             let sum: Vec3 = mesh.vertices.iter().map(|it| Vec3::from(it.position)).sum();
-            let (vertices, indices) = (device.upload(&mesh.vertices)?, device.upload(&mesh.indices)?);
-            meshes.push(Mesh { vertices, indices, material: mesh.material, centre: sum / mesh.vertices.len() as f32 });
+            let (vertices, indices) =
+                (device.upload(&mesh.vertices)?, device.upload(&mesh.indices)?);
+            meshes.push(Mesh {
+                vertices,
+                indices,
+                material: mesh.material,
+                centre: sum / mesh.vertices.len() as f32,
+            });
         }
         let mut sky = device.image_cube(SKY_SIDE)?;
         device.dispatch(Covering(sky.size()), PaintSky { sky: &mut sky, sun: sun().into() })?;
@@ -74,7 +84,10 @@ impl Renderer {
         self.cast_shadows(sun_camera)?;
 
         let [width, height] = film.picture.size().map(|side| side as f32);
-        let eye = Mat3::from_rotation_y(orbit.turn) * Mat3::from_rotation_x(-orbit.rise) * Vec3::Z * orbit.distance;
+        let eye = Mat3::from_rotation_y(orbit.turn)
+            * Mat3::from_rotation_x(-orbit.rise)
+            * Vec3::Z
+            * orbit.distance;
         let lens = flip * Mat4::perspective_infinite_reverse_rh(0.6, width / height, 0.01);
         let camera = lens * Mat4::look_at_rh(eye, Vec3::ZERO, Vec3::Y);
         let view = View {
@@ -90,20 +103,35 @@ impl Renderer {
         };
         self.parts.sort_by(|a, b| rank(a).total_cmp(&rank(b)));
 
-        let (sky, shadow) = (self.sky.texture(Filter::Linear), self.shadow.shadow(Filter::Linear, Compare::LessOrEqual));
+        let (sky, shadow) = (
+            self.sky.texture(Filter::Linear),
+            self.shadow.shadow(Filter::Linear, Compare::LessOrEqual),
+        );
         let canvas = film.samples.canvas().depth(&mut film.depths).reversed_depth().clear_depth();
         self.sky.device().pass(canvas.resolve(&mut film.picture), |pass| {
             let from_screen = camera.inverse().to_cols_array_2d();
             pass.draw(Topology::Triangles.vertices(3), Backdrop { from_screen }, ShowSky { sky })?;
-            for (mesh, place) in self.parts.iter().map(|(mesh, place)| (&self.meshes[*mesh], *place)) {
+            for (mesh, place) in
+                self.parts.iter().map(|(mesh, place)| (&self.meshes[*mesh], *place))
+            {
                 let (skins, material) = (&self.skins, &mesh.material);
                 if material.is_translucent() {
                     pass.set_blend(Blend::Alpha);
                     pass.set_depth_writes(false);
                 }
-                let (metals, bumps) = (skins.numbers(material.metals), skins.numbers(material.bumps));
+                let (metals, bumps) =
+                    (skins.numbers(material.metals), skins.numbers(material.bumps));
                 let (colors, glows) = (skins.colors(material.colors), skins.colors(material.glows));
-                let shade = Shade { view, finish: material.finish, colors, metals, bumps, glows, sky, shadow };
+                let shade = Shade {
+                    view,
+                    finish: material.finish,
+                    colors,
+                    metals,
+                    bumps,
+                    glows,
+                    sky,
+                    shadow,
+                };
                 let triangles = Topology::Triangles.indexed(&mesh.indices);
                 // A mirror turns each triangle's back to the front.
                 let shows_backs = material.is_two_sided || place.determinant() < 0.0;
@@ -116,17 +144,27 @@ impl Renderer {
 
     fn cast_shadows(&mut self, camera: Mat4) -> Result<()> {
         // The rim stays clear, so that all beyond it is in the sun.
-        let canvas = self.shadow.canvas().clear_depth().depth_bias(2, 3.0).scissor([4; 2], [SHADOW_SIDE - 8; 2]);
+        let canvas = self
+            .shadow
+            .canvas()
+            .clear_depth()
+            .depth_bias(2, 3.0)
+            .scissor([4; 2], [SHADOW_SIDE - 8; 2]);
         self.sky.device().pass(canvas, |pass| {
             self.parts.iter().try_for_each(|(mesh, place)| {
                 let (mesh, material) = (&self.meshes[*mesh], &self.meshes[*mesh].material);
-                let (triangles, place) = (Topology::Triangles.indexed(&mesh.indices), mesh.placed(camera, *place));
+                let (triangles, place) =
+                    (Topology::Triangles.indexed(&mesh.indices), mesh.placed(camera, *place));
                 let cutoff = if material.is_translucent() { 0.5 } else { material.finish.cutoff };
                 if cutoff == 0.0 {
                     return pass.draw_depth(triangles, place);
                 }
                 let colors = self.skins.colors(material.colors);
-                pass.draw(triangles, place, CutOut { colors, alpha: material.finish.color[3], cutoff })
+                pass.draw(
+                    triangles,
+                    place,
+                    CutOut { colors, alpha: material.finish.color[3], cutoff },
+                )
             })
         })
     }

@@ -40,14 +40,24 @@ fn key(skin: Option<Skin>) -> Option<usize> {
     skin.map(|it| it.picture)
 }
 
-fn upload<F: ImageFormat<Texel = [u8; 4]>>(device: &Device, model: &Model, skin: Option<Skin>) -> Result<Image<F>> {
+fn upload<F: ImageFormat<Texel = [u8; 4]>>(
+    device: &Device,
+    model: &Model,
+    skin: Option<Skin>,
+) -> Result<Image<F>> {
     let picture = skin.map(|it| &model.pictures[it.picture]);
-    let mut image = device.image(picture.map_or([1, 1], |it| [it.width() as usize, it.height() as usize]))?;
+    let mut image =
+        device.image(picture.map_or([1, 1], |it| [it.width() as usize, it.height() as usize]))?;
     image.write(picture.map_or(&[[255; 4]], |it| it.as_chunks().0))?;
     Ok(image)
 }
 
 fn sampled<'a>(skin: Option<Skin>, texture: impl Fn(Filter, Wrap) -> Texture<'a>) -> Texture<'a> {
-    let (filter, [across, down]) = skin.map_or((Filter::Nearest, [Wrap::Clamp; 2]), |it| (it.filter, it.wraps));
-    texture(filter, across).wrap_down(down).anisotropy(if filter == Filter::Linear { 16 } else { 1 })
+    let (filter, [across, down]) =
+        skin.map_or((Filter::Nearest, [Wrap::Clamp; 2]), |it| (it.filter, it.wraps));
+    texture(filter, across).wrap_down(down).anisotropy(if filter == Filter::Linear {
+        16
+    } else {
+        1
+    })
 }

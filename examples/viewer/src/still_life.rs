@@ -8,14 +8,27 @@ use std::f32::consts::{PI, TAU};
 
 pub fn still_life() -> Model {
     let mut model = Model::default();
-    let at = |x, y, z, scale| Mat4::from_scale_rotation_translation(Vec3::splat(scale), Quat::IDENTITY, vec3(x, y, z));
+    let at = |x, y, z, scale| {
+        Mat4::from_scale_rotation_translation(Vec3::splat(scale), Quat::IDENTITY, vec3(x, y, z))
+    };
     let mut gold = Material::plain([1.0, 0.7, 0.25], 1.0, 0.28);
     model.add(sheet([400, 24], knot, gold), at(0.0, 1.33, 0.0, 0.4));
 
     let mut striped = Material::plain([1.0; 3], 0.0, 0.25);
-    let colors = [[214, 48, 49], [245, 242, 232], [9, 102, 200], [245, 242, 232], [250, 190, 30], [245, 242, 232]];
-    striped.colors = model.add_picture(picture(|point| opaque(colors[(point.x * 12.0) as usize % 6])));
-    model.add(sheet([64, 32], ball, striped), at(1.75, 0.55, 0.75, 0.55) * Mat4::from_rotation_z(0.6));
+    let colors = [
+        [214, 48, 49],
+        [245, 242, 232],
+        [9, 102, 200],
+        [245, 242, 232],
+        [250, 190, 30],
+        [245, 242, 232],
+    ];
+    striped.colors =
+        model.add_picture(picture(|point| opaque(colors[(point.x * 12.0) as usize % 6])));
+    model.add(
+        sheet([64, 32], ball, striped),
+        at(1.75, 0.55, 0.75, 0.55) * Mat4::from_rotation_z(0.6),
+    );
 
     let mut dimpled = Material::plain([0.05, 0.42, 0.36], 0.0, 0.22);
     dimpled.bumps = model.add_picture(picture(|point| {
@@ -29,7 +42,10 @@ pub fn still_life() -> Model {
     gold.finish.color = [0.75, 0.3, 0.16, 1.0];
     (gold.finish.cutoff, gold.finish.roughness, gold.is_two_sided) = (0.5, 0.45, true);
     gold.colors = model.add_picture(picture(|point| {
-        let bars = (vec2(16.0 * point.x + 8.0 * point.y, 16.0 * point.x - 8.0 * point.y + 8.0).fract() - 0.5).abs();
+        let bars = (vec2(16.0 * point.x + 8.0 * point.y, 16.0 * point.x - 8.0 * point.y + 8.0)
+            .fract()
+            - 0.5)
+            .abs();
         Rgba([255, 255, 255, if bars.max_element() > 0.36 { 255 } else { 0 }])
     }));
     model.add(sheet([64, 32], ball, gold), at(-1.85, 0.7, 0.1, 0.7));
@@ -46,7 +62,13 @@ pub fn add_floor(model: &mut Model, height: f32) {
     material.colors = model.add_picture(picture(|point| {
         let is_joint = ((point * 2.0).fract() - 0.5).abs().max_element() > 0.485;
         let is_light = (point.x < 0.5) == (point.y < 0.5);
-        opaque(if is_joint { [92, 88, 84] } else if is_light { [196, 190, 180] } else { [158, 154, 150] })
+        opaque(if is_joint {
+            [92, 88, 84]
+        } else if is_light {
+            [196, 190, 180]
+        } else {
+            [158, 154, 150]
+        })
     }));
     let mut floor = sheet([1, 1], |point| vec3(point.x - 0.5, 0.0, point.y - 0.5) * 40.0, material);
     floor.vertices.iter_mut().for_each(|it| it.point = it.point.map(|axis| axis * 80.0));
@@ -57,7 +79,10 @@ pub fn add_floor(model: &mut Model, height: f32) {
 /// The surface that `shape` makes of a square, in so many cells.
 fn sheet([across, down]: [u32; 2], shape: impl Fn(Vec2) -> Vec3, material: Material) -> Mesh {
     let vertex = |index: u32| {
-        let point = vec2((index % (across + 1)) as f32 / across as f32, (index / (across + 1)) as f32 / down as f32);
+        let point = vec2(
+            (index % (across + 1)) as f32 / across as f32,
+            (index / (across + 1)) as f32 / down as f32,
+        );
         // A little inside, since a ball has no slope at its poles.
         let inside = point.clamp(vec2(0.0, 1e-3), vec2(1.0, 1.0 - 1e-3));
         let slope = |axis: Vec2| shape(inside + 5e-4 * axis) - shape(inside - 5e-4 * axis);
@@ -65,8 +90,13 @@ fn sheet([across, down]: [u32; 2], shape: impl Fn(Vec2) -> Vec3, material: Mater
         Vertex { position: shape(point).into(), normal, point: point.into(), color: [1.0; 4] }
     };
     let corners = (0..across * down).map(|cell| cell + cell / across);
-    let indices = corners.flat_map(|it| [it, it + across + 1, it + 1, it + 1, it + across + 1, it + across + 2]);
-    Mesh { vertices: (0..(across + 1) * (down + 1)).map(vertex).collect(), indices: indices.collect(), material }
+    let indices = corners
+        .flat_map(|it| [it, it + across + 1, it + 1, it + 1, it + across + 1, it + across + 2]);
+    Mesh {
+        vertices: (0..(across + 1) * (down + 1)).map(vertex).collect(),
+        indices: indices.collect(),
+        material,
+    }
 }
 
 fn ball(point: Vec2) -> Vec3 {

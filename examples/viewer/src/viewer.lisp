@@ -99,8 +99,8 @@
 (define-shader shade (:fragment)
     ((given surface)
      &uniform (view view) (finish finish)
-     (colors :texture-2d) (metals :texture-2d) (bumps :texture-2d) (glows :texture-2d)
-     (sky :texture-cube) (shadow :shadow-2d))
+              (colors :texture-2d) (metals :texture-2d) (bumps :texture-2d) (glows :texture-2d)
+              (sky :texture-cube) (shadow :shadow-2d))
   (with-slots (position normal point color) given
     (let* ((base (* color (finish-color finish) (sample colors point)))
            (albedo (swizzle base :xyz))

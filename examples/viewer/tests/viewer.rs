@@ -27,7 +27,8 @@ fn folder(name: &str, model: &str) -> PathBuf {
     std::fs::create_dir_all(&folder).unwrap();
     let corners = [[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [1.0, 1.0f32]];
     let numbers = corners.into_iter().flat_map(|[u, v]| [2.0 * u - 1.0, 1.0 - 2.0 * v, 0.0, u, v]);
-    std::fs::write(folder.join("square.bin"), Vec::from_iter(numbers.flat_map(f32::to_le_bytes))).unwrap();
+    std::fs::write(folder.join("square.bin"), Vec::from_iter(numbers.flat_map(f32::to_le_bytes)))
+        .unwrap();
     let quarters = [[255, 0, 0, 255], [0, 255, 0, 255], [0, 0, 255, 255], [0, 0, 0, 255]];
     let skin = RgbaImage::from_fn(32, 32, |x, y| Rgba(quarters[(x / 16 + 2 * (y / 16)) as usize]));
     skin.save(folder.join("skin.png")).unwrap();
@@ -38,8 +39,10 @@ fn folder(name: &str, model: &str) -> PathBuf {
 /// What it prints, or its complaint.
 fn run(folder: &Path, arguments: &[&str]) -> Result<String, String> {
     let mut viewer = Command::new(env!("CARGO_BIN_EXE_viewer"));
-    let output = viewer.args(arguments).current_dir(folder).env("CLSL_CACHE", "off").output().unwrap();
-    let [printed, complaint] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    let output =
+        viewer.args(arguments).current_dir(folder).env("CLSL_CACHE", "off").output().unwrap();
+    let [printed, complaint] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     assert!(matches!(output.status.code(), Some(0 | 1)), "{complaint}");
     if output.status.success() { Ok(printed) } else { Err(complaint) }
 }
@@ -65,16 +68,25 @@ fn a_file_is_shown_with_its_texture_and_its_nodes_turn() {
     let Some(picture) = picture(&folder("square", SQUARE), &["model.gltf"], ending) else { return };
     for ([x, y], channel) in [([760, 480], 0), ([520, 480], 1), ([760, 240], 2)] {
         let color = picture.get_pixel(x, y).0.map(u32::from);
-        assert!((0..3).all(|it| it == channel || color[channel] > color[it] + 80), "at {x}, {y} it is {color:?}");
+        assert!(
+            (0..3).all(|it| it == channel || color[channel] > color[it] + 80),
+            "at {x}, {y} it is {color:?}"
+        );
     }
     // The sky is behind the black quarter's upper edge, and only samples can fall between the two.
-    let is_between = |x, y| (brightness(&picture, x, y + 2) + 60..brightness(&picture, x, y - 2).saturating_sub(60)).contains(&brightness(&picture, x, y));
+    let is_between = |x, y| {
+        (brightness(&picture, x, y + 2) + 60..brightness(&picture, x, y - 2).saturating_sub(60))
+            .contains(&brightness(&picture, x, y))
+    };
     assert!((420..620).filter(|&x| (60..160).any(|y| is_between(x, y))).count() > 50);
 }
 
 #[test]
 fn the_still_life_casts_shadows() {
-    let Some(picture) = picture(&folder("still-life", ""), &[], "of a still life into out.png\n") else { return };
+    let Some(picture) = picture(&folder("still-life", ""), &[], "of a still life into out.png\n")
+    else {
+        return;
+    };
     let [shaded, sunny] = [600, 690].map(|y| brightness(&picture, 1150, y));
     assert!(shaded + 150 < sunny, "the floor is {shaded} behind the ball, and {sunny} before it");
 }
@@ -89,8 +101,12 @@ fn a_file_that_cannot_be_shown_is_refused_with_the_cause() {
         (r#"4, "type": "VEC3""#, r#"5, "type": "VEC3""#, "accessor 0 is empty, or does not fit"),
         (r#""mode": 5"#, r#""mode": 0"#, "it has no triangles"),
     ] {
-        let complaint = run(&folder("bad", &SQUARE.replace(old, new)), &["model.gltf", "-o", "out.png"]).unwrap_err();
+        let complaint =
+            run(&folder("bad", &SQUARE.replace(old, new)), &["model.gltf", "-o", "out.png"])
+                .unwrap_err();
         assert!(complaint.contains(cause), "{complaint}");
     }
-    assert!(run(&folder("bad", ""), &["-o"]).unwrap_err().contains("usage: viewer [MODEL] [-o FILE]"));
+    assert!(
+        run(&folder("bad", ""), &["-o"]).unwrap_err().contains("usage: viewer [MODEL] [-o FILE]")
+    );
 }

@@ -11,7 +11,10 @@ fn the_fluid_has_three_streaks_of_dye_on_dark_water() {
             let angle = std::f32::consts::TAU * third + (1.1 + 0.5 * third) * 0.1;
             let [x, y] = [0.5 + 0.36 * angle.cos(), 0.5 + 0.3 * (2.0 * angle + 4.0 * third).sin()];
             let dye = picture.get_pixel((1280.0 * x) as u32, (720.0 * y) as u32).0;
-            assert!(dye[channel] > 200 && dye[..3].iter().all(|it| *it <= dye[channel]), "spoon {channel} left {dye:?}");
+            assert!(
+                dye[channel] > 200 && dye[..3].iter().all(|it| *it <= dye[channel]),
+                "spoon {channel} left {dye:?}"
+            );
         }
         assert!(picture.get_pixel(640, 20).0[..3].iter().all(|channel| *channel < 20));
     });

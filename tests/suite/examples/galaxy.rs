@@ -23,7 +23,8 @@ fn the_galaxys_kernels_and_its_points_make_the_same_picture() {
         shell.run("galaxy kernels.png");
         shell.run("galaxy --points points.png");
         // The rasteriser rounds each sum to 16 bits, and moves a point at a pixel's very edge.
-        let [kernels, points] = ["kernels.png", "points.png"].map(|name| shell.picture(name).into_raw());
+        let [kernels, points] =
+            ["kernels.png", "points.png"].map(|name| shell.picture(name).into_raw());
         let unlike = kernels.iter().zip(&points).filter(|(a, b)| a.abs_diff(**b) > 3).count();
         assert!(unlike < points.len() / 1000, "{unlike} bytes differ");
     });

@@ -16,7 +16,12 @@ fn each_test_keeps_its_own_fragments() {
         for (bits, test) in tests.into_iter().enumerate() {
             depth.write(&[0.75, 0.5, 0.25])?;
             let canvas = image.canvas().clear(0.0).depth(&mut depth).depth_test(test);
-            device.draw(Topology::TriangleStrip.vertices(4), canvas, Place { point, depth: 0.5 }, Mark {})?;
+            device.draw(
+                Topology::TriangleStrip.vertices(4),
+                canvas,
+                Place { point, depth: 0.5 },
+                Mark {},
+            )?;
             assert_eq!(image.read()?, [0, 1, 2].map(|bit| (bits >> bit & 1) as f32), "{test:?}");
         }
         Ok(())
@@ -28,9 +33,18 @@ fn reversed_depth_clears_to_0_and_keeps_the_greatest() {
     on_drivers(|device| {
         let (mut image, mut depth) = (device.image(SIZE)?, device.depth_image(SIZE)?);
         let (left, top) = ([0.0, 0.0, 8.0, 16.0], [0.0, 0.0, 16.0, 8.0]);
-        fill(device, image.canvas().depth(&mut depth).reversed_depth().clear_depth(), left, 0.75, [0.75; 4])?;
+        fill(
+            device,
+            image.canvas().depth(&mut depth).reversed_depth().clear_depth(),
+            left,
+            0.75,
+            [0.75; 4],
+        )?;
         fill(device, image.canvas().depth(&mut depth).reversed_depth(), top, 0.25, [0.25; 4])?;
-        let expected = picture(|it| if is_within(left, it) { 0.75 } else { 0.25 * f32::from(is_within(top, it)) });
+        let expected =
+            picture(
+                |it| if is_within(left, it) { 0.75 } else { 0.25 * f32::from(is_within(top, it)) },
+            );
         assert_same(&depth.read()?, &expected);
         assert_same(&image.read()?, &Vec::from_iter(expected.iter().map(|it| [*it; 4])));
         Ok(())
@@ -46,7 +60,9 @@ fn a_bias_has_a_constant_part_and_a_part_by_slope() {
     on_drivers(|device| {
         let (mut depth, point) = (device.depth_image(SIZE)?, &device.upload(&corners(WHOLE))?);
         // The least step of a depth from a half to 1 is 2^-24.
-        for (constant, slope, shift) in [(0, 0.0, 0.0), (1 << 20, 0.0, 1.0 / 16.0), (0, -2.0, -1.0 / 32.0)] {
+        for (constant, slope, shift) in
+            [(0, 0.0, 0.0), (1 << 20, 0.0, 1.0 / 16.0), (0, -2.0, -1.0 / 32.0)]
+        {
             let canvas = depth.canvas().clear_depth().depth_bias(constant, slope);
             device.draw_depth(Topology::TriangleStrip.vertices(4), canvas, Ramp { point })?;
             let depths = Vec::from_iter(depth.read()?.into_iter().map(|it| [it]));
@@ -67,7 +83,10 @@ fn a_fragments_own_depth_is_tested_and_kept() {
         shade(device, image.canvas().depth(&mut depth).clear_depth_to(0.5), Slope {})?;
         assert_same(&image.read()?, &picture(|[x, _]| f32::from(x < 9.0)));
         assert_same(&depth.read()?, &picture(|[x, _]| (x.floor() / 8.0 - 0.5).clamp(0.0, 0.5)));
-        assert_refused(shade(device, image.canvas(), Slope {}), "`slope` gives a depth, but the canvas has no depth image");
+        assert_refused(
+            shade(device, image.canvas(), Slope {}),
+            "`slope` gives a depth, but the canvas has no depth image",
+        );
         Ok(())
     });
 }
@@ -86,9 +105,17 @@ fn depths_alone_are_drawn_into_a_face_with_cutouts_and_a_kernel_finds_the_shadow
     }
     on_drivers(|device| {
         let (mut cube, mut light) = (device.image_cube::<Depth>(SIDE)?, device.zeros(3)?);
-        device.draw(Topology::Triangles.vertices(3), cube.face_mut(Face::PositiveZ).canvas(), Screen {}, Cutout {})?;
+        device.draw(
+            Topology::Triangles.vertices(3),
+            cube.face_mut(Face::PositiveZ).canvas(),
+            Screen {},
+            Cutout {},
+        )?;
         assert_same(&cube.face(Face::PositiveZ).read()?, &picture(|[x, _]| f32::from(x < 8.0)));
-        device.dispatch(Covering(1), Lit { map: cube.shadow(Filter::Linear, Compare::Less), light: &mut light })?;
+        device.dispatch(
+            Covering(1),
+            Lit { map: cube.shadow(Filter::Linear, Compare::Less), light: &mut light },
+        )?;
         assert_eq!(light.read()?, [1.0, 0.0, 1.0]);
         Ok(())
     });

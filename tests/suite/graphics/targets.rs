@@ -22,8 +22,16 @@ fn each_of_several_images_has_its_own_colour_clearing_and_blend() {
         let place = Place { point: &device.upload(&corners(left))?, depth: 0.5 };
         device.draw(Topology::TriangleStrip.vertices(4), canvas, place, Three {})?;
         let is_drawn = |pixel| is_within(left, pixel);
-        assert_same(&a.read()?, &picture(|it| if is_drawn(it) { [153, 102, 51, 255] } else { [0; 4] }));
-        assert_same(&b.read()?, &picture(|it| if is_drawn(it) { [11.0, 22.0] } else { [10.0, 20.0] }.map(f16::from_f32)));
+        assert_same(
+            &a.read()?,
+            &picture(|it| if is_drawn(it) { [153, 102, 51, 255] } else { [0; 4] }),
+        );
+        assert_same(
+            &b.read()?,
+            &picture(|it| {
+                if is_drawn(it) { [11.0, 22.0] } else { [10.0, 20.0] }.map(f16::from_f32)
+            }),
+        );
         assert_same(&c.read()?, &picture(|it| if is_drawn(it) { it[0] as u32 } else { 99 }));
         assert_same(&depth.read()?, &picture(|it| if is_drawn(it) { 0.5 } else { 1.0 }));
         Ok(())
@@ -36,9 +44,17 @@ fn srgb_is_cleared_drawn_and_blended_as_light() {
         let mut image = device.image::<Rgba8Srgb>([1, 1])?;
         let place = Place { point: &device.upload(&corners(WHOLE))?, depth: 0.0 };
         let canvas = image.canvas().clear([0.25, 0.0, 1.0, 0.0]).blend(Blend::Add);
-        device.draw(Topology::TriangleStrip.vertices(4), canvas, place, Paint { color: [0.25, 0.2, 0.0, 0.2] })?;
+        device.draw(
+            Topology::TriangleStrip.vertices(4),
+            canvas,
+            place,
+            Paint { color: [0.25, 0.2, 0.0, 0.2] },
+        )?;
         let texel = image.read()?[0];
-        assert!(texel.iter().zip([188, 124, 255, 51]).all(|(a, b)| a.abs_diff(b) <= 1), "{texel:?}");
+        assert!(
+            texel.iter().zip([188, 124, 255, 51]).all(|(a, b)| a.abs_diff(b) <= 1),
+            "{texel:?}"
+        );
         Ok(())
     });
 }
@@ -76,7 +92,10 @@ fn one_level_is_drawn_from_another_of_the_same_image() {
             let above = before[level - 1].as_region().texture(Filter::Nearest, Wrap::Clamp)?;
             shade(device, rest[0].reborrow().canvas(), Greatest { above })?;
         }
-        assert_eq!((image.level(1)?.read()?, image.level(2)?.read()?), (vec![12.0, 14.0, 15.0, 13.0], vec![15.0]));
+        assert_eq!(
+            (image.level(1)?.read()?, image.level(2)?.read()?),
+            (vec![12.0, 14.0, 15.0, 13.0], vec![15.0])
+        );
         Ok(())
     });
 }
@@ -88,12 +107,17 @@ fn a_fragments_derivatives_choose_the_level() {
           (x (sample skin (* times point)))
     }
     on_drivers(|device| {
-        let (mut source, mut image) = (device.image::<R8>(SIZE)?.with_levels(5)?, device.image::<R8>(SIZE)?);
+        let (mut source, mut image) =
+            (device.image::<R8>(SIZE)?.with_levels(5)?, device.image::<R8>(SIZE)?);
         for (number, mut level) in source.levels_mut().into_iter().enumerate() {
             level.write(&vec![number as u8; level.size().iter().product()])?;
         }
         for (times, level) in [(0.5, 0), (1.0, 0), (2.0, 1), (8.0, 3), (64.0, 4)] {
-            shade(device, image.canvas(), Tiled { skin: source.texture(Filter::Nearest, Wrap::Repeat), times })?;
+            shade(
+                device,
+                image.canvas(),
+                Tiled { skin: source.texture(Filter::Nearest, Wrap::Repeat), times },
+            )?;
             assert_same(&image.read()?, &picture(|_| level));
         }
         Ok(())
@@ -105,7 +129,8 @@ fn a_viewport_moves_the_shapes_and_a_scissor_cuts_them_but_not_the_clearing() {
     define_shader! { spot (:fragment) ((point :vec2)) point }
     on_drivers(|device| {
         let mut image = device.image::<Rg32f>(SIZE)?;
-        let canvas = image.canvas().clear([9.0; 2]).viewport([2, 4], [8, 4]).scissor([4, 0], [12, 7]);
+        let canvas =
+            image.canvas().clear([9.0; 2]).viewport([2, 4], [8, 4]).scissor([4, 0], [12, 7]);
         device.draw(SCREEN(), canvas, Screen {}, Spot {})?;
         let expected = |[x, y]: Point| match is_within([4.0, 4.0, 10.0, 7.0], [x, y]) {
             true => [(x - 2.0) / 8.0, (y - 4.0) / 4.0],
@@ -121,12 +146,18 @@ fn a_viewport_moves_the_shapes_and_a_scissor_cuts_them_but_not_the_clearing() {
 #[test]
 fn samples_are_covered_and_tested_apart_and_resolved_to_their_mean() {
     on_drivers(|device| {
-        let (mut samples, mut depth) = (device.multisampled::<Rgba8, 4>(SIZE)?, device.multisampled::<Depth, 4>(SIZE)?);
+        let (mut samples, mut depth) =
+            (device.multisampled::<Rgba8, 4>(SIZE)?, device.multisampled::<Depth, 4>(SIZE)?);
         let mut array = device.image_array::<Rgba8>([SIDE, SIDE, 2])?;
         let strip = Topology::TriangleStrip.vertices(4);
         // The standard samples lie at 1, 3, 5 and 7 eighths across a pixel.
         let near = Place { point: &device.upload(&corners([0.0, 0.0, 4.25, 16.0]))?, depth: 0.25 };
-        device.draw(strip, samples.canvas().depth(&mut depth), near, Paint { color: [1.0, 0.0, 0.0, 1.0] })?;
+        device.draw(
+            strip,
+            samples.canvas().depth(&mut depth),
+            near,
+            Paint { color: [1.0, 0.0, 0.0, 1.0] },
+        )?;
         let far = Place { point: &device.upload(&corners([0.0, 0.0, 9.5, 16.0]))?, depth: 0.5 };
         let canvas = samples.canvas().depth(&mut depth).resolve(array.layer_mut(1)?);
         device.draw(strip, canvas, far, Paint { color: [0.0, 1.0, 0.0, 1.0] })?;
@@ -134,7 +165,9 @@ fn samples_are_covered_and_tested_apart_and_resolved_to_their_mean() {
             let [red, both] = [4.25, 9.5].map(|edge: f32| (edge - x.floor()).clamp(0.0, 1.0));
             [red, both - red, 0.0, both]
         });
-        let colors = Vec::from_iter(array.layer(1)?.read()?.iter().map(|it| it.map(|byte| f32::from(byte) / 255.0)));
+        let colors = Vec::from_iter(
+            array.layer(1)?.read()?.iter().map(|it| it.map(|byte| f32::from(byte) / 255.0)),
+        );
         assert_close(&colors, &expected, 1.5 / 255.0);
         assert_same(&array.layer(0)?.read()?, &picture(|_| [0; 4]));
         Ok(())
@@ -147,21 +180,50 @@ fn a_canvas_that_cannot_be_says_why_and_is_not_cleared() {
     on_drivers(|device| {
         let (mut image, mut small) = (device.image::<R32f>(SIZE)?, device.image::<R32f>([8, 16])?);
         let (point, dot) = (&device.zeros(1)?, Topology::Points.vertices(1));
-        let mark = |canvas: Canvas<R32f>| device.draw(dot, canvas.clear(5.0), Place { point, depth: 0.0 }, Mark {});
-        assert_refused(mark(image.canvas().viewport([9, 0], [8, 8])), "a viewport of size [8, 8] at [9, 0] reaches outside");
+        let mark = |canvas: Canvas<R32f>| {
+            device.draw(dot, canvas.clear(5.0), Place { point, depth: 0.0 }, Mark {})
+        };
+        assert_refused(
+            mark(image.canvas().viewport([9, 0], [8, 8])),
+            "a viewport of size [8, 8] at [9, 0] reaches outside",
+        );
         assert_refused(mark(image.canvas().viewport([0, 0], [8, 0])), "has a side of 0");
-        assert_refused(mark(image.canvas().scissor([0, usize::MAX], [1, 2])), "a scissor of size [1, 2]");
-        assert_refused(mark(image.region_mut([0, 0], [8, 8])?.canvas()), "give the whole a `viewport`");
-        assert_refused(mark(device.image_cube(2)?.level_mut(0)?.canvas()), "Choose one with `layer` or `face`");
-        assert_refused(mark(device.image_3d([2; 3])?.level_mut(0)?.layer(0)?.canvas()), "is of a 3-D image");
+        assert_refused(
+            mark(image.canvas().scissor([0, usize::MAX], [1, 2])),
+            "a scissor of size [1, 2]",
+        );
+        assert_refused(
+            mark(image.region_mut([0, 0], [8, 8])?.canvas()),
+            "give the whole a `viewport`",
+        );
+        assert_refused(
+            mark(device.image_cube(2)?.level_mut(0)?.canvas()),
+            "Choose one with `layer` or `face`",
+        );
+        assert_refused(
+            mark(device.image_3d([2; 3])?.level_mut(0)?.layer(0)?.canvas()),
+            "is of a 3-D image",
+        );
         let (mut a, mut b) = (device.depth_image(SIZE)?, device.depth_image(SIZE)?);
         assert_refused(mark(image.canvas().and(a.canvas()).and(b.canvas())), "two depth images");
-        assert_refused(mark(image.canvas().depth(&mut a).clear_depth_to(1.5)), "none is cleared to 1.5");
+        assert_refused(
+            mark(image.canvas().depth(&mut a).clear_depth_to(1.5)),
+            "none is cleared to 1.5",
+        );
         assert_refused(mark(image.canvas().depth(&mut a).depth_bias(0, f32::NAN)), "cannot be NaN");
         let unlike = image.canvas().and(small.canvas()).clear((5.0, 5.0));
-        assert_refused(device.draw(dot, unlike, Place { point, depth: 0.0 }, Two {}), "image 2 of the canvas is 8 x 16");
-        let (mut samples, mut resolved) = (device.multisampled::<R8, 4>(SIZE)?, device.image([8, 8])?);
-        let outcome = device.draw(dot, samples.canvas().resolve(&mut resolved), Place { point, depth: 0.0 }, Mark {});
+        assert_refused(
+            device.draw(dot, unlike, Place { point, depth: 0.0 }, Two {}),
+            "image 2 of the canvas is 8 x 16",
+        );
+        let (mut samples, mut resolved) =
+            (device.multisampled::<R8, 4>(SIZE)?, device.image([8, 8])?);
+        let outcome = device.draw(
+            dot,
+            samples.canvas().resolve(&mut resolved),
+            Place { point, depth: 0.0 },
+            Mark {},
+        );
         assert_refused(outcome, "the image to resolve into is 8 x 8");
         assert_same(&image.read()?, &picture(|_| 0.0));
         Ok(())

@@ -39,7 +39,11 @@ fn a_fragment_shader_takes_any_of_the_slots_in_any_order_flat_or_not() {
         macro_rules! check {
             ($vertex:expr, $fragment:expr, $expected:expr) => {
                 device.draw(screen, image.canvas(), $vertex, $fragment)?;
-                assert_close(&image.read()?, &picture(|pixel| $expected(pixel.map(|it| it / SIDE as f32))), 1e-4);
+                assert_close(
+                    &image.read()?,
+                    &picture(|pixel| $expected(pixel.map(|it| it / SIDE as f32))),
+                    1e-4,
+                );
             };
         }
         check!(named::Place {}, named::Whole {}, |[u, v]: Point| [u, v, 5.0 + 0.5 * u + v, 7.0]);

@@ -184,7 +184,9 @@ fn resource(
             };
             make(device, length.unwrap_or(dispatch.buffer_length) as usize, &mut || data(binding))?
         }
-        Resource::Image { kind: clsl_ir::ImageKind::Volume, .. } => Box::new(device.image_3d::<R32ui>([side; 3])?),
+        Resource::Image { kind: clsl_ir::ImageKind::Volume, .. } => {
+            Box::new(device.image_3d::<R32ui>([side; 3])?)
+        }
         Resource::Image { format: Format::Rgba8, .. } => {
             Box::new(device.image::<Rgba8>([side; 2])?)
         }

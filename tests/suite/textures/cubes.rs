@@ -24,7 +24,9 @@ fn centres(side: usize) -> impl Iterator<Item = [f32; 3]> {
 #[test]
 fn each_direction_finds_its_face_and_texel() {
     let model = Model::random([3, 3, 6]);
-    let points = Vec::from_iter(centres(3).zip(0..).map(|([x, y, z], i)| [7.0 * x, 7.0 * y, 7.0 * z, i as f32]));
+    let points = Vec::from_iter(
+        centres(3).zip(0..).map(|([x, y, z], i)| [7.0 * x, 7.0 * y, 7.0 * z, i as f32]),
+    );
     on_every_device(|device| {
         let mut cube = device.image_cube::<Rgba8>(3)?;
         for (face, texels) in Face::ALL.into_iter().zip(model.bytes.chunks(9)) {
@@ -33,7 +35,8 @@ fn each_direction_finds_its_face_and_texel() {
         assert_eq!(cube.read()?, model.bytes);
         for sky in [cube.texture(Filter::Nearest), cube.texture(Filter::Linear)] {
             let run = |size, points: &mut Buffer<_>| device.dispatch(size, Toward { points, sky });
-            let expected = |[.., index]: Color| model.bytes[index as usize].map(|it| f32::from(it) / 255.0);
+            let expected =
+                |[.., index]: Color| model.bytes[index as usize].map(|it| f32::from(it) / 255.0);
             assert_gives(device, &points, run, PRECISION, expected)?;
         }
         Ok(())
@@ -44,12 +47,17 @@ fn each_direction_finds_its_face_and_texel() {
 fn the_filter_reaches_across_every_edge() {
     let model = Model::random([4, 4, 6]);
     // Beside the middle two texels of each side of each face.
-    let sides = [-0.25, 0.25].into_iter().flat_map(|it| [(it, -1.0), (it, 1.0), (-1.0, it), (1.0, it)]);
+    let sides = [-0.25, 0.25]
+        .into_iter()
+        .flat_map(|it| [-0.9995, 0.9995].map(|edge| [(it, edge), (edge, it)]))
+        .flatten();
     let on_edges = sides.flat_map(|(s, t)| (0..6).map(move |face| direction(face, s, t)));
     let points = Vec::from_iter(on_edges.map(|[x, y, z]| [x, y, z, 0.0]));
     let mean_of_nearest_two = |point: Color| {
-        let is_near = |centre: &[f32; 3]| (0..3).map(|i| (centre[i] - point[i]).abs()).sum::<f32>() < 0.3;
-        let near = Vec::from_iter(centres(4).zip(&model.bytes).filter(|(centre, _)| is_near(centre)));
+        let is_near =
+            |centre: &[f32; 3]| (0..3).map(|i| (centre[i] - point[i]).abs()).sum::<f32>() < 0.3;
+        let near =
+            Vec::from_iter(centres(4).zip(&model.bytes).filter(|(centre, _)| is_near(centre)));
         assert_eq!(near.len(), 2);
         std::array::from_fn(|i| near.iter().map(|(_, texel)| f32::from(texel[i]) / 510.0).sum())
     };

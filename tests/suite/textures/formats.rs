@@ -15,7 +15,9 @@ fn each_format_is_sampled_as_red_green_blue_and_alpha() {
                 let mut image = device.image::<$format>([3, 1])?;
                 image.write(&[$texel; 3])?;
                 assert_eq!(image.read()?, [$texel; 3]);
-                let skin = image.texture(Filter::Linear, Wrap::Clamp);
+                // A browser need not filter floats of 32 bits.
+                let filter = if stringify!($format).contains("32") { Filter::Nearest } else { Filter::Linear };
+                let skin = image.texture(filter, Wrap::Clamp);
                 let run = |size, points: &mut Buffer<_>| device.dispatch(size, Flat { points, skin });
                 assert_gives(device, &[[0.4; 4]], run, 0.004, |_| $color)?;
             )*};
@@ -66,7 +68,8 @@ fn a_kernel_stores_and_loads_one_and_two_channels() {
     }
     on_every_device(|device| {
         let (mut a, mut b) = (device.image([3, 1])?, device.image([3, 1])?);
-        let (mut c, mut d, mut sum) = (device.image([2, 1])?, device.image([2, 1])?, device.image([1, 1])?);
+        let (mut c, mut d, mut sum) =
+            (device.image([2, 1])?, device.image([2, 1])?, device.image([1, 1])?);
         device.dispatch(Covering(1), Store { a: &mut a, b: &mut b, c: &mut c, d: &mut d })?;
         assert_eq!((a.read()?, b.read()?), (vec![0, 51, 0], vec![[0, 0], [102, 255], [0, 0]]));
         assert_eq!((c.read()?[1].to_f32(), d.read()?[1].map(f16::to_f32)), (-1.5, [0.25, 100.0]));

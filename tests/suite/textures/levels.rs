@@ -11,13 +11,19 @@ fn models() -> [Model; 4] {
 
 fn pyramid(device: &Device) -> Result<Image<Rgba8>> {
     let mut image = device.image([8, 4])?.with_levels(4)?;
-    image.levels_mut().iter_mut().zip(models()).try_for_each(|(level, model)| level.write(&model.bytes))?;
+    image
+        .levels_mut()
+        .iter_mut()
+        .zip(models())
+        .try_for_each(|(level, model)| level.write(&model.bytes))?;
     Ok(image)
 }
 
 fn trilinear([u, v]: [f32; 2], level: f32) -> Color {
     let level = level.clamp(0.0, 3.0);
-    let at = |level: f32| models()[level as usize].sample([u, v, 0.5], Filter::Linear, [Wrap::Repeat; 3]);
+    let at = |level: f32| {
+        models()[level as usize].sample([u, v, 0.5], Filter::Linear, [Wrap::Repeat; 3])
+    };
     let (low, high) = (at(level.floor()), at(level.ceil()));
     std::array::from_fn(|i| low[i] + level.fract() * (high[i] - low[i]))
 }
@@ -25,7 +31,9 @@ fn trilinear([u, v]: [f32; 2], level: f32) -> Color {
 #[test]
 fn a_level_is_chosen_or_blended_and_kept_among_those_there_are() {
     let levels = [-2.0, 0.0, 0.25, 1.0, 1.75, 2.25, 3.0, 9.0].into_iter().cycle();
-    let points = Vec::from_iter(points().into_iter().zip(levels).map(|([u, v, ..], level)| [u, v, 0.0, level]));
+    let points = Vec::from_iter(
+        points().into_iter().zip(levels).map(|([u, v, ..], level)| [u, v, 0.0, level]),
+    );
     on_every_device(|device| {
         let image = pyramid(device)?;
         let skin = image.texture(Filter::Linear, Wrap::Repeat);
@@ -34,7 +42,9 @@ fn a_level_is_chosen_or_blended_and_kept_among_those_there_are() {
         assert_gives(device, &points, run, 0.1, |[u, v, _, level]| trilinear([u, v], level))?;
         let skin = skin.level_filter(Filter::Nearest);
         let run = |size, points: &mut Buffer<_>| device.dispatch(size, AtLevel { points, skin });
-        assert_gives(device, &points, run, PRECISION, |[u, v, _, level]| trilinear([u, v], level.round()))
+        assert_gives(device, &points, run, PRECISION, |[u, v, _, level]| {
+            trilinear([u, v], level.round())
+        })
     });
 }
 
@@ -46,8 +56,11 @@ define_shader! {
 
 #[test]
 fn the_longer_gradient_chooses_the_level() {
-    let gradients = [[0.0, 0.0], [0.125, 0.1], [0.25, 0.0], [0.01, 1.0], [-4.0, 0.1]].into_iter().cycle();
-    let points = Vec::from_iter(points().into_iter().zip(gradients).map(|([u, v, ..], [x, y])| [u, v, x, y]));
+    let gradients =
+        [[0.0, 0.0], [0.125, 0.1], [0.25, 0.0], [0.01, 1.0], [-4.0, 0.1]].into_iter().cycle();
+    let points = Vec::from_iter(
+        points().into_iter().zip(gradients).map(|([u, v, ..], [x, y])| [u, v, x, y]),
+    );
     on_every_device(|device| {
         let image = pyramid(device)?;
         let skin = image.texture(Filter::Linear, Wrap::Repeat).level_filter(Filter::Nearest);
@@ -66,7 +79,8 @@ fn anisotropy_keeps_stripes_sharp_at_a_slant() {
         let image = image.with_mipmaps()?;
         let contrast = |most| {
             let skin = image.texture(Filter::Linear, Wrap::Repeat).anisotropy(most);
-            let mut points = device.upload(&[2.0, 6.0].map(|row| [0.5, row / 32.0, 0.25, 1.0 / 32.0]))?;
+            let mut points =
+                device.upload(&[2.0, 6.0].map(|row| [0.5, row / 32.0, 0.25, 1.0 / 32.0]))?;
             device.dispatch(Covering(2), Sloped { points: &mut points, skin })?;
             points.read().map(|colors| colors[0][0] - colors[1][0])
         };
@@ -75,8 +89,8 @@ fn anisotropy_keeps_stripes_sharp_at_a_slant() {
         let least = if device.info().name.contains("llvmpipe") { 0.1 } else { 0.7 };
         assert!(plain.abs() < 0.02 && sharp > least, "the contrasts are {plain} and {sharp}");
         let skin = image.texture(Filter::Nearest, Wrap::Repeat).anisotropy(4);
-        let outcome = device.dispatch(Covering(1), Sloped { points: &mut device.zeros(1)?, skin });
-        assert_refused(outcome, "anisotropy");
+        let run = |size, points: &mut Buffer<_>| device.dispatch(size, Sloped { points, skin });
+        assert_gives(device, &[[0.5, 0.05, 0.25, 1.0 / 32.0]], run, PRECISION, |_| [0.5; 4])?;
         Ok(())
     });
 }
@@ -94,12 +108,20 @@ fn a_shader_asks_for_sizes_and_fetches_from_a_level() {
                   (aref sizes (+ at 3)) (uvec4 (texture-size cube level) 0 (texture-levels cube))))
     }
     on_every_device(|device| {
-        let (image, cells) = (pyramid(device)?, device.image_3d::<Rgba8>([2, 3, 5])?.with_levels(3)?);
+        let (image, cells) =
+            (pyramid(device)?, device.image_3d::<Rgba8>([2, 3, 5])?.with_levels(3)?);
         let layers = device.image_array::<Rgba8>([5, 2, 3])?.with_levels(2)?;
         let (faces, mut sizes) = (device.image_cube::<Rgba8>(4)?, device.zeros(12)?);
         let (filter, wrap) = (Filter::Linear, Wrap::Clamp);
-        let (flat, volume, array) = (image.texture(filter, wrap), cells.texture(filter, wrap), layers.texture(filter, wrap));
-        device.dispatch(Covering(3), Measure { flat, volume, array, cube: faces.texture(filter), sizes: &mut sizes })?;
+        let (flat, volume, array) = (
+            image.texture(filter, wrap),
+            cells.texture(filter, wrap),
+            layers.texture(filter, wrap),
+        );
+        device.dispatch(
+            Covering(3),
+            Measure { flat, volume, array, cube: faces.texture(filter), sizes: &mut sizes },
+        )?;
         let expected = [
             [[8, 4, 0, 4], [2, 3, 5, 3], [5, 2, 3, 2], [4, 4, 0, 1]],
             [[4, 2, 0, 4], [1, 1, 2, 3], [2, 1, 3, 2], [0, 0, 0, 1]],
@@ -107,9 +129,17 @@ fn a_shader_asks_for_sizes_and_fetches_from_a_level() {
         ];
         assert_eq!(sizes.read()?, expected.as_flattened());
 
-        let places = [[3.0, 1.0, 0.0, 1.0], [4.0, 1.0, 0.0, 1.0], [0.0, 0.0, 0.0, 4.0], [0.0, 0.0, 0.0, -1.0]];
-        let run = |size, points: &mut Buffer<_>| device.dispatch(size, Fetched { points, skin: flat });
-        let expected = |[x, ..]: Color| if x == 3.0 { models()[1].texel([3, 1, 0], [wrap; 3]) } else { [0.0; 4] };
+        let places = [
+            [3.0, 1.0, 0.0, 1.0],
+            [4.0, 1.0, 0.0, 1.0],
+            [0.0, 0.0, 0.0, 4.0],
+            [0.0, 0.0, 0.0, -1.0],
+        ];
+        let run =
+            |size, points: &mut Buffer<_>| device.dispatch(size, Fetched { points, skin: flat });
+        let expected = |[x, ..]: Color| {
+            if x == 3.0 { models()[1].texel([3, 1, 0], [wrap; 3]) } else { [0.0; 4] }
+        };
         assert_gives(device, &places, run, 1e-6, expected)
     });
 }
@@ -123,8 +153,10 @@ fn assert_mipmaps(levels: impl Iterator<Item = Result<Model>>, sizes: &[[usize; 
         for (i, actual) in bytes.iter().enumerate() {
             let place = [i % size[0], i / size[0] % size[1], i / (size[0] * size[1])];
             let centre = [0, 1, 2].map(|axis| (place[axis] as f32 + 0.5) / size[axis] as f32);
-            let expected = above.sample(centre, Filter::Linear, [Wrap::Clamp; 3]).map(|it| 255.0 * it);
-            let is_close = actual.iter().zip(expected).all(|(a, b)| (f32::from(*a) - b).abs() <= 2.5);
+            let expected =
+                above.sample(centre, Filter::Linear, [Wrap::Clamp; 3]).map(|it| 255.0 * it);
+            let is_close =
+                actual.iter().zip(expected).all(|(a, b)| (f32::from(*a) - b).abs() <= 2.5);
             assert!(is_close, "at {place:?} of {size:?} it is {actual:?}, not {expected:?}");
         }
     }
@@ -139,7 +171,9 @@ fn each_mipmap_is_the_level_before_filtered() {
             image.write(&Model::random($sizes[0]).bytes)?;
             let image = image.with_mipmaps()?;
             assert_eq!(image.read()?, Model::random($sizes[0]).bytes);
-            let model = |level| image.level(level).and_then(|it| Ok(Model { size: it.size(), bytes: it.read()? }));
+            let model = |level| {
+                image.level(level).and_then(|it| Ok(Model { size: it.size(), bytes: it.read()? }))
+            };
             assert_mipmaps((0..image.levels()).map(model), &$sizes)?;
         };
     }
@@ -179,7 +213,10 @@ fn levels_that_cannot_be_are_refused() {
         }
         assert_refused(device.image_array::<Rgba8>([1, 1, 1 << 20]), "max_image_layers");
         assert_refused(device.image_cube::<Rgba8>(0), "has a side of 0");
-        assert_refused(device.image_3d::<clsl::Depth>([2; 3]), "no device has a 3-D image of depths");
+        assert_refused(
+            device.image_3d::<clsl::Depth>([2; 3]),
+            "no device has a 3-D image of depths",
+        );
         Ok(())
     });
 }

@@ -42,8 +42,10 @@ impl Model {
             return self.texel(place.map(|it| it.floor() as i32), wraps);
         }
         (0..8).fold([0.0; 4], |sum, corner| {
-            let near = [0, 1, 2].map(|axis| (place[axis] - 0.5).floor() + (corner >> axis & 1) as f32);
-            let weight: f32 = (0..3).map(|axis| 1.0 - (place[axis] - 0.5 - near[axis]).abs()).product();
+            let near =
+                [0, 1, 2].map(|axis| (place[axis] - 0.5).floor() + (corner >> axis & 1) as f32);
+            let weight: f32 =
+                (0..3).map(|axis| 1.0 - (place[axis] - 0.5 - near[axis]).abs()).product();
             let texel = self.texel(near.map(|it| it as i32), wraps);
             std::array::from_fn(|i| sum[i] + weight * texel[i])
         })

@@ -14,7 +14,9 @@ fn depths_are_sampled_and_fetched_as_red() {
         assert_eq!(image.read()?, [1.0; 4]);
         image.write(&DEPTHS)?;
         let skin = image.texture(Filter::Nearest, Wrap::Clamp);
-        let expected = |[x, y, ..]: Color| [DEPTHS[usize::from(x > 0.5) + 2 * usize::from(y > 0.5)], 0.0, 0.0, 1.0];
+        let expected = |[x, y, ..]: Color| {
+            [DEPTHS[usize::from(x > 0.5) + 2 * usize::from(y > 0.5)], 0.0, 0.0, 1.0]
+        };
         let run = |size, points: &mut Buffer<_>| device.dispatch(size, Flat { points, skin });
         assert_gives(device, &points(), run, 0.0, expected)?;
         let run = |size, points: &mut Buffer<_>| device.dispatch(size, Fetched { points, skin });
@@ -28,8 +30,8 @@ fn each_comparison_is_made_at_each_texel_and_then_filtered() {
         lit (:compute :workgroup-size (32) :use (probes))
             (&uniform (points (:array :vec4) :storage :read-write) (map :shadow-2d))
           (probing (p points) (if (= (w p) 0)
-                           (vec4 (sample-compare map (swizzle p :xy) (z p)))
-                           (gather-compare map (swizzle p :xy) (z p))))
+                                  (vec4 (sample-compare map (swizzle p :xy) (z p)))
+                                  (gather-compare map (swizzle p :xy) (z p))))
     }
     use Compare::*;
     let tests: [(Compare, fn(&f32, &f32) -> bool); 8] = [
@@ -42,21 +44,30 @@ fn each_comparison_is_made_at_each_texel_and_then_filtered() {
         (GreaterOrEqual, f32::ge),
         (Always, |_, _| true),
     ];
-    let points = [0.0, 1.0].map(|gathers| [0.1, 0.5, 0.6, 1.0].map(|depth| [0.375, 0.625, depth, gathers]));
+    let points =
+        [0.0, 1.0].map(|gathers| [0.1, 0.5, 0.6, 1.0].map(|depth| [0.375, 0.625, depth, gathers]));
     on_every_device(|device| {
         let mut image = device.depth_image([2, 2])?;
         image.write(&DEPTHS)?;
-        for ((compare, holds), filter) in tests.into_iter().flat_map(|it| [(it, Filter::Nearest), (it, Filter::Linear)]) {
+        for ((compare, holds), filter) in
+            tests.into_iter().flat_map(|it| [(it, Filter::Nearest), (it, Filter::Linear)])
+        {
             let map = image.shadow(filter, compare);
             let run = |size, points: &mut Buffer<_>| device.dispatch(size, Lit { points, map });
-            assert_gives(device, points.as_flattened(), run, PRECISION, |[_, _, depth, gathers]| {
-                let [a, b, c, d] = DEPTHS.map(|texel| f32::from(holds(&depth, &texel)));
-                match filter {
-                    _ if gathers == 1.0 => [c, d, b, a],
-                    Filter::Nearest => [c; 4],
-                    _ => [0.25 * (0.75 * a + 0.25 * b) + 0.75 * (0.75 * c + 0.25 * d); 4],
-                }
-            })?;
+            assert_gives(
+                device,
+                points.as_flattened(),
+                run,
+                PRECISION,
+                |[_, _, depth, gathers]| {
+                    let [a, b, c, d] = DEPTHS.map(|texel| f32::from(holds(&depth, &texel)));
+                    match filter {
+                        _ if gathers == 1.0 => [c, d, b, a],
+                        Filter::Nearest => [c; 4],
+                        _ => [0.25 * (0.75 * a + 0.25 * b) + 0.75 * (0.75 * c + 0.25 * d); 4],
+                    }
+                },
+            )?;
         }
         Ok(())
     });
@@ -68,17 +79,22 @@ fn arrays_and_cubes_of_depths_are_compared_with() {
         lit (:compute :workgroup-size (32) :use (probes))
             (&uniform (points (:array :vec4) :storage :read-write) (cascades :shadow-2d-array) (around :shadow-cube))
           (probing (p points) (vec4 (sample-compare cascades (vec3 0.5 0.5 (x p)) (w p))
-                             (sample-compare around (swizzle p :xyz) (w p))
-                             (float (z (texture-size cascades)))
-                             (x (gather-compare cascades (vec3 0.5 0.5 (x p)) (w p)))))
+                                    (sample-compare around (swizzle p :xyz) (w p))
+                                    (float (z (texture-size cascades)))
+                                    (x (gather-compare cascades (vec3 0.5 0.5 (x p)) (w p)))))
     }
     let points = [0.1, 0.4, 0.6].map(|depth| [[1.0, 0.0, 0.0, depth], [0.0, 0.0, -1.0, depth]]);
     on_every_device(|device| {
-        let (mut layers, mut cube) = (device.image_array::<Depth>([1, 1, 2])?, device.image_cube::<Depth>(2)?);
+        let (mut layers, mut cube) =
+            (device.image_array::<Depth>([1, 1, 2])?, device.image_cube::<Depth>(2)?);
         layers.write(&[0.25, 0.5])?;
         cube.face_mut(Face::NegativeZ).write(&[0.5; 4])?;
-        let (cascades, around) = (layers.shadow(Filter::Linear, Compare::Less), cube.shadow(Filter::Linear, Compare::Less));
-        let run = |size, points: &mut Buffer<_>| device.dispatch(size, Lit { points, cascades, around });
+        let (cascades, around) = (
+            layers.shadow(Filter::Linear, Compare::Less),
+            cube.shadow(Filter::Linear, Compare::Less),
+        );
+        let run =
+            |size, points: &mut Buffer<_>| device.dispatch(size, Lit { points, cascades, around });
         assert_gives(device, points.as_flattened(), run, 1e-6, |[x, .., depth]| {
             let (layer, face) = if x == 1.0 { (0.5, 1.0) } else { (0.25, 0.5) };
             [f32::from(depth < layer), f32::from(depth < face), 2.0, f32::from(depth < layer)]

@@ -310,9 +310,7 @@ impl<'a> Parameters<'a> {
         };
         let words = uniforms.as_chunks().0.iter().zip(&known).map(word).collect();
         let count = if axes.iter().filter(|is_read| **is_read).count() == 1 { 3 } else { 2 };
-        let is_solid = |binding: &crate::Binding| {
-            matches!(binding.resource, Resource::Image { kind, .. } if kind.coordinates() == 3)
-        };
+        let is_solid = |binding: &crate::Binding| matches!(binding.resource, Resource::Image { kind, .. } if kind.coordinates() == 3);
         let dispatch = Dispatch {
             workgroups: axes.map(|is_read| if is_read { count } else { 1 }),
             constants: values[..self.program.constants.len()].to_vec(),

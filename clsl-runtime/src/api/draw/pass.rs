@@ -31,7 +31,8 @@ impl Device {
     ) -> Result<()> {
         let engine = self.engine();
         engine.check_not_gathering()?;
-        let mut pass = Pass { device: self, raw: RawPass::new(engine, canvas.raw)?, targets: PhantomData };
+        let mut pass =
+            Pass { device: self, raw: RawPass::new(engine, canvas.raw)?, targets: PhantomData };
         engine.gathering(|| draws(&mut pass))?;
         pass.raw.check_device(engine)?;
         engine.submit(Call::Pass(&pass.raw))
@@ -49,7 +50,8 @@ impl<F: Targets> Pass<'_, F> {
     {
         let (vertex, fragment) = (arguments_of(&vertex), arguments_of(&fragment));
         let vertex = Use { program: self.device.program_for::<Vs>(&vertex)?, arguments: &vertex };
-        let fragment = Use { program: self.device.program_for::<Fs>(&fragment)?, arguments: &fragment };
+        let fragment =
+            Use { program: self.device.program_for::<Fs>(&fragment)?, arguments: &fragment };
         self.raw.add(self.device.engine(), geometry.raw, &[vertex, fragment])
     }
 

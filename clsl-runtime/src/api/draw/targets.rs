@@ -29,7 +29,10 @@ impl Possible for Samples<16> {}
 impl Device {
     /// Makes a [`Multisampled`] image of zeros, or of depths that are 1. Every device that draws has
     /// 4 samples of depths, and of colours of 8 and 16 bits.
-    pub fn multisampled<F: ImageFormat, const N: usize>(&self, size: [usize; 2]) -> Result<Multisampled<F, N>>
+    pub fn multisampled<F: ImageFormat, const N: usize>(
+        &self,
+        size: [usize; 2],
+    ) -> Result<Multisampled<F, N>>
     where
         Samples<N>: Possible,
     {

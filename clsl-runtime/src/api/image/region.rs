@@ -51,8 +51,11 @@ impl<'a, F: ImageFormat> Region<'a, F> {
         if level < levels as usize {
             return Ok(Region::new(image, image.shape.level(level as u32)));
         }
-        let advice = if levels == 1 { ". `with_levels` and `with_mipmaps` give it more" } else { "" };
-        Err(Error::invalid(format!("the image has {levels} levels, and so no level {level}{advice}")))
+        let advice =
+            if levels == 1 { ". `with_levels` and `with_mipmaps` give it more" } else { "" };
+        Err(Error::invalid(format!(
+            "the image has {levels} levels, and so no level {level}{advice}"
+        )))
     }
 
     /// The width, the height, and the depth or the count of layers.
@@ -63,7 +66,8 @@ impl<'a, F: ImageFormat> Region<'a, F> {
     /// A rectangle of it, in each of its layers. `corner` counts from its own.
     pub fn region(self, corner: [usize; 2], size: [usize; 2]) -> Result<Self> {
         let [width, height, _] = self.size();
-        let narrowed = (0..2).try_fold(self, |it, axis| it.narrowed(axis, corner[axis], size[axis]));
+        let narrowed =
+            (0..2).try_fold(self, |it, axis| it.narrowed(axis, corner[axis], size[axis]));
         narrowed.ok_or_else(|| {
             Error::invalid(format!(
                 "a region of size {size:?} at {corner:?} is empty, or reaches outside {width} x {height}"

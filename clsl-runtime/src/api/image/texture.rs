@@ -74,7 +74,7 @@ macro_rules! textures {
             }
 
             /// Lets it take up to `most` samples along a surface that is seen at a slant, which keeps
-            /// that sharp. It needs linear filters, and more than 16 count as 16.
+            /// that sharp. It does nothing unless both filters are linear. More than 16 count as 16.
             #[must_use]
             pub fn anisotropy(mut self, most: u32) -> Self {
                 self.0.sampler.anisotropy = most.clamp(1, 16) as u8;

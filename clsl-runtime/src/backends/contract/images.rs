@@ -38,7 +38,10 @@ pub(crate) enum Facet {
     /// All the layers of one level. A cube is then an array.
     Level(u32),
     /// One layer of one level, as a flat image. A volume has none.
-    Layer { level: u32, layer: u32 },
+    Layer {
+        level: u32,
+        layer: u32,
+    },
 }
 
 /// The way to sample a texture.
@@ -81,7 +84,11 @@ impl ImageShape {
 
     /// How many levels it takes to come down to one texel.
     pub fn most_levels(&self) -> u32 {
-        self.size[..self.kind.filtered_axes()].iter().map(|side| side.ilog2() + 1).max().unwrap_or(1)
+        self.size[..self.kind.filtered_axes()]
+            .iter()
+            .map(|side| side.ilog2() + 1)
+            .max()
+            .unwrap_or(1)
     }
 
     pub fn layers(&self) -> u32 {

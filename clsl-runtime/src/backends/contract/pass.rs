@@ -174,7 +174,8 @@ impl<'a> Draw<'a> {
     /// The room for its blocks, and for the zeros that WGSL may read after each. `alignment` is a
     /// power of two.
     pub fn block_bytes(&self, alignment: usize) -> usize {
-        let padded = |it: &StageLaunch| (size_of_val(it.block) + 16 + alignment - 1) & !(alignment - 1);
+        let padded =
+            |it: &StageLaunch| (size_of_val(it.block) + 16 + alignment - 1) & !(alignment - 1);
         self.stages().map(padded).sum()
     }
 
@@ -193,7 +194,9 @@ impl<'a> Draw<'a> {
     }
 
     pub fn has_indices_of(&self, other: &Draw) -> bool {
-        let key = |(span, size): (Span, usize)| (std::ptr::from_ref(span.buffer), span.offset, span.bytes, size);
+        let key = |(span, size): (Span, usize)| {
+            (std::ptr::from_ref(span.buffer), span.offset, span.bytes, size)
+        };
         self.indices.map(key) == other.indices.map(key)
     }
 
@@ -202,7 +205,8 @@ impl<'a> Draw<'a> {
         let kernel = |stage: &StageLaunch| std::ptr::from_ref(stage.kernel);
         kernel(&self.vertex) == kernel(&other.vertex)
             && self.fragment.as_ref().map(kernel) == other.fragment.as_ref().map(kernel)
-            && (self.shapes.topology, self.shapes.culls) == (other.shapes.topology, other.shapes.culls)
+            && (self.shapes.topology, self.shapes.culls)
+                == (other.shapes.topology, other.shapes.culls)
             && self.indices.is_some() == other.indices.is_some()
             && self.style.merging == other.style.merging
     }

@@ -37,8 +37,10 @@ impl HostImage {
     }
 
     fn offset(&self, level: u32, texel: [u32; 3]) -> u64 {
-        let ([width, height, _], [x, y, z]) = (self.shape.level(level).size.map(u64::from), texel.map(u64::from));
-        self.shape.bytes_before(level) + ((z * height + y) * width + x) * u64::from(self.shape.format.bytes())
+        let ([width, height, _], [x, y, z]) =
+            (self.shape.level(level).size.map(u64::from), texel.map(u64::from));
+        self.shape.bytes_before(level)
+            + ((z * height + y) * width + x) * u64::from(self.shape.format.bytes())
     }
 
     /// The first byte of each of a part's rows.
@@ -54,10 +56,12 @@ impl HostImage {
     /// Nothing else may be using the image.
     pub unsafe fn make_mipmaps(&self) {
         // SAFETY: these are the allocation's own bytes, and by this function's terms ours alone.
-        let mut rest = unsafe { std::slice::from_raw_parts_mut(self.texels.start(), self.texels.len()) };
+        let mut rest =
+            unsafe { std::slice::from_raw_parts_mut(self.texels.start(), self.texels.len()) };
         let (format, sampler) = (self.shape.format, Sampler::new(Filter::Linear, Wrap::Clamp));
         // No filter reaches across a cube's edges here.
-        let kind = if self.shape.kind == ImageKind::Volume { ImageKind::Volume } else { ImageKind::Array };
+        let kind =
+            if self.shape.kind == ImageKind::Volume { ImageKind::Volume } else { ImageKind::Array };
         for level in 1..self.shape.levels {
             let shape = ImageShape::plain(format, kind, self.shape.level(level - 1).size);
             let larger;
@@ -66,7 +70,8 @@ impl HostImage {
             let texels = rest.chunks_mut(format.bytes() as usize).zip(0..part.texels());
             for (texel, index) in texels {
                 let at = super::code::coordinates(index, part.size);
-                let mut point = [0, 1, 2].map(|axis| (at[axis] as f32 + 0.5) / part.size[axis] as f32);
+                let mut point =
+                    [0, 1, 2].map(|axis| (at[axis] as f32 + 0.5) / part.size[axis] as f32);
                 if kind == ImageKind::Array {
                     point[2] = at[2] as f32;
                 }

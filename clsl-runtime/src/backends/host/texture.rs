@@ -58,11 +58,16 @@ impl<'a> Levels<'a> {
 
     /// Zero, if it is out of range.
     pub fn fetch(&self, texel: [u32; 3], level: u32) -> Color {
-        let Some((_, size)) = self.levels.get(level as usize).filter(|_| level < self.shape.levels) else {
+        let Some((_, size)) = self.levels.get(level as usize).filter(|_| level < self.shape.levels)
+        else {
             return [0.0; 4];
         };
         let is_inside = texel.iter().zip(size).all(|(at, side)| *at < *side as u32);
-        if is_inside { self.at(level as usize, texel.map(|it| it as i32), &self.colors()) } else { [0.0; 4] }
+        if is_inside {
+            self.at(level as usize, texel.map(|it| it as i32), &self.colors())
+        } else {
+            [0.0; 4]
+        }
     }
 
     pub fn sample(&self, point: Point, detail: f32) -> Color {
@@ -83,7 +88,8 @@ impl<'a> Levels<'a> {
     /// Samples along the longer of the `steps` by which the point goes from one pixel to the next.
     pub fn sample_gradient(&self, point: Point, steps: [Point; 2]) -> Color {
         let [first, second] = steps.map(|step| self.length_in_texels(point, step));
-        let (longer, long, short) = if first > second { (0, first, second) } else { (1, second, first) };
+        let (longer, long, short) =
+            if first > second { (0, first, second) } else { (1, second, first) };
         // A pixel that covers less than a texel gains nothing from more samples.
         let taps = (long / short.max(1.0)).ceil().clamp(1.0, self.sampler.taps().into()).max(1.0);
         let (detail, mut sum) = ((long / taps).log2(), [0.0; 4]);
@@ -92,7 +98,8 @@ impl<'a> Levels<'a> {
         }
         for tap in 1..=taps as u32 {
             let along = tap as f32 / (taps + 1.0) - 0.5;
-            let color = self.sample([0, 1, 2].map(|it| point[it] + along * steps[longer][it]), detail);
+            let color =
+                self.sample([0, 1, 2].map(|it| point[it] + along * steps[longer][it]), detail);
             sum = [0, 1, 2, 3].map(|it| sum[it] + color[it] / taps);
         }
         sum
@@ -112,7 +119,8 @@ impl<'a> Levels<'a> {
 
     fn corners(&self, point: Point, read: &impl Reader) -> [Color; 4] {
         let ([x, y, z], _) = self.between(0, self.place(point));
-        [[0, 1], [1, 1], [1, 0], [0, 0]].map(|[right, down]| self.wrapped(0, [x + right, y + down, z], read))
+        [[0, 1], [1, 1], [1, 0], [0, 0]]
+            .map(|[right, down]| self.wrapped(0, [x + right, y + down, z], read))
     }
 
     /// Where a point is in its layer, from 0 to 1, and then its layer. A volume's stays as it is.
@@ -127,8 +135,10 @@ impl<'a> Levels<'a> {
     fn length_in_texels(&self, point: Point, mut step: Point) -> f32 {
         if self.shape.kind == ImageKind::Cube {
             let face = face_of(point);
-            let ([across, down, out], [right, lower, further]) = (in_face(face, point), in_face(face, step));
-            step = [right - across * further / out, lower - down * further / out, 0.0].map(|it| it / (2.0 * out));
+            let ([across, down, out], [right, lower, further]) =
+                (in_face(face, point), in_face(face, step));
+            step = [right - across * further / out, lower - down * further / out, 0.0]
+                .map(|it| it / (2.0 * out));
         }
         let axes = step.into_iter().zip(self.shape.size).take(self.shape.kind.filtered_axes());
         axes.map(|(step, side)| (step * side as f32).powi(2)).sum::<f32>().sqrt()
@@ -149,7 +159,9 @@ impl<'a> Levels<'a> {
     /// Bounded, so that no sum of coordinates overflows. A NaN is at an end.
     #[allow(clippy::manual_clamp, reason = "`clamp` would keep a NaN")]
     fn in_texels(&self, level: usize, mut point: Point) -> Point {
-        for (at, side) in point.iter_mut().zip(self.levels[level].1).take(self.shape.kind.filtered_axes()) {
+        for (at, side) in
+            point.iter_mut().zip(self.levels[level].1).take(self.shape.kind.filtered_axes())
+        {
             *at *= side as f32;
         }
         point.map(|it| it.max(-1e9).min(1e9))
@@ -199,7 +211,8 @@ impl<'a> Levels<'a> {
     #[inline]
     fn at(&self, level: usize, texel: [i32; 3], read: &impl Reader) -> Color {
         let (bytes, size) = self.levels[level];
-        let ([width, height, _], [x, y, z]) = (size.map(|it| it as usize), texel.map(|it| it as usize));
+        let ([width, height, _], [x, y, z]) =
+            (size.map(|it| it as usize), texel.map(|it| it as usize));
         read(&bytes[((z * height + y) * width + x) * self.shape.format.bytes() as usize..])
     }
 }
@@ -212,7 +225,11 @@ pub(super) fn linear(texture: &Levels, level: usize, point: Point, read: &impl R
         mix(left, right, across)
     };
     let layer = |z| mix(row(y, z), row(y + 1, z), down);
-    if texture.shape.kind == ImageKind::Volume { mix(layer(z), layer(z + 1), deep) } else { layer(z) }
+    if texture.shape.kind == ImageKind::Volume {
+        mix(layer(z), layer(z + 1), deep)
+    } else {
+        layer(z)
+    }
 }
 
 /// With no share of `b`, it is `a` even where `b` is not finite.

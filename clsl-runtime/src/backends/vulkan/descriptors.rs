@@ -12,8 +12,13 @@ use clsl_ir::{Program, Resource, Stage, passes::SHORTS};
 
 /// A pool holds this many sets, and this many descriptors of each type.
 const POOL_SIZE: u32 = 1024;
-const TYPES: [Type; 5] =
-    [Type::UNIFORM_BUFFER, Type::UNIFORM_BUFFER_DYNAMIC, Type::STORAGE_BUFFER, Type::STORAGE_IMAGE, Type::COMBINED_IMAGE_SAMPLER];
+const TYPES: [Type; 5] = [
+    Type::UNIFORM_BUFFER,
+    Type::UNIFORM_BUFFER_DYNAMIC,
+    Type::STORAGE_BUFFER,
+    Type::STORAGE_IMAGE,
+    Type::COMBINED_IMAGE_SAMPLER,
+];
 const SUBJECT: &str = "a shader's descriptors";
 
 /// The layout of one stage's set.
@@ -113,7 +118,8 @@ impl Descriptor {
                     span.bytes = span.bytes.next_multiple_of(4).min(size - span.offset);
                 }
                 let (offset, range) = (span.offset, span.bytes);
-                buffer = vk::DescriptorBufferInfo { buffer: raw_buffer(span.buffer), offset, range };
+                buffer =
+                    vk::DescriptorBufferInfo { buffer: raw_buffer(span.buffer), offset, range };
                 Type::STORAGE_BUFFER
             }
             Bindable::Image(handle) => {
@@ -178,11 +184,29 @@ impl Recorder<'_> {
             let push = gpu.device().fns().khr_push_descriptor.cmd_push_descriptor_set_khr;
             let writes = Vec::from_iter(all.iter().map(|it| it.write(vk::DescriptorSet::null())));
             // SAFETY: the sheet is open, the writes match the layout, and their ranges were checked.
-            unsafe { push(commands, bind_point, pipeline_layout, index, all.len() as u32, writes.as_ptr()) };
+            unsafe {
+                push(
+                    commands,
+                    bind_point,
+                    pipeline_layout,
+                    index,
+                    all.len() as u32,
+                    writes.as_ptr(),
+                )
+            };
         } else {
             let set = self.new_set(layout, all.iter())?;
             // SAFETY: the sheet is open, and the set has the layout.
-            unsafe { gpu.raw.cmd_bind_descriptor_sets(commands, bind_point, pipeline_layout, index, &[set], &[]) };
+            unsafe {
+                gpu.raw.cmd_bind_descriptor_sets(
+                    commands,
+                    bind_point,
+                    pipeline_layout,
+                    index,
+                    &[set],
+                    &[],
+                )
+            };
         }
         self.sheet.sets.last = Some((slot, all));
         Ok(())
@@ -205,7 +229,15 @@ impl Recorder<'_> {
 impl PartialEq for Descriptor {
     fn eq(&self, other: &Descriptor) -> bool {
         let key = |Descriptor { binding, ty, buffer, image }: &Descriptor| {
-            (*binding, *ty, buffer.buffer, buffer.offset, buffer.range, image.image_view, image.sampler)
+            (
+                *binding,
+                *ty,
+                buffer.buffer,
+                buffer.offset,
+                buffer.range,
+                image.image_view,
+                image.sampler,
+            )
         };
         key(self) == key(other)
     }

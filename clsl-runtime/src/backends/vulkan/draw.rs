@@ -13,7 +13,9 @@ use super::pipeline::{GraphicsPipeline, StageKernel};
 use super::recorder::{Owner, Recorder, whole};
 use super::render_pass::Framebuffer;
 use super::{Vulkan, barrier::Phase};
-use crate::backends::contract::{Attachment, Attachments, Draw, Handle, Pass, Rectangle, StageLaunch, downcast};
+use crate::backends::contract::{
+    Attachment, Attachments, Draw, Handle, Pass, Rectangle, StageLaunch, downcast,
+};
 use crate::common::{Error, Result};
 use ash::vk;
 use std::ops::Range;
@@ -56,7 +58,11 @@ impl Vulkan {
                 if !before.next().is_some_and(|before| before.is_like(stage)) {
                     let start = prepared.descriptors.len();
                     for bound in stage.bindings {
-                        prepared.descriptors.push(Descriptor::new(&self.gpu, &self.samplers, bound)?);
+                        prepared.descriptors.push(Descriptor::new(
+                            &self.gpu,
+                            &self.samplers,
+                            bound,
+                        )?);
                     }
                     *range = start..prepared.descriptors.len();
                 }
@@ -76,12 +82,16 @@ impl Vulkan {
             let shapes = |it: &Draw| it.shapes.vertices.max(1) as f32 * it.shapes.instances as f32;
             let pixels: f32 = attachments.size.iter().map(|&side| side as f32).product();
             let size = pixels * draws.iter().map(shapes).sum::<f32>();
-            let cost = prepared.draws.get(first).map(|(pipeline, _)| &prepared.pipelines[*pipeline].cost);
+            let cost =
+                prepared.draws.get(first).map(|(pipeline, _)| &prepared.pipelines[*pipeline].cost);
             let staged = draws.iter().map(|draw| draw.block_bytes(SCRATCH_ALIGNMENT)).sum();
             let piece = Pass { attachments, draws };
-            self.stream.record_work(cost.map(|cost| Work { cost, size }), 0, staged, |recorder| {
-                recorder.run_pass(&piece, &framebuffer, &prepared, first)
-            })?;
+            self.stream.record_work(
+                cost.map(|cost| Work { cost, size }),
+                0,
+                staged,
+                |recorder| recorder.run_pass(&piece, &framebuffer, &prepared, first),
+            )?;
             first += draws.len();
         }
         Ok(())
@@ -104,17 +114,25 @@ fn rectangle([[x, y], [width, height]]: Rectangle) -> vk::Rect2D {
 
 impl Recorder<'_> {
     /// The draws of `pass` are those of `prepared` from `first` on.
-    fn run_pass(&mut self, pass: &Pass, framebuffer: &Arc<Framebuffer>, prepared: &Prepared, first: usize) -> Result<()> {
+    fn run_pass(
+        &mut self,
+        pass: &Pass,
+        framebuffer: &Arc<Framebuffer>,
+        prepared: &Prepared,
+        first: usize,
+    ) -> Result<()> {
         self.touch_pass(pass);
         self.hold(&(framebuffer.clone() as Handle));
         self.sheet.pipeline = vk::Pipeline::null();
         self.sheet.sets.forget_last();
-        let (raw, commands, area) = (&self.gpu.raw, self.sheet.commands, rectangle(pass.attachments.whole()));
+        let (raw, commands, area) =
+            (&self.gpu.raw, self.sheet.commands, rectangle(pass.attachments.whole()));
         let begin = vk::RenderPassBeginInfo::default()
             .render_pass(framebuffer.render_pass.handle)
             .framebuffer(framebuffer.raw.handle)
             .render_area(area);
-        let (clears, everywhere) = (clears(&pass.attachments), vk::ClearRect::default().rect(area).layer_count(1));
+        let (clears, everywhere) =
+            (clears(&pass.attachments), vk::ClearRect::default().rect(area).layer_count(1));
         // SAFETY: the sheet is open and holds the framebuffer, whose images are of this size.
         unsafe {
             raw.cmd_begin_render_pass(commands, &begin, vk::SubpassContents::INLINE);
@@ -136,8 +154,12 @@ impl Recorder<'_> {
         let (mut touches, mut last) = (Vec::from_iter(drawn), None::<&Draw>);
         for draw in pass.draws {
             let mut before = last.into_iter().flat_map(Draw::stages);
-            for stage in draw.stages().filter(|stage| !before.next().is_some_and(|it| it.is_like(stage))) {
-                touches.extend(stage.bindings.iter().map(|it| (span_of(it), Phase::Graphics, it.writable)));
+            for stage in
+                draw.stages().filter(|stage| !before.next().is_some_and(|it| it.is_like(stage)))
+            {
+                touches.extend(
+                    stage.bindings.iter().map(|it| (span_of(it), Phase::Graphics, it.writable)),
+                );
             }
             if !last.is_some_and(|last| last.has_indices_of(draw)) {
                 touches.extend(draw.indices.map(|(span, _)| (span, Phase::Graphics, false)));
@@ -152,7 +174,8 @@ impl Recorder<'_> {
         let (raw, commands) = (&self.gpu.raw, self.sheet.commands);
         let (mut last, mut last_pipeline, mut bound) = (None::<&Draw>, None, [None; 2]);
         for (draw, (number, ranges)) in pass.draws.iter().zip(&prepared.draws[first..]) {
-            let (pipeline, is_new) = (&prepared.pipelines[*number], last_pipeline.replace(number) != Some(number));
+            let (pipeline, is_new) =
+                (&prepared.pipelines[*number], last_pipeline.replace(number) != Some(number));
             if is_new {
                 self.hold(&(pipeline.clone() as Handle));
                 draw.stages().for_each(|stage| self.hold(stage.kernel));
@@ -161,21 +184,35 @@ impl Recorder<'_> {
             }
             for (place, (launch, range)) in draw.stages().zip(ranges).enumerate() {
                 let before = bound[place];
-                let now = self.stage_bindings(launch, &prepared.descriptors[range.clone()], before)?;
+                let now =
+                    self.stage_bindings(launch, &prepared.descriptors[range.clone()], before)?;
                 if is_new || before.is_none_or(|it| (it.set, it.offset) != (now.set, now.offset)) {
                     let (layout, set) = (pipeline.layout.handle, launch.program.stage.set());
                     // SAFETY: the set has the pipeline's layout, and the block is at that offset.
-                    unsafe { raw.cmd_bind_descriptor_sets(commands, BIND_POINT, layout, set, &[now.set], &[now.offset]) };
+                    unsafe {
+                        raw.cmd_bind_descriptor_sets(
+                            commands,
+                            BIND_POINT,
+                            layout,
+                            set,
+                            &[now.set],
+                            &[now.offset],
+                        )
+                    };
                 }
                 bound[place] = Some(now);
             }
             if last.is_none_or(|last| !std::ptr::eq(last.style, draw.style)) {
                 self.set_rectangles(draw, &pass.attachments);
             }
-            if let Some((span, size)) = draw.indices.filter(|_| !last.is_some_and(|it| it.has_indices_of(draw))) {
+            if let Some((span, size)) =
+                draw.indices.filter(|_| !last.is_some_and(|it| it.has_indices_of(draw)))
+            {
                 let ty = if size == 2 { vk::IndexType::UINT16 } else { vk::IndexType::UINT32 };
                 // SAFETY: the sheet holds the buffer, which has the usage, and the span is whole indices.
-                unsafe { raw.cmd_bind_index_buffer(commands, raw_buffer(span.buffer), span.offset, ty) };
+                unsafe {
+                    raw.cmd_bind_index_buffer(commands, raw_buffer(span.buffer), span.offset, ty)
+                };
             }
             self.draw(draw);
             last = Some(draw);
@@ -201,14 +238,18 @@ impl Recorder<'_> {
             Some(before) => before.set,
             None => {
                 let block = Descriptor::of_movable_block(buffer, launch.block);
-                self.new_set(&downcast::<StageKernel>(launch.kernel).set, descriptors.iter().chain([&block]))?
+                self.new_set(
+                    &downcast::<StageKernel>(launch.kernel).set,
+                    descriptors.iter().chain([&block]),
+                )?
             }
         };
         Ok(BoundStage { launch, set, offset: offset as u32 })
     }
 
     fn set_rectangles(&mut self, draw: &Draw, attachments: &Attachments) {
-        let [viewport, scissor] = [draw.style.viewport, draw.style.scissor].map(|it| it.unwrap_or(attachments.whole()));
+        let [viewport, scissor] =
+            [draw.style.viewport, draw.style.scissor].map(|it| it.unwrap_or(attachments.whole()));
         let [[x, y], [width, height]] = viewport.map(|pair| pair.map(|it| it as f32));
         let viewport = vk::Viewport { x, y, width, height, min_depth: 0.0, max_depth: 1.0 };
         // SAFETY: the sheet is open, and both rectangles are within the framebuffer.
@@ -219,7 +260,8 @@ impl Recorder<'_> {
     }
 
     fn draw(&mut self, draw: &Draw) {
-        let (raw, commands, is_indexed) = (&self.gpu.raw, self.sheet.commands, draw.indices.is_some());
+        let (raw, commands, is_indexed) =
+            (&self.gpu.raw, self.sheet.commands, draw.indices.is_some());
         let Some(span) = draw.commands else {
             let (vertices, instances) = (draw.shapes.vertices as u32, draw.shapes.instances as u32);
             // SAFETY: the pipeline is bound with all its inputs. The indices are within their buffer,
@@ -232,13 +274,24 @@ impl Recorder<'_> {
             };
         };
         let (buffer, stride) = (raw_buffer(span.buffer), draw.command_bytes());
-        let most = if self.gpu.device().enabled_features().multi_draw_indirect { MOST_INDIRECT_DRAWS } else { 1 };
+        let most = if self.gpu.device().enabled_features().multi_draw_indirect {
+            MOST_INDIRECT_DRAWS
+        } else {
+            1
+        };
         for done in (0..span.bytes).step_by((most * stride) as usize) {
-            let (offset, count) = (span.offset + done, most.min((span.bytes - done) / stride) as u32);
+            let (offset, count) =
+                (span.offset + done, most.min((span.bytes - done) / stride) as u32);
             // SAFETY: as above; a kernel has kept each command within the indices.
             unsafe {
                 match is_indexed {
-                    true => raw.cmd_draw_indexed_indirect(commands, buffer, offset, count, stride as u32),
+                    true => raw.cmd_draw_indexed_indirect(
+                        commands,
+                        buffer,
+                        offset,
+                        count,
+                        stride as u32,
+                    ),
                     false => raw.cmd_draw_indirect(commands, buffer, offset, count, stride as u32),
                 }
             }
@@ -250,8 +303,13 @@ fn clears(attachments: &Attachments) -> Vec<vk::ClearAttachment> {
     let numbered = attachments.colors.iter().zip(0..).chain(attachments.depth.iter().zip(0..));
     // A depth is the first word of the union, as red is.
     let clear = |(attachment, color_attachment): (&Attachment, u32)| {
-        let clear_value = vk::ClearValue { color: vk::ClearColorValue { uint32: attachment.clear? } };
-        Some(vk::ClearAttachment { aspect_mask: aspect(attachment.format), color_attachment, clear_value })
+        let clear_value =
+            vk::ClearValue { color: vk::ClearColorValue { uint32: attachment.clear? } };
+        Some(vk::ClearAttachment {
+            aspect_mask: aspect(attachment.format),
+            color_attachment,
+            clear_value,
+        })
     };
     numbered.filter_map(clear).collect()
 }

@@ -34,7 +34,11 @@ fn features(gpu: &Gpu, format: Format) -> FormatFeatures {
 }
 
 fn attachment(format: Format) -> ImageUsage {
-    if format == Format::Depth { ImageUsage::DEPTH_STENCIL_ATTACHMENT } else { ImageUsage::COLOR_ATTACHMENT }
+    if format == Format::Depth {
+        ImageUsage::DEPTH_STENCIL_ATTACHMENT
+    } else {
+        ImageUsage::COLOR_ATTACHMENT
+    }
 }
 
 /// All that an image of this shape may be used for.
@@ -43,7 +47,9 @@ pub(super) fn usage(gpu: &Gpu, ImageShape { format, kind, samples, .. }: ImageSh
         return COPIED | attachment(format);
     }
     let mut usage = COPIED | ImageUsage::SAMPLED;
-    if Format::STORED.contains(&format) && features(gpu, format).contains(FormatFeatures::STORAGE_IMAGE) {
+    if Format::STORED.contains(&format)
+        && features(gpu, format).contains(FormatFeatures::STORAGE_IMAGE)
+    {
         usage |= ImageUsage::STORAGE;
     }
     if kind == ImageKind::Volume { usage } else { usage | attachment(format) }
@@ -51,8 +57,13 @@ pub(super) fn usage(gpu: &Gpu, ImageShape { format, kind, samples, .. }: ImageSh
 
 pub(super) fn abilities(gpu: &Gpu, format: Format) -> FormatAbilities {
     let has = |feature| features(gpu, format).contains(feature);
-    let (filters, physical) = (has(FormatFeatures::SAMPLED_IMAGE_FILTER_LINEAR), gpu.device().physical_device());
-    let drawn = ImageFormatInfo { format: vulkano_format(format), usage: COPIED | attachment(format), ..Default::default() };
+    let (filters, physical) =
+        (has(FormatFeatures::SAMPLED_IMAGE_FILTER_LINEAR), gpu.device().physical_device());
+    let drawn = ImageFormatInfo {
+        format: vulkano_format(format),
+        usage: COPIED | attachment(format),
+        ..Default::default()
+    };
     let counts = physical.image_format_properties(drawn).ok().flatten().map(|it| it.sample_counts);
     FormatAbilities {
         filters,

@@ -32,10 +32,14 @@ pub(super) struct DeviceImage {
 impl Vulkan {
     pub(super) fn allocate_image(&self, shape: ImageShape) -> Result<Handle> {
         let gpu = &*self.gpu;
-        let subject = format!("an image of size {:?}", &shape.size[..shape.kind.coordinates() as usize]);
-        let (image, charge) = self.allocate(shape.bytes(), &subject, || create(gpu, shape, &subject))?;
-        let (whole, (views, history)) = (create_view(gpu, &image, shape, Facet::Whole)?, Default::default());
-        let handle: Handle = Arc::new(DeviceImage { whole, views, image, shape, history, _charge: charge });
+        let subject =
+            format!("an image of size {:?}", &shape.size[..shape.kind.coordinates() as usize]);
+        let (image, charge) =
+            self.allocate(shape.bytes(), &subject, || create(gpu, shape, &subject))?;
+        let (whole, (views, history)) =
+            (create_view(gpu, &image, shape, Facet::Whole)?, Default::default());
+        let handle: Handle =
+            Arc::new(DeviceImage { whole, views, image, shape, history, _charge: charge });
         self.stream.add(|recorder| recorder.clear_new_image(&handle))?;
         Ok(handle)
     }
@@ -49,7 +53,9 @@ impl DeviceImage {
         }
         match lock(&self.views).entry(facet) {
             Entry::Occupied(known) => Ok(known.get().handle),
-            Entry::Vacant(new) => Ok(new.insert(create_view(gpu, &self.image, self.shape, facet)?).handle),
+            Entry::Vacant(new) => {
+                Ok(new.insert(create_view(gpu, &self.image, self.shape, facet)?).handle)
+            }
         }
     }
 
@@ -74,7 +80,12 @@ fn range(shape: ImageShape, facet: Facet) -> vk::ImageSubresourceRange {
     }
 }
 
-fn create_view(gpu: &Gpu, image: &Image, shape: ImageShape, facet: Facet) -> Result<Owned<vk::ImageView>> {
+fn create_view(
+    gpu: &Gpu,
+    image: &Image,
+    shape: ImageShape,
+    facet: Facet,
+) -> Result<Owned<vk::ImageView>> {
     let ty = match (shape.kind, facet) {
         (ImageKind::Flat, _) | (_, Facet::Layer { .. }) => vk::ImageViewType::TYPE_2D,
         (ImageKind::Volume, _) => vk::ImageViewType::TYPE_3D,
@@ -90,15 +101,21 @@ fn create_view(gpu: &Gpu, image: &Image, shape: ImageShape, facet: Facet) -> Res
 
 /// Vulkano refuses an image that the device cannot have.
 fn create(gpu: &Gpu, shape: ImageShape, subject: &str) -> Result<Arc<Image>> {
-    let (ImageShape { kind, size: [width, height, depth], .. }, is_volume) = (shape, shape.kind == ImageKind::Volume);
+    let (ImageShape { kind, size: [width, height, depth], .. }, is_volume) =
+        (shape, shape.kind == ImageKind::Volume);
     let image = ImageCreateInfo {
-        flags: if kind == ImageKind::Cube { ImageCreateFlags::CUBE_COMPATIBLE } else { ImageCreateFlags::empty() },
+        flags: if kind == ImageKind::Cube {
+            ImageCreateFlags::CUBE_COMPATIBLE
+        } else {
+            ImageCreateFlags::empty()
+        },
         image_type: if is_volume { ImageType::Dim3d } else { ImageType::Dim2d },
         format: vulkano_format(shape.format),
         extent: [width, height, if is_volume { depth } else { 1 }],
         array_layers: shape.layers(),
         mip_levels: shape.levels,
-        samples: SampleCount::try_from(shape.samples).expect("a count of samples is a power of two"),
+        samples: SampleCount::try_from(shape.samples)
+            .expect("a count of samples is a power of two"),
         usage: usage(gpu, shape),
         ..Default::default()
     };
@@ -130,7 +147,10 @@ impl Recorder<'_> {
 }
 
 /// A barrier that takes an image out of the undefined layout.
-pub(super) fn change_layout(image: vk::Image, range: vk::ImageSubresourceRange) -> vk::ImageMemoryBarrier<'static> {
+pub(super) fn change_layout(
+    image: vk::Image,
+    range: vk::ImageSubresourceRange,
+) -> vk::ImageMemoryBarrier<'static> {
     vk::ImageMemoryBarrier::default()
         .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
         .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED)

@@ -47,7 +47,9 @@ pub(crate) use open::{candidates, open_validated};
 pub use reported::Reported;
 pub use stream::Submitted;
 
-use crate::backends::contract::{Backend, Fetch, FormatAbilities, Handle, ImageShape, Pass, Texels};
+use crate::backends::contract::{
+    Backend, Fetch, FormatAbilities, Handle, ImageShape, Pass, Texels,
+};
 use crate::backends::contract::{
     KernelSource, Launch, Mapping, Source, Span, Tapes, clock_by_the_wall,
 };
@@ -59,8 +61,8 @@ use clsl_ir::{Format, Stage, passes};
 use gpu::Gpu;
 use helper::Helper;
 use memory::Heaps;
-use std::sync::{Arc, OnceLock};
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 use stream::Stream;
 use transfer::{Direction, Endpoint, Staging};

@@ -89,7 +89,8 @@ fn create_instance(create_info: InstanceCreateInfo) -> Result<Arc<Instance>> {
     create_info.enabled_extensions.ext_debug_utils |=
         library.supported_extensions().ext_debug_utils;
     if cfg!(feature = "surface") {
-        create_info.enabled_extensions |= *library.supported_extensions() & super::abilities::SURFACES;
+        create_info.enabled_extensions |=
+            *library.supported_extensions() & super::abilities::SURFACES;
     }
     Instance::new(library, create_info).map_err(|error| no_vulkan(explain(&error)))
 }

@@ -48,7 +48,11 @@ impl StageKernel {
 
 impl Vulkan {
     /// The pipeline for `draw`, which is built the first time.
-    pub(super) fn pipeline_for(&self, draw: &Draw, state: FixedState) -> Result<Arc<GraphicsPipeline>> {
+    pub(super) fn pipeline_for(
+        &self,
+        draw: &Draw,
+        state: FixedState,
+    ) -> Result<Arc<GraphicsPipeline>> {
         let vertex: &StageKernel = downcast(draw.vertex.kernel);
         let fragment = draw.fragment.as_ref().map(|stage| stage.kernel);
         let key = (fragment.map(|kernel| Arc::as_ptr(kernel).addr()), state);
@@ -57,14 +61,23 @@ impl Vulkan {
         }
         let new = Arc::new(self.new_pipeline(vertex, fragment, state)?);
         let mut pipelines = lock(&vertex.pipelines);
-        pipelines.retain(|_, pipeline| pipeline.fragment.as_ref().is_none_or(|it| it.strong_count() > 0));
+        pipelines.retain(|_, pipeline| {
+            pipeline.fragment.as_ref().is_none_or(|it| it.strong_count() > 0)
+        });
         Ok(pipelines.entry(key).or_insert(new).clone())
     }
 
-    fn new_pipeline(&self, vertex: &StageKernel, fragment: Option<&Handle>, state: FixedState) -> Result<GraphicsPipeline> {
+    fn new_pipeline(
+        &self,
+        vertex: &StageKernel,
+        fragment: Option<&Handle>,
+        state: FixedState,
+    ) -> Result<GraphicsPipeline> {
         let (gpu, fns) = (&*self.gpu, self.gpu.raw.fp_v1_0());
         let blends = &state.merging.blends[..state.formats.colors().count()];
-        if blends.iter().any(|it| *it != blends[0]) && !gpu.device().enabled_features().independent_blend {
+        if blends.iter().any(|it| *it != blends[0])
+            && !gpu.device().enabled_features().independent_blend
+        {
             let device = &gpu.info.name;
             return Err(Error::invalid(format!("{device} blends all of a canvas's images alike")));
         }
@@ -104,8 +117,10 @@ fn create(
     }));
     // A pass has made the shader read its vertex inputs from storage buffers.
     let no_inputs = vk::PipelineVertexInputStateCreateInfo::default();
-    let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(topology(state.topology));
-    let viewport = vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
+    let assembly =
+        vk::PipelineInputAssemblyStateCreateInfo::default().topology(topology(state.topology));
+    let viewport =
+        vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
     let rasterization = vk::PipelineRasterizationStateCreateInfo::default()
         .cull_mode(if culls { vk::CullModeFlags::BACK } else { vk::CullModeFlags::NONE })
         .front_face(vk::FrontFace::COUNTER_CLOCKWISE)
@@ -120,7 +135,8 @@ fn create(
         .depth_write_enable(formats.has_depth && merging.writes_depth)
         .depth_compare_op(compare_op(merging.depth_test));
     let blends = merging.blends.map(blend);
-    let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&blends[..formats.colors().count()]);
+    let blend = vk::PipelineColorBlendStateCreateInfo::default()
+        .attachments(&blends[..formats.colors().count()]);
     let dynamic = vk::PipelineDynamicStateCreateInfo::default()
         .dynamic_states(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR]);
     let info = [vk::GraphicsPipelineCreateInfo::default()

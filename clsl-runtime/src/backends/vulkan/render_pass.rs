@@ -66,10 +66,13 @@ impl Vulkan {
             (width, properties.max_framebuffer_width, "maxFramebufferWidth", "width"),
             (height, properties.max_framebuffer_height, "maxFramebufferHeight", "height"),
         ] {
-            check_limit(side.into(), allowed, limit, || format!("the {name} of the image to draw on"))?;
+            check_limit(side.into(), allowed, limit, || {
+                format!("the {name} of the image to draw on")
+            })?;
         }
         let render_pass = self.render_passes.get(gpu, attachments.formats())?;
-        let views = attachments.all().map(|it| downcast::<DeviceImage>(it.image).view(gpu, it.facet));
+        let views =
+            attachments.all().map(|it| downcast::<DeviceImage>(it.image).view(gpu, it.facet));
         let views = views.collect::<Result<Vec<_>>>()?;
         let info = vk::FramebufferCreateInfo::default().render_pass(render_pass.handle);
         let info = info.attachments(&views).width(width).height(height).layers(1);

@@ -2,12 +2,12 @@
 //!
 //! The host waits for each of the swapchain's images, so that no batch has to wait for a semaphore.
 
+use super::Vulkan;
 use super::barrier::Phase;
 use super::gpu::{Gpu, Owned, explain};
 use super::image::{DeviceImage, GENERAL, change_layout};
 use super::recorder::{Recorder, whole};
 use super::texels::Place;
-use super::Vulkan;
 use crate::backends::contract::{Backend, Handle, Screen, Showing, Window, downcast};
 use crate::common::{Error, Result};
 use ash::{khr, vk};
@@ -48,11 +48,15 @@ enum Setback {
 impl Vulkan {
     pub(super) fn open_screen(&self, window: &Arc<dyn Window>) -> Result<Box<dyn Screen>> {
         let (gpu, device) = (self.gpu.clone(), self.gpu.device());
-        let refuse = |why: String| Error::NoDisplay { reason: format!("{} cannot show images in this window: {why}", gpu.info.name) };
+        let refuse = |why: String| Error::NoDisplay {
+            reason: format!("{} cannot show images in this window: {why}", gpu.info.name),
+        };
         if !device.enabled_extensions().khr_swapchain {
             return Err(refuse("it lacks VK_KHR_swapchain".into()));
         }
-        let handles = window.window_handle().and_then(|it| Ok((it.as_raw(), window.display_handle()?.as_raw())));
+        let handles = window
+            .window_handle()
+            .and_then(|it| Ok((it.as_raw(), window.display_handle()?.as_raw())));
         if !is_known(handles.map_err(|error| refuse(error.to_string()))?) {
             return Err(refuse("Vulkan has no surface for its kind".into()));
         }
@@ -60,7 +64,11 @@ impl Vulkan {
         let surface = unsafe { Surface::from_window_ref(device.instance().clone(), window) };
         let surface = surface.map_err(|error| refuse(explain(&error)))?;
         let family = gpu.queue.queue_family_index();
-        if !device.physical_device().surface_support(family, &surface).map_err(|error| refuse(explain(&error)))? {
+        if !device
+            .physical_device()
+            .surface_support(family, &surface)
+            .map_err(|error| refuse(explain(&error)))?
+        {
             return Err(refuse("its queue does not reach that display".into()));
         }
         let (entry, instance) = loaders(&gpu);
@@ -99,8 +107,17 @@ fn loaders(gpu: &Gpu) -> (ash::Entry, ash::Instance) {
         found.map_or(std::ptr::null(), |function| function as *const _)
     };
     let statics = ash::StaticFn::load(load);
-    let entry = ash::Entry::from_parts_1_1(statics, library.fns().v1_0.clone(), library.fns().v1_1.clone());
-    (entry, ash::Instance::from_parts_1_3(instance.handle(), fns.v1_0.clone(), fns.v1_1.clone(), fns.v1_3.clone()))
+    let entry =
+        ash::Entry::from_parts_1_1(statics, library.fns().v1_0.clone(), library.fns().v1_1.clone());
+    (
+        entry,
+        ash::Instance::from_parts_1_3(
+            instance.handle(),
+            fns.v1_0.clone(),
+            fns.v1_1.clone(),
+            fns.v1_3.clone(),
+        ),
+    )
 }
 
 impl Screen for VulkanScreen {
@@ -108,7 +125,9 @@ impl Screen for VulkanScreen {
         let vulkan = (backend as &dyn Any).downcast_ref().expect("a screen is its own device's");
         match self.try_to_show(vulkan, image, size) {
             Ok(()) => Ok(Showing::Shown),
-            Err(Setback::Hidden | Setback::Code(vk::Result::TIMEOUT | vk::Result::NOT_READY)) => Ok(Showing::Hidden),
+            Err(Setback::Hidden | Setback::Code(vk::Result::TIMEOUT | vk::Result::NOT_READY)) => {
+                Ok(Showing::Hidden)
+            }
             Err(Setback::Code(vk::Result::ERROR_OUT_OF_DATE_KHR)) => {
                 self.chain.iter_mut().for_each(|chain| chain.made_for = None);
                 Ok(Showing::Outdated)
@@ -121,7 +140,12 @@ impl Screen for VulkanScreen {
 }
 
 impl VulkanScreen {
-    fn try_to_show(&mut self, vulkan: &Vulkan, image: &Handle, size: [u32; 2]) -> Result<(), Setback> {
+    fn try_to_show(
+        &mut self,
+        vulkan: &Vulkan,
+        image: &Handle,
+        size: [u32; 2],
+    ) -> Result<(), Setback> {
         let format = downcast::<DeviceImage>(image).shape.format;
         let wanted = (size, format.is_srgb());
         if self.chain.as_ref().is_none_or(|chain| chain.made_for != Some(wanted)) {
@@ -134,18 +158,32 @@ impl VulkanScreen {
         let (swapchain, fence) = ([chain.raw.handle], [self.arrived.handle]);
         // SAFETY: only this screen has the swapchain and the fence, which is left reset.
         let (index, was_stale) = unsafe {
-            let acquired = self.swapchains.acquire_next_image(swapchain[0], PATIENCE_NANOSECONDS, vk::Semaphore::null(), fence[0])?;
+            let acquired = self.swapchains.acquire_next_image(
+                swapchain[0],
+                PATIENCE_NANOSECONDS,
+                vk::Semaphore::null(),
+                fence[0],
+            )?;
             gpu.raw.wait_for_fences(&fence, true, u64::MAX)?;
             gpu.raw.reset_fences(&fence)?;
             acquired
         };
         let (target, ready) = &chain.images[index as usize];
-        let filter = if vulkan.format_abilities(format).filters { vk::Filter::LINEAR } else { vk::Filter::NEAREST };
-        vulkan.stream.add(|recorder| recorder.blit_to_window(image, *target, chain.extent, filter))?;
+        let filter = if vulkan.format_abilities(format).filters {
+            vk::Filter::LINEAR
+        } else {
+            vk::Filter::NEAREST
+        };
+        vulkan
+            .stream
+            .add(|recorder| recorder.blit_to_window(image, *target, chain.extent, filter))?;
         vulkan.flush()?;
         let (ready, index, queue) = ([ready.handle], [index], gpu.queue.handle());
         let signal = [vk::SubmitInfo::default().signal_semaphores(&ready)];
-        let present = vk::PresentInfoKHR::default().wait_semaphores(&ready).swapchains(&swapchain).image_indices(&index);
+        let present = vk::PresentInfoKHR::default()
+            .wait_semaphores(&ready)
+            .swapchains(&swapchain)
+            .image_indices(&index);
         // SAFETY: `with` locks the queue. The semaphore is signalled after all that was submitted
         // before, and the image's last showing, which waited for it, has ended.
         let is_stale = gpu.queue.with(|_| unsafe {
@@ -159,7 +197,10 @@ impl VulkanScreen {
     }
 
     /// A blit encodes for sRGB just where it decoded, so the bytes on the screen are the image's.
-    fn new_chain(&self, wanted @ ([width, height], is_srgb): ([u32; 2], bool)) -> Result<Chain, Setback> {
+    fn new_chain(
+        &self,
+        wanted @ ([width, height], is_srgb): ([u32; 2], bool),
+    ) -> Result<Chain, Setback> {
         let (gpu, surface) = (&*self.gpu, self.surface.handle());
         let physical = gpu.device().physical_device().handle();
         // SAFETY: the surface and the device are of one instance.
@@ -183,7 +224,8 @@ impl VulkanScreen {
             false => [vk::Format::B8G8R8A8_UNORM, vk::Format::R8G8B8A8_UNORM],
         };
         let (usage, space) = (vk::ImageUsageFlags::TRANSFER_DST, vk::ColorSpaceKHR::SRGB_NONLINEAR);
-        let found = formats.iter().find(|it| suitable.contains(&it.format) && it.color_space == space);
+        let found =
+            formats.iter().find(|it| suitable.contains(&it.format) && it.color_space == space);
         let Some(found) = found.filter(|_| able.supported_usage_flags.contains(usage)) else {
             let reason = format!("{} cannot copy 8-bit colours to this window", gpu.info.name);
             return Err(Error::NoDisplay { reason }.into());
@@ -192,16 +234,22 @@ impl VulkanScreen {
         let alphas = able.supported_composite_alpha.as_raw();
         let info = vk::SwapchainCreateInfoKHR::default()
             .surface(surface)
-            .min_image_count(able.min_image_count.max(if able.max_image_count == 1 { 1 } else { 2 }))
+            .min_image_count(able.min_image_count.max(if able.max_image_count == 1 {
+                1
+            } else {
+                2
+            }))
             .image_format(found.format)
             .image_color_space(space)
             .image_extent(extent)
             .image_array_layers(1)
             .image_usage(usage)
-            .pre_transform(match able.supported_transforms.contains(vk::SurfaceTransformFlagsKHR::IDENTITY) {
-                true => vk::SurfaceTransformFlagsKHR::IDENTITY,
-                false => able.current_transform,
-            })
+            .pre_transform(
+                match able.supported_transforms.contains(vk::SurfaceTransformFlagsKHR::IDENTITY) {
+                    true => vk::SurfaceTransformFlagsKHR::IDENTITY,
+                    false => able.current_transform,
+                },
+            )
             .composite_alpha(vk::CompositeAlphaFlagsKHR::from_raw(alphas & alphas.wrapping_neg()))
             .present_mode(vk::PresentModeKHR::FIFO)
             .clipped(true);
@@ -236,24 +284,63 @@ impl Drop for VulkanScreen {
 }
 
 impl Recorder<'_> {
-    fn blit_to_window(&mut self, image: &Handle, target: vk::Image, extent: vk::Extent2D, filter: vk::Filter) {
+    fn blit_to_window(
+        &mut self,
+        image: &Handle,
+        target: vk::Image,
+        extent: vk::Extent2D,
+        filter: vk::Filter,
+    ) {
         use vk::{ImageLayout as Layout, PipelineStageFlags as Stages};
         self.touch([(whole(image), Phase::Transfer, false)].into_iter());
         let source = Place::of(image, downcast::<DeviceImage>(image).shape.level(0));
         let corner = vk::Offset3D { x: extent.width as i32, y: extent.height as i32, z: 1 };
-        let region = vk::ImageBlit::default().src_subresource(source.layers).src_offsets(source.corners());
-        let region = [region.dst_subresource(source.layers).dst_offsets([vk::Offset3D::default(), corner])];
+        let region =
+            vk::ImageBlit::default().src_subresource(source.layers).src_offsets(source.corners());
+        let region =
+            [region.dst_subresource(source.layers).dst_offsets([vk::Offset3D::default(), corner])];
         let range = vk::ImageSubresourceRange::default().aspect_mask(vk::ImageAspectFlags::COLOR);
-        let (change, write) = (change_layout(target, range.level_count(1).layer_count(1)), vk::AccessFlags::TRANSFER_WRITE);
+        let (change, write) = (
+            change_layout(target, range.level_count(1).layer_count(1)),
+            vk::AccessFlags::TRANSFER_WRITE,
+        );
         let before = [change.dst_access_mask(write).new_layout(Layout::TRANSFER_DST_OPTIMAL)];
-        let after = [change.src_access_mask(write).old_layout(Layout::TRANSFER_DST_OPTIMAL).new_layout(Layout::PRESENT_SRC_KHR)];
-        let (raw, commands, plain) = (&self.gpu.raw, self.sheet.commands, vk::DependencyFlags::empty());
+        let after = [change
+            .src_access_mask(write)
+            .old_layout(Layout::TRANSFER_DST_OPTIMAL)
+            .new_layout(Layout::PRESENT_SRC_KHR)];
+        let (raw, commands, plain) =
+            (&self.gpu.raw, self.sheet.commands, vk::DependencyFlags::empty());
         // SAFETY: the sheet is open and holds the image. The target has arrived, and its screen keeps it
         // until the queue is idle.
         unsafe {
-            raw.cmd_pipeline_barrier(commands, Stages::ALL_COMMANDS, Stages::TRANSFER, plain, &[], &[], &before);
-            raw.cmd_blit_image(commands, source.image, GENERAL, target, Layout::TRANSFER_DST_OPTIMAL, &region, filter);
-            raw.cmd_pipeline_barrier(commands, Stages::TRANSFER, Stages::ALL_COMMANDS, plain, &[], &[], &after);
+            raw.cmd_pipeline_barrier(
+                commands,
+                Stages::ALL_COMMANDS,
+                Stages::TRANSFER,
+                plain,
+                &[],
+                &[],
+                &before,
+            );
+            raw.cmd_blit_image(
+                commands,
+                source.image,
+                GENERAL,
+                target,
+                Layout::TRANSFER_DST_OPTIMAL,
+                &region,
+                filter,
+            );
+            raw.cmd_pipeline_barrier(
+                commands,
+                Stages::TRANSFER,
+                Stages::ALL_COMMANDS,
+                plain,
+                &[],
+                &[],
+                &after,
+            );
         }
     }
 }

@@ -6,9 +6,9 @@
 
 use super::Vulkan;
 use super::barrier::{Barrier, Phase};
+use super::batch::SMALL_BYTES;
 use super::memory::{HostBuffer, raw_buffer};
 use super::recorder::{Recorder, whole};
-use super::batch::SMALL_BYTES;
 use crate::backends::contract::{Handle, Mapping, Span, Texels};
 use crate::common::{Result, lock};
 use ash::vk;

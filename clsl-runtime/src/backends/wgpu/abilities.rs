@@ -130,7 +130,8 @@ impl Abilities {
             features: target.offered(),
         };
         let assumes_loops_end = adapter.backend != Backend::Vulkan;
-        let block_alignment = gpu.device.limits().min_uniform_buffer_offset_alignment.max(16) as usize;
+        let block_alignment =
+            gpu.device.limits().min_uniform_buffer_offset_alignment.max(16) as usize;
         Ok(Abilities { info, target, block_alignment, assumes_loops_end })
     }
 

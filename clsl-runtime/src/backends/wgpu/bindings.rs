@@ -80,9 +80,9 @@ impl Wgpu {
             (SlotKind::Sampler { .. }, Some(Bindable::Texture(.., sampler))) => {
                 self.sampler(sampler).map(Resource::Sampler)
             }
-            (_, Some(Bindable::Texture(image, facet, sampler))) => {
-                self.sampled_view(image::of(image), (facet, sampler), &mut errands.before).map(Resource::View)
-            }
+            (_, Some(Bindable::Texture(image, facet, sampler))) => self
+                .sampled_view(image::of(image), (facet, sampler), &mut errands.before)
+                .map(Resource::View),
             (_, Some(Bindable::Image(image))) => {
                 image::of(image).check_usage(wgpu::TextureUsages::STORAGE_BINDING)?;
                 self.view(image::of(image), Facet::Level(0)).map(Resource::View)
@@ -111,7 +111,9 @@ fn padded(range: &Region) -> Region {
 }
 
 /// The images among `bindings`, and whether each could be written.
-pub(super) fn images<'a>(bindings: &[Bound<'a>]) -> impl Iterator<Item = (&'a Handle, bool)> + Clone {
+pub(super) fn images<'a>(
+    bindings: &[Bound<'a>],
+) -> impl Iterator<Item = (&'a Handle, bool)> + Clone {
     bindings.iter().filter_map(|bound| match bound.resource {
         Bindable::Image(image) | Bindable::Texture(image, ..) => Some((image, bound.writable)),
         Bindable::Buffer(_) => None,
@@ -119,7 +121,9 @@ pub(super) fn images<'a>(bindings: &[Bound<'a>]) -> impl Iterator<Item = (&'a Ha
 }
 
 /// Rust's borrows see to this, unless an application has made two images of one texture.
-pub(super) fn check_apart<'a>(images: impl Iterator<Item = (&'a Handle, bool)> + Clone) -> Result<()> {
+pub(super) fn check_apart<'a>(
+    images: impl Iterator<Item = (&'a Handle, bool)> + Clone,
+) -> Result<()> {
     let are_twins = |a, b| !Arc::ptr_eq(a, b) && image::of(a).texture == image::of(b).texture;
     let has_twin = |image| images.clone().any(|(other, _)| are_twins(image, other));
     if !images.clone().any(|(image, writes)| writes && has_twin(image)) {

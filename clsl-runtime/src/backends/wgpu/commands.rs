@@ -161,7 +161,11 @@ impl Rows {
 
     fn in_texture(&self) -> wgpu::TexelCopyTextureInfo<'_> {
         let Part { level: mip_level, origin: [x, y, z], .. } = self.part;
-        wgpu::TexelCopyTextureInfo { mip_level, origin: wgpu::Origin3d { x, y, z }, ..self.texture.as_image_copy() }
+        wgpu::TexelCopyTextureInfo {
+            mip_level,
+            origin: wgpu::Origin3d { x, y, z },
+            ..self.texture.as_image_copy()
+        }
     }
 
     fn in_buffer<'a>(&self, buffer: &'a Buffer, offset: u64) -> wgpu::TexelCopyBufferInfo<'a> {
@@ -183,10 +187,18 @@ impl<'a> Encoding<'a> {
                 }
                 Command::Clear(to) => encoder.clear_buffer(&to.buffer, to.offset, Some(to.bytes)),
                 Command::ToTexture(from, offset, to) => {
-                    encoder.copy_buffer_to_texture(to.in_buffer(from, *offset), to.in_texture(), to.size());
+                    encoder.copy_buffer_to_texture(
+                        to.in_buffer(from, *offset),
+                        to.in_texture(),
+                        to.size(),
+                    );
                 }
                 Command::FromTexture(from, to, offset) => {
-                    encoder.copy_texture_to_buffer(from.in_texture(), from.in_buffer(to, *offset), from.size());
+                    encoder.copy_texture_to_buffer(
+                        from.in_texture(),
+                        from.in_buffer(to, *offset),
+                        from.size(),
+                    );
                 }
                 Command::BetweenTextures(from, to) => {
                     encoder.copy_texture_to_texture(from.in_texture(), to.in_texture(), to.size());

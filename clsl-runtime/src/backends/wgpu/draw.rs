@@ -42,16 +42,22 @@ impl Wgpu {
             self.view(image::of(image), facet)
         };
         let target = |it: &Attachment| {
-            let load = it.clear.map(|bits| color(bits, it.format)).transpose()?.map_or(LoadOp::Load, LoadOp::Clear);
+            let load = it
+                .clear
+                .map(|bits| color(bits, it.format))
+                .transpose()?
+                .map_or(LoadOp::Load, LoadOp::Clear);
             let resolve = it.resolve.map(|(image, part)| {
-                let (image, part) = self.resolvable(Texels { image, format: it.format, part }, errands)?;
+                let (image, part) =
+                    self.resolvable(Texels { image, format: it.format, part }, errands)?;
                 view(&image, part.facet())
             });
             let resolve = resolve.transpose()?;
             Ok(ColorTarget { view: view(it.image, it.facet)?, slice: None, load, resolve })
         };
         let depth = attachments.depth.map(|it| {
-            let load = it.clear.map_or(LoadOp::Load, |[bits, ..]| LoadOp::Clear(f32::from_bits(bits)));
+            let load =
+                it.clear.map_or(LoadOp::Load, |[bits, ..]| LoadOp::Clear(f32::from_bits(bits)));
             view(it.image, it.facet).map(|view| (view, load))
         });
         let colors = attachments.colors.iter().map(target).collect::<Result<_>>()?;
@@ -71,12 +77,18 @@ impl Wgpu {
         Ok((image, part))
     }
 
-    fn add_draws(&self, pass: &Pass, encoded: &mut RenderPass, errands: &mut Errands) -> Result<()> {
+    fn add_draws(
+        &self,
+        pass: &Pass,
+        encoded: &mut RenderPass,
+        errands: &mut Errands,
+    ) -> Result<()> {
         let (formats, mut key) = (pass.attachments.formats(), Vec::new());
         let (mut last, mut groups) = (None::<&Draw>, [None::<Arc<DrawnGroup>>, None]);
         encoded.steps.reserve(3 * pass.draws.len());
         for draw in pass.draws {
-            let taken = Vec::from_iter(draw.fragment.iter().flat_map(|it| it.bindings).filter_map(written));
+            let taken =
+                Vec::from_iter(draw.fragment.iter().flat_map(|it| it.bindings).filter_map(written));
             let (mut before, mut has_new_module) = (last.into_iter().flat_map(Draw::stages), false);
             for ((index, stage), group) in (0..).zip(draw.stages()).zip(&mut groups) {
                 let before = before.next().filter(|before| before.is_like(stage));
@@ -87,27 +99,42 @@ impl Wgpu {
                     }
                     let taken = if index == 0 { &taken[..] } else { &[] };
                     let new = self.drawn_group(stage, taken, errands, &mut key)?;
-                    has_new_module |= group.as_ref().is_none_or(|old| !Arc::ptr_eq(&old.module, &new.module));
+                    has_new_module |=
+                        group.as_ref().is_none_or(|old| !Arc::ptr_eq(&old.module, &new.module));
                     encoded.steps.push(Step::Group(index, new.group.clone()));
                     *group = Some(new);
                 }
-                if let Some(group) = group.as_ref().filter(|_| before.is_none_or(|it| it.block != stage.block)) {
+                if let Some(group) =
+                    group.as_ref().filter(|_| before.is_none_or(|it| it.block != stage.block))
+                {
                     let offset = self.add_block(&mut encoded.blocks, stage, group);
                     encoded.steps.push(Step::Bind(index, offset));
                 }
             }
             let is_like_last = last.is_some_and(|last| last.is_like(draw));
             if let ([Some(vertex), fragment], true) = (&groups, has_new_module || !is_like_last) {
-                let fragment = fragment.as_ref().filter(|_| draw.fragment.is_some()).map(|it| &it.module);
-                let pipeline = self.render_pipeline(draw, (&vertex.module, fragment), draw.fixed_state(formats))?;
+                let fragment =
+                    fragment.as_ref().filter(|_| draw.fragment.is_some()).map(|it| &it.module);
+                let pipeline = self.render_pipeline(
+                    draw,
+                    (&vertex.module, fragment),
+                    draw.fixed_state(formats),
+                )?;
                 encoded.steps.push(Step::Pipeline(pipeline));
             }
             if last.is_none_or(|last| !std::ptr::eq(last.style, draw.style)) {
-                let rectangles = [draw.style.viewport, draw.style.scissor].map(|it| it.unwrap_or(pass.attachments.whole()));
-                let [viewport, scissor] = rectangles.map(|[[x, y], [width, height]]| [x, y, width, height].map(|it| it as u32));
-                encoded.steps.extend([Step::Viewport(viewport.map(|it| it as f32)), Step::Scissor(scissor)]);
+                let rectangles = [draw.style.viewport, draw.style.scissor]
+                    .map(|it| it.unwrap_or(pass.attachments.whole()));
+                let [viewport, scissor] = rectangles
+                    .map(|[[x, y], [width, height]]| [x, y, width, height].map(|it| it as u32));
+                encoded
+                    .steps
+                    .extend([Step::Viewport(viewport.map(|it| it as f32)), Step::Scissor(scissor)]);
             }
-            if let Some((span, size)) = draw.indices.filter(|_| !(is_like_last && last.is_some_and(|it| it.has_indices_of(draw)))) {
+            if let Some((span, size)) = draw
+                .indices
+                .filter(|_| !(is_like_last && last.is_some_and(|it| it.has_indices_of(draw))))
+            {
                 let is_strip = topology(draw.shapes.topology).is_strip();
                 let (indices, format) = self.indices(span, size, is_strip, &taken, errands)?;
                 encoded.steps.push(Step::Indices(indices.into(), format));
@@ -119,7 +146,12 @@ impl Wgpu {
     }
 
     /// Gives where the block is, if the shader reads any of it.
-    fn add_block(&self, blocks: &mut Vec<u8>, stage: &StageLaunch, group: &DrawnGroup) -> Option<u32> {
+    fn add_block(
+        &self,
+        blocks: &mut Vec<u8>,
+        stage: &StageLaunch,
+        group: &DrawnGroup,
+    ) -> Option<u32> {
         let (start, bytes) = (blocks.len(), group.block_bytes?);
         let block = group.own_block.as_deref().unwrap_or(bytemuck::cast_slice(stage.block));
         blocks.extend_from_slice(&block[..bytes.min(block.len())]);
@@ -186,7 +218,11 @@ fn step_of(draw: &Draw) -> Step {
             let count = (span.bytes / draw.command_bytes()) as u32;
             Step::Indirect { commands: region(span).into(), count, is_indexed }
         }
-        None => Step::Draw { vertices: shapes.vertices as u32, instances: shapes.instances as u32, is_indexed },
+        None => Step::Draw {
+            vertices: shapes.vertices as u32,
+            instances: shapes.instances as u32,
+            is_indexed,
+        },
     }
 }
 

@@ -27,16 +27,24 @@ pub(super) fn format(format: Format) -> TextureFormat {
 }
 
 /// The formats that WebGPU stores to only as an option.
-pub(super) const SELDOM_STORED: [Format; 4] = [Format::R8, Format::Rg8, Format::R16f, Format::Rg16f];
+pub(super) const SELDOM_STORED: [Format; 4] =
+    [Format::R8, Format::Rg8, Format::R16f, Format::Rg16f];
 
 /// Only the adapter says what more a format allows than WebGPU promises, and an application gives
 /// only its device. So each is tried to see, except in a browser, where a failure ends the device.
 fn allows<T>(gpu: &Gpu, trial: impl FnOnce(&wgpu::Device) -> T) -> bool {
     let needed = Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES;
-    !IS_IN_BROWSER && gpu.device.features().contains(needed) && gpu.attempt("a trial", trial).is_ok()
+    !IS_IN_BROWSER
+        && gpu.device.features().contains(needed)
+        && gpu.attempt("a trial", trial).is_ok()
 }
 
-fn speck(device: &wgpu::Device, ours: Format, sample_count: u32, usage: Usages) -> wgpu::TextureView {
+fn speck(
+    device: &wgpu::Device,
+    ours: Format,
+    sample_count: u32,
+    usage: Usages,
+) -> wgpu::TextureView {
     let description = wgpu::TextureDescriptor {
         label: None,
         size: wgpu::Extent3d::default(),
@@ -54,14 +62,20 @@ fn speck(device: &wgpu::Device, ours: Format, sample_count: u32, usage: Usages) 
 /// Whether one shader may both load and store an image of each of `formats`.
 pub(super) fn can_read_and_write(gpu: &Gpu, formats: &[Format]) -> bool {
     let bind = |device: &wgpu::Device, ours| {
-        let (access, view_dimension) = (StorageTextureAccess::ReadWrite, wgpu::TextureViewDimension::D2);
+        let (access, view_dimension) =
+            (StorageTextureAccess::ReadWrite, wgpu::TextureViewDimension::D2);
         let ty = wgpu::BindingType::StorageTexture { access, format: format(ours), view_dimension };
         let visibility = wgpu::ShaderStages::COMPUTE;
         let entries = &[wgpu::BindGroupLayoutEntry { binding: 0, visibility, ty, count: None }];
-        let layout = &device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries });
+        let layout = &device
+            .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries });
         let view = speck(device, ours, 1, Usages::STORAGE_BINDING);
-        let entries = &[wgpu::BindGroupEntry { binding: 0, resource: wgpu::BindingResource::TextureView(&view) }];
-        let _ = device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries });
+        let entries = &[wgpu::BindGroupEntry {
+            binding: 0,
+            resource: wgpu::BindingResource::TextureView(&view),
+        }];
+        let _ =
+            device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries });
     };
     allows(gpu, |device| formats.iter().for_each(|&format| bind(device, format)))
 }

@@ -77,9 +77,13 @@ impl Groups {
 fn handles<'a>(stage: &StageLaunch<'a>) -> impl Iterator<Item = (&'a Handle, Named)> {
     let address = |handle: &Handle| Arc::as_ptr(handle).addr();
     let bound = stage.bindings.iter().map(move |bound| match bound.resource {
-        Bindable::Buffer(span) => (span.buffer, Named::Bytes(address(span.buffer), span.offset, span.bytes)),
+        Bindable::Buffer(span) => {
+            (span.buffer, Named::Bytes(address(span.buffer), span.offset, span.bytes))
+        }
         Bindable::Image(image) => (image, Named::Whole(address(image))),
-        Bindable::Texture(image, facet, sampler) => (image, Named::Texture(address(image), facet, sampler)),
+        Bindable::Texture(image, facet, sampler) => {
+            (image, Named::Texture(address(image), facet, sampler))
+        }
     });
     [(stage.kernel, Named::Whole(address(stage.kernel)))].into_iter().chain(bound)
 }
@@ -102,7 +106,8 @@ impl Wgpu {
         let errands_before = errands.before.len();
         let (module, group) = self.bind(stage, taken, errands)?;
         let (group, block) = self.create_group(&group)?;
-        let (block_bytes, own_block) = (block.as_ref().map(Vec::len), block.filter(|_| !only_reads));
+        let (block_bytes, own_block) =
+            (block.as_ref().map(Vec::len), block.filter(|_| !only_reads));
         let group = Arc::new(DrawnGroup { module, group, block_bytes, own_block });
         if only_reads && errands.before.len() == errands_before {
             let handles = handles(stage).map(|(handle, _)| Arc::downgrade(handle)).collect();
@@ -116,10 +121,17 @@ impl Wgpu {
     }
 
     /// Gives the hidden block too, which is left to a dynamic offset.
-    fn create_group(&self, Group { layout, entries }: &Group) -> Result<(wgpu::BindGroup, Option<Vec<u8>>)> {
+    fn create_group(
+        &self,
+        Group { layout, entries }: &Group,
+    ) -> Result<(wgpu::BindGroup, Option<Vec<u8>>)> {
         let mut block = None;
         let range = |buffer, offset, bytes| {
-            wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset, size: NonZeroU64::new(bytes) })
+            wgpu::BindingResource::Buffer(wgpu::BufferBinding {
+                buffer,
+                offset,
+                size: NonZeroU64::new(bytes),
+            })
         };
         let entries = &Vec::from_iter(entries.iter().map(|&(binding, ref resource)| {
             let resource = match resource {
@@ -128,15 +140,21 @@ impl Wgpu {
                     range(&self.stream.blocks, 0, bytes.len() as u64)
                 }
                 // The zeros that stand for an empty buffer.
-                Resource::Bytes(Bytes::Staged(zeros)) => range(&self.memory.zeros, 0, zeros.len() as u64),
-                Resource::Bytes(Bytes::In(region)) => range(&region.buffer, region.offset, region.bytes),
+                Resource::Bytes(Bytes::Staged(zeros)) => {
+                    range(&self.memory.zeros, 0, zeros.len() as u64)
+                }
+                Resource::Bytes(Bytes::In(region)) => {
+                    range(&region.buffer, region.offset, region.bytes)
+                }
                 Resource::View(view) => wgpu::BindingResource::TextureView(view),
                 Resource::Sampler(sampler) => wgpu::BindingResource::Sampler(sampler),
             };
             wgpu::BindGroupEntry { binding, resource }
         }));
         let description = wgpu::BindGroupDescriptor { label: None, layout, entries };
-        let group = self.gpu.attempt("a shader's bindings", |device| device.create_bind_group(&description))?;
+        let group = self
+            .gpu
+            .attempt("a shader's bindings", |device| device.create_bind_group(&description))?;
         Ok((group, block))
     }
 }

@@ -61,7 +61,8 @@ fn create_view(texture: &Texture, shape: ImageShape, facet: Facet) -> TextureVie
 
 impl DeviceImage {
     pub fn over(texture: Texture, shape: ImageShape) -> DeviceImage {
-        let (whole, (views, filterable)) = (create_view(&texture, shape, Facet::Whole), Default::default());
+        let (whole, (views, filterable)) =
+            (create_view(&texture, shape, Facet::Whole), Default::default());
         DeviceImage { texture, shape, whole, views, filterable }
     }
 
@@ -82,7 +83,8 @@ impl DeviceImage {
 
     /// All the rows of `part`, in order, in boxes of about `bytes` bytes.
     pub fn pieces(&self, part: Part, bytes: u64) -> Vec<Rows> {
-        let (whole, [x, top, front], [width, height, depth]) = (self.rows(part), part.origin, part.size);
+        let (whole, [x, top, front], [width, height, depth]) =
+            (self.rows(part), part.origin, part.size);
         let rows = (bytes / u64::from(whole.stride)).max(1) as u32;
         let (rows, layers) = (rows.min(height), (rows / height).max(1));
         let piece = |y: u32, z: u32| {
@@ -98,7 +100,9 @@ impl Wgpu {
     pub(super) fn make_image(&self, shape: ImageShape) -> Result<Handle> {
         let image = self.allocate_image(shape)?;
         if shape.format == Format::Depth {
-            let layers = (0..shape.levels).flat_map(|level| (0..shape.layers()).map(move |layer| Facet::Layer { level, layer }));
+            let layers = (0..shape.levels).flat_map(|level| {
+                (0..shape.layers()).map(move |layer| Facet::Layer { level, layer })
+            });
             let clear = |facet| {
                 let depth = Some((self.view(&image, facet)?, wgpu::LoadOp::Clear(1.0)));
                 Ok(RenderPass { depth, ..RenderPass::default() }.into())
@@ -110,9 +114,11 @@ impl Wgpu {
 
     fn allocate_image(&self, shape: ImageShape) -> Result<DeviceImage> {
         let mut usage = Usages::RENDER_ATTACHMENT;
-        usage.set(Usages::COPY_SRC | Usages::COPY_DST | Usages::TEXTURE_BINDING, shape.samples == 1);
+        usage
+            .set(Usages::COPY_SRC | Usages::COPY_DST | Usages::TEXTURE_BINDING, shape.samples == 1);
         let has_all = self.abilities.info.features.contains(Features::EXTENDED_IMAGE_FORMATS);
-        let is_stored = Format::STORED.contains(&shape.format) && (has_all || !SELDOM_STORED.contains(&shape.format));
+        let is_stored = Format::STORED.contains(&shape.format)
+            && (has_all || !SELDOM_STORED.contains(&shape.format));
         usage.set(Usages::STORAGE_BINDING, is_stored && shape.samples == 1);
         // Only its mipmaps are drawn.
         if shape.kind == ImageKind::Volume && shape.levels == 1 {
@@ -131,7 +137,8 @@ impl Wgpu {
             texture_binding_view_dimension: None,
         };
         let subject = format!("an image of {} bytes", shape.bytes());
-        let create = |device: &wgpu::Device| DeviceImage::over(device.create_texture(&description), shape);
+        let create =
+            |device: &wgpu::Device| DeviceImage::over(device.create_texture(&description), shape);
         self.with_room(|| self.gpu.attempt(&subject, create))
     }
 
@@ -143,14 +150,24 @@ impl Wgpu {
         if let Some(view) = views.get(&facet) {
             return Ok(view.clone());
         }
-        let view = self.gpu.attempt("a view of an image", |_| create_view(&image.texture, image.shape, facet))?;
+        let view = self
+            .gpu
+            .attempt("a view of an image", |_| create_view(&image.texture, image.shape, facet))?;
         Ok(views.entry(facet).or_insert(view).clone())
     }
 
     /// One layer or slice of one level, to be drawn all over.
-    pub(super) fn layer_target(&self, image: &DeviceImage, level: u32, layer: u32) -> Result<ColorTarget> {
+    pub(super) fn layer_target(
+        &self,
+        image: &DeviceImage,
+        level: u32,
+        layer: u32,
+    ) -> Result<ColorTarget> {
         let is_volume = image.shape.kind == ImageKind::Volume;
-        let view = self.view(image, if is_volume { Facet::Level(level) } else { Facet::Layer { level, layer } })?;
+        let view = self.view(
+            image,
+            if is_volume { Facet::Level(level) } else { Facet::Layer { level, layer } },
+        )?;
         Ok(ColorTarget { slice: is_volume.then_some(layer), ..ColorTarget::cleared(view) })
     }
 

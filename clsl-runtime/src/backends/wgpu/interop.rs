@@ -8,8 +8,8 @@ use super::memory::{DeviceBuffer, NEEDED};
 use crate::backends::contract::{Handle, ImageShape, Span, downcast};
 use crate::backends::opening::Opened;
 use crate::common::{Error, Result, flag_names};
-use clsl_ir::{Format, ImageKind};
 use clsl_ir::wgsl::Dialect;
+use clsl_ir::{Format, ImageKind};
 use std::sync::{Arc, atomic::Ordering::Relaxed};
 
 impl Wgpu {

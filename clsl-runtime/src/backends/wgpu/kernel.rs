@@ -89,7 +89,8 @@ impl Kernel {
             format!("the size in bytes of the shared variables of shader `{name}`")
         })?;
         let label = Some(name.as_str());
-        let mut entries = layout_entries(&slots, program.stage, |it| variant.filtered.contains(&it));
+        let mut entries =
+            layout_entries(&slots, program.stage, |it| variant.filtered.contains(&it));
         if let Some(block) = entries.iter_mut().find(|it| it.binding == 0)
             && let wgpu::BindingType::Buffer { has_dynamic_offset, .. } = &mut block.ty
         {

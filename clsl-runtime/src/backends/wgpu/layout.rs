@@ -51,10 +51,12 @@ fn binding_type(slot: &Slot, is_filtered: impl Fn(u32) -> bool) -> BindingType {
             view_dimension: view_dimension(kind),
             multisampled: false,
         },
-        SlotKind::Sampler { texture, compares } => BindingType::Sampler(match is_filtered(texture) {
-            _ if compares => wgpu::SamplerBindingType::Comparison,
-            true => wgpu::SamplerBindingType::Filtering,
-            false => wgpu::SamplerBindingType::NonFiltering,
-        }),
+        SlotKind::Sampler { texture, compares } => {
+            BindingType::Sampler(match is_filtered(texture) {
+                _ if compares => wgpu::SamplerBindingType::Comparison,
+                true => wgpu::SamplerBindingType::Filtering,
+                false => wgpu::SamplerBindingType::NonFiltering,
+            })
+        }
     }
 }

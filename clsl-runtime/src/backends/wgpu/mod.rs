@@ -42,10 +42,12 @@ pub(crate) use abilities::{requirements, standalone_target};
 pub(crate) use layout::layout_entries;
 pub(crate) use open::{candidates, open_in_browser};
 
-use crate::backends::contract::{Backend, Fetch, FormatAbilities, Handle, ImageShape, Pass, StageLaunch, Texels};
+use crate::backends::contract::{
+    Backend, Fetch, FormatAbilities, Handle, ImageShape, Pass, StageLaunch, Texels,
+};
+use crate::backends::contract::{KernelSource, Launch, Source, Span, clock_by_the_wall};
 #[cfg(feature = "surface")]
 use crate::backends::contract::{Screen, Window};
-use crate::backends::contract::{KernelSource, Launch, Source, Span, clock_by_the_wall};
 use crate::backends::opening::{IS_IN_BROWSER, Opened, cannot_block};
 use crate::common::{DeviceInfo, Error, Features, Result, Stopwatch};
 use abilities::Abilities;

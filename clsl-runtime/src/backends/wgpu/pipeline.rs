@@ -54,10 +54,13 @@ fn create(
     (state @ FixedState { formats, culls, merging, .. }, is_indexed): (FixedState, bool),
     cache: Option<&wgpu::PipelineCache>,
 ) -> RenderPipeline {
-    let bind_group_layouts = &Vec::from_iter([vertex].into_iter().chain(fragment).map(|it| Some(&it.layout)));
-    let layout = wgpu::PipelineLayoutDescriptor { label: None, bind_group_layouts, immediate_size: 0 };
+    let bind_group_layouts =
+        &Vec::from_iter([vertex].into_iter().chain(fragment).map(|it| Some(&it.layout)));
+    let layout =
+        wgpu::PipelineLayoutDescriptor { label: None, bind_group_layouts, immediate_size: 0 };
     let (topology, entry_point) = (topology(state.topology), Some("main"));
-    let target = |(color, how)| Some(wgpu::ColorTargetState { blend: blend(how), ..format(color).into() });
+    let target =
+        |(color, how)| Some(wgpu::ColorTargetState { blend: blend(how), ..format(color).into() });
     let targets = &Vec::from_iter(formats.colors().zip(merging.blends).map(target));
     let (constant, slope) = merging.bias;
     device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {

@@ -29,13 +29,26 @@ pub(super) enum Step {
     Viewport([f32; 4]),
     Scissor([u32; 4]),
     Indices(Box<Region>, wgpu::IndexFormat),
-    Draw { vertices: u32, instances: u32, is_indexed: bool },
-    Indirect { commands: Box<Region>, count: u32, is_indexed: bool },
+    Draw {
+        vertices: u32,
+        instances: u32,
+        is_indexed: bool,
+    },
+    Indirect {
+        commands: Box<Region>,
+        count: u32,
+        is_indexed: bool,
+    },
 }
 
 impl ColorTarget {
     pub fn cleared(view: TextureView) -> ColorTarget {
-        ColorTarget { view, slice: None, load: LoadOp::Clear(wgpu::Color::TRANSPARENT), resolve: None }
+        ColorTarget {
+            view,
+            slice: None,
+            load: LoadOp::Clear(wgpu::Color::TRANSPARENT),
+            resolve: None,
+        }
     }
 }
 
@@ -50,11 +63,12 @@ impl RenderPass {
                 ops: wgpu::Operations { load: it.load, store: StoreOp::Store },
             })
         }));
-        let depth = self.depth.as_ref().map(|&(ref view, load)| wgpu::RenderPassDepthStencilAttachment {
-            view,
-            depth_ops: Some(wgpu::Operations { load, store: StoreOp::Store }),
-            stencil_ops: None,
-        });
+        let depth =
+            self.depth.as_ref().map(|&(ref view, load)| wgpu::RenderPassDepthStencilAttachment {
+                view,
+                depth_ops: Some(wgpu::Operations { load, store: StoreOp::Store }),
+                stencil_ops: None,
+            });
         let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             color_attachments: &colors,
             depth_stencil_attachment: depth,
@@ -69,17 +83,20 @@ impl RenderPass {
                     let offset = offset.map(|offset| first_block + offset);
                     pass.set_bind_group(index, groups[index as usize], offset.as_slice())
                 }
-                Step::Viewport([x, y, width, height]) => pass.set_viewport(x, y, width, height, 0.0, 1.0),
-                Step::Scissor([x, y, width, height]) => pass.set_scissor_rect(x, y, width, height),
-                Step::Indices(ref indices, format) => {
-                    pass.set_index_buffer(indices.buffer.slice(indices.offset..indices.end()), format)
+                Step::Viewport([x, y, width, height]) => {
+                    pass.set_viewport(x, y, width, height, 0.0, 1.0)
                 }
+                Step::Scissor([x, y, width, height]) => pass.set_scissor_rect(x, y, width, height),
+                Step::Indices(ref indices, format) => pass
+                    .set_index_buffer(indices.buffer.slice(indices.offset..indices.end()), format),
                 Step::Draw { vertices, instances, is_indexed } => match is_indexed {
                     true => pass.draw_indexed(0..vertices, 0, 0..instances),
                     false => pass.draw(0..vertices, 0..instances),
                 },
                 Step::Indirect { ref commands, count, is_indexed } => match is_indexed {
-                    true => pass.multi_draw_indexed_indirect(&commands.buffer, commands.offset, count),
+                    true => {
+                        pass.multi_draw_indexed_indirect(&commands.buffer, commands.offset, count)
+                    }
                     false => pass.multi_draw_indirect(&commands.buffer, commands.offset, count),
                 },
             }

@@ -175,7 +175,8 @@ impl Wgpu {
                 packed
             }
             Source::Image(texels) => {
-                let (image, piece) = (image::of(texels.image), |rows| Piece::Rows(rows, texels.row_bytes()));
+                let (image, piece) =
+                    (image::of(texels.image), |rows| Piece::Rows(rows, texels.row_bytes()));
                 image.check_usage(wgpu::TextureUsages::COPY_SRC)?;
                 return Ok(image.pieces(texels.part, PIECE_BYTES).into_iter().map(piece).collect());
             }

@@ -45,7 +45,8 @@ impl RawCanvas {
 
     /// Adds the images of `other`, and whatever it has been told.
     pub fn join(&mut self, other: RawCanvas) {
-        let (usual, theirs, ours) = (Merging::default(), other.style.merging, &mut self.style.merging);
+        let (usual, theirs, ours) =
+            (Merging::default(), other.style.merging, &mut self.style.merging);
         ours.blends[self.colors.len()..][..other.colors.len()]
             .copy_from_slice(&theirs.blends[..other.colors.len()]);
         if theirs.depth_test != usual.depth_test {
@@ -79,9 +80,11 @@ impl RawCanvas {
     }
 
     pub(super) fn images_mut(&mut self) -> impl Iterator<Item = &mut RawImage> {
-        self.colors.iter_mut().chain(&mut self.depths).flat_map(|RawTarget { image, resolve, .. }| {
-            std::iter::once(image).chain(resolve.as_mut().map(|(image, _)| image))
-        })
+        self.colors.iter_mut().chain(&mut self.depths).flat_map(
+            |RawTarget { image, resolve, .. }| {
+                std::iter::once(image).chain(resolve.as_mut().map(|(image, _)| image))
+            },
+        )
     }
 
     fn first(&self) -> &RawTarget {
@@ -120,7 +123,9 @@ impl RawCanvas {
                 self.check_image(engine, image, *part, &|| "the image to resolve into".into())?;
                 let (device, format) = (&engine.info.name, image.shape.format);
                 if !engine.backend.format_abilities(format).resolves {
-                    return Err(Error::invalid(format!("{device} cannot resolve {format:?} images")));
+                    return Err(Error::invalid(format!(
+                        "{device} cannot resolve {format:?} images"
+                    )));
                 }
             }
         }
@@ -131,9 +136,13 @@ impl RawCanvas {
             }
             [] => Ok(()),
             _ if let Some(depth) = self.cleared_depth.filter(|it| !(0.0..=1.0).contains(it)) => {
-                Err(Error::invalid(format!("a depth is from 0 to 1, so none is cleared to {depth}")))
+                Err(Error::invalid(format!(
+                    "a depth is from 0 to 1, so none is cleared to {depth}"
+                )))
             }
-            [depth] => self.check_image(engine, &depth.image, depth.part, &|| "the depth image".into()),
+            [depth] => {
+                self.check_image(engine, &depth.image, depth.part, &|| "the depth image".into())
+            }
             _ => Err(Error::invalid("the canvas has two depth images, and can have only one")),
         }
     }
@@ -164,14 +173,18 @@ impl RawCanvas {
             "the number of images of colours on a canvas".into()
         })?;
         // As WebGPU counts them, with each channel of a byte widened to two.
-        let bytes = self.colors.iter().map(|it| it.image.shape.format).fold(0, |sum: u32, format| {
-            let (kept, channels) = format.layout();
-            let channel = if channels == 4 { kept.size().max(2) } else { kept.size() };
-            sum.next_multiple_of(kept.size()) + channel * channels
-        });
-        check_limit(bytes.into(), limits.max_color_bytes, "maxColorAttachmentBytesPerSample", || {
-            "the size in bytes of one pixel's colours on a canvas".into()
-        })
+        let bytes =
+            self.colors.iter().map(|it| it.image.shape.format).fold(0, |sum: u32, format| {
+                let (kept, channels) = format.layout();
+                let channel = if channels == 4 { kept.size().max(2) } else { kept.size() };
+                sum.next_multiple_of(kept.size()) + channel * channels
+            });
+        check_limit(
+            bytes.into(),
+            limits.max_color_bytes,
+            "maxColorAttachmentBytesPerSample",
+            || "the size in bytes of one pixel's colours on a canvas".into(),
+        )
     }
 
     pub(super) fn check_style(&self, engine: &Engine, style: &Style) -> Result<()> {
@@ -182,7 +195,9 @@ impl RawCanvas {
             return Err(Error::invalid(format!("the slope of a depth bias cannot be {slope}")));
         }
         if let Some([_, [width, height]]) = style.viewport.filter(|[_, size]| size.contains(&0)) {
-            return Err(Error::invalid(format!("a viewport of {width} x {height} has a side of 0")));
+            return Err(Error::invalid(format!(
+                "a viewport of {width} x {height} has a side of 0"
+            )));
         }
         self.check_rectangle("viewport", style.viewport)?;
         self.check_rectangle("scissor", style.scissor)

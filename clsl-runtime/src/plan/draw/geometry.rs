@@ -73,6 +73,10 @@ impl RawGeometry<'_> {
         if counts.element_size == 8 || missing.is_empty() {
             return Ok(());
         }
-        Err(Error::MissingFeature { shader: name.into(), device: engine.info.name.clone(), missing })
+        Err(Error::MissingFeature {
+            shader: name.into(),
+            device: engine.info.name.clone(),
+            missing,
+        })
     }
 }

@@ -75,10 +75,16 @@ impl RawPass {
     }
 
     /// Checks a draw and adds it. `shaders` are a vertex shader, and then any fragment shader.
-    pub fn add(&mut self, engine: &Arc<Engine>, geometry: RawGeometry, shaders: &[Use]) -> Result<()> {
+    pub fn add(
+        &mut self,
+        engine: &Arc<Engine>,
+        geometry: RawGeometry,
+        shaders: &[Use],
+    ) -> Result<()> {
         let pair = self.pair_for(engine, shaders)?;
         let vertex = shaders[0].arguments.check(engine, shaders[0].program)?;
-        let fragment = shaders.get(1).map(|it| it.arguments.check(engine, it.program)).transpose()?;
+        let fragment =
+            shaders.get(1).map(|it| it.arguments.check(engine, it.program)).transpose()?;
         geometry.check(engine, shaders[0].program, &vertex.block)?;
         if self.styles.last() != Some(&self.canvas.style) {
             self.canvas.check_style(engine, &self.canvas.style)?;
@@ -88,7 +94,10 @@ impl RawPass {
         let counts = geometry.counts.filter(|_| !is_empty);
         let widened = counts.and(geometry.indices).and_then(from_start);
         let indices = widened.as_ref().or(geometry.indices);
-        let range = geometry.indices.zip(indices).map(|(own, all)| (all.len - own.len) as u32..all.len as u32);
+        let range = geometry
+            .indices
+            .zip(indices)
+            .map(|(own, all)| (all.len - own.len) as u32..all.len as u32);
         let commands = counts.map(|it| self.commands_for(engine, it, range)).transpose()?;
         let draw = ListedDraw {
             pair,
@@ -121,7 +130,8 @@ impl RawPass {
             Arc::ptr_eq(&known.given, shader.program)
                 && known.specialization.iter().eq(shader.arguments.specialization().iter())
         };
-        let is_same = |pair: &Pair| pair.len() == shaders.len() && pair.iter().zip(shaders).all(is_it);
+        let is_same =
+            |pair: &Pair| pair.len() == shaders.len() && pair.iter().zip(shaders).all(is_it);
         if let Some(age) = self.pairs.iter().rev().take(RECENT_PAIRS).position(is_same) {
             return Ok(self.pairs.len() - 1 - age);
         }
@@ -131,8 +141,12 @@ impl RawPass {
                 _ => given.clone(),
             };
             let specialization = arguments.specialization().into_owned();
-            let specialized =
-                engine.kernels.specialize(&*engine.backend, &engine.info, &program, &specialization)?;
+            let specialized = engine.kernels.specialize(
+                &*engine.backend,
+                &engine.info,
+                &program,
+                &specialization,
+            )?;
             if program.gives_depth && self.canvas.depths.is_empty() {
                 let name = &program.name;
                 return Err(Error::invalid(format!(
@@ -153,8 +167,7 @@ impl RawPass {
         indices: Option<Range<u32>>,
     ) -> Result<RawSlice> {
         let could_write = |(kept, _, access): &(KeptArgument, u32, Access)| {
-            *access != Access::Read
-                && matches!(kept, KeptArgument::Buffer(it) if it.meets(counts))
+            *access != Access::Read && matches!(kept, KeptArgument::Buffer(it) if it.meets(counts))
         };
         if self.resources.iter().any(could_write) {
             return Err(Error::invalid(
@@ -173,15 +186,24 @@ impl RawPass {
     }
 
     /// `last` is the same shader's stage in the draw before, whose resources may serve again.
-    fn add_stage(&mut self, Use { program, arguments }: Use, checked: &Checked, last: Option<usize>) {
+    fn add_stage(
+        &mut self,
+        Use { program, arguments }: Use,
+        checked: &Checked,
+        last: Option<usize>,
+    ) {
         let is_same = |range: &Range<usize>| {
-            self.resources[range.clone()].iter().zip(&arguments.resources).all(|(it, new)| it.0.borrowed() == *new)
+            self.resources[range.clone()]
+                .iter()
+                .zip(&arguments.resources)
+                .all(|(it, new)| it.0.borrowed() == *new)
         };
         let resources = last.map(|last| self.stages[last].resources.clone()).filter(is_same);
         let resources = resources.unwrap_or_else(|| {
             let start = self.resources.len();
             let numbered = (1..).zip(&program.bindings).zip(&arguments.resources);
-            self.resources.extend(numbered.map(|((number, it), new)| (new.kept(), number, it.access)));
+            self.resources
+                .extend(numbered.map(|((number, it), new)| (new.kept(), number, it.access)));
             start..self.resources.len()
         });
         let words = self.words.len()..self.words.len() + checked.block.len();
@@ -193,7 +215,9 @@ impl RawPass {
     /// Each draw's shaders in turn, with the values that it is built for and its plain uniforms.
     pub fn shaders(&self) -> impl Iterator<Item = (&Arc<Program>, &[u64], &Option<Arc<Fields>>)> {
         let paired = self.draws.iter().flat_map(|draw| &self.pairs[draw.pair]);
-        paired.zip(&self.stages).map(|(it, stage)| (&it.program, &it.specialization[..], &stage.fields))
+        paired
+            .zip(&self.stages)
+            .map(|(it, stage)| (&it.program, &it.specialization[..], &stage.fields))
     }
 
     /// The hidden block of one of those.
@@ -231,6 +255,7 @@ impl RawPass {
 
 /// `indices` and all before them in their buffer, since lavapipe binds those of an indirect draw there.
 fn from_start(indices: &RawSlice) -> Option<RawSlice> {
-    let len = u32::try_from(indices.offset / indices.element_size as u64 + indices.len as u64).ok()?;
+    let len =
+        u32::try_from(indices.offset / indices.element_size as u64 + indices.len as u64).ok()?;
     Some(RawSlice { offset: 0, len: len as usize, ..indices.clone() })
 }

@@ -45,7 +45,9 @@ impl Engine {
             self.backend.build_for_draw(&whole)?;
         }
         let mut start = 0;
-        for end in (1..=draws.len()).filter(|&it| it == draws.len() || is_apart(it - 1) || is_apart(it)) {
+        for end in
+            (1..=draws.len()).filter(|&it| it == draws.len() || is_apart(it - 1) || is_apart(it))
+        {
             let attachments = whole.attachments.for_piece(start == 0, end == draws.len());
             match &draws[start..end] {
                 [draw] if reports(draw) => {
@@ -65,7 +67,8 @@ impl Engine {
         bindings: &'a [Bound<'a>],
         is_for_tape: bool,
     ) -> Result<Draw<'a>> {
-        let launch = |PairedShader { program, specialized, .. }: &'a PairedShader, number: usize| {
+        let launch = |PairedShader { program, specialized, .. }: &'a PairedShader,
+                      number: usize| {
             let stage = &pass.stages[number];
             let mode = Mode { offsets: stage.offsets, is_for_tape, ..Mode::default() };
             specialized.kernel(&*self.backend, program, mode).map(|kernel| StageLaunch {
@@ -97,10 +100,12 @@ impl Engine {
         route: Route,
     ) -> Result<()> {
         // A failure in either shader spoils all that the draw writes.
-        let resources = draw.stages().flat_map(|it| &pass.resources[pass.stages[it.number].resources.clone()]);
+        let resources =
+            draw.stages().flat_map(|it| &pass.resources[pass.stages[it.number].resources.clone()]);
         let stored = resources.filter(|(.., access)| *access != Access::Read);
         let stored = stored.map(|(kept, ..)| &kept.borrowed().allocation().faults);
-        let written: Vec<_> = pass.canvas.images().map(|it| &it.allocation.faults).chain(stored).collect();
+        let written: Vec<_> =
+            pass.canvas.images().map(|it| &it.allocation.faults).chain(stored).collect();
         let mut channels = route.reports.open(&*self.backend)?;
         let mut attached = Vec::new();
         for (stage, shader) in draw.stages().zip(&pass.pairs[listed.pair]) {
@@ -109,9 +114,10 @@ impl Engine {
             checked.attach(&mut channels, &shader.program);
             attached.push(checked);
         }
-        let mut stages = draw.stages().zip(&attached).map(|(stage, Checked { block, bindings, .. })| {
-            StageLaunch { block, bindings, ..*stage }
-        });
+        let mut stages =
+            draw.stages().zip(&attached).map(|(stage, Checked { block, bindings, .. })| {
+                StageLaunch { block, bindings, ..*stage }
+            });
         let vertex = stages.next().expect("a draw has a vertex shader");
         let draws = &[Draw { vertex, fragment: stages.next(), ..*draw }];
         self.backend.draw(&Pass { attachments, draws })

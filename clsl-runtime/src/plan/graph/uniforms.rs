@@ -42,7 +42,13 @@ impl RawGraph {
             step.uniforms_mut(shader)[field.offset..][..bytes.len()].copy_from_slice(&bytes);
             if let Some((reel, tapes)) = reel {
                 let first = step.shaders[shader].program.first_uniform_word() as usize;
-                tapes.patch(&reel.tape, reel.places[number], shader, 4 * first + field.offset, &bytes);
+                tapes.patch(
+                    &reel.tape,
+                    reel.places[number],
+                    shader,
+                    4 * first + field.offset,
+                    &bytes,
+                );
             }
         }
         if limits_change {

@@ -98,15 +98,16 @@ impl<'a> Trials<'a> {
         let (backend, shape) = (&self.engine.backend, image.shape);
         let stand_in = match self.images.entry(Operand::Image(image).address()) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => {
-                new.insert(RawImage { allocation: self.engine.adopt(backend.create_image(shape)?), shape })
-            }
+            Entry::Vacant(new) => new.insert(RawImage {
+                allocation: self.engine.adopt(backend.create_image(shape)?),
+                shape,
+            }),
         };
         // Several samples cannot be copied.
         let levels = if is_read && shape.samples == 1 { shape.levels } else { 0 };
-        (0..levels).map(|level| shape.level(level)).try_for_each(|part| {
-            backend.copy_image(image.texels(part), stand_in.texels(part))
-        })
+        (0..levels)
+            .map(|level| shape.level(level))
+            .try_for_each(|part| backend.copy_image(image.texels(part), stand_in.texels(part)))
     }
 }
 

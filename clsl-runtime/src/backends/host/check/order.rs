@@ -81,7 +81,10 @@ impl Class {
             Storage::Buffer { .. } => Some(Class::Buffer),
             Storage::Image { .. } => Some(Class::Image),
             Storage::Shared { .. } => Some(Class::Shared),
-            Storage::Block | Storage::Texture { .. } | Storage::Table { .. } | Storage::Hidden { .. } => None,
+            Storage::Block
+            | Storage::Texture { .. }
+            | Storage::Table { .. }
+            | Storage::Hidden { .. } => None,
         }
     }
 }

@@ -18,16 +18,29 @@ fn packing(format: Format) -> Option<Packing> {
 /// Each word of a texel, or the whole of one that is smaller.
 fn places(region: u32, format: Format) -> impl Iterator<Item = Addressing> {
     let stride = format.bytes();
-    (0..stride).step_by(4).map(move |offset| Addressing { region, size: stride.min(4), stride, offset })
+    (0..stride).step_by(4).map(move |offset| Addressing {
+        region,
+        size: stride.min(4),
+        stride,
+        offset,
+    })
 }
 
 impl Lowering<'_> {
     pub(super) fn image(&mut self, instruction: &Instruction, image: VariableId) -> Vec<Value> {
         let Home::Region(region) = self.home(image) else { unreachable!("an image has a region") };
-        match (instruction.op, &instruction.operands[..], self.code.regions[region as usize].storage) {
-            (Op::ImageSize, ..) => (0..3).map(|axis| self.input(Input::ImageSize { region, axis })).collect(),
+        match (
+            instruction.op,
+            &instruction.operands[..],
+            self.code.regions[region as usize].storage,
+        ) {
+            (Op::ImageSize, ..) => {
+                (0..3).map(|axis| self.input(Input::ImageSize { region, axis })).collect()
+            }
             (Op::TextureLevels, ..) => vec![self.input(Input::TextureLevels { region })],
-            (_, &[coordinates], Storage::Image { format, .. }) => self.read_texel(region, format, coordinates),
+            (_, &[coordinates], Storage::Image { format, .. }) => {
+                self.read_texel(region, format, coordinates)
+            }
             (_, &[coordinates, texel], Storage::Image { format, .. }) => {
                 self.write_texel(region, format, coordinates, texel);
                 Vec::new()
@@ -52,7 +65,9 @@ impl Lowering<'_> {
     fn write_texel(&mut self, region: u32, format: Format, coordinates: Id, texel: Id) {
         let (index, texel) = (self.texel_index(region, coordinates), self.parts(texel));
         let (channels, per_word) = (format.layout().1, packing(format).map_or(1, Packing::width));
-        for (place, parts) in places(region, format).zip(texel[..channels as usize].chunks(per_word as usize)) {
+        for (place, parts) in
+            places(region, format).zip(texel[..channels as usize].chunks(per_word as usize))
+        {
             let word = packing(format).map_or(parts[0], |packing| self.pack(packing, parts));
             self.emit(Kind::Store(place), NOTHING, &[index, word]);
         }
@@ -76,7 +91,13 @@ impl Lowering<'_> {
         words.resize(6, NOTHING);
         let operands = [0, 2, 4].map(|at| [words[at][0], words[at + 1][0]]);
         let number = self.code.steps.len() as u32;
-        let half = |is_second_half| self.produce(Kind::Texture(Lookup { op, region, number, is_second_half }), 64, &operands);
+        let half = |is_second_half| {
+            self.produce(
+                Kind::Texture(Lookup { op, region, number, is_second_half }),
+                64,
+                &operands,
+            )
+        };
         [false, true].map(half).as_flattened().iter().map(|&channel| [channel, ZERO]).collect()
     }
 

@@ -73,9 +73,7 @@ impl Lowering<'_> {
         };
         let (storage, element_bytes) = match declared.resource {
             Resource::Buffer { element_size, .. } => (Storage::Buffer { binding }, element_size),
-            Resource::Image { format, .. } => {
-                (Storage::Image { binding, format }, format.bytes())
-            }
+            Resource::Image { format, .. } => (Storage::Image { binding, format }, format.bytes()),
             Resource::Texture { .. } => (Storage::Texture { binding }, 1),
         };
         Region { name: declared.name.to_uppercase(), storage, element_bytes }

@@ -8,7 +8,8 @@ use clsl_ir::Op;
 
 impl Machine<'_> {
     pub(super) fn look_up(&mut self, step: &Step, lookup: Lookup) {
-        let pair = |[low, high]: [f32; 2]| u64::from(low.to_bits()) | u64::from(high.to_bits()) << 32;
+        let pair =
+            |[low, high]: [f32; 2]| u64::from(low.to_bits()) | u64::from(high.to_bits()) << 32;
         // Nothing jumps between the two halves of one lookup, so the first has left the second's result.
         let before = self.flow.at.checked_sub(1).map(|at| self.code.steps[at as usize].kind);
         if matches!(before, Some(Kind::Texture(first)) if first.number == lookup.number) {
@@ -17,7 +18,10 @@ impl Machine<'_> {
             }
             return;
         }
-        let (memory, texture) = (&self.dispatch.memories[lookup.region as usize], &self.dispatch.textures[lookup.region as usize]);
+        let (memory, texture) = (
+            &self.dispatch.memories[lookup.region as usize],
+            &self.dispatch.textures[lookup.region as usize],
+        );
         let (shape, sampler) = texture.expect("a texture's region has its description");
         // SAFETY: the dispatch's memories are valid while the machine lives.
         let texture = Levels::new(unsafe { memory.read_only() }, shape, sampler);
