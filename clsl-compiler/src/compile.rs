@@ -8,7 +8,7 @@ use crate::tree::Tree;
 use crate::{
     Depth, ItemKind, Library, Location, Request, Span, check, facts, interface, lower, write,
 };
-use clsl_ir::passes;
+use clsl_ir::passes::{self, Footprint};
 
 /// Compiles `libraries[0]`, which may use the others. It is left with its macros' calls at the top
 /// level replaced by what they define.
@@ -133,10 +133,11 @@ impl<'a> Compiler<'a> {
 
         // Check the IR: checks that run or reason about it go here, while its sites are origins.
         if body.signature.wants_proof {
-            let proof = check::proof(body, &function, &program);
+            let proof = check::proof(body, &passes::accesses(&function, Footprint::Whole), &program);
             program.proof = proof.map_err(|faults| reporter.report_all(body, faults)).ok();
         } else {
-            reporter.report_all(body, check::races(body, &function, &program, false));
+            let accesses = passes::accesses(&function, Footprint::Border);
+            reporter.report_all(body, check::races(body, &accesses, &program, false));
         }
         reporter.tell_warnings(body);
         if reporter.has_errors() || self.depth == Depth::Verdict {

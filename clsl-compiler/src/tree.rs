@@ -1,6 +1,6 @@
 //! The typed tree: blocks of immutable values, with every call expanded in place.
 //!
-//! A value is a scalar, vector or matrix, and is seen only in the block that makes it. Structs and
+//! A value is a scalar, vector, matrix or tile, and is seen only in the block that makes it. Structs and
 //! arrays are always in places, and whatever leaves a block goes through a local.
 
 use crate::builtins::Primitive;
@@ -210,10 +210,55 @@ pub enum TreeOp {
         operands: Vec<ValueId>,
         order: Order,
     },
+    /// `place` is the array of a load or a store, or the local that a map's result goes to.
+    Tile {
+        op: TileOp,
+        operands: Vec<ValueId>,
+        place: Option<Place>,
+    },
     /// A `format`, or a failed `assert`: an index into [`Body::messages`].
     Report(u32),
     /// A test that is known to hold, for leaving out range checks.
     Assume(ValueId),
+}
+
+#[derive(Clone)]
+pub enum TileOp {
+    /// From a row and a column.
+    Load,
+    /// At a row and a column, of a tile.
+    Store,
+    /// Of two factors, and the sums to add to.
+    Multiply,
+    /// Along this axis, of a tile whose elements have 32 bits.
+    Reduce(Reduction, usize),
+    Transpose,
+    /// The test of a *map*: a branch whose first arm runs for each element of a tile of this shape.
+    /// The next three stand only in its arms.
+    Each([Length; 2]),
+    /// Of a tile, which is broadcast.
+    Element,
+    /// The element's row or column.
+    Index(usize),
+    /// Ends the first arm with the result's element. With no operand it is all of the second.
+    Yield,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reduction {
+    Sum,
+    Product,
+    Max,
+    Min,
+}
+
+impl Reduction {
+    /// The one that repeats the primitive of this name.
+    pub fn named(name: &str) -> Option<Reduction> {
+        use Reduction::*;
+        let all = [("+", Sum), ("*", Product), ("MAX", Max), ("MIN", Min)];
+        all.into_iter().find(|(own, _)| *own == name).map(|(_, reduction)| reduction)
+    }
 }
 
 /// What a write stores.
@@ -429,9 +474,9 @@ impl TreeOp {
         let mut values = match self {
             TreeOp::Output(values) => values.clone(),
             TreeOp::Length(Length::Value(value)) => vec![*value],
-            TreeOp::Primitive { operands, .. } | TreeOp::Atomic { operands, .. } => {
-                operands.clone()
-            }
+            TreeOp::Primitive { operands, .. }
+            | TreeOp::Atomic { operands, .. }
+            | TreeOp::Tile { operands, .. } => operands.clone(),
             TreeOp::Gather(parts) => parts.iter().map(|(value, _)| *value).collect(),
             TreeOp::Write {
                 source: WriteSource::Value(value) | WriteSource::Fill(Some(value)),
@@ -452,6 +497,7 @@ impl TreeOp {
         match self {
             TreeOp::Write { place, .. } | TreeOp::UniformCopy { to: place, .. } => Some(place),
             TreeOp::Atomic { kind, place, .. } if *kind != AtomicKind::Load => Some(place),
+            TreeOp::Tile { op: TileOp::Store | TileOp::Yield, place, .. } => place.as_ref(),
             _ => None,
         }
     }
@@ -463,6 +509,7 @@ impl TreeOp {
             | TreeOp::Write { source: WriteSource::Place(place), .. } => Some(place),
             TreeOp::UniformCopy { from: place, .. } => Some(place),
             TreeOp::Atomic { kind, place, .. } if *kind != AtomicKind::Store => Some(place),
+            TreeOp::Tile { op: TileOp::Load, place, .. } => place.as_ref(),
             _ => None,
         }
     }

@@ -19,6 +19,15 @@ pub enum Type {
     Struct(Rc<StructType>),
     /// The image or texture at this index of the shader's bindings.
     Image(u32),
+    Tile(Rc<TileType>),
+}
+
+/// A matrix that a workgroup holds together.
+#[derive(Debug)]
+pub struct TileType {
+    pub scalar: Var,
+    /// Its rows and its columns.
+    pub shape: [Length; 2],
 }
 
 /// A scalar has one row and one column, and a vector one column.
@@ -119,6 +128,10 @@ impl Type {
         axes.into_iter().rev().zip(1..).fold(element, wrap)
     }
 
+    pub fn tile(scalar: Var, shape: [Length; 2]) -> Type {
+        Type::Tile(Rc::new(TileType { scalar, shape }))
+    }
+
     pub fn number(&self) -> Option<(Var, Shape)> {
         match self {
             Type::Number(var, shape) => Some((*var, *shape)),
@@ -126,10 +139,11 @@ impl Type {
         }
     }
 
-    /// The scalar of a number, or of the numbers in an array.
+    /// The scalar of a number, or of the numbers in an array or a tile.
     pub fn innermost_number(&self) -> Option<Var> {
         match self {
             Type::Array(array) => array.element.innermost_number(),
+            Type::Tile(tile) => Some(tile.scalar),
             _ => Some(self.number()?.0),
         }
     }
@@ -170,6 +184,15 @@ impl Type {
         (axes, element)
     }
 
+    /// The lengths of a tile's axes, or of all an array's, and then those of its elements.
+    pub fn lengths(&self) -> Vec<Length> {
+        match (self, self.element()) {
+            (Type::Tile(tile), _) => tile.shape.to_vec(),
+            (_, Some((element, length))) => [vec![length], element.lengths()].concat(),
+            _ => Vec::new(),
+        }
+    }
+
     /// The same type, with `change` made to the scalar of its numbers. A struct's are stated, and stay.
     pub fn with_scalar(&self, change: impl FnOnce(Var) -> Var) -> Type {
         match self {
@@ -178,6 +201,7 @@ impl Type {
                 let (element, length) = (array.element.with_scalar(change), array.length.clone());
                 Type::Array(Rc::new(Array { element, length, rank: array.rank }))
             }
+            Type::Tile(tile) => Type::tile(change(tile.scalar), tile.shape.clone()),
             Type::Struct(_) | Type::Image(_) => self.clone(),
         }
     }
@@ -188,7 +212,7 @@ impl Type {
             Type::Number(_, shape) => self.alignment() * u64::from(shape.count()),
             Type::Array(array) => array.element.size().saturating_mul(array.length.least()),
             Type::Struct(definition) => definition.size,
-            Type::Image(_) => 0,
+            Type::Image(_) | Type::Tile(_) => 0,
         }
     }
 
@@ -197,7 +221,7 @@ impl Type {
             Type::Number(var, _) => var.stated().map_or(4, Scalar::size).into(),
             Type::Array(array) => array.element.alignment(),
             Type::Struct(definition) => definition.alignment,
-            Type::Image(_) => 1,
+            Type::Image(_) | Type::Tile(_) => 1,
         }
     }
 
@@ -228,7 +252,7 @@ impl Type {
             Type::Struct(definition) => {
                 definition.fields.iter().flat_map(|it| it.ty.scalars()).collect()
             }
-            Type::Image(_) => Vec::new(),
+            Type::Image(_) | Type::Tile(_) => Vec::new(),
         }
     }
 
@@ -240,7 +264,7 @@ impl Type {
             Type::Struct(definition) => {
                 definition.fields.iter().map(|field| field.ty.scalar_count()).sum()
             }
-            Type::Image(_) => 0,
+            Type::Image(_) | Type::Tile(_) => 0,
         }
     }
 
@@ -249,7 +273,7 @@ impl Type {
             Type::Number(..) => 1,
             Type::Array(array) => array.element.leaf_count(),
             Type::Struct(definition) => definition.leaf_count,
-            Type::Image(_) => 0,
+            Type::Image(_) | Type::Tile(_) => 0,
         }
     }
 
@@ -283,7 +307,7 @@ impl Type {
                     field.ty.gather_leaves(format!("{path}.{}", field.name), axes.clone(), leaves);
                 }
             }
-            Type::Image(_) => {}
+            Type::Image(_) | Type::Tile(_) => {}
         }
     }
 }
@@ -292,6 +316,10 @@ impl Length {
     /// Whether it was left out or left open, and so stands for any.
     pub fn takes_any(&self) -> bool {
         matches!(self, Length::Any | Length::Open(_))
+    }
+
+    fn agrees_with(&self, other: &Length) -> bool {
+        self == other || self.takes_any() || other.takes_any()
     }
 
     /// The length if it is fixed, else 1.
@@ -307,8 +335,10 @@ impl Inference {
                 a_shape == b_shape && self.unify(*a, *b)
             }
             (Type::Array(a), Type::Array(b)) => {
-                let agree = a.length == b.length || a.length.takes_any() || b.length.takes_any();
-                agree && self.unify_types(&a.element, &b.element)
+                a.length.agrees_with(&b.length) && self.unify_types(&a.element, &b.element)
+            }
+            (Type::Tile(a), Type::Tile(b)) => {
+                a.shape.iter().zip(&b.shape).all(|(a, b)| a.agrees_with(b)) && self.unify(a.scalar, b.scalar)
             }
             (Type::Struct(a), Type::Struct(b)) => Rc::ptr_eq(a, b),
             (Type::Image(a), Type::Image(b)) => a == b,
@@ -359,7 +389,21 @@ impl Inference {
             },
             Type::Struct(definition) => definition.name.to_string(),
             Type::Image(_) => ":IMAGE".into(),
+            Type::Tile(tile) => {
+                format!("(:TILE :{} {})", self.scalar(tile.scalar).name(), self.spell_shape(&tile.shape))
+            }
         }
+    }
+
+    /// A tile's shape as it is written.
+    pub fn spell_shape(&self, shape: &[Length; 2]) -> String {
+        let [rows, columns] = shape.each_ref().map(|length| match length {
+            Length::Fixed(length) => length.to_string(),
+            Length::Specialized(formula) => formula.text.clone(),
+            Length::Open(Some(symbol)) => symbol.name.to_string(),
+            _ => "*".into(),
+        });
+        format!("({rows} {columns})")
     }
 }
 

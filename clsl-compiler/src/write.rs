@@ -5,7 +5,11 @@ use clsl_ir::spirv::{self, Guarantees};
 use clsl_ir::{Function, Program, passes};
 
 /// Completes `program`, whose lowered code is `function`.
-pub fn write(mut program: Program, function: Function, interface: String) -> Code {
+pub fn write(mut program: Program, mut function: Function, interface: String) -> Code {
+    if passes::has_tiles(&function) {
+        program.tiled = Some(function.clone());
+        passes::Pass::Tiles(passes::Fit::ANYWHERE).run(&mut function, &program);
+    }
     let module = |list: &[passes::Pass], guarantees| {
         spirv::write(&passes::run(list, function.clone(), &program), &program, guarantees)
     };

@@ -2,7 +2,7 @@
 
 use crate::code::Function;
 use crate::interface::{
-    Binding, Constant, Features, Message, Proof, ShapedBinding, Site, Stage, hidden,
+    Binding, Constant, Features, MatrixUnit, Message, Proof, ShapedBinding, Site, Stage, hidden,
 };
 use nanoserde::{DeBin, SerBin};
 
@@ -42,6 +42,11 @@ pub struct Program {
     /// Its code as written, before any pass that depends on a device. A
     /// [foreign](Program::foreign) program has none.
     pub function: Option<Function>,
+    /// Its code with its tiles still whole, if it has any. In `function` they are laid out to suit
+    /// any device, and [`fitted`](crate::passes::fitted) does better for one.
+    pub tiled: Option<Function>,
+    /// What the fragments in its code are for, if it has any.
+    pub matrix_unit: Option<MatrixUnit>,
     /// Its code after the [plain](crate::passes::plain) passes, which most devices run as it is.
     pub module: Module,
 }
@@ -86,6 +91,8 @@ impl Program {
             sites: Vec::new(),
             proof: None,
             function: None,
+            tiled: None,
+            matrix_unit: None,
             module,
         }
     }

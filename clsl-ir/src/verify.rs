@@ -170,6 +170,8 @@ impl Verifier<'_> {
             Slot::Float => ty.width == 1 && ty.kind == Kind::Float,
             Slot::Scalar => ty.width == 1,
             Slot::Any => true,
+            Slot::Tile => ty == Ty::TILE,
+            Slot::Fragment => ty.is_fragment(),
             Slot::First => types.first() == Some(&ty),
             Slot::Second => types.get(1) == Some(&ty),
             Slot::Pointee => pointee == Some(ty),
@@ -205,6 +207,8 @@ fn is_on_images(op: Op) -> bool {
 
 fn takes_target(op: Op) -> bool {
     matches!(op, Op::Load | Op::Store | Op::BoundLength | Op::UniformLoad)
+        || matches!(op, Op::TileLoad(_) | Op::TileStore | Op::TileYield(_))
+        || matches!(op, Op::FragmentLoad(_) | Op::FragmentStore(_) | Op::FragmentGet | Op::FragmentSet)
         || op.atomic_order().is_some()
         || is_on_images(op)
 }

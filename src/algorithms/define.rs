@@ -112,7 +112,7 @@ macro_rules! __define_function {
         (lambda $($function:tt)+)
     ) => {
         $crate::__define_function! {
-            @struct $(#[$attribute])* $visibility $name [$($lifetime)?]
+            @struct [Clone, Copy, Debug] $(#[$attribute])* $visibility $name [$($lifetime)?]
             $({ $($(#[$field_attribute])* $field_visibility $field: $field_type,)* })?
         }
         const _: () = {
@@ -123,14 +123,14 @@ macro_rules! __define_function {
             }
         };
     };
-    (@struct $(#[$attribute:meta])* $visibility:vis $name:ident []) => {
+    (@struct $traits:tt $(#[$attribute:meta])* $visibility:vis $name:ident []) => {
         $(#[$attribute])*
         #[derive(Clone, Copy, Debug)]
         $visibility struct $name;
     };
-    (@struct $(#[$attribute:meta])* $visibility:vis $name:ident [$($lifetime:lifetime)?] $fields:tt) => {
+    (@struct [$($trait:ident),*] $(#[$attribute:meta])* $visibility:vis $name:ident [$($lifetime:lifetime)?] $fields:tt) => {
         $(#[$attribute])*
-        #[derive(Clone, Copy, Debug)]
+        #[derive($($trait),*)]
         $visibility struct $name<$($lifetime)?> $fields
     };
     ($($anything_else:tt)*) => {

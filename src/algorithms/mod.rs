@@ -1,4 +1,4 @@
-//! Reductions, scans, histograms, selection, sorts, Fourier transforms and work on rows, for every device.
+//! Reductions, scans, histograms, selection, sorts, matrix products, attention, Fourier transforms and work on rows, for every device.
 //!
 //! ```
 //! use clsl::algorithms::{Max, reduce, sort};
@@ -12,15 +12,19 @@
 //! ```
 //!
 //! Each call queues its work like a dispatch, and only those that give a value wait for it. Your own
-//! functions go in through [`define_operator!`], [`define_predicate!`] and [`define_bin_function!`].
+//! functions go in through [`define_operator!`], [`define_predicate!`], [`define_bin_function!`] and
+//! [`define_epilogue!`].
 
+mod attention;
 mod bitonic;
 mod check;
 pub(crate) mod counting;
 mod define;
+mod epilogue;
 mod fourier;
 mod histogram;
 pub(crate) mod kernels;
+pub(crate) mod matmul;
 mod number;
 mod operator;
 mod radix;
@@ -31,14 +35,17 @@ pub(crate) mod runs;
 pub(crate) mod scan;
 pub(crate) mod select;
 mod sort;
+pub(crate) mod tile_shapes;
 pub(crate) mod tiling;
 
 #[doc(no_inline)]
-pub use crate::{define_bin_function, define_operator, define_predicate};
+pub use crate::{define_bin_function, define_epilogue, define_operator, define_predicate};
+pub use attention::{Attended, Mask, attention};
 pub use bitonic::BitonicSort;
 pub use counting::{BinFunction, CountingSort};
 pub use fourier::{Real, fft, fft_2d, inverse_fft, inverse_fft_2d};
 pub use histogram::histogram;
+pub use matmul::{Epilogue, Factor, FactorOf, matmul, matmul_fused};
 pub use number::Number;
 pub use operator::{Max, Min, Operator, Sum};
 pub use ranks::{Ranked, argmax, argmax_rows, argmin, argmin_rows, top_k};

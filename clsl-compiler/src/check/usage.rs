@@ -20,6 +20,10 @@ pub struct Usage {
     pub needs_uniformity: bool,
     pub discards: bool,
     pub indexes_uniforms: bool,
+    /// For each binding, whether a tile's access to it must be put in order with some other access.
+    pub contended: Vec<bool>,
+    /// Whether it has anything of its own that a barrier orders.
+    pub shows_barriers: bool,
 }
 
 impl Usage {
@@ -31,6 +35,17 @@ impl Usage {
             ..Usage::default()
         };
         each_instruction(statements, &mut |instruction| usage.note(body, &instruction.op));
+        usage.shows_barriers = !body.signature.shared.is_empty() || !usage.fenced.is_empty();
+        usage.contended = vec![false; usage.written.len()];
+        each_instruction(statements, &mut |instruction| {
+            if let TreeOp::Tile { place: Some(Place { root: root @ Root::Buffer(binding), .. }), .. } = &instruction.op
+                && usage.written[*binding as usize]
+                && most_accesses(statements, *root) > 1
+            {
+                usage.contended[*binding as usize] = true;
+                usage.fenced |= Memory::BUFFERS;
+            }
+        });
         usage.orders_storage |= !(usage.fenced - Memory::SHARED).is_empty();
         usage
     }
@@ -61,8 +76,21 @@ impl Usage {
                 }
             }
             TreeOp::UniformCopy { .. } => self.needs_uniformity = true,
+            TreeOp::Tile { .. } => (self.needs_uniformity, self.is_cooperative) = (true, true),
             TreeOp::Atomic { order, .. } => self.orders_storage |= *order != Order::default(),
             _ => {}
         }
     }
+}
+
+/// How many of the accesses to `root` one invocation may come to: 0, 1, or 2 for more.
+fn most_accesses(statements: &[Statement], root: Root) -> u32 {
+    let of_statement = |statement: &Statement| match statement {
+        Statement::Do(it) => u32::from(it.op.read().into_iter().chain(it.op.written()).any(|it| it.root == root)),
+        Statement::If { then, otherwise, .. } => most_accesses(then, root).max(most_accesses(otherwise, root)),
+        Statement::Block { body, .. } => most_accesses(body, root),
+        Statement::Loop { body, .. } => 2 * most_accesses(body, root),
+        Statement::Exit { .. } => 0,
+    };
+    statements.iter().map(of_statement).sum::<u32>().min(2)
 }

@@ -241,9 +241,10 @@ impl Elaborator<'_, '_> {
             });
             return self.name_axes(&ty, entry.ty, fits.map(|()| argument), axes).and(fits);
         };
-        match self.draft.data_type(&argument.meaning).and_then(|ty| ty.number()) {
-            Some((scalar, _)) if self.draft.restrict(scalar, class) => Some(()),
-            Some((scalar, _)) => {
+        let given = self.draft.data_type(&argument.meaning).filter(|ty| !matches!(ty, Type::Array(_)));
+        match given.and_then(|ty| ty.innermost_number()) {
+            Some(scalar) if self.draft.restrict(scalar, class) => Some(()),
+            Some(scalar) => {
                 let advice = self.typer().class_advice(function.name()?, (argument, scalar), class);
                 self.typer().wrong_type(
                     argument,

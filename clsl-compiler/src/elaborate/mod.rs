@@ -50,6 +50,7 @@ pub mod special;
 mod structure;
 mod supplied;
 mod table;
+mod tile;
 mod top_level;
 mod trace;
 mod type_syntax;

@@ -5,7 +5,7 @@ use super::scope::Referent;
 use super::typer::{Destination, DestinationKind, base_form};
 use super::{Argument, Call, Elaborator, Meaning, Values};
 use crate::tree::Literal;
-use crate::{ErrorKind, Form};
+use crate::{ErrorKind, Form, builtins};
 
 impl Elaborator<'_, '_> {
     pub(super) fn target(&mut self, form: &Form, env: Env) -> Option<Destination> {
@@ -130,8 +130,10 @@ impl Elaborator<'_, '_> {
         let (target, delta) =
             (self.target(&call.arguments[0], call.env), self.delta(call, call.arguments.get(1)));
         let old = self.typer().target_value(target.as_ref()?, true, call.env);
-        let meaning =
-            Meaning::Value(self.typer().apply_named(operation, call.form, &[old, delta])?);
+        let meaning = match self.draft.tile_of(&old.meaning) {
+            Some(_) => self.typer().call(builtins::find(operation)?, call.form, vec![old, delta])?.pop()?,
+            None => Meaning::Value(self.typer().apply_named(operation, call.form, &[old, delta])?),
+        };
         self.typer().store(
             &target?,
             &Argument { form: call.form.clone(), env: call.env, meaning: meaning.clone() },

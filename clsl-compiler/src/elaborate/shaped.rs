@@ -103,10 +103,10 @@ impl Elaborator<'_, '_> {
         argument: Option<&Argument>,
         named: &mut Vec<NamedAxis>,
     ) -> Option<()> {
-        let mut given = argument.and_then(|argument| self.draft.data_type(&argument.meaning));
-        for wanted in ty.axes().0 {
-            let length;
-            (given, length) = given.and_then(|ty| ty.element()).unzip();
+        let given = argument.and_then(|argument| self.draft.data_type(&argument.meaning));
+        let mut given = given.iter().flat_map(Type::lengths);
+        for wanted in ty.lengths() {
+            let length = given.next();
             let Length::Open(Some(symbol)) = wanted else { continue };
             match (find(named, &symbol), argument) {
                 (None, _) => named

@@ -48,6 +48,7 @@ pub const TABLES: &[(&str, &[Special])] = &[
     ("Places and data", DATA),
     ("Binding and control", CONTROL),
     ("Atomics", ATOMICS),
+    ("Tiles", TILES),
     ("Debugging", DEBUGGING),
     ("Vector constructors", VECTORS),
     ("Matrix constructors", MATRICES),
@@ -143,6 +144,16 @@ const ATOMICS: &[Special] = specials! {
     "ATOMIC-STORE" "place value [:order order]" "Writes, and gives no value." 0, MANY, Handler::Form(|e, call| e.atomic_form(call, AtomicKind::Store));
     "ATOMIC-UPDATE" "place function [:order order]" "Stores the function of the old value, trying again until no other write comes between." 0, MANY, Handler::Form(|e, call| e.atomic_update_form(call));
     "WORKGROUP-UNIFORM-LOAD" "place" "A barrier, a read of a shared place, and a barrier. Its indices must be uniform, and its value is." 1, 1, Handler::Form(|e, call| e.workgroup_uniform_load_form(call));
+};
+
+const TILES: &[Special] = specials! {
+    "MAKE-TILE" "(rows columns) value" "A tile with that scalar in every element." 2, 2, Handler::Form(|e, call| e.make_tile_form(call));
+    "TILE-LOAD" "array row column (rows columns)" "The tile that starts at that element of a buffer's matrix, with zeros past its edges." 4, 4, Handler::Form(|e, call| e.tile_load_form(call));
+    "TILE-STORE" "array row column tile" "Writes the tile from that element on, as far as the matrix goes. It gives no value." 4, 4, Handler::Form(|e, call| e.tile_store_form(call));
+    "TILE-MULTIPLY" "left right [sums]" "The matrix product, in 32 bits, added to `sums`." 2, 3, Function(|e, form, x| e.multiply_tiles(form, x));
+    "TILE-MAP" "function tile ..." "The function of each element of the tiles, and of its row and column if it has two more parameters." 2, MANY, Handler::Form(|e, call| e.tile_map_form(call));
+    "TILE-REDUCE" "function tile axis" "Combines along the axis by `+`, `*`, `max` or `min`, and leaves it a length of 1." 3, 3, Handler::Form(|e, call| e.tile_reduce_form(call));
+    "TILE-BROADCAST" "tile (rows columns)" "The tile, repeated along its axes of length 1." 2, 2, Handler::Form(|e, call| e.tile_broadcast_form(call));
 };
 
 const DEBUGGING: &[Special] = specials! {

@@ -172,6 +172,6 @@ fn with_scalar(ty: &Type, scalar: Var) -> Type {
             length: array.length.clone(),
             rank: array.rank,
         })),
-        Type::Struct(_) | Type::Image(_) => ty.clone(),
+        Type::Struct(_) | Type::Image(_) | Type::Tile(_) => ty.clone(),
     }
 }

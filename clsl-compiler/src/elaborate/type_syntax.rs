@@ -116,8 +116,11 @@ impl Elaborator<'_, '_> {
                     .map_or(Some(vec![Length::Any]), |lengths| self.axes(lengths, env, parameters));
                 self.typer().array_type(element?, axes?, form)?
             }
+            (_, [head, element, shape]) if head.keyword() == Some("TILE") => {
+                self.tile_type([element, shape], env, parameters)?
+            }
             _ => {
-                let kinds = " A type is a keyword like :FLOAT or :VEC3, a struct's or a DEFTYPE's name, (:VEC TYPE N), (:ARRAY TYPE N), (:ARRAY TYPE (N M ...)) or (TYPE-OF FORM).";
+                let kinds = " A type is a keyword like :FLOAT or :VEC3, a struct's or a DEFTYPE's name, (:VEC TYPE N), (:ARRAY TYPE N), (:ARRAY TYPE (N M ...)), (:TILE TYPE (M N)) or (TYPE-OF FORM).";
                 let advice = advice::types::for_type(form).unwrap_or(kinds.into());
                 return self.error(ErrorKind::Syntax, form, format!("{} is no type.{advice}", form.brief()));
 }
@@ -214,7 +217,7 @@ impl Elaborator<'_, '_> {
             return Some(Deftype { name: name_of(name), doc: None, ty: DataType::Unknown });
         };
         let doc = doc.map(String::from);
-        (!ty.is_unsized() && !ty.has_bool_slot()).then(|| Deftype {
+        (!ty.is_unsized() && !ty.has_bool_slot() && !matches!(ty, Type::Tile(_))).then(|| Deftype {
             name: name_of(name),
             doc,
             ty: self.rust_type(&ty, None),
@@ -250,10 +253,16 @@ impl Elaborator<'_, '_> {
 
     pub(super) fn sized_type(&mut self, form: &Form, env: Env) -> Option<Type> {
         let ty = self.parse_type(form, env)?;
+        self.check_no_tile(&ty, form)?;
         if ty.is_unsized() {
             return self.error(ErrorKind::Type, form, format!("{} needs a length here: only a whole storage buffer, or a function's parameter, may leave it out.", form.brief()));
         }
         Some(ty)
+    }
+
+    pub(super) fn check_no_tile(&mut self, ty: &Type, form: &Form) -> Option<()> {
+        let Type::Tile(_) = ty else { return Some(()) };
+        self.error(ErrorKind::Type, form, "a tile is kept only in a local variable. To keep its elements, store it in a buffer with TILE-STORE.")
     }
 
     /// One length, or a list of them. A list headed by a function's name is one length.
@@ -295,6 +304,7 @@ impl Elaborator<'_, '_> {
 
     /// A type whose bytes Rust shares, so that it holds no `:bool`.
     pub(super) fn check_storable(&mut self, ty: &Type, form: &Form, holder: &str) -> Option<()> {
+        self.check_no_tile(ty, form)?;
         let Some(leaf) = ty.bool_leaf() else { return Some(()) };
         let form = element_form(form);
         let slot = match leaf.path.rsplit_once('.') {
@@ -323,7 +333,7 @@ impl Elaborator<'_, '_> {
             (Type::Struct(definition), _) => {
                 DataType::Struct(definition.library, definition.name.to_string())
             }
-            (Type::Array(_) | Type::Image(_), _) => DataType::Unknown,
+            (Type::Array(_) | Type::Image(_) | Type::Tile(_), _) => DataType::Unknown,
         }
     }
 

@@ -35,6 +35,7 @@ pub fn evaluate(
             | TreeOp::Output(_)
             | TreeOp::UniformCopy { .. }
             | TreeOp::Atomic { .. }
+            | TreeOp::Tile { .. }
             | TreeOp::Report(_) => false,
         };
     });

@@ -110,6 +110,9 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn assign(&mut self, place: &Place, source: &WriteSource) {
+        if let Type::Tile(ty) = &place.ty {
+            return self.assign_tile(place, ty, source);
+        }
         let to = self.address(place, Intent::Write);
         match source {
             WriteSource::Value(value) => {
@@ -179,7 +182,7 @@ impl Lowerer<'_> {
                     });
                 }
             },
-            Type::Number(..) | Type::Image(_) => visit(self, addresses),
+            Type::Number(..) | Type::Image(_) | Type::Tile(_) => visit(self, addresses),
         }
     }
 

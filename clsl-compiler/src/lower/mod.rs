@@ -11,6 +11,7 @@ mod sites;
 mod stage;
 mod statement;
 mod table;
+mod tile;
 mod unroll;
 mod variable;
 

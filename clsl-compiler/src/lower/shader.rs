@@ -64,6 +64,8 @@ fn describe(name: &str, body: &Body, usage: &Usage) -> Program {
         sites: Vec::new(),
         proof: None,
         function: None,
+        tiled: None,
+        matrix_unit: None,
         module: Module::default(),
     };
     // Vulkan lets only a uniform value index push constants.

@@ -4,7 +4,7 @@ use super::{Lowerer, unroll::Turns};
 use crate::builtins::{Lowering, Operand, Primitive, rounded_to_bfloat};
 use crate::fault::Fault;
 use crate::tree::{
-    ExitKind, Literal, OriginId, Root, Statement, TreeInstruction, TreeOp, Unroll, ValueId,
+    ExitKind, Literal, OriginId, Place, Root, Statement, TreeInstruction, TreeOp, Unroll, ValueId,
     WriteSource, each_instruction,
 };
 use crate::types::{Shape, Type, integer_range};
@@ -138,7 +138,7 @@ impl Lowerer<'_> {
     }
 
     fn instruction(&mut self, TreeInstruction { op, results, origin }: &TreeInstruction) {
-        let is_outside = |place: &crate::tree::Place| {
+        let is_outside = |place: &Place| {
             !matches!(place.root, Root::Local(_)) || !place.path.is_empty()
         };
         let has_site = matches!(op, TreeOp::Primitive { row, .. } if row.is_reported())
@@ -170,6 +170,12 @@ impl Lowerer<'_> {
                 .iter()
                 .map(|(value, index)| self.parts(*value)[*index as usize])
                 .collect(),
+            TreeOp::Tile { op, operands, place } => {
+                self.set_site(*origin);
+                let operation = (op, &operands[..], place.as_ref());
+                Vec::from_iter(self.tile_operation(operation, results.first().copied(), *origin))
+            }
+            TreeOp::Load { place: place @ Place { ty: Type::Tile(_), .. }, .. } => vec![self.load_tile(place)],
             TreeOp::Load { place, .. } => {
                 let address = self.address(place, Intent::Read);
                 self.read(&address)

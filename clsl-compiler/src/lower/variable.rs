@@ -2,7 +2,7 @@
 
 use super::Lowerer;
 use super::address::{Address, Position};
-use crate::tree::{LocalId, Root};
+use crate::tree::{LocalId, Place, Root};
 use crate::types::Leaf;
 use clsl_ir::Scalar;
 use clsl_ir::{Builder, Num, Pointer, Storage, Ty, Variable, VariableId};
@@ -46,6 +46,15 @@ impl Lowerer<'_> {
             self.body.root(root).1.leaves().iter().map(|leaf| self.store_for(root, leaf)).collect()
         });
         self.slot(root).insert(leaves).clone()
+    }
+
+    /// The variable of the local at `place`, which holds a tile.
+    pub(super) fn tile_variable(&mut self, place: &Place) -> VariableId {
+        if self.slot(place.root).is_none() {
+            let variables = vec![self.b.local(Ty::TILE)];
+            *self.slot(place.root) = Some([Store { rows: 1, variables }].into());
+        }
+        self.leaves(place.root)[0].variables[0]
     }
 
     fn store_for(&mut self, root: Root, leaf: &Leaf) -> Store {

@@ -10,6 +10,9 @@ use crate::program::Program;
 pub fn features(function: &Function, program: &Program) -> Features {
     let mut all =
         if program.stage == Stage::Compute { Features::empty() } else { Features::GRAPHICS };
+    if let Some(unit) = program.matrix_unit {
+        all |= Features::SUBGROUP_BASIC | of_type(unit.factor.into());
+    }
     each_instruction(&function.body, &mut |instruction| {
         for id in instruction.result.iter().chain(instruction.operands.first()) {
             let ty = function.ty(*id);

@@ -38,6 +38,8 @@ pub struct Room {
 enum Pool<'a> {
     Sized { bytes: u32, width: u8, is_short: bool },
     Alike(&'a str, Ty, Option<Id>),
+    /// An array of fragments, whose bits no other type can stand for.
+    Alone(VariableId),
 }
 
 struct Array {
@@ -97,6 +99,7 @@ fn arrange(function: &Function, length_of: &dyn Fn(Id) -> Option<u64>) -> Vec<Ro
             width: element.width,
             is_short: length <= SHORT,
         });
+        let pool = if element.is_fragment() { Pool::Alone(variable) } else { pool };
         bytes += u64::from(length.unwrap_or(0)) * u64::from(element.bytes());
         pools.entry(pool).or_default().push(Array { variable, length, life });
     }

@@ -1,6 +1,7 @@
 //! What some operations carry besides their operands, and how each is spelt.
 
 use super::evaluate::{float_bits, truncate};
+use crate::interface::Scalar;
 use nanoserde::{DeBin, DeBinErr, SerBin};
 
 /// One dotted part of an operation's name, like the `iadd` of `reduce.iadd`.
@@ -147,6 +148,16 @@ impl Detail for u32 {
 
     fn read(text: &str) -> Option<u32> {
         text.parse().ok()
+    }
+}
+
+impl Detail for Scalar {
+    fn spell(self) -> String {
+        self.name().to_lowercase()
+    }
+
+    fn read(text: &str) -> Option<Scalar> {
+        Scalar::ALL.into_iter().find(|scalar| scalar.spell() == text)
     }
 }
 

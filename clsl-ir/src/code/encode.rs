@@ -6,7 +6,7 @@
 
 use super::function::*;
 use super::op::{Op, Slot};
-use super::ty::{Kind, Ty};
+use super::ty::{Kind, MATRIX_KINDS, Ty};
 use nanoserde::{DeBin, DeBinErr, SerBin};
 
 /// A node's first byte. An instruction's has its flags added.
@@ -25,6 +25,8 @@ const SITE: u8 = 16;
 const NAME: u8 = 32;
 
 const KINDS: [Kind; 4] = [Kind::Bool, Kind::Int, Kind::Signed, Kind::Float];
+/// The byte of the first type that is a matrix.
+const MATRIX: u8 = 0x80;
 
 impl SerBin for Function {
     fn ser_bin(&self, output: &mut Vec<u8>) {
@@ -86,7 +88,10 @@ impl Encoder<'_> {
     }
 
     fn ty(&mut self, ty: Ty) {
-        self.output.push((ty.kind as u8) << 5 | (ty.bits.ilog2() as u8) << 2 | (ty.width - 1));
+        self.output.push(match (ty.kind as u8).checked_sub(Kind::Tile as u8) {
+            Some(index) => MATRIX + index,
+            None => (ty.kind as u8) << 5 | (ty.bits.ilog2() as u8) << 2 | (ty.width - 1),
+        });
     }
 
     fn define(&mut self, id: Id) {
@@ -276,6 +281,9 @@ impl Decoder<'_> {
 
     fn ty(&mut self) -> Option<Ty> {
         let byte = self.byte()?;
+        if let Some(index) = byte.checked_sub(MATRIX) {
+            return Some(Ty::matrix(MATRIX_KINDS.get(usize::from(index))?.0));
+        }
         let kind = *KINDS.get(usize::from(byte >> 5))?;
         Some(Ty { kind, bits: 1 << (byte >> 2 & 7), width: (byte & 3) + 1 })
     }

@@ -73,7 +73,8 @@ pub enum Storage {
     Local,
     /// An array of scalars that is only read.
     Table,
-    /// One for each workgroup. It starts at zero until a pass writes those zeros.
+    /// One for each workgroup. It starts at zero until a pass writes those zeros. One with no name is
+    /// a pass's own, and is stored before it is loaded.
     Shared,
     /// One view of the buffer at a binding.
     Buffer(u32),

@@ -11,4 +11,4 @@ pub use detail::{Combiner, Intent, Memory, Order, Packing, Scope};
 pub use evaluate::{Operation, float_bits, float_value, signed_value, truncate};
 pub use function::*;
 pub use op::{Effect, Op, Row, Slot};
-pub use ty::{Kind, Ty};
+pub use ty::{Kind, MATRIX_KINDS, Ty};

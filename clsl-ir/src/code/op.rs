@@ -2,6 +2,7 @@
 
 use super::detail::{Combiner, Detail, Intent, Memory, Order, Packing, Scope};
 use super::evaluate::Operands;
+use crate::interface::Scalar;
 use nanoserde::{DeBin, DeBinErr, SerBin};
 use std::{fmt, str::FromStr};
 
@@ -39,6 +40,8 @@ pub enum Slot {
     Second,
     /// The type of the place that the instruction points to.
     Pointee,
+    Tile,
+    Fragment,
     /// Two to four operands of one scalar type.
     Parts,
 }
@@ -335,6 +338,42 @@ operations! { x;
     Reduce(combiner: Combiner) "reduce" [Scalar] -> First, Meets;
     InclusiveScan(combiner: Combiner) "inclusive-scan" [Scalar] -> First, Meets;
     ExclusiveScan(combiner: Combiner) "exclusive-scan" [Scalar] -> First, Meets;
+
+    // These are over the whole workgroup. A pass on tiles replaces them.
+    /// From a matrix that starts at the target. Its operands are in pairs, of which the first is for
+    /// the rows: where the tile starts, the matrix's lengths, its strides, and the tile's lengths.
+    TileLoad(element: Scalar) "tile-load" [Word, Word, Word, Word, Word, Word, Word, Word] -> Tile, Reads;
+    /// Its operands are the first six of those, and the tile.
+    TileStore "tile-store" [Word, Word, Word, Word, Word, Word, Tile] -> Nothing, Writes;
+    /// The product of the first two, added to the third.
+    TileMultiply "tile-multiply" [Tile, Tile, Tile] -> Tile, Meets;
+    /// Its tile's elements have 32 bits.
+    TileReduce(combiner: Combiner, axis: u32) "tile-reduce" [Tile] -> Tile, Meets;
+    TileTranspose "tile-transpose" [Tile] -> Tile, Meets;
+    /// The test of a *map*: a branch whose first arm runs for each element of a tile of this shape,
+    /// and whose second runs for any padding. The next three stand only in those arms.
+    TileEach "tile-each" [Word, Word] -> Bool, Meets;
+    TileElement "tile-element" [Tile] -> Scalar, Reads;
+    TileIndex(axis: u32) "tile-index" [] -> Word, Reads;
+    /// Sets the element of the target, a local that holds nothing yet.
+    TileYield(element: Scalar) "tile-yield" [Scalar] -> Nothing, Writes;
+
+    // These are over the whole subgroup. Only a pass on tiles makes them.
+    /// From the target on, in lines along `axis`. The operand counts the target's elements from one
+    /// line to the next, as does the second of a store.
+    FragmentLoad(axis: u32) "fragment-load" [Word] -> Fragment, Reads;
+    FragmentStore(axis: u32) "fragment-store" [Fragment, Word] -> Nothing, Writes;
+    FragmentMultiply "fragment-multiply" [Fragment, Fragment, Fragment] -> Fragment, Meets;
+    /// Sums, as a fragment of the factors' type.
+    FragmentConvert "fragment-convert" [Fragment] -> Fragment, Meets;
+    /// Gives each element the result for its whole line.
+    FragmentReduce(combiner: Combiner, axis: u32) "fragment-reduce" [Fragment] -> First, Meets;
+    /// Sums whose bits are the operand's, with each element's index by rows added.
+    FragmentIndices "fragment-indices" [Word] -> Fragment, Meets;
+    /// How many elements of the sums each invocation has, and can name in the next two.
+    FragmentLength "fragment-length" [] -> Word, Given;
+    FragmentGet "fragment-get" [Word] -> Scalar, Reads;
+    FragmentSet "fragment-set" [Word, Scalar] -> Nothing, Writes;
 
     ImageSize "image-size" [] -> Any, Given;
     ImageLoad "image-load" [Any] -> Any, Reads;

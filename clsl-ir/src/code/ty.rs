@@ -20,11 +20,40 @@ pub enum Kind {
     /// An integer of an image or a stage's interface, where drivers want the sign in the type.
     Signed,
     Float,
+    /// A matrix that a workgroup holds, whose type and shape follow from what made it.
+    Tile,
+    /// This and the next three are *fragments*, which a subgroup holds, and whose shapes are the
+    /// program's [`MatrixUnit`](crate::MatrixUnit)'s. This one is the left factor of a product.
+    Left,
+    Right,
+    /// The result of a product.
+    Sums,
+    /// The same, with the type of the factors.
+    NarrowSums,
 }
+
+/// The kinds that are no numbers, and how each is spelt.
+pub const MATRIX_KINDS: [(Kind, &str); 5] = [
+    (Kind::Tile, "tile"),
+    (Kind::Left, "left"),
+    (Kind::Right, "right"),
+    (Kind::Sums, "sums"),
+    (Kind::NarrowSums, "narrow-sums"),
+];
 
 impl Ty {
     pub const BOOL: Ty = Ty { kind: Kind::Bool, bits: 1, width: 1 };
     pub const WORD: Ty = Ty { kind: Kind::Int, bits: 32, width: 1 };
+    pub const TILE: Ty = Ty::matrix(Kind::Tile);
+
+    /// The type of one of the [`MATRIX_KINDS`].
+    pub const fn matrix(kind: Kind) -> Ty {
+        Ty { kind, ..Ty::WORD }
+    }
+
+    pub fn is_fragment(self) -> bool {
+        self.kind > Kind::Tile
+    }
 
     pub fn with_width(self, width: u32) -> Ty {
         Ty { width: width as u8, ..self }
@@ -73,6 +102,7 @@ impl fmt::Display for Ty {
             Kind::Int => write!(formatter, "i{}", self.bits)?,
             Kind::Signed => write!(formatter, "s{}", self.bits)?,
             Kind::Float => write!(formatter, "f{}", self.bits)?,
+            kind => formatter.write_str(MATRIX_KINDS[kind as usize - Kind::Tile as usize].1)?,
         }
         if self.width > 1 { write!(formatter, "x{}", self.width) } else { Ok(()) }
     }

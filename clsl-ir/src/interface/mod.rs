@@ -3,6 +3,7 @@
 mod assumptions;
 mod features;
 pub mod hidden;
+mod matrix_unit;
 mod message;
 mod parameters;
 mod scalar;
@@ -10,7 +11,8 @@ mod shapes;
 
 pub use assumptions::{Assumptions, Ceiling, Proof, Quantity};
 pub use features::Features;
+pub use matrix_unit::MatrixUnit;
 pub use message::{Message, Piece, Site, Style};
 pub use parameters::{Access, Binding, Constant, Format, Rate, Resource, Stage};
 pub use scalar::Scalar;
-pub use shapes::{AxisLength, MAX_AXES, ShapedBinding};
+pub use shapes::{AxisLength, Contiguity, MAX_AXES, ShapedBinding};

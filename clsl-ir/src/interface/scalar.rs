@@ -66,6 +66,16 @@ impl Scalar {
         if self == Scalar::Bfloat16 { Scalar::Float } else { self }
     }
 
+    /// The type of at least 32 bits that has all its values. That of a `:bool` is `:uint`.
+    pub fn widened(self) -> Scalar {
+        match self {
+            Scalar::Half | Scalar::Bfloat16 => Scalar::Float,
+            Scalar::Int8 | Scalar::Int16 => Scalar::Int,
+            Scalar::Bool | Scalar::Uint8 | Scalar::Uint16 => Scalar::Uint,
+            _ => self,
+        }
+    }
+
     /// Whether it is `:half`, `:bfloat16`, `:float` or `:double`.
     pub fn is_float(self) -> bool {
         matches!(self, Scalar::Half | Scalar::Bfloat16 | Scalar::Float | Scalar::Double)

@@ -20,6 +20,27 @@ pub struct ShapedBinding {
     pub first_stride_word: u32,
 }
 
+/// What a pipeline with tiles is told of how a shaped buffer's elements lie.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Contiguity {
+    /// The axis along which they are neighbours.
+    pub axis: Option<usize>,
+    /// Whether each line along that axis starts and ends at a multiple of 16 bytes.
+    pub is_aligned: bool,
+}
+
+impl Contiguity {
+    /// As one of the values that tell a program's pipelines apart.
+    pub fn bits(self) -> u64 {
+        self.axis.map_or(0, |axis| (axis as u64 + 1) << 1 | u64::from(self.is_aligned))
+    }
+
+    /// Undoes [`bits`](Self::bits).
+    pub fn from_bits(bits: u64) -> Contiguity {
+        Contiguity { axis: (bits as usize >> 1).checked_sub(1), is_aligned: bits & 1 != 0 }
+    }
+}
+
 /// The length of one axis of a [`ShapedBinding`].
 #[derive(Clone, Debug, PartialEq, SerBin, DeBin)]
 pub enum AxisLength {

@@ -3,7 +3,7 @@
 use super::zero_shared::needing_zeros;
 use super::{Appetite, Coarsening, Instructions, Pass, Quirks};
 use crate::analysis::{Constants, Sharing, constants_decide_rooms, needs_ordering, overwritten};
-use crate::interface::Features;
+use crate::interface::{Features, MatrixUnit};
 use crate::program::Program;
 
 /// What the compiler runs before a program takes its function.
@@ -38,6 +38,8 @@ bitflags::bitflags! {
         const GATHER_ATOMICS = 1 << 2;
         /// [`Pass::Widen`], on a device that has an [`Appetite`].
         const WIDEN = 1 << 3;
+        /// Lays tiles out [for each pipeline](super::fitted), and not in the one way that suits all.
+        const FIT_TILES = 1 << 4;
     }
 }
 
@@ -51,6 +53,8 @@ pub struct Target {
     pub features: Features,
     /// The optional instructions that it has.
     pub instructions: Instructions,
+    /// The products of fragments that it has, the best first.
+    pub matrix_units: Vec<MatrixUnit>,
     /// What its driver gets wrong.
     pub quirks: Quirks,
     /// Its subgroups' ids are right in a workgroup whose width is a multiple of this.
@@ -129,6 +133,7 @@ impl Target {
         Target {
             features,
             instructions: Instructions::empty(),
+            matrix_units: Vec::new(),
             quirks: Quirks::empty(),
             row_multiple: 1,
             optimizations: Optimizations::all(),

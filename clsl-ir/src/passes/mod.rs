@@ -25,6 +25,7 @@ mod share_locals;
 mod shorten_exits;
 mod specialize;
 mod switch_off;
+mod tiles;
 mod unroll;
 mod widen;
 mod words;
@@ -39,6 +40,7 @@ pub use lists::{
     AFTER_LOWERING, Optimizations, Pipeline, SHORTS, Target, plain, standalone, standalone_avoiding,
 };
 pub use quirks::Quirks;
+pub use tiles::{Fit, Footprint, TileRoom, accesses, fitted, has_tiles};
 
 use crate::analysis::Sharing;
 use crate::code::{Function, VariableId};
@@ -53,6 +55,10 @@ pub enum Pass {
     ShortenExits,
     /// Drops dead code.
     Prune,
+    /// Shares each tile out among the invocations.
+    Tiles(Fit),
+    /// Leaves nothing of tiles but their accesses to written buffers, for the checks on races.
+    Footprints(Footprint),
     /// Lets these local arrays share space, where their lives do not overlap.
     ShareLocals(Sharing),
     /// Drops the marks of range checks.
@@ -108,6 +114,8 @@ impl Pass {
         match self {
             Pass::ShortenExits => shorten_exits::run(function),
             Pass::Prune => prune::run(function),
+            Pass::Tiles(fit) => _ = tiles::run(function, fit),
+            Pass::Footprints(footprint) => tiles::leave_footprints(function, *footprint),
             Pass::ShareLocals(sharing) => share_locals::run(function, sharing),
             Pass::DropRangeMarks => drop_range_marks::run(function),
             Pass::ZeroShared(overwritten) => zero_shared::run(function, overwritten),

@@ -100,6 +100,7 @@ impl Survey<'_> {
             (op, _, Some(pointer)) => {
                 let variable = self.function.variable(pointer.variable);
                 if matches!(variable.storage, Storage::Shared)
+                    && !variable.name.is_empty()
                     && !self.seen.contains(&pointer.variable)
                 {
                     self.seen.push(pointer.variable);

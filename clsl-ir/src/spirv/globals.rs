@@ -19,6 +19,10 @@ pub enum TypeKey {
     Image(u32, Option<ImageFormat>, Ty),
     /// The result of an extended multiplication.
     WordPair,
+    /// What a fragment of `:bfloat16`s holds.
+    Bfloat,
+    /// Of the callbacks that take so many arguments.
+    Callback(usize),
 }
 
 /// A name longer than this would not fit in an instruction, and helps nobody.
@@ -84,8 +88,11 @@ impl Writer<'_> {
                     Kind::Int | Kind::Signed => {
                         (Op::TypeInt, vec![bits, LiteralBit32((ty.kind == Kind::Signed).into())])
                     }
+                    kind => return self.fragment_type(kind),
                 }
             }
+            TypeKey::Bfloat => return self.bfloat_type(),
+            TypeKey::Callback(_) => unreachable!("it is declared with its first function"),
             TypeKey::Pointer(class, pointee) => {
                 (Op::TypePointer, vec![Operand::StorageClass(class), IdRef(pointee)])
             }
@@ -320,7 +327,8 @@ impl Writer<'_> {
             Access::Write => Some(Decoration::NonReadable),
             Access::Read | Access::ReadWrite => None,
         };
-        access.into_iter().chain(binding.is_coherent.then_some(Decoration::Coherent)).collect()
+        let is_coherent = binding.is_coherent && !self.has_vulkan_model();
+        access.into_iter().chain(is_coherent.then_some(Decoration::Coherent)).collect()
     }
 
     /// Says how a buffer or image is used.

@@ -9,7 +9,7 @@ use crate::interface::Stage;
 use crate::passes::Instructions;
 use rspirv::spirv::{
     self, BuiltIn, Decoration, GlslStd450Op as Glsl, GroupOperation, ImageOperands,
-    MemorySemantics, Op as Core, Word,
+    MemoryAccess, MemorySemantics, Op as Core, Word,
 };
 
 impl Writer<'_> {
@@ -36,11 +36,17 @@ impl Writer<'_> {
 
     /// The instruction that gives the result, of type `ty`. It changes `operands` to that one's, and
     /// writes whatever must come before it.
-    fn translate(&mut self, instruction: &Instruction, ty: Ty, operands: &mut Vec<Word>) -> Core {
+    pub(super) fn translate(&mut self, instruction: &Instruction, ty: Ty, operands: &mut Vec<Word>) -> Core {
         let op = instruction.op;
         let is_of_bools =
             instruction.operands.first().is_some_and(|id| self.function.ty(*id).kind == Kind::Bool);
+        if self.has_vulkan_model() && matches!(op, Op::Load | Op::Store) && self.is_seen(instruction) {
+            operands.push(MemoryAccess::NON_PRIVATE_POINTER.bits());
+        }
         if let Some(core) = same_operands(op, is_of_bools) {
+            return core;
+        }
+        if let Some(core) = self.on_fragments(instruction, ty, operands) {
             return core;
         }
         if let Some(function) = extended(op) {
@@ -60,6 +66,14 @@ impl Writer<'_> {
             return self.atomic(instruction, order, operands);
         }
         self.translate_other(op, ty, operands)
+    }
+
+    /// Whether an order can show what `instruction` accesses to another invocation.
+    fn is_seen(&self, instruction: &Instruction) -> bool {
+        match self.function.storage(instruction) {
+            Some(Storage::Buffer(number)) => self.program.binding(number).is_some_and(|it| it.is_coherent),
+            storage => storage == Some(Storage::Shared),
+        }
     }
 
     fn translate_other(&mut self, op: Op, ty: Ty, operands: &mut Vec<Word>) -> Core {
@@ -164,7 +178,7 @@ impl Writer<'_> {
         }
     }
 
-    fn scope(&mut self, scope: Scope) -> Word {
+    pub(super) fn scope(&mut self, scope: Scope) -> Word {
         self.word(match scope {
             Scope::Subgroup => spirv::Scope::Subgroup,
             Scope::Workgroup => spirv::Scope::Workgroup,
@@ -184,6 +198,8 @@ impl Writer<'_> {
         semantics.set(MemorySemantics::UNIFORM_MEMORY, memory.contains(Memory::BUFFERS));
         semantics.set(MemorySemantics::IMAGE_MEMORY, memory.contains(Memory::IMAGES));
         semantics.set(MemorySemantics::WORKGROUP_MEMORY, has_shared);
+        semantics.set(MemorySemantics::MAKE_VISIBLE, self.has_vulkan_model() && order.acquires());
+        semantics.set(MemorySemantics::MAKE_AVAILABLE, self.has_vulkan_model() && order.releases());
         self.word(semantics.bits())
     }
 

@@ -5,6 +5,7 @@
 
 mod capabilities;
 mod code;
+mod fragments;
 mod globals;
 mod instructions;
 mod lines;
@@ -23,7 +24,7 @@ use rspirv::spirv::{
     AddressingModel, BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, MemoryModel,
     Op, Word,
 };
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 bitflags::bitflags! {
     /// What a device promises only to a module that asks.
@@ -82,6 +83,9 @@ pub fn write(function: &Function, program: &Program, guarantees: Guarantees) -> 
         glsl: None,
         queries_images: false,
         instructions: Instructions::empty(),
+        required: BTreeSet::new(),
+        callbacks: BTreeMap::new(),
+        functions: Vec::new(),
     };
     let features = features(function, program);
     let (main, mut body, lines) = writer.main();
@@ -90,8 +94,9 @@ pub fn write(function: &Function, program: &Program, guarantees: Guarantees) -> 
     capabilities::declare_instructions(&mut writer.module, writer.instructions);
     writer.request(main, guarantees.for_features(features));
     writer.module.set_version(1, 5);
-    writer.module.memory_model(AddressingModel::Logical, MemoryModel::GLSL450);
+    writer.memory_model();
     let mut spirv = writer.module.module().assemble();
+    spirv.append(&mut writer.functions);
     spirv.append(&mut body);
     Module { features, spirv, lines }
 }
@@ -122,6 +127,11 @@ struct Writer<'a> {
     queries_images: bool,
     /// The optional ones that have been written.
     instructions: Instructions,
+    /// The capabilities that fragments have needed, and their extensions.
+    required: BTreeSet<(&'static str, Capability)>,
+    callbacks: BTreeMap<fragments::Callback, Word>,
+    /// The words of those.
+    functions: Vec<Word>,
 }
 
 /// Adds one instruction to `words`.
@@ -166,6 +176,32 @@ impl Writer<'_> {
         words.append(&mut self.locals);
         words.append(&mut self.code);
         (main, words, lines)
+    }
+
+    fn require(&mut self, capability: Capability, extension: &'static str) {
+        if self.required.iter().all(|(other, _)| *other != extension) {
+            self.module.extension(extension);
+        }
+        if self.required.insert((extension, capability)) {
+            self.module.capability(capability);
+        }
+    }
+
+    /// Whether it is written in Vulkan's memory model, which fragments need. In that, each access and
+    /// each order must say that it is for other invocations to see.
+    fn has_vulkan_model(&self) -> bool {
+        self.program.matrix_unit.is_some()
+    }
+
+    fn memory_model(&mut self) {
+        let mut model = MemoryModel::GLSL450;
+        if self.has_vulkan_model() {
+            self.require(Capability::CooperativeMatrixKHR, "SPV_KHR_cooperative_matrix");
+            self.module.capability(Capability::VulkanMemoryModel);
+            self.module.capability(Capability::VulkanMemoryModelDeviceScope);
+            model = MemoryModel::Vulkan;
+        }
+        self.module.memory_model(AddressingModel::Logical, model);
     }
 
     fn entry_point(&mut self, main: Word) {

@@ -33,6 +33,9 @@ pub fn type_name(ty: Ty, is_signed: bool) -> String {
         Kind::Float => format!("f{}", ty.bits),
         Kind::Int if !is_signed => format!("u{}", ty.bits),
         Kind::Int | Kind::Signed => format!("i{}", ty.bits),
+        Kind::Tile | Kind::Left | Kind::Right | Kind::Sums | Kind::NarrowSums => {
+            unreachable!("a pass has laid out every tile, and in scalars")
+        }
     };
     if ty.width == 1 { scalar } else { format!("vec{}<{scalar}>", ty.width) }
 }

@@ -196,6 +196,9 @@ impl<'a> Parser<'a> {
 }
 
 fn ty(text: &str) -> Ty {
+    if let Some((kind, _)) = MATRIX_KINDS.iter().find(|(_, name)| *name == text) {
+        return Ty::matrix(*kind);
+    }
     let (scalar, width) = text.split_once('x').unwrap_or((text, "1"));
     let kind = match &scalar[..1] {
         "b" => return Ty::BOOL.with_width(width.parse().unwrap()),

@@ -75,3 +75,8 @@ pub unsafe fn dispatch_program(
 ) -> Result<()> {
     device.engine().dispatch(size.request(), program, &arguments.raw)
 }
+
+/// How a view's elements lie, as a shader with tiles is told.
+pub fn contiguity<T, const N: usize>(view: &crate::Shaped<T, N>) -> clsl_ir::Contiguity {
+    view.layout().contiguity(view.span().raw())
+}

@@ -33,7 +33,7 @@ impl Device {
                 self.backend(),
                 self.info(),
                 program,
-                &arguments.specialization(),
+                &arguments.specialization(program),
             )
         };
         let Err(error) = fit(latest) else { return Ok(latest) };

@@ -27,7 +27,8 @@ pub(super) fn kept<T: SerBin + DeBin>(
         let settings = format!("{:?}", (target, coarsening, is_for_tape));
         Some(((*EXECUTABLE)?, purpose, program.encode(), settings, constants))
     };
-    let is_worth_it = program.module.spirv.len() >= LEAST_WORDS && Entry::can_be_kept();
+    // A program whose tiles have been laid out has no module yet, and is large.
+    let is_worth_it = !(1..LEAST_WORDS).contains(&program.module.spirv.len()) && Entry::can_be_kept();
     let Some(entry) = is_worth_it.then(key).flatten().and_then(|key| Entry::of("code", &key))
     else {
         return make();

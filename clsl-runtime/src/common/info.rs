@@ -19,6 +19,21 @@ pub struct DeviceInfo {
     pub limits: Limits,
     /// Its optional abilities.
     pub features: Features,
+    /// The types whose tiles its matrix units multiply. Tiles of any other use plain arithmetic.
+    pub matrix_types: MatrixTypes,
+}
+
+bitflags::bitflags! {
+    /// Types of the factors of `tile-multiply`.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct MatrixTypes: u8 {
+        /// `:half`.
+        const HALF = 1 << 0;
+        /// `:bfloat16`.
+        const BFLOAT16 = 1 << 1;
+        /// `:int8`.
+        const INT8 = 1 << 2;
+    }
 }
 
 /// What runs a device's shaders.

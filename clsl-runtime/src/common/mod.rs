@@ -20,7 +20,7 @@ pub(crate) use error::{AXES, NO_DRAWING, check_limit};
 pub use error::{Error, Result, check_length};
 pub use faults::{Access, AccessKind, Invocation, OutOfRange, Race, Stuck, Undefined, Unspecified};
 pub use findings::{Assertion, Location};
-pub use info::{DeviceInfo, DeviceKind, Limits};
+pub use info::{DeviceInfo, DeviceKind, Limits, MatrixTypes};
 pub(crate) use labels::Labels;
 pub(crate) use lock::lock;
 pub use profile::{Profile, ProfileRow};

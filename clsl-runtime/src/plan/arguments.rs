@@ -93,10 +93,15 @@ impl<'a> RawArguments<'a> {
     }
 
     /// What a pipeline is built for: the `&constant`s, and then whether each shaped buffer is strided.
-    pub fn specialization(&self) -> Cow<'_, [u64]> {
+    /// For a program with tiles, the contiguity of each of those follows.
+    pub fn specialization(&self, program: &Program) -> Cow<'_, [u64]> {
         let mut values = Cow::from(&self.constants);
         for layout in &self.layouts {
             values.to_mut().push(layout.is_strided().into());
+        }
+        for (shape, layout) in program.shapes.iter().zip(&self.layouts).filter(|_| program.tiled.is_some()) {
+            let Some(Argument::Buffer(raw)) = self.resources.get(shape.binding as usize - 1) else { continue };
+            values.to_mut().push(layout.contiguity(raw).bits());
         }
         values
     }

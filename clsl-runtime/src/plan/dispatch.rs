@@ -47,7 +47,7 @@ impl Engine {
             &*self.backend,
             &self.info,
             program,
-            &given.specialization(),
+            &given.specialization(program),
         )?;
         let dispatch = Dispatch { engine: self, program, specialized, arguments, route };
         match request {

@@ -44,7 +44,7 @@ impl Engine {
             &*self.backend,
             &self.info,
             program,
-            &given.specialization(),
+            &given.specialization(program),
         )?;
         let arguments = given.check(self, program)?;
         let mode = Mode { offsets: arguments.offsets, is_for_tape, ..Mode::default() };

@@ -4,8 +4,8 @@ use crate::backends::contract::{Backend, Handle, KernelSource};
 use crate::common::cache::digest;
 use crate::common::{AXES, DeviceInfo, Error, Limits, Result, check_limit, lock};
 use clsl_ir::analysis::{Constants, Sizes, sizes};
-use clsl_ir::passes::{Coarsening, Pipeline, Target};
-use clsl_ir::{Assumptions, Program, Resource, Stage, hidden};
+use clsl_ir::passes::{self, Coarsening, Pipeline, Target, TileRoom};
+use clsl_ir::{Assumptions, Contiguity, Program, Resource, Stage, hidden};
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
@@ -32,6 +32,8 @@ struct Known {
 /// A program with values for its constants, which fits the device.
 pub(crate) struct Specialized {
     target: Target,
+    /// The program that runs in its place, whose tiles are laid out for these constants.
+    fitted: Option<Program>,
     pub workgroup_size: [u32; 3],
     /// What its proof assumes, if it has one.
     pub assumptions: Option<Assumptions>,
@@ -150,25 +152,40 @@ impl Specialized {
     fn new(
         backend: &dyn Backend,
         info: &DeviceInfo,
-        target: Target,
+        mut target: Target,
         program: &Program,
         values: &[u64],
     ) -> Result<Specialized> {
         check_features(backend, info, &target, program)?;
         check_bindings(&info.limits, program)?;
+        let counted = if program.tiled.is_some() { program.shapes.len() } else { 0 };
+        let (values, contiguities) = values.split_at(values.len().saturating_sub(counted));
         let constants: Vec<_> = (0..).zip(values.iter().copied()).collect();
-        let mut workgroup_size = [1; 3];
-        if let Some(function) = &program.function {
-            let mut sizes = sizes(function, &Constants::new(function, &constants))
-                .map_err(|reason| Error::Constants { shader: program.name.clone(), reason })?;
+        let refuse = |reason| Error::Constants { shader: program.name.clone(), reason };
+        let sizes_of = |program: &Program, function| {
+            let mut sizes = sizes(function, &Constants::new(function, &constants)).map_err(refuse)?;
             sizes.shared_bytes = backend.shared_bytes(program, &constants, sizes.shared_bytes);
-            check_sizes(&info.limits, &program.name, &sizes)?;
-            workgroup_size = sizes.workgroup_size;
+            check_sizes(&info.limits, &program.name, &sizes).map(|()| sizes)
+        };
+        let mut fitted = None;
+        if let Some(tiled) = &program.tiled {
+            let own = sizes_of(&Program { function: Some(tiled.clone()), ..program.clone() }, tiled)?;
+            let shared_bytes = u64::from(info.limits.max_shared_bytes) - own.shared_bytes;
+            let room = TileRoom { shared_bytes, is_gpu: info.kind.is_gpu() };
+            let contiguities = Vec::from_iter(contiguities.iter().copied().map(Contiguity::from_bits));
+            fitted = passes::fitted(program, &constants, &contiguities, (&target, room)).map_err(refuse)?;
+            // Tiles have their own wide accesses, and their workgroups are far too large to coarsen.
+            target.appetite = None;
+        }
+        let (run, mut workgroup_size) = (fitted.as_ref().unwrap_or(program), [1; 3]);
+        if let Some(function) = &run.function {
+            workgroup_size = sizes_of(run, function)?.workgroup_size;
         }
         let assumptions = super::proof::assumptions(program, &constants)?;
         let (kernels, coarsening, building, last_use) = Default::default();
         Ok(Specialized {
             target,
+            fitted,
             workgroup_size,
             assumptions,
             constants,
@@ -205,6 +222,7 @@ impl Specialized {
         if let Some(kernel) = cell.get() {
             return Ok(kernel);
         }
+        let program = self.fitted.as_ref().unwrap_or(program);
         let (constants, workgroup_size) = (&self.constants(mode), self.workgroup_size);
         let passes =
             &|| self.target.passes(program, Pipeline { constants, coarsening: mode.coarsening });

@@ -3,6 +3,7 @@
 use super::reports::CountLimit;
 use crate::common::{AXES, Error, Result, check_limit};
 use clsl_ir::analysis::{Doubt, prove_for};
+use clsl_ir::passes::{Footprint, accesses};
 use clsl_ir::{Assumptions, Ceiling, Program, Proof, Quantity, hidden};
 
 const SINGLE: &str = "assumed to prove it race-free, since it reads no id along that axis";
@@ -13,7 +14,7 @@ pub(super) fn assumptions(
     program: &Program,
     constants: &[(u32, u64)],
 ) -> Result<Option<Assumptions>> {
-    match (&program.proof, &program.function) {
+    match (&program.proof, program.tiled.as_ref().or(program.function.as_ref())) {
         (Some(Proof::Assuming(assumptions)), _) => Ok(Some(assumptions.clone())),
         (Some(Proof::Sampled), Some(function)) => {
             let refusal = |Doubt { pair, .. }| {
@@ -27,7 +28,7 @@ pub(super) fn assumptions(
             };
             // Any view that can be written has the races of one that is not strided.
             let constants = &constants[..program.constants.len()];
-            prove_for(function, program, constants).map(Some).map_err(refusal)
+            prove_for(&accesses(function, Footprint::Whole), program, constants).map(Some).map_err(refusal)
         }
         _ => Ok(None),
     }

@@ -1,7 +1,9 @@
 //! Checks the shapes of a shader's views against its types, and puts them among its uniforms.
 
+use super::resources::RawSlice;
 use crate::common::{Error, Result, check_limit};
-use clsl_ir::{AxisLength, Program, ShapedBinding};
+use clsl_ir::hidden::BINDING_ALIGNMENT;
+use clsl_ir::{AxisLength, Contiguity, Program, ShapedBinding};
 
 /// Where the elements of a shaped view lie in its buffer.
 #[derive(Clone, Copy)]
@@ -24,6 +26,18 @@ impl Layout<'_> {
             *length > 1 && Some(*stride) != Layout::count(&self.lengths[axis + 1..])
         };
         self.lengths.iter().zip(self.strides).enumerate().any(is_apart)
+    }
+
+    /// How they lie, if they are those of `raw`. The stride of an axis of length 1 counts for nothing.
+    pub fn contiguity(self, raw: &RawSlice) -> Contiguity {
+        let mut axes = (0..self.lengths.len()).filter(|axis| self.lengths[*axis] > 1);
+        let axis = axes.clone().rfind(|axis| self.strides[*axis] == 1);
+        let is_round = |bytes: u64| bytes.is_multiple_of(BINDING_ALIGNMENT.into());
+        let is_regular = |other: usize| {
+            let count = if Some(other) == axis { self.lengths[other] } else { self.strides[other] };
+            is_round(count as u64 * raw.element_size as u64)
+        };
+        Contiguity { axis, is_aligned: axis.is_some() && is_round(raw.span().offset) && axes.all(is_regular) }
     }
 }
 

@@ -8,6 +8,8 @@ include_library!(pub(crate) number, "src/algorithms/kernels/number.lisp");
 include_library!(pub operator, "src/algorithms/kernels/operator.lisp");
 include_library!(pub select, "src/algorithms/kernels/select.lisp");
 include_library!(pub runs, "src/algorithms/kernels/runs.lisp");
+include_library!(pub matmul, "src/algorithms/kernels/matmul.lisp");
+include_library!(pub(crate) attention, "src/algorithms/kernels/attention.lisp");
 include_library!(pub(crate) rows, "src/algorithms/kernels/rows.lisp");
 include_library!(pub(crate) ranks, "src/algorithms/kernels/ranks.lisp");
 include_library!(pub(crate) fourier, "src/algorithms/kernels/fourier.lisp");

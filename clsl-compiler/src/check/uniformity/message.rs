@@ -12,12 +12,13 @@ pub enum Demand {
     SubgroupBarrier,
     Subgroup,
     Derivative,
+    Tile,
 }
 
 impl Demand {
     /// Whether it waits for all, so that no declaration can let some stay away.
     pub fn is_barrier(self) -> bool {
-        matches!(self, Demand::Barrier | Demand::SubgroupBarrier)
+        matches!(self, Demand::Barrier | Demand::SubgroupBarrier | Demand::Tile)
     }
 
     pub fn tolerates(self) -> Level {
@@ -35,6 +36,10 @@ pub fn divergent_control(body: &Body, demand: Demand, origin: OriginId, control:
     let (need, all) = match demand {
         Demand::Barrier => (
             "waits for the whole workgroup, so every invocation must reach it together",
+            "every invocation of the workgroup",
+        ),
+        Demand::Tile => (
+            "works on a tile, which the whole workgroup holds, so every invocation must reach it together",
             "every invocation of the workgroup",
         ),
         Demand::Subgroup | Demand::SubgroupBarrier => (
@@ -98,7 +103,11 @@ pub fn divergent_operand(
     divergence: Divergence,
 ) -> Fault {
     let (form, cause) = (body.origin(origin).form.brief(), cause(body, divergence));
-    let message = if demand == Demand::Barrier {
+    let message = if demand == Demand::Tile {
+        format!(
+            "{form} works on a tile, which the whole workgroup holds, so all that it uses must be the same in every invocation.\nIt depends on {cause}.\nPlace a tile by (WORKGROUP-ID). For what differs from element to element, use the row and column that TILE-MAP gives, or another tile."
+        )
+    } else if demand == Demand::Barrier {
         format!(
             "{form} gives the whole workgroup one value, so every invocation must name the same place.\nIts index depends on {cause}.\nUse an index that all share, or (BARRIER) and a plain read."
         )

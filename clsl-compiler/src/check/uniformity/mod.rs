@@ -18,7 +18,7 @@ use crate::builtins::{Gives, Needs, Primitive};
 use crate::fault::Fault;
 use crate::output::Uniformity;
 use crate::tree::{
-    AtomicKind, Body, Modes, OriginId, Root, Statement, TreeInstruction, TreeOp, ValueId,
+    AtomicKind, Body, Modes, OriginId, Place, Root, Statement, TreeInstruction, TreeOp, ValueId,
     WriteSource,
 };
 use crate::types::{Length, Type};
@@ -305,6 +305,20 @@ impl Analysis<'_> {
             TreeOp::Primitive { row, operands, modes } => {
                 self.check_primitive(row, operands, *modes, *origin);
                 (0..count).map(|index| self.result(row, operands, index, *origin)).collect()
+            }
+            // A map is judged as if all ran it on one element, since it has nothing that could tell.
+            TreeOp::Tile { operands, place, .. } => {
+                self.require_control(Demand::Tile, *origin);
+                let indices = place.as_ref().map_or(Divergence::UNIFORM, |place| self.indices(place));
+                let all = operands.iter().fold(indices, |all, operand| all.join(self.whole(*operand)));
+                self.require_operand(Demand::Tile, all, *origin);
+                vec![Divergence::UNIFORM; count]
+            }
+            TreeOp::Write { place: Place { ty: Type::Tile(_), .. }, initial, .. } => {
+                if !initial {
+                    self.require_control(Demand::Tile, *origin);
+                }
+                return;
             }
             TreeOp::Load { place, .. } => self.read(place, is_quiet, *origin),
             TreeOp::Write { place, source, initial } => {

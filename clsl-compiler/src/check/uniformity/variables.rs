@@ -16,7 +16,7 @@ pub fn cell_count(ty: &Type) -> usize {
         Type::Struct(definition) => {
             definition.fields.iter().map(|field| cell_count(&field.ty)).sum()
         }
-        Type::Image(_) => 0,
+        Type::Image(_) | Type::Tile(_) => 0,
     }
 }
 

@@ -247,7 +247,8 @@ impl Draft {
             Meaning::Place(from) => WriteSource::Place(from.clone()),
             _ => return,
         };
-        let is_copy = place.path.is_empty() && self.is_shared_in_lisp(meaning);
+        let is_tile = matches!(place.ty, Type::Tile(_));
+        let is_copy = place.path.is_empty() && !is_tile && self.is_shared_in_lisp(meaning);
         if let Some(local) = self.local_of(place) {
             local.is_copy |= is_copy;
             local.is_assigned |= !initial;
@@ -293,13 +294,13 @@ impl Draft {
         result
     }
 
-    /// Reads a place now: a number to a value and a struct to a copy. An array stays a reference.
+    /// Reads a place now: a number to a value and a struct or a tile to a copy. An array stays a reference.
     pub fn settle(&mut self, meaning: Meaning, form: &Form) -> Meaning {
         match &meaning {
             Meaning::Place(place @ Place { ty: Type::Number(..), .. }) => {
                 Meaning::Value(self.load(place, false, form))
             }
-            Meaning::Place(Place { ty: ty @ Type::Struct(_), .. }) => {
+            Meaning::Place(Place { ty: ty @ (Type::Struct(_) | Type::Tile(_)), .. }) => {
                 Meaning::Place(self.in_temporary(&meaning, ty.clone(), form))
             }
             Meaning::Swizzle(place, components) => {

@@ -5,7 +5,7 @@ mod locals;
 mod origins;
 mod values;
 
-pub use control::Point;
+pub use control::{Enclosing, Point};
 pub use origins::Surroundings;
 
 use super::meaning::Argument;

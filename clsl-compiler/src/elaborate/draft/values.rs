@@ -3,9 +3,10 @@
 use super::Draft;
 use crate::Form;
 use crate::elaborate::meaning::Meaning;
-use crate::tree::{Literal, LocalId, Printout, TreeOp, ValueId};
-use crate::types::{Length, Shape, Type};
+use crate::tree::{Literal, LocalId, Place, Printout, TreeOp, ValueId};
+use crate::types::{Length, Shape, TileType, Type};
 use clsl_ir::Scalar;
+use std::rc::Rc;
 
 /// What is known of a value beyond its type.
 #[derive(Clone, Copy)]
@@ -131,6 +132,11 @@ impl Draft {
                 None
             }
         }
+    }
+
+    /// Its type, if `meaning` is a tile.
+    pub fn tile_of(&self, meaning: &Meaning) -> Option<Rc<TileType>> {
+        if let Meaning::Place(Place { ty: Type::Tile(ty), .. }) = meaning { Some(ty.clone()) } else { None }
     }
 
     /// What a message says that `meaning` is.

@@ -204,6 +204,7 @@ impl Typer<'_, '_> {
     fn axes_of(&mut self, array: &Argument, name: &str) -> Option<Vec<Length>> {
         match self.draft.data_type(&array.meaning) {
             Some(ty @ Type::Array(_)) => Some(ty.axes().0),
+            Some(Type::Tile(tile)) => Some(tile.shape.to_vec()),
             Some(Type::Number(_, shape)) if shape.is_vector() => self.wrong_type(
                 array,
                 &format!("{name} counts an array's elements"),
@@ -263,7 +264,8 @@ impl Typer<'_, '_> {
     }
 
     pub fn element_type(&mut self, element: &Argument) -> Option<Type> {
-        self.draft.data_type(&element.meaning).filter(|ty| !ty.is_unsized()).or_else(|| {
+        let is_sized = |ty: &Type| !ty.is_unsized() && !matches!(ty, Type::Tile(_));
+        self.draft.data_type(&element.meaning).filter(is_sized).or_else(|| {
             self.wrong_type(element, "an array holds numbers, structs or sized arrays", "")
         })
     }

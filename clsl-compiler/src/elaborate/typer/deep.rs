@@ -32,6 +32,9 @@ impl Typer<'_, '_> {
         form: &Form,
         arguments: Vec<Argument>,
     ) -> Values {
+        if arguments.iter().any(|argument| self.draft.tile_of(&argument.meaning).is_some()) {
+            return self.call_on_tiles(row, form, &arguments);
+        }
         if takes_apart(row, &arguments) {
             return Some(vec![self.call_deep(row, form, arguments)?]);
         }

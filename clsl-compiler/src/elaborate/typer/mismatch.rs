@@ -70,6 +70,9 @@ impl Typer<'_, '_> {
                 format!(" Use (IMAGE-LOAD {form} COORDINATE), IMAGE-STORE or IMAGE-SIZE.")
             }
             (_, Some(Type::Array(_))) => format!(" Take an element, with (AREF {form} INDEX)."),
+            (_, Some(Type::Tile(_))) => {
+                " No one invocation has its elements: reach them with TILE-MAP, or store it.".into()
+            }
             (_, Some(Type::Struct(definition))) => format!(
                 " Take a slot, as with ({}-{} {form}).",
                 definition.name, definition.fields[0].name

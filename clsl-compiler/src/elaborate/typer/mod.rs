@@ -5,9 +5,11 @@
 mod apply;
 mod data;
 mod deep;
+mod map;
 mod mismatch;
 mod rounding;
 mod store;
+mod tile;
 
 pub use store::{Destination, DestinationKind, base_form};
 

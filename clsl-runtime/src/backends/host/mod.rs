@@ -156,6 +156,7 @@ pub(crate) fn open(options: HostOptions) -> Result<Opened> {
         forward_progress: options.forward_progress,
         compute_units: Some(options.thread_count() as u32),
         limits: LIMITS,
+        matrix_types: Default::default(),
         features,
     };
     Ok(Opened { backend: Box::new(backend::Host { options }), info })

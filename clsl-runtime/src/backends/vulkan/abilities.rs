@@ -1,9 +1,10 @@
 //! What clsl asks of a Vulkan device, and what it makes of the answer.
 
 use super::{batch::SMALL_BYTES, reported::Reported};
-use crate::common::{DeviceInfo, DeviceKind, Error, Features, Limits, Result};
+use crate::common::{DeviceInfo, DeviceKind, Error, Features, Limits, MatrixTypes, Result};
 use clsl_ir::hidden::BINDING_ALIGNMENT;
 use clsl_ir::passes::{Appetite, Instructions, Target};
+use clsl_ir::{MatrixUnit, Scalar};
 use vulkano::Version;
 use vulkano::device::physical::{PhysicalDevice, PhysicalDeviceType, SubgroupFeatures};
 use vulkano::device::{DeviceExtensions, DeviceFeatures, DeviceProperties, Queue, QueueFlags};
@@ -17,7 +18,7 @@ const GPU_LOCAL_BYTES: u32 = 12 << 10;
 /// Pairs each of our features with Vulkan's, and lists the others that are used where present.
 macro_rules! features {
     ($($ours:ident: $theirs:ident,)* ; $($other:ident,)*) => {
-        const WANTED_FEATURES: DeviceFeatures =
+        pub const WANTED_FEATURES: DeviceFeatures =
             DeviceFeatures { $($theirs: true,)* $($other: true,)* ..DeviceFeatures::empty() };
 
         fn paired_features(enabled: &DeviceFeatures) -> Features {
@@ -66,6 +67,9 @@ features! {
     pipeline_robustness,
     synchronization2,
     timeline_semaphore,
+    cooperative_matrix,
+    vulkan_memory_model,
+    vulkan_memory_model_device_scope,
 }
 
 const WANTED_EXTENSIONS: DeviceExtensions = DeviceExtensions {
@@ -74,6 +78,7 @@ const WANTED_EXTENSIONS: DeviceExtensions = DeviceExtensions {
     ext_shader_atomic_float2: true,
     ext_shader_demote_to_helper_invocation: true,
     ext_subgroup_size_control: true,
+    khr_cooperative_matrix: true,
     khr_push_descriptor: true,
     khr_shader_integer_dot_product: true,
     khr_shader_maximal_reconvergence: true,
@@ -94,10 +99,13 @@ const SUBGROUP_OPERATIONS: [(Features, SubgroupFeatures); 7] = [
 
 /// All that clsl can use of what the device offers.
 pub fn wanted(physical: &PhysicalDevice) -> (DeviceExtensions, DeviceFeatures) {
-    (
-        physical.supported_extensions().intersection(&WANTED_EXTENSIONS),
-        physical.supported_features().intersection(&WANTED_FEATURES),
-    )
+    let extensions = physical.supported_extensions().intersection(&WANTED_EXTENSIONS);
+    let mut features = physical.supported_features().intersection(&WANTED_FEATURES);
+    // Only matrix units need Vulkan's memory model, and with it atomics need its scope of a device.
+    let has_units = extensions.khr_cooperative_matrix && features.vulkan_memory_model_device_scope;
+    features.cooperative_matrix &= has_units;
+    (features.vulkan_memory_model, features.vulkan_memory_model_device_scope) = (has_units, has_units);
+    (extensions, features)
 }
 
 pub fn check_usable(name: &str, version: Version, features: &DeviceFeatures) -> Result<()> {
@@ -122,6 +130,7 @@ pub fn target(reported: &Reported, info: &DeviceInfo) -> Target {
     instructions.set(Instructions::PACKED_DOT, reported.features.shader_integer_dot_product);
     Target {
         instructions,
+        matrix_units: usable_units(reported, info.features),
         quirks: reported.quirks(),
         row_multiple: if reported.miscounts_subgroups() { info.subgroup_size } else { 1 },
         appetite: info.kind.is_gpu().then(|| Appetite::of_gpu(info.compute_units)),
@@ -129,6 +138,21 @@ pub fn target(reported: &Reported, info: &DeviceInfo) -> Target {
         most_unrolled_turns: if info.kind.is_gpu() { 1024 } else { 128 },
         ..Target::new(info.features)
     }
+}
+
+/// A unit is laid out for subgroups of one size, and for factors that the device can hold.
+fn usable_units(reported: &Reported, features: Features) -> Vec<MatrixUnit> {
+    let needs = |unit: &MatrixUnit| match unit.factor {
+        Scalar::Half => Features::FLOAT16,
+        Scalar::Int8 => Features::INT8,
+        _ => Features::empty(),
+    };
+    let is_usable = |unit: &&MatrixUnit| features.contains(needs(unit) | Features::SUBGROUP_BASIC);
+    reported.matrix_units.iter().filter(is_usable).copied().collect()
+}
+
+fn matrix_type(unit: &MatrixUnit) -> MatrixTypes {
+    MatrixTypes::from_name(unit.factor.name()).unwrap_or_default()
 }
 
 pub fn kind_of(properties: &DeviceProperties) -> DeviceKind {
@@ -175,6 +199,7 @@ pub fn describe(queue: &Queue, reported: &Reported) -> Result<DeviceInfo> {
         forward_progress: kind.is_gpu() && reported.has_forward_progress(),
         compute_units: compute_units(properties),
         limits: limits(properties, kind),
+        matrix_types: usable_units(reported, features).iter().map(matrix_type).collect(),
         features,
     })
 }

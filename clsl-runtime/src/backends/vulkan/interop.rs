@@ -16,7 +16,7 @@ impl Vulkan {
     }
 
     pub fn on_foreign_queue(queue: Arc<Queue>) -> Result<Opened> {
-        let reported = Reported::by(queue.device());
+        let reported = Reported::by(queue.device(), Default::default());
         abilities::describe(&queue, &reported).map(|info| Vulkan::on(queue, None, reported, info))
     }
 

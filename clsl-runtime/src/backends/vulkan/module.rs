@@ -65,7 +65,8 @@ fn spirv_for<'a>(gpu: &Gpu, source: &KernelSource<'a>) -> Result<Cow<'a, clsl_ir
     let has_moved_block = source.is_for_tape && program.stage == Stage::Compute;
     let written = kept(source, &format!("{guarantees:?}"), || {
         let passes = (source.passes)();
-        if asks_the_same && !has_moved_block && passes == clsl_ir::passes::plain() {
+        let is_embedded = !program.module.spirv.is_empty();
+        if is_embedded && asks_the_same && !has_moved_block && passes == clsl_ir::passes::plain() {
             return Ok(None);
         }
         Ok(Some(spirv::write(&source.function(&passes)?, program, guarantees)))

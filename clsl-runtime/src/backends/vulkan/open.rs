@@ -1,7 +1,7 @@
 //! Finds Vulkan devices, and opens them.
 
 use super::abilities::{check_usable, describe, kind_of, wanted};
-use super::{Reported, Vulkan, drivers::NVIDIA, gpu::explain, loader};
+use super::{Reported, Vulkan, drivers::NVIDIA, gpu::explain, loader, newer::Newer};
 use crate::backends::opening::{Candidate, Opened, Purpose, no_vulkan};
 use crate::common::{DeviceKind, Error, Features, Result, lock};
 use std::panic::AssertUnwindSafe;
@@ -144,10 +144,14 @@ fn open(physical: Arc<PhysicalDevice>, purpose: Purpose) -> Result<Opened> {
         ..Default::default()
     };
     let refuse = |reason| Error::Driver { subject: format!("opening {name}"), reason };
-    let opened = vulkano::device::Device::new(physical, create_info);
-    let (_, mut queues) = opened.map_err(|error| refuse(explain(&error)))?;
+    let newer = Newer::of(&physical, &enabled_features);
+    let opened = match newer == Newer::default() {
+        true => vulkano::device::Device::new(physical, create_info).map(|it| it.1.collect()),
+        false => newer.open(physical, create_info).map_err(Into::into),
+    };
+    let mut queues = opened.map_err(|error| refuse(explain(&error)))?.into_iter();
     let queue = queues.next().ok_or_else(|| refuse("it gave no queue".into()))?;
-    let reported = Reported::by(queue.device());
+    let reported = Reported::by(queue.device(), newer);
     let mut info = describe(&queue, &reported)?;
     if purpose == Purpose::Compute {
         info.features -= Features::GRAPHICS;

@@ -122,6 +122,7 @@ impl Abilities {
             compute_units: None,
             limits,
             features: target.offered(),
+            matrix_types: Default::default(),
         };
         let assumes_loops_end = adapter.backend != Backend::Vulkan;
         Ok(Abilities { info, target, features: theirs, assumes_loops_end })
