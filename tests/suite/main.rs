@@ -17,6 +17,7 @@ mod numbers;
 mod passes;
 mod races;
 mod runtime;
+mod tiles;
 mod tools;
 #[cfg(feature = "wgpu")]
 mod wgsl;
