@@ -18,6 +18,7 @@ mod passes;
 mod races;
 mod runtime;
 mod textures;
+mod tiles;
 mod tools;
 #[cfg(feature = "wgpu")]
 mod wgsl;

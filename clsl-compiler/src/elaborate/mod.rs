@@ -51,6 +51,7 @@ mod stage;
 mod structure;
 mod supplied;
 mod table;
+mod tile;
 mod top_level;
 mod trace;
 mod type_syntax;

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::support::on_every_device;
-use clsl::{Covering, Face, Rgba8, define_shader};
+use clsl::{Covering, Face, Rgba8, Topology, define_shader};
 
 define_shader! {
     toward (:compute :workgroup-size (32) :use (probes))
@@ -45,6 +45,7 @@ fn each_direction_finds_its_face_and_texel() {
 
 #[test]
 fn the_filter_reaches_across_every_edge() {
+    define_shader! { glance (:fragment) ((point :vec2) &uniform (sky :texture-cube)) (sample sky (vec3 point 1)) }
     let model = Model::random([4, 4, 6]);
     // Beside the middle two texels of each side of each face.
     let sides = [-0.25, 0.25]
@@ -65,6 +66,11 @@ fn the_filter_reaches_across_every_edge() {
         let mut cube = device.image_cube::<Rgba8>(4)?;
         cube.write(&model.bytes)?;
         let sky = cube.texture(Filter::Linear);
+        if device.info().name.contains("SwiftShader") {
+            // It joins a cube's faces only for a draw.
+            let (corner, mut image) = (Topology::Triangles.vertices(3), device.image::<Rgba8>([1, 1])?);
+            device.draw(corner, image.canvas(), crate::graphics::common::Screen {}, Glance { sky })?;
+        }
         let run = |size, points: &mut Buffer<_>| device.dispatch(size, Toward { points, sky });
         assert_gives(device, &points, run, PRECISION, mean_of_nearest_two)
     });

@@ -128,6 +128,7 @@ impl Abilities {
             compute_units: None,
             limits,
             features: target.offered(),
+            matrix_types: Default::default(),
         };
         let assumes_loops_end = adapter.backend != Backend::Vulkan;
         let block_alignment =

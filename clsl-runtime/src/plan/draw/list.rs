@@ -128,7 +128,10 @@ impl RawPass {
     fn pair_for(&mut self, engine: &Engine, shaders: &[Use]) -> Result<usize> {
         let is_it = |(known, shader): (&PairedShader, &Use)| {
             Arc::ptr_eq(&known.given, shader.program)
-                && known.specialization.iter().eq(shader.arguments.specialization().iter())
+                && known
+                    .specialization
+                    .iter()
+                    .eq(shader.arguments.specialization(shader.program).iter())
         };
         let is_same =
             |pair: &Pair| pair.len() == shaders.len() && pair.iter().zip(shaders).all(is_it);
@@ -140,7 +143,7 @@ impl RawPass {
                 Some(fragment) if place == 0 => engine.links.fit(given, fragment.program)?,
                 _ => given.clone(),
             };
-            let specialization = arguments.specialization().into_owned();
+            let specialization = arguments.specialization(given).into_owned();
             let specialized = engine.kernels.specialize(
                 &*engine.backend,
                 &engine.info,
