@@ -77,7 +77,9 @@ fn the_fluid_is_stirred_by_the_mouse_and_takes_a_saved_change() {
         );
         let source = std::fs::read_to_string(Path::new(built).join(LISP)).unwrap();
         std::fs::create_dir_all(copy.join("examples/fluid")).unwrap();
-        std::fs::write(copy.join(LISP), &source).unwrap();
+        for file in ["Cargo.toml", "examples/fluid/main.rs", LISP] {
+            std::fs::copy(Path::new(built).join(file), copy.join(file)).unwrap();
+        }
         let program = Running(
             example("fluid")
                 .env("CLSL_SOURCE", format!("{built}={}", copy.display()))
