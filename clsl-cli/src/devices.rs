@@ -97,7 +97,7 @@ fn describe(out: &mut impl Write, device: &Device) -> std::io::Result<()> {
     limits! {
         max_workgroup_size max_workgroup_invocations max_workgroup_count max_shared_bytes max_local_bytes
         max_uniform_bytes max_buffer_bytes max_binding_bytes binding_alignment max_buffers max_images
-        max_image_size_2d max_image_size_3d
+        max_image_size_2d max_image_size_3d max_image_layers max_colors
     }
     for (name, value) in rows {
         writeln!(out, "  {name:NAMES$}{}", value.replace('\n', &format!("\n  {:NAMES$}", "")))?;

@@ -6,8 +6,6 @@ define_shader! { no-texels (:compute) (&uniform (sky :texture-cube)) (fetch sky 
 
 define_shader! { not-compared (:compute) (&uniform (map :shadow-2d)) (sample map (vec2 1)) }
 
-define_shader! { any-channel (:compute) (&uniform (skin :texture-2d) (which :uint)) (gather skin (vec2 1) which) }
-
 define_shader! { stored (:compute) (&uniform (skin :texture-2d)) (image-store skin (ivec2 0) (vec4 1)) }
 
 define_shader! { srgb (:compute) (&uniform (picture (:image-2d :rgba8-srgb) :storage :write)) }

@@ -52,7 +52,7 @@ fn the_description_has_the_layout_of_repr_c() {
             { "name": "turn", "offset": 4, "size": 16, "type": { "element": pair, "length": 2 } },
         ] },
         { "binding": 1, "name": "cells", "kind": "storage-buffer", "access": "read", "element": cell, "stride": 12, "length": 8, "shape": null },
-        { "binding": 2, "name": "picture", "kind": "storage-image", "access": "write", "dimensions": 2, "format": "r32f" },
+        { "binding": 2, "name": "picture", "kind": "storage-image", "access": "write", "dimensions": 2, "view": "2d", "format": "r32f" },
     ]);
     assert_eq!(description["bindings"], bindings);
     assert_eq!(

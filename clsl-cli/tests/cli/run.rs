@@ -19,6 +19,8 @@ const SHADERS: &str = "
     (when (< i (length places))
       (assert (< (aref places i) 100) \"too far\")
       (setf (aref out (aref places i)) i))))
+(define-shader between (:compute :workgroup-size (1)) (&uniform (skin :texture-2d) (out :vec2 :storage :read-write))
+  (setf out (vec2 (fround (* 255 (x (sample skin (vec2 0.5 0))))) (float (x (texture-size skin))))))
 (define-shader paint (:fragment) () 1.0)";
 
 pub fn folder() -> Folder {
@@ -76,6 +78,12 @@ fn it_runs_on_every_device() {
             ((3, 2), [225, 215, 205, 255], [0, 1, 2, 255])
         );
     }
+}
+
+#[test]
+fn a_picture_is_a_texture() {
+    let printed = folder().clsl("run a.lisp between skin=@picture.png --invocations 1").ok();
+    assert_eq!(printed, "out = [30.0, 3.0]\n");
 }
 
 #[test]

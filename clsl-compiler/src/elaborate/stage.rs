@@ -220,7 +220,7 @@ impl Elaborator<'_, '_> {
                 _ if index == colors => self.typer().wrong_type(result, "a fragment's depth is a :FLOAT", ""),
                 (Meaning::Value(value), Some(Type::Number(_, Shape::SCALAR))) => Some(*value),
                 (Meaning::Value(value), Some(ty)) if is(&ty, 4) || is(&ty, 2) => Some(*value),
-                _ => self.typer().wrong_type(result, "a colour is a :VEC4, or for an image of two channels a :VEC2, or for one of one channel a :FLOAT, an :INT or a :UINT", ""),
+                _ => self.typer().wrong_type(result, "a colour is a :VEC4, or for an image of two channels a :VEC2, or for an image of one a :FLOAT, an :INT or a :UINT", ""),
             }
         };
         let values: Vec<ValueId> =

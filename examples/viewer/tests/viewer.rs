@@ -87,7 +87,7 @@ fn the_still_life_casts_shadows() {
     else {
         return;
     };
-    let [shaded, sunny] = [600, 690].map(|y| brightness(&picture, 1150, y));
+    let [shaded, sunny] = [600, 700].map(|y| brightness(&picture, 1110, y));
     assert!(shaded + 150 < sunny, "the floor is {shaded} behind the ball, and {sunny} before it");
 }
 

@@ -70,8 +70,9 @@ fn a_volume_is_filtered_through_its_depth_and_an_array_is_not() {
 fn gather_gives_one_channel_of_the_four_texels_around() {
     define_shader! {
         gathered (:compute :workgroup-size (32) :use (probes))
-            (&uniform (points (:array :vec4) :storage :read-write) (skin :texture-2d) (layers :texture-2d-array))
-          (probing (p points) (if (< (w p) 0.5) (gather skin (swizzle p :xy)) (gather layers (vec3 (swizzle p :xy) 1) 2)))
+            (&uniform (points (:array :vec4) :storage :read-write) (skin :texture-2d) (layers :texture-2d-array)
+                      (channel :uint))
+          (probing (p points) (if (< (w p) 0.5) (gather skin (swizzle p :xy)) (gather layers (vec3 (swizzle p :xy) 1) channel)))
     }
     let model = Model::random([4, 3, 2]);
     on_every_device(|device| {
@@ -81,7 +82,7 @@ fn gather_gives_one_channel_of_the_four_texels_around() {
             let (skin, layers) =
                 (array.layer(0)?.texture(filter, wrap)?, array.texture(filter, wrap));
             let run = |size, points: &mut Buffer<_>| {
-                device.dispatch(size, Gathered { points, skin, layers })
+                device.dispatch(size, Gathered { points, skin, layers, channel: 2 })
             };
             assert_gives(device, &points(), run, 1e-6, |[u, v, _, which]| {
                 let [x, y] = [4.0 * u, 3.0 * v].map(|it| (it - 0.5).floor() as i32);

@@ -289,7 +289,9 @@ impl Typer<'_, '_> {
         shape: Shape,
     ) -> Option<()> {
         let image = || self.draft.signature().bindings[instance.image as usize].image();
-        let exactly = |width: u32| {
+        let mut is_too_narrow = false;
+        let mut exactly = |width: u32| {
+            is_too_narrow = shape.rows < width;
             (
                 shape == Shape::vector(width),
                 if width == 1 { "a scalar".into() } else { format!("a vector of {width}") },
@@ -314,7 +316,7 @@ impl Typer<'_, '_> {
             _ => (true, String::new()),
         };
         if !fits {
-            let advice = if shape.is_vector() { PART_ADVICE } else { "" };
+            let advice = if shape.is_vector() && !is_too_narrow { PART_ADVICE } else { "" };
             return self.wrong_type(
                 argument,
                 &format!("{} takes {wanted} here", instance.name),

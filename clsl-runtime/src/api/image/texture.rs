@@ -88,9 +88,9 @@ textures!(Texture Texture3d TextureArray TextureCube);
 
 macro_rules! wrapped {
     ($($image:ident $texture:ident)*) => {$(
-        impl<F: Sampled> $image<F> {
+        impl<F> $image<F> {
             /// This image, for a shader to sample. Its format must hold floats.
-            pub fn texture(&self, filter: Filter, wrap: Wrap) -> $texture<'_> {
+            pub fn texture(&self, filter: Filter, wrap: Wrap) -> $texture<'_> where F: Sampled {
                 $texture(AnyTexture::new(&self.raw, Sampler::new(filter, wrap)))
             }
         }
@@ -108,16 +108,16 @@ macro_rules! wrapped {
 
 wrapped!(Image Texture Image3d Texture3d ImageArray TextureArray);
 
-impl<F: Sampled> ImageCube<F> {
+impl<F> ImageCube<F> {
     /// This cube, for a shader to sample by a direction. The filter reaches across its edges.
-    pub fn texture(&self, filter: Filter) -> TextureCube<'_> {
+    pub fn texture(&self, filter: Filter) -> TextureCube<'_> where F: Sampled {
         TextureCube(AnyTexture::new(&self.raw, Sampler::new(filter, Wrap::Clamp)))
     }
 }
 
-impl<'a, F: Sampled> Region<'a, F> {
+impl<'a, F> Region<'a, F> {
     /// One whole layer of one level, for a shader to sample as a `:texture-2d`.
-    pub fn texture(self, filter: Filter, wrap: Wrap) -> Result<Texture<'a>> {
+    pub fn texture(self, filter: Filter, wrap: Wrap) -> Result<Texture<'a>> where F: Sampled {
         self.image.check_layer(self.part, &|| "a region to sample".into())?;
         let whole = AnyTexture::new(self.image, Sampler::new(filter, wrap));
         Ok(Texture(AnyTexture { facet: self.part.facet(), ..whole }))
