@@ -8,6 +8,7 @@ pub mod harness;
 mod algorithms;
 mod blur;
 mod cooperation;
+mod gpt2;
 mod graphics;
 mod graphs;
 mod host;
@@ -22,6 +23,7 @@ mod startup;
 mod tensors;
 #[cfg(feature = "wgpu")]
 mod through_wgpu;
+mod tiles;
 mod transfers;
 mod tuning;
 
@@ -44,6 +46,8 @@ const SECTIONS: &[Section] = &[
     ("algorithms", algorithms::run),
     ("runs", runs::run),
     ("tensors", tensors::run),
+    ("tiles", tiles::run),
+    ("gpt2", gpt2::run),
     ("shapes", shapes::run),
     ("graphics", graphics::run),
     #[cfg(feature = "wgpu")]

@@ -1,6 +1,6 @@
 //! The algorithms on rows of floats, beside PyTorch.
 
-use crate::harness::{Bench, Outcome, check, median, random_words};
+use crate::harness::{Bench, Outcome, check, check_close, median, random_words};
 use clsl::algorithms::*;
 use clsl::{Buffer, f16};
 use std::{collections::HashMap, f64::consts::TAU, time::Duration};
@@ -18,7 +18,7 @@ pub fn run(bench: &Bench) -> Outcome {
     let unit = |word: u32| (word >> 8) as f32 / (1 << 23) as f32 - 1.0;
     let numbers = Vec::from_iter(random_words(bench.count() / 4).into_iter().map(unit));
     let input = bench.device.upload(&numbers)?;
-    let tensors = Tensors { bench, torch: bench.torch()?, numbers, input };
+    let tensors = Tensors { bench, torch: bench.torch("tensors")?, numbers, input };
     tensors.rows("f32", |x| x, 1e-5)?;
     tensors.rows("f16", f16::from_f32, 2e-3)?;
     let shape = [tensors.numbers.len() / COLUMNS, COLUMNS];
@@ -29,14 +29,6 @@ pub fn run(bench: &Bench) -> Outcome {
         tensors.top(name, shape, k)?;
     }
     tensors.fourier()
-}
-
-/// Fails unless each number is within `tolerance` of the greatest expected one's size.
-fn check_close(what: &str, actual: &[f64], expected: &[f64], tolerance: f64) -> Outcome {
-    let bound = tolerance * expected.iter().fold(0.0, |most: f64, x| most.max(x.abs()));
-    let snapped =
-        actual.iter().zip(expected).map(|(&a, &b)| if (a - b).abs() <= bound { b } else { a });
-    check(what, &Vec::from_iter(snapped), expected)
 }
 
 impl Tensors<'_> {

@@ -1,14 +1,14 @@
 //! Scaled dot-product attention.
 
 use super::check;
-use super::kernels::attention::{Attend, AttendElement};
+use super::kernels::attention::{Attend, AttendElement, AttendOnce, AttendOnceElement};
 use super::matmul::{Factor, with_four_axes};
 use super::tile_shapes::AttentionShape;
 use crate::{Error, Result, Shaped, ShapedMut, Workgroups};
 
 /// `f32`, [`f16`](crate::f16) or [`bf16`](crate::bf16): the elements that [`attention`] takes.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not `f32`, `f16` or `bf16`")]
-pub trait Attended: Factor + AttendElement {}
+pub trait Attended: Factor + AttendElement + AttendOnceElement {}
 
 impl Attended for f32 {}
 impl Attended for crate::f16 {}
@@ -50,6 +50,10 @@ pub fn attention<T: Attended, const N: usize>(
     let AttentionShape { invocations, height, step, deep, broad } =
         AttentionShape::new(device.info(), T::UNIT, [batches.saturating_mul(heads), count, depth, breadth]);
     let workgroups = [batches.saturating_mul(heads), count.div_ceil(height as usize), breadth.div_ceil(broad as usize)];
+    if height == 1 {
+        let kernel = AttendOnce { all_queries, all_keys, all_values, output, invocations, step, deep, broad };
+        return device.dispatch(Workgroups(workgroups), kernel);
+    }
     let (is_causal, is_deeper) = (mask == Mask::Causal, depth > deep as usize);
     let kernel = Attend {
         all_queries, all_keys, all_values, output, invocations, height, step, deep, broad, is_causal, is_deeper,

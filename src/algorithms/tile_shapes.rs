@@ -20,6 +20,7 @@ pub struct ProductShape {
 #[derive(Clone, Copy, Debug)]
 pub struct AttentionShape {
     pub invocations: u32,
+    /// 1 is for a lone query, which has a kernel of its own.
     pub height: u32,
     pub step: u32,
     pub deep: u32,
@@ -61,14 +62,14 @@ impl ProductShape {
             count.saturating_mul(rows.div_ceil(height as usize) * columns.div_ceil(width as usize))
         };
         let fills = |tile @ [height, width]: [u32; 2]| {
-            2 * rows > height as usize && 2 * columns > width as usize && 10 * tiles(tile) >= 9 * multiprocessors(info)
+            2 * rows > height as usize && 2 * columns > width as usize && 10 * tiles(tile) >= 14 * multiprocessors(info)
         };
         let (invocations, [height, width], depth) = match (info.kind.is_gpu(), has_unit(info, unit)) {
             (true, true) => {
-                let tile = [[128, 128], [64, 128], [64, 64]].into_iter().find(|tile| fills(*tile));
-                (subgroups(info, 4), tile.unwrap_or([32, 64]), 8 * run)
+                let tile = [[128, 128], [64, 96]].into_iter().find(|tile| fills(*tile));
+                (subgroups(info, 4), tile.unwrap_or([if rows > 32 { 64 } else { 32 }, 64]), 8 * run)
             }
-            (true, false) if fills([128, 128]) => (within_limits(info, 256), [128, 128], 16),
+            (true, false) if fills([128, 128]) => (within_limits(info, 128), [128, 128], 16),
             (true, false) => (within_limits(info, 128), [64, 64], 16),
             (false, true) => (subgroups(info, 4), [32, 32], 32),
             (false, false) => (64, [32, 32], 32),
@@ -81,10 +82,10 @@ impl ProductShape {
         let (invocations, [width, depth]) = match (info.kind.is_gpu(), is_by_columns) {
             (true, true) => {
                 let depth = holding(terms, 32 * run, 128 * run);
-                let width = if columns >= 32 * multiprocessors(info) { 8 } else { 4 };
+                let (width, depth) = if columns >= 16 * multiprocessors(info) { (8, depth.min(64 * run)) } else { (4, depth) };
                 (within_limits(info, 128), [width, depth])
             }
-            (true, false) => (within_limits(info, 256), [4 * run, 256]),
+            (true, false) => (within_limits(info, 512), [4 * run, holding(terms, 128, 1024)]),
             (false, true) => (64, [16, 8 * run]),
             (false, false) => (64, [8 * run, 16]),
         };
@@ -104,13 +105,16 @@ impl AttentionShape {
         let most = if info.kind.is_gpu() { 128 } else { 64 };
         let (deep, broad) = (holding(depth, 16, most), holding(breadth, 16, most));
         let fills = |height: usize| 2 * count > height && heads.saturating_mul(count.div_ceil(height)) >= 2 * multiprocessors(info);
+        let is_alone = count == 1 && depth <= deep as usize;
         let (invocations, height, step) = match (info.kind.is_gpu(), has_unit(info, unit)) {
+            (true, _) if is_alone => (within_limits(info, 256), 1, 256 * 64 / deep.max(broad).max(64)),
+            (false, _) if is_alone => (64, 1, 32),
             (true, true) if deep.max(broad) <= 64 && fills(128) => (subgroups(info, 4), 128, 64),
             (true, true) if count > 16 => (subgroups(info, 4), 64, 64),
             (true, true) => (subgroups(info, 4), 16, 128 * 64 / deep.max(broad).max(64)),
             (true, false) => (within_limits(info, 128), holding(count, 16, 64), 32),
             (false, true) => (subgroups(info, 2), 16, 16),
-            (false, false) => (64, if count > 4 { 16 } else { 1 }, 32),
+            (false, false) => (64, 16, 32),
         };
         AttentionShape { invocations, height, step, deep, broad }
     }

@@ -95,6 +95,22 @@ impl Bench {
         median(RUNS, || self.device.time(&mut work))
     }
 
+    /// The devices to measure tiles on, each with what sets it apart. With NVIDIA's additions to the
+    /// matrix units, there is also one without, as other makers' are.
+    pub fn matrix_devices(&self) -> Outcome<Vec<(&'static str, Device)>> {
+        let mut devices = vec![("", Device::without_graphics()?)];
+        let (plain, mut has_additions) = (Device::without_graphics()?, false);
+        clsl::__private::retarget(&plain, |target| {
+            for unit in &mut target.matrix_units {
+                has_additions |= std::mem::take(&mut unit.rearranges);
+            }
+        });
+        if has_additions {
+            devices.extend([(", KHR alone", plain), (", with graphics", self.device.clone())]);
+        }
+        Ok(devices)
+    }
+
     /// The place in the cache for what is built from `source`.
     fn cached(&self, name: &str, source: &str, extension: &str) -> PathBuf {
         let mut hasher = DefaultHasher::new();
@@ -143,4 +159,12 @@ pub fn check<T: PartialEq + std::fmt::Debug>(what: &str, actual: &[T], expected:
     }
     let at = actual.iter().zip(expected).take_while(|(a, b)| a == b).count();
     Err(format!("{what}: element {at} is {:?}, not {:?}", actual.get(at), expected.get(at)).into())
+}
+
+/// Fails unless each number is within `tolerance` of the greatest expected one's size.
+pub fn check_close(what: &str, actual: &[f64], expected: &[f64], tolerance: f64) -> Outcome {
+    let bound = tolerance * expected.iter().fold(0.0, |most: f64, x| most.max(x.abs()));
+    let snapped =
+        actual.iter().zip(expected).map(|(&a, &b)| if (a - b).abs() <= bound { b } else { a });
+    check(what, &Vec::from_iter(snapped), expected)
 }

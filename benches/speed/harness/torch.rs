@@ -3,10 +3,10 @@ use super::{Bench, Outcome};
 use std::{collections::HashMap, process::Command, time::Duration};
 
 impl Bench {
-    /// The time of each case in `peers.py`. There are none without PyTorch, or if the device is not NVIDIA's.
-    pub fn torch(&self) -> Outcome<HashMap<String, Duration>> {
+    /// The time of each case that `peers.py` has for a `section`. There are none without PyTorch, or if the device is not NVIDIA's.
+    pub fn torch(&self, section: &str) -> Outcome<HashMap<String, Duration>> {
         let python = |text: &str| {
-            output_of(Command::new("python3").args(["-c", text, &self.log2.to_string()]))
+            output_of(Command::new("python3").args(["-c", text, section, &self.log2.to_string()]))
         };
         if !self.device.info().name.contains("NVIDIA") || python("import torch").is_err() {
             return Ok(HashMap::new());

@@ -46,3 +46,36 @@
                     total (+ (* kept total) (tile-reduce #'+ weights 1))
                     sums (tile-multiply (coerce weights element) value (* kept sums))))))
         (tile-store (aref output batch head) top left (coerce (* sums (/ total)) element))))))
+
+;;; One query has nothing to reuse, so it gains nothing from the matrix units. Each of the STEP rows keeps
+;;; a softmax of its own, over the keys that pass through it, and they are merged at the end.
+(define-shader attend-once (:compute :workgroup-size (invocations)
+                            :generic ((element :float :half :bfloat16)))
+    (&uniform (all-queries (:array element (batches heads count depth)) :storage :read)
+              (all-keys (:array element (batches heads length depth)) :storage :read)
+              (all-values (:array element (batches heads length breadth)) :storage :read)
+              (output (:array element (batches heads count breadth)) :storage :read-write)
+     &constant (invocations :uint) (step :uint) (deep :uint) (broad :uint))
+  "Set BROAD columns of the one row of OUTPUT. Keys have at most DEEP numbers."
+  (multiple-value-bind (batch head) (floor (x (workgroup-id)) heads)
+    (let ((left (* broad (z (workgroup-id))))
+          (scale (* %log2-e (inverse-sqrt (float depth))))
+          (query (float (tile-load (aref all-queries batch head) 0 0 (1 deep))))
+          (greatest (make-tile (step 1) most-negative-float))
+          (total (make-tile (step 1) 0.0))
+          (sums (make-tile (step broad) 0.0)))
+      (do ((first (uint 0) (+ first step)))
+          ((>= first length))
+        (let* ((key (tile-load (aref all-keys batch head) first 0 (step deep)))
+               (value (tile-load (aref all-values batch head) first left (step broad)))
+               (scores (tile-map (lambda (score row column) (select (< (+ first row) length) score (- infinity)))
+                                 (tile-reduce #'+ (* query (float key)) 1)))
+               (greater (max greatest scores))
+               (kept (exp2 (* scale (- greatest greater))))
+               (weights (exp2 (* scale (- scores greater)))))
+          (setf greatest greater
+                total (+ (* kept total) weights)
+                sums (+ (* kept sums) (* weights (float value))))))
+      (let ((kept (exp2 (* scale (- greatest (tile-reduce #'max greatest 0))))))
+        (tile-store (aref output batch head) 0 left
+                    (coerce (/ (tile-reduce #'+ (* kept sums) 0) (tile-reduce #'+ (* kept total) 0)) element))))))

@@ -2,6 +2,7 @@
 
 mod blur_on_cpu;
 mod galaxy;
+mod gpt2;
 mod histogram;
 mod numbers;
 mod pictures;

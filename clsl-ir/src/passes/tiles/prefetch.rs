@@ -50,8 +50,7 @@ impl Lowerer<'_> {
         if is_doubled {
             self.barrier();
         }
-        self.b.site = site;
-        self.forever(|this| {
+        let mut take_turn = |this: &mut Self, is_steady: bool| {
             this.sequence(&body[..forecast.first]);
             // With two copies, the barrier of the last turn has seen off those who read this one.
             let mut own = zero;
@@ -62,17 +61,38 @@ impl Lowerer<'_> {
             } else {
                 this.barrier();
             }
-            for ((id, _), ((fetch, _), mut place)) in forecast.loads.iter().zip(fetches.iter().zip(places)) {
+            for ((id, _), ((fetch, _), mut place)) in forecast.loads.iter().zip(fetches.iter().zip(places.clone())) {
                 place.start[1] = (own, place.words);
                 this.put(*fetch, place);
                 this.tiles.insert(*id, Tile::Staged(place));
             }
             this.barrier();
             let mut next = Turn { is_next: true, ..Turn::default() };
-            this.fetch_ahead(&forecast, &mut fetches, &forecast.guards, &mut next);
+            if is_steady {
+                this.aim(&forecast, &mut fetches, &mut next);
+                this.read_fetches(&fetches, true);
+            } else {
+                this.fetch_ahead(&forecast, &mut fetches, &forecast.guards, &mut next);
+            }
             this.sequence(&body[forecast.first..]);
             unroll
-        });
+        };
+        // Most turns of a product of scalars go in a loop of their own, whose fetch has no branch:
+        // NVIDIA's compiler waits for a branch's loads at its end. With a matrix unit, it would move
+        // loads that have no branch down to their use.
+        if self.fit.unit.is_none() && !has_loop(body) {
+            self.block(|this, done| {
+                this.b.site = site;
+                this.forever(|this| {
+                    let is_steady = this.is_steady(&forecast);
+                    let is_over = this.b.not(is_steady);
+                    this.when(is_over.id, |this| this.b.exit(done));
+                    take_turn(this, true)
+                })
+            });
+        }
+        self.b.site = site;
+        self.forever(|this| take_turn(this, false));
         self.scratch.floor = floor;
     }
 
@@ -103,16 +123,38 @@ impl Lowerer<'_> {
                 }
             });
         }
-        for (index, (id, load)) in forecast.loads.iter().enumerate() {
-            let ty = self.survey.tiles[id];
-            let mut value = |this: &mut Self, id| this.foresee(forecast, turn, id);
-            let window = self.window(load, ty.scalar, ty.shape.map(Num::word), &mut value);
+        self.aim(forecast, fetches, turn);
+        self.fetch(fetches);
+    }
+
+    fn aim(&mut self, forecast: &Forecast, fetches: &mut Vec<(Fetch, Window)>, turn: &mut Turn) {
+        for (index, window) in self.windows(forecast, turn).into_iter().enumerate() {
             match fetches.get_mut(index) {
                 Some((_, old)) => *old = window,
                 None => fetches.push((self.prepare_fetch(window), window)),
             }
         }
-        self.fetch(fetches);
+    }
+
+    fn windows(&mut self, forecast: &Forecast, turn: &mut Turn) -> Vec<Window> {
+        let window = |(id, load): &(Id, &Instruction)| {
+            let ty = self.survey.tiles[id];
+            let mut value = |this: &mut Self, id| this.foresee(forecast, turn, id);
+            self.window(load, ty.scalar, ty.shape.map(Num::word), &mut value)
+        };
+        forecast.loads.iter().map(window).collect()
+    }
+
+    /// Whether there is a next turn, and its factors are wholly inside their matrices.
+    fn is_steady(&mut self, forecast: &Forecast) -> Num {
+        let next = &mut Turn { is_next: true, ..Turn::default() };
+        let windows = self.windows(forecast, next);
+        let are_whole = self.are_whole(windows);
+        forecast.guards.iter().fold(are_whole, |is_steady, &(test, goes_on)| {
+            let test = Num { id: self.foresee(forecast, next, test), ..are_whole };
+            let passes = if goes_on { test } else { self.b.not(test) };
+            self.b.and(is_steady, passes)
+        })
     }
 
     /// What `id` is in `turn`.
@@ -208,4 +250,10 @@ fn can_leave(node: &Node) -> bool {
         Node::Do(_) | Node::If { .. } => {}
     });
     leaves
+}
+
+fn has_loop(body: &[Node]) -> bool {
+    let mut has_loop = false;
+    each_node(body, &mut |node| has_loop |= matches!(node, Node::Loop { .. }));
+    has_loop
 }

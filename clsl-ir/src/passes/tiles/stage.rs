@@ -82,21 +82,23 @@ impl Lowerer<'_> {
 
     /// Reads each window into its fetch. Those that are wholly inside their matrices need no checks.
     pub fn fetch(&mut self, fetches: &[(Fetch, Window)]) {
-        let are_whole = fetches.iter().fold(self.b.truth(self.unrolls), |are_whole, (_, window)| {
-            let is_whole = self.is_whole(*window);
-            self.b.and(are_whole, is_whole)
-        });
-        self.branch(are_whole.id, |this, are_whole| {
-            for &(fetch, window) in fetches {
-                this.each_share(fetch.lines, fetch.runs, &mut |this, share| {
-                    let words = this.choose(share.is_there.id, |this, is_there| match is_there {
-                        true => this.read_share(fetch, window, share, are_whole),
-                        false => vec![this.b.uint(0); fetch.width as usize],
-                    });
-                    this.keep_words(fetch.words, share.turn, &words);
+        let are_whole = match self.unrolls {
+            true => self.are_whole(fetches.iter().map(|(_, window)| *window)),
+            false => self.b.truth(false),
+        };
+        self.branch(are_whole.id, |this, are_whole| this.read_fetches(fetches, are_whole));
+    }
+
+    pub fn read_fetches(&mut self, fetches: &[(Fetch, Window)], are_whole: bool) {
+        for &(fetch, window) in fetches {
+            self.each_share(fetch.lines, fetch.runs, &mut |this, share| {
+                let words = this.choose(share.is_there.id, |this, is_there| match is_there {
+                    true => this.read_share(fetch, window, share, are_whole),
+                    false => vec![this.b.uint(0); fetch.width as usize],
                 });
-            }
-        });
+                this.keep_words(fetch.words, share.turn, &words);
+            });
+        }
     }
 
     fn read_share(&mut self, fetch: Fetch, window: Window, share: Share, is_whole: bool) -> Vec<Num> {

@@ -68,9 +68,10 @@ impl Lowerer<'_> {
         self.in_runs_within(window, self.known(window.shape[window.axis]).unwrap_or(1))
     }
 
-    /// Whether all of the tile is inside the matrix.
-    pub fn is_whole(&mut self, window: Window) -> Num {
-        (0..2).fold(self.b.truth(true), |is_whole, axis| {
+    /// Whether all of each tile is inside its matrix.
+    pub fn are_whole(&mut self, windows: impl IntoIterator<Item = Window>) -> Num {
+        let axes = windows.into_iter().flat_map(|window| [(window, 0), (window, 1)]);
+        axes.fold(self.b.truth(true), |is_whole, (window, axis)| {
             let (offset, length) = (window.offset[axis], window.lengths[axis]);
             let (starts, rest) = (self.b.less(offset, length), self.b.subtract(length, offset));
             let ends = self.b.at_most(window.shape[axis], rest);
@@ -112,7 +113,7 @@ impl Lowerer<'_> {
         })
     }
 
-    /// As [`read_run`](Self::read_run) from `further` lines past `at`, in a window that [is whole](Self::is_whole).
+    /// As [`read_run`](Self::read_run) from `further` lines past `at`, in a window that [is whole](Self::are_whole).
     pub fn read_whole_run(&mut self, window: Window, at: [Num; 2], further: Num) -> Vec<Num> {
         let (first, _) = self.reach(window, at);
         let Pointer { variable, element, .. } = self.run_at(window, first);
