@@ -9,6 +9,7 @@ mod algorithms;
 mod blur;
 mod cooperation;
 mod draws;
+mod gpt2;
 mod graphics;
 mod graphs;
 mod host;
@@ -23,6 +24,7 @@ mod startup;
 mod tensors;
 #[cfg(feature = "wgpu")]
 mod through_wgpu;
+mod tiles;
 mod transfers;
 mod tuning;
 
@@ -45,6 +47,8 @@ const SECTIONS: &[Section] = &[
     ("algorithms", algorithms::run),
     ("runs", runs::run),
     ("tensors", tensors::run),
+    ("tiles", tiles::run),
+    ("gpt2", gpt2::run),
     ("shapes", shapes::run),
     ("graphics", graphics::run),
     ("draws", draws::run),

@@ -3,6 +3,7 @@
 mod blur_on_cpu;
 mod fluid;
 mod galaxy;
+mod gpt2;
 mod histogram;
 mod numbers;
 mod pictures;
