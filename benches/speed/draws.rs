@@ -19,6 +19,9 @@ const DRAWS: usize = SIDE * SIDE;
 const MODELS: usize = 64;
 const BUDGET: Duration = Duration::from_nanos(1500);
 
+/// Which model each draw has.
+type Choice = fn(usize) -> usize;
+
 struct Model {
     corners: Buffer<[f32; 2]>,
     indices: Buffer<u32>,
@@ -35,7 +38,7 @@ pub fn run(bench: &Bench) -> Outcome {
         (0..MODELS).map(|number| Model::new(device, number)).collect::<Result<Vec<_>>>()?;
     let mut image = device.image::<R32f>([SIDE; 2])?;
     // The flush is where a back end encodes and submits, so it counts. The wait for the device does not.
-    let mut time = |which: fn(usize) -> usize, work: &dyn Fn(&mut Image<R32f>) -> Result<()>| {
+    let mut time = |which: Choice, work: &dyn Fn(&mut Image<R32f>) -> Result<()>| {
         image.write(&[0.0; DRAWS])?;
         let whole = median(21, || {
             device
@@ -45,7 +48,7 @@ pub fn run(bench: &Bench) -> Outcome {
         let expected = Vec::from_iter((0..DRAWS).map(|draw| (draw + DRAWS * which(draw)) as f32));
         check("the picture", &image.read()?, &expected).map(|()| whole / DRAWS as u32)
     };
-    let cases: [(_, fn(usize) -> usize); 3] = [
+    let cases: [(_, Choice); 3] = [
         ("one mesh and texture", |_| 0),
         ("64 of each, in order of model", |draw| draw / (DRAWS / MODELS)),
         ("another mesh and texture at every draw", |draw| draw % MODELS),

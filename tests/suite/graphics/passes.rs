@@ -35,7 +35,7 @@ fn thousands_of_draws_keep_their_order_and_their_own_arguments() {
             // Each pixel is last drawn at a different time.
             (0..3000).try_for_each(|turn: u32| {
                 let (pixel, which) = (random.u32(turn / 12..256), random.usize(..300));
-                if turn % 5 == 0 {
+                if turn.is_multiple_of(5) {
                     expected[pixel as usize] = turn;
                     return pass.draw(dot(), DotAt { pixel }, Number { value: turn });
                 }

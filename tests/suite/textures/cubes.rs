@@ -68,8 +68,14 @@ fn the_filter_reaches_across_every_edge() {
         let sky = cube.texture(Filter::Linear);
         if device.info().name.contains("SwiftShader") {
             // It joins a cube's faces only for a draw.
-            let (corner, mut image) = (Topology::Triangles.vertices(3), device.image::<Rgba8>([1, 1])?);
-            device.draw(corner, image.canvas(), crate::graphics::common::Screen {}, Glance { sky })?;
+            let (corner, mut image) =
+                (Topology::Triangles.vertices(3), device.image::<Rgba8>([1, 1])?);
+            device.draw(
+                corner,
+                image.canvas(),
+                crate::graphics::common::Screen {},
+                Glance { sky },
+            )?;
         }
         let run = |size, points: &mut Buffer<_>| device.dispatch(size, Toward { points, sky });
         assert_gives(device, &points, run, PRECISION, mean_of_nearest_two)

@@ -34,7 +34,8 @@ fn each_comparison_is_made_at_each_texel_and_then_filtered() {
                                   (gather-compare map (swizzle p :xy) (z p))))
     }
     use Compare::*;
-    let tests: [(Compare, fn(&f32, &f32) -> bool); 8] = [
+    type Holds = fn(&f32, &f32) -> bool;
+    let tests: [(Compare, Holds); 8] = [
         (Never, |_, _| false),
         (Less, f32::lt),
         (Equal, f32::eq),

@@ -110,14 +110,20 @@ wrapped!(Image Texture Image3d Texture3d ImageArray TextureArray);
 
 impl<F> ImageCube<F> {
     /// This cube, for a shader to sample by a direction. The filter reaches across its edges.
-    pub fn texture(&self, filter: Filter) -> TextureCube<'_> where F: Sampled {
+    pub fn texture(&self, filter: Filter) -> TextureCube<'_>
+    where
+        F: Sampled,
+    {
         TextureCube(AnyTexture::new(&self.raw, Sampler::new(filter, Wrap::Clamp)))
     }
 }
 
 impl<'a, F> Region<'a, F> {
     /// One whole layer of one level, for a shader to sample as a `:texture-2d`.
-    pub fn texture(self, filter: Filter, wrap: Wrap) -> Result<Texture<'a>> where F: Sampled {
+    pub fn texture(self, filter: Filter, wrap: Wrap) -> Result<Texture<'a>>
+    where
+        F: Sampled,
+    {
         self.image.check_layer(self.part, &|| "a region to sample".into())?;
         let whole = AnyTexture::new(self.image, Sampler::new(filter, wrap));
         Ok(Texture(AnyTexture { facet: self.part.facet(), ..whole }))

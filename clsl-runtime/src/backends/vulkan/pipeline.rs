@@ -20,9 +20,12 @@ pub(super) struct StageKernel {
     stage: Stage,
     name: String,
     module: Module,
-    /// For a vertex shader, by the address of any fragment shader's kernel.
-    pipelines: Mutex<HashMap<(Option<usize>, FixedState), Arc<GraphicsPipeline>>>,
+    /// Only a vertex shader has any.
+    pipelines: Mutex<HashMap<PipelineKey, Arc<GraphicsPipeline>>>,
 }
+
+/// The address of any fragment shader's kernel, and the rest of what a pipeline is built for.
+type PipelineKey = (Option<usize>, FixedState);
 
 pub(super) struct GraphicsPipeline {
     pub raw: Owned<vk::Pipeline>,
