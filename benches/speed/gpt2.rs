@@ -2,7 +2,7 @@
 //!
 //! Each time is on the wall, from the tokens to the number of the likeliest next one.
 
-#[path = "../../gpt2/src/model.rs"]
+#[path = "../../gpt2/src/model/mod.rs"]
 #[allow(dead_code, reason = "the example uses the rest")]
 mod model;
 #[path = "../../tests/suite/examples/gpt2_on_cpu.rs"]

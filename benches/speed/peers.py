@@ -1,6 +1,6 @@
 """PyTorch's times for the work of a section. The arguments are its name, and log2 of the largest count.
 
-Prints "name<TAB>median seconds", on the device's clock. Each case is replayed from a CUDA graph, so
+Prints "name<TAB>median seconds", on the device's clock but for GPT-2. Each case is replayed from a CUDA graph, so
 that neither Python nor the allocator is in its time.
 """
 
@@ -8,32 +8,46 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from typing import TypeVar
 
 import torch
 import torch.nn.functional as F
 
 COLUMNS = 4096
+Result = TypeVar("Result")
 
 
-def report(name: str, work: Callable[[], object], calls: int = 1) -> None:
+def graphed(work: Callable[[], Result]) -> tuple[torch.cuda.CUDAGraph, Result]:
     work()
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
-        for _ in range(calls):
-            work()
+        result = work()
+    return graph, result
+
+
+def report_median(name: str, sample: Callable[[], float]) -> None:
     until = time.time() + 0.8
     while time.time() < until:
-        graph.replay()
-        torch.cuda.synchronize()
-    samples = []
-    for _ in range(11):
+        sample()
+    print(f"{name}\t{statistics.median(sample() for _ in range(11)):e}")
+
+
+def report(name: str, work: Callable[[], object], calls: int = 1) -> None:
+    def repeat() -> None:
+        for _ in range(calls):
+            work()
+
+    graph, _ = graphed(repeat)
+
+    def sample() -> float:
         start, end = torch.cuda.Event(True), torch.cuda.Event(True)
         start.record()
         graph.replay()
         end.record()
         end.synchronize()
-        samples.append(start.elapsed_time(end) / 1e3 / calls)
-    print(f"{name}\t{statistics.median(samples):e}")
+        return float(start.elapsed_time(end)) / 1e3 / calls
+
+    report_median(name, sample)
 
 
 def tensors(count: int) -> None:
@@ -69,7 +83,7 @@ def tiles() -> None:
 
 
 def gpt2(name: str, count: int, past: int) -> None:
-    """GPT-2 small, on `count` new tokens after `past` others."""
+    """GPT-2 small, on `count` new tokens after `past` others. Its time is on the wall, until the next is read."""
     width, heads, layers, words = 768, 12, 12, 50257
     shapes = [(3 * width, width), (width, width), (4 * width, width), (width, 4 * width)]
     blocks = [[(random(*shape) * 0.02, random(shape[0]) * 0.02) for shape in shapes] for _ in range(layers)]
@@ -90,7 +104,15 @@ def gpt2(name: str, count: int, past: int) -> None:
             stream = stream + F.linear(F.gelu(F.linear(norm(stream), *widen), approximate="tanh"), *narrow)
         return F.linear(norm(stream[-1]), table).argmax()
 
-    report(name, forward)
+    graph, token = graphed(forward)
+
+    def sample() -> float:
+        start = time.perf_counter()
+        graph.replay()
+        token.item()
+        return time.perf_counter() - start
+
+    report_median(name, sample)
 
 
 if sys.argv[1] == "tensors":

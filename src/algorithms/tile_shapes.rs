@@ -67,7 +67,10 @@ impl ProductShape {
         let (invocations, [height, width], depth) = match (info.kind.is_gpu(), has_unit(info, unit)) {
             (true, true) => {
                 let tile = [[128, 128], [64, 96]].into_iter().find(|tile| fills(*tile));
-                (subgroups(info, 4), tile.unwrap_or([if rows > 32 { 64 } else { 32 }, 64]), 8 * run)
+                let tile = tile.unwrap_or([if rows > 32 { 64 } else { 32 }, 64]);
+                // Alone on its multiprocessor, a workgroup waits for memory at each turn, so it takes fewer.
+                let is_alone = tiles(tile) <= multiprocessors(info) && info.limits.max_shared_bytes >= 40 << 10;
+                (subgroups(info, 4), tile, if is_alone { 16 * run } else { 8 * run })
             }
             (true, false) if fills([128, 128]) => (within_limits(info, 128), [128, 128], 16),
             (true, false) => (within_limits(info, 128), [64, 64], 16),
@@ -82,7 +85,11 @@ impl ProductShape {
         let (invocations, [width, depth]) = match (info.kind.is_gpu(), is_by_columns) {
             (true, true) => {
                 let depth = holding(terms, 32 * run, 128 * run);
-                let (width, depth) = if columns >= 16 * multiprocessors(info) { (8, depth.min(64 * run)) } else { (4, depth) };
+                let (width, depth) = match (columns >= 16 * multiprocessors(info), terms > depth as usize) {
+                    (true, _) => (8, depth.min(64 * run)),
+                    (false, true) => (2, holding(terms, depth, 512 * run)),
+                    (false, false) => (4, depth),
+                };
                 (within_limits(info, 128), [width, depth])
             }
             (true, false) => (within_limits(info, 512), [4 * run, holding(terms, 128, 1024)]),

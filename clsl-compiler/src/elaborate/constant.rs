@@ -130,6 +130,9 @@ impl Elaborator<'_, '_> {
 
     /// What a `variable` is to a constant expression. One from outside it is the form that it was bound to.
     pub(super) fn as_constant(&mut self, variable: Meaning) -> Option<Meaning> {
+        if let Some(length) = self.draft.axis_value(&variable) {
+            return Some(Meaning::Value(length));
+        }
         let (Meaning::Place(place), Some((local, first))) =
             (&variable, self.draft.first_value(&variable))
         else {

@@ -135,15 +135,7 @@ impl Elaborator<'_, '_> {
                 Some(Length::Uniform(index)) => {
                     Meaning::Place(Place { root: Root::Uniform(index), path: Vec::new(), ty })
                 }
-                Some(length) => {
-                    let value = Meaning::Value(self.draft.length_value(&length, &name));
-                    let place = self.draft.named_local(&name, &value, ty);
-                    self.draft.freeze(
-                        &place,
-                        "is the length of an axis, and cannot be written. Copy it with LET",
-                    );
-                    Meaning::Place(place)
-                }
+                Some(length) => Meaning::Place(self.draft.axis_variable(&name, length)),
             };
             self.with_variable(env, &name, Referent::Meaning(meaning))
         })

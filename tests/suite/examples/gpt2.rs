@@ -1,6 +1,6 @@
 //! The network of `gpt2/`, at a small size. That package's own tests have the real weights.
 
-#[path = "../../../gpt2/src/model.rs"]
+#[path = "../../../gpt2/src/model/mod.rs"]
 mod model;
 #[path = "gpt2_on_cpu.rs"]
 mod on_cpu;

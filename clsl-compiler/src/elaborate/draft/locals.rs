@@ -139,7 +139,26 @@ impl Draft {
         }
     }
 
-    /// If `meaning` is the whole of such a variable, or was read from one: its local, and what that started as.
+    /// A new variable that names the `length` of an axis.
+    pub fn axis_variable(&mut self, name: &Form, length: Length) -> Place {
+        let value = Meaning::Value(self.length_value(&length, name));
+        let place = self.named_local(name, &value, Type::scalar(clsl_ir::Scalar::Uint));
+        self.freeze(&place, "is the length of an axis, and cannot be written. Copy it with LET");
+        if let Some(local) = place.local() {
+            self.holdings[local.0 as usize] = Holding::Axis(name.clone(), length);
+        }
+        place
+    }
+
+    /// The length anew, if `variable` is one of those.
+    pub fn axis_value(&mut self, variable: &Meaning) -> Option<ValueId> {
+        let Meaning::Place(place) = variable else { return None };
+        let Holding::Axis(name, length) = &self.holdings[place.local()?.0 as usize] else { return None };
+        let (name, length) = (name.clone(), length.clone());
+        Some(self.length_value(&length, &name))
+    }
+
+    /// If `meaning` is the whole of a variable with a first value, or was read from one: its local, and what that started as.
     pub fn first_value(&self, meaning: &Meaning) -> Option<(LocalId, &Rc<Argument>)> {
         let local = match meaning {
             Meaning::Place(place) if place.path.is_empty() => place.local()?,

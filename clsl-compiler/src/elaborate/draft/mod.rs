@@ -53,6 +53,8 @@ enum Holding {
     Table,
     /// It is a variable that holds a number, and started as this.
     Variable(Rc<Argument>),
+    /// It names the length of a parameter's axis.
+    Axis(Form, crate::types::Length),
 }
 
 impl Draft {

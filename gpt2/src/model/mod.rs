@@ -1,62 +1,12 @@
 //! The network: weights and activations in `f16`, and sums, the residual stream and logits in `f32`.
 
+mod kernels;
+
 use anyhow::{Result, bail, ensure};
-use clsl::algorithms::{Mask, attention, define_epilogue, matmul, matmul_fused};
-use clsl::{Buffer, Covering, Device, Shaped, ShapedMut, Slice, Workgroups, define_shader, f16};
-
-define_shader! {
-    embed (:compute :workgroup-size (64 1))
-        (&uniform (tokens (:array :uint) :storage :read)
-                  (words (:array :half (* width)) :storage :read)
-                  (places (:array :float (count width)) :storage :read)
-                  (stream (:array :float (count width)) :storage :read-write))
-      (let ((row (y (global-invocation-id)))
-            (column (x (global-invocation-id))))
-        (setf (aref stream row column)
-              (+ (float (aref words (aref tokens row) column)) (aref places row column))))
-}
-
-define_shader! {
-    normalize-row (:compute :workgroup-size (128))
-        (&uniform (stream (:array :float (count *)) :storage :read)
-                  (gain-and-bias (:array :float (* *)) :storage :read)
-                  (normal (:array :half (count *)) :storage :read-write)
-                  (epsilon :float)
-         &constant (width :uint))
-      (flet ((mean (numbers) (/ (tile-reduce (function +) numbers 1) (float width))))
-        (let* ((row (tile-load stream (x (workgroup-id)) 0 (1 width)))
-               (gain (tile-load gain-and-bias 0 0 (1 width)))
-               (bias (tile-load gain-and-bias 1 0 (1 width)))
-               (centred (- row (mean row)))
-               (scale (inverse-sqrt (+ (mean (* centred centred)) epsilon))))
-          (tile-store normal (x (workgroup-id)) 0 (coerce (+ (* centred scale gain) bias) :half))))
-}
-
-define_epilogue! {
-    struct Biased<'a> { bias: &'a Slice<f32> } for f16;
-    (:element :half)
-    (&uniform (bias (:array :float) :storage :read))
-    (lambda (sum row column) (+ sum (aref bias column)))
-}
-
-define_epilogue! {
-    struct Gelu<'a> { bias: &'a Slice<f32> } for f16;
-    (:element :half)
-    (&uniform (bias (:array :float) :storage :read))
-    (lambda (sum row column)
-      (let* ((x (+ sum (aref bias column)))
-             (u (* (sqrt (/ 2 pi)) (+ x (* 0.044715 x x x)))))
-        // The divisor is 2 over 1 + tanh u.
-        (/ x (+ 1 (exp (min 80 (* -2 u)))))))
-}
-
-define_epilogue! {
-    struct Added<'a> { bias: &'a Slice<f32>, stream: Shaped<'a, f32, 2> } for f16 => f32;
-    (:element :half)
-    (:result :float)
-    (&uniform (bias (:array :float) :storage :read) (stream (:array :float (* *)) :storage :read))
-    (lambda (sum row column) (+ sum (aref bias column) (aref stream row column)))
-}
+use clsl::algorithms::{Mask, attention, matmul, matmul_fused};
+use clsl::{Buffer, Covering, Device, Shaped, ShapedMut, Slice, Workgroups, f16};
+use kernels::layers::{Embed, NormalizeRow, ProjectToken};
+use kernels::{Activated, Added};
 
 /// The sizes of a model.
 #[derive(Clone, Copy, Debug)]
@@ -90,14 +40,19 @@ pub struct Model {
 }
 
 struct Layer {
-    attention_norm: Norm,
-    split: Linear,
+    split: Projection,
     join: Linear,
-    perceptron_norm: Norm,
-    widen: Linear,
+    widen: Projection,
     narrow: Linear,
     /// A query, a key and a value for each token so far.
     cache: Buffer<f16>,
+}
+
+/// Takes the stream through a norm, a matrix, and perhaps GELU.
+struct Projection {
+    norm: Norm,
+    linear: Linear,
+    is_gelu: bool,
 }
 
 struct Linear {
@@ -149,13 +104,16 @@ impl Loader<'_, '_> {
 
     fn layer(&mut self, index: usize) -> Result<Layer> {
         let Config { context, width, inner, .. } = self.config;
+        let name = |part| format!("h.{index}.{part}");
+        let mut projection = |norm, linear, outputs, is_gelu| -> Result<_> {
+            let (norm, linear) = (self.norm(&name(norm))?, self.linear(&name(linear), width, outputs)?);
+            Ok(Projection { norm, linear, is_gelu })
+        };
         Ok(Layer {
-            attention_norm: self.norm(&format!("h.{index}.ln_1"))?,
-            split: self.linear(&format!("h.{index}.attn.c_attn"), width, 3 * width)?,
-            join: self.linear(&format!("h.{index}.attn.c_proj"), width, width)?,
-            perceptron_norm: self.norm(&format!("h.{index}.ln_2"))?,
-            widen: self.linear(&format!("h.{index}.mlp.c_fc"), width, inner)?,
-            narrow: self.linear(&format!("h.{index}.mlp.c_proj"), inner, width)?,
+            split: projection("ln_1", "attn.c_attn", 3 * width, false)?,
+            widen: projection("ln_2", "mlp.c_fc", inner, true)?,
+            join: self.linear(&name("attn.c_proj"), width, width)?,
+            narrow: self.linear(&name("mlp.c_proj"), inner, width)?,
             cache: self.device.zeros(context * 3 * width)?,
         })
     }
@@ -177,6 +135,32 @@ impl Norm {
     }
 }
 
+impl Projection {
+    /// `normal` is room for the norm's result.
+    fn apply(&self, stream: Shaped<f32, 2>, normal: &mut Slice<f16>, output: ShapedMut<f16, 2>) -> clsl::Result<()> {
+        const OUTPUTS: usize = 8;
+        let Projection { norm, linear: linear @ Linear { bias, .. }, is_gelu } = self;
+        let (shape @ [count, width], is_gelu) = (stream.shape(), *is_gelu);
+        if count > 1 {
+            let mut normal = normal.slice_mut(..count * width)?;
+            norm.apply(stream, normal.shaped_mut(shape)?)?;
+            return matmul_fused(normal.shaped(shape)?, linear.matrix()?, output, Activated { bias, is_gelu });
+        }
+        let kernel = ProjectToken {
+            stream,
+            gain_and_bias: norm.gain_and_bias.shaped([2, width])?,
+            weights: linear.matrix()?.transposed(),
+            bias: bias.shaped([bias.len(), 1])?,
+            output: output.transposed(),
+            epsilon: norm.epsilon,
+            width: width as u32,
+            outputs: OUTPUTS as u32,
+            is_gelu,
+        };
+        bias.device().dispatch(Workgroups(bias.len().div_ceil(OUTPUTS)), kernel)
+    }
+}
+
 impl Layer {
     /// Adds to the stream of `count` new tokens, which come after `fed` others.
     fn apply(&mut self, config: Config, work: &mut Work, fed: usize, count: usize) -> clsl::Result<()> {
@@ -184,15 +168,11 @@ impl Layer {
         let (all, depth, shape) = (fed + count, width / heads, [count, width]);
         let mut stream = work.stream.slice_mut(..count * width)?;
         let mut halfway = work.halfway.slice_mut(..count * width)?;
-        let mut normal = work.normal.slice_mut(..count * width)?;
         let mut mixed = work.mixed.slice_mut(..count * width)?;
         let mut wide = work.wide.slice_mut(..count * inner)?;
 
-        self.attention_norm.apply(stream.shaped(shape)?, normal.shaped_mut(shape)?)?;
         let parts = self.cache.shaped_mut([context, 3 * width])?.window([fed..all, 0..3 * width])?;
-        let biased = Biased { bias: &self.split.bias };
-        matmul_fused(normal.shaped(shape)?, self.split.matrix()?, parts, biased)?;
-
+        self.split.apply(stream.shaped(shape)?, &mut work.normal, parts)?;
         let part = |part: usize, tokens| {
             let cache = self.cache.shaped([context, 3, heads, depth])?;
             cache.window([tokens, part..part + 1, 0..heads, 0..depth])?.permuted([1, 2, 0, 3])
@@ -202,9 +182,7 @@ impl Layer {
         let added = Added { bias: &self.join.bias, stream: stream.shaped(shape)? };
         matmul_fused(mixed.shaped(shape)?, self.join.matrix()?, halfway.shaped_mut(shape)?, added)?;
 
-        self.perceptron_norm.apply(halfway.shaped(shape)?, normal.shaped_mut(shape)?)?;
-        let (gelu, widened) = (Gelu { bias: &self.widen.bias }, wide.shaped_mut([count, inner])?);
-        matmul_fused(normal.shaped(shape)?, self.widen.matrix()?, widened, gelu)?;
+        self.widen.apply(halfway.shaped(shape)?, &mut work.normal, wide.shaped_mut([count, inner])?)?;
         let added = Added { bias: &self.narrow.bias, stream: halfway.shaped(shape)? };
         let widened = wide.shaped([count, inner])?;
         matmul_fused(widened, self.narrow.matrix()?, stream.shaped_mut(shape)?, added)
