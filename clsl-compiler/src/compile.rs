@@ -133,7 +133,8 @@ impl<'a> Compiler<'a> {
 
         // Check the IR: checks that run or reason about it go here, while its sites are origins.
         if body.signature.wants_proof {
-            let proof = check::proof(body, &passes::accesses(&function, Footprint::Whole), &program);
+            let proof =
+                check::proof(body, &passes::accesses(&function, Footprint::Whole), &program);
             program.proof = proof.map_err(|faults| reporter.report_all(body, faults)).ok();
         } else {
             let accesses = passes::accesses(&function, Footprint::Border);

@@ -48,9 +48,15 @@ pub fn settings(folder: &Path) -> Result<Settings> {
         let settings: Settings = serde_json::from_slice(bytes).context("it is not a GPT-2's")?;
         let usual = [
             ("model_type", settings.model_type == "gpt2"),
-            ("activation_function", matches!(&*settings.activation_function, "gelu_new" | "gelu_pytorch_tanh")),
+            (
+                "activation_function",
+                matches!(&*settings.activation_function, "gelu_new" | "gelu_pytorch_tanh"),
+            ),
             ("scale_attn_weights", settings.scale_attn_weights != Some(false)),
-            ("scale_attn_by_inverse_layer_idx", settings.scale_attn_by_inverse_layer_idx != Some(true)),
+            (
+                "scale_attn_by_inverse_layer_idx",
+                settings.scale_attn_by_inverse_layer_idx != Some(true),
+            ),
             ("tie_word_embeddings", settings.tie_word_embeddings != Some(false)),
         ];
         match usual.iter().find(|(_, is_usual)| !is_usual) {
@@ -62,7 +68,9 @@ pub fn settings(folder: &Path) -> Result<Settings> {
 
 /// The tokenizer of the model in `folder`.
 pub fn tokenizer(folder: &Path) -> Result<Tokenizer> {
-    read(folder, TOKENIZER, |bytes| tokenizers::from_bytes(bytes).map_err(anyhow::Error::from_boxed))
+    read(folder, TOKENIZER, |bytes| {
+        tokenizers::from_bytes(bytes).map_err(anyhow::Error::from_boxed)
+    })
 }
 
 /// The model in `folder`, on `device`.
@@ -94,6 +102,9 @@ fn numbers(file: &SafeTensors, name: &str, shape: &[usize]) -> Result<Vec<f32>> 
         Dtype::BF16 => pod_collect_to_vec(bytes).into_iter().map(bf16::to_f32).collect(),
         other => bail!("`{name}` holds {other}, not F32, F16 or BF16"),
     };
-    ensure!(numbers.iter().all(|number| number.is_finite()), "`{name}` has a number that is not finite");
+    ensure!(
+        numbers.iter().all(|number| number.is_finite()),
+        "`{name}` has a number that is not finite"
+    );
     Ok(numbers)
 }

@@ -8,11 +8,14 @@ use std::path::{Path, PathBuf};
 
 /// The folder `model`, or else that of the hub's model of this name, which is fetched once.
 pub fn folder(model: &Path) -> Result<PathBuf> {
-    let is_name = |name: &&str| name.split('/').count() <= 2 && name.starts_with(char::is_alphanumeric);
+    let is_name =
+        |name: &&str| name.split('/').count() <= 2 && name.starts_with(char::is_alphanumeric);
     let Some(name) = model.to_str().filter(is_name).filter(|_| !model.exists()) else {
         return Ok(model.into());
     };
-    fetch(name).with_context(|| format!("{name} is no folder here, and cannot be fetched from Hugging Face"))
+    fetch(name).with_context(|| {
+        format!("{name} is no folder here, and cannot be fetched from Hugging Face")
+    })
 }
 
 fn fetch(name: &str) -> Result<PathBuf> {
@@ -37,8 +40,12 @@ impl ProgressHandler for Bar {
         let ProgressEvent::Download(event) = event else { return };
         match event {
             DownloadEvent::Start { total_bytes, .. } => self.0.set_length(*total_bytes),
-            DownloadEvent::Progress { files } => self.0.set_position(files.iter().map(|file| file.bytes_completed).sum()),
-            DownloadEvent::AggregateProgress { bytes_completed, .. } => self.0.set_position(*bytes_completed),
+            DownloadEvent::Progress { files } => {
+                self.0.set_position(files.iter().map(|file| file.bytes_completed).sum())
+            }
+            DownloadEvent::AggregateProgress { bytes_completed, .. } => {
+                self.0.set_position(*bytes_completed)
+            }
             DownloadEvent::Complete => {}
         }
     }

@@ -31,7 +31,9 @@ struct Arguments {
 fn main() -> ExitCode {
     match run(Arguments::parse()) {
         // A reader such as `head` may leave before the end.
-        Err(error) if error.downcast_ref().map(io::Error::kind) != Some(io::ErrorKind::BrokenPipe) => {
+        Err(error)
+            if error.downcast_ref().map(io::Error::kind) != Some(io::ErrorKind::BrokenPipe) =>
+        {
             eprintln!("error: {error:#}");
             ExitCode::FAILURE
         }
@@ -43,10 +45,14 @@ fn run(Arguments { prompt, model, tokens, temperature, seed }: Arguments) -> Res
     ensure!(temperature >= 0.0, "the temperature must be 0 or more, not {temperature}");
     let folder = hub::folder(&model)?;
     let (settings, tokenizer) = (checkpoint::settings(&folder)?, checkpoint::tokenizer(&folder)?);
-    let encodings = tokenizer.encode(&*prompt, &EncodeOptions::default()).wait().map_err(Error::from_boxed)?;
+    let encodings =
+        tokenizer.encode(&*prompt, &EncodeOptions::default()).wait().map_err(Error::from_boxed)?;
     let mut unread = Vec::from_iter(encodings.iter().flat_map(|encoding| encoding.ids()).copied());
     let (length, context) = (unread.len(), settings.n_positions as usize);
-    ensure!(length <= context, "the prompt has {length} tokens, and this model's context holds {context}");
+    ensure!(
+        length <= context,
+        "the prompt has {length} tokens, and this model's context holds {context}"
+    );
     let mut decoder = tokenizer.decode_stream(unread.clone(), DecodeOptions::default());
     if unread.is_empty() {
         unread.push(settings.eos_token_id);
@@ -66,7 +72,11 @@ fn run(Arguments { prompt, model, tokens, temperature, seed }: Arguments) -> Res
             break;
         }
         times.push(start.elapsed());
-        write!(output, "{}", decoder.step(&[token]).map_err(Error::from_boxed)?.unwrap_or_default())?;
+        write!(
+            output,
+            "{}",
+            decoder.step(&[token]).map_err(Error::from_boxed)?.unwrap_or_default()
+        )?;
         unread = vec![token];
     }
     writeln!(output)?;
@@ -75,7 +85,11 @@ fn run(Arguments { prompt, model, tokens, temperature, seed }: Arguments) -> Res
     }
     times.sort();
     if let Some(median) = times.get(times.len() / 2) {
-        eprintln!("{} tokens on {}, in a median of {median:.2?} each", times.len(), device.info().name);
+        eprintln!(
+            "{} tokens on {}, in a median of {median:.2?} each",
+            times.len(),
+            device.info().name
+        );
     }
     Ok(())
 }
@@ -85,6 +99,9 @@ fn choose(logits: &Slice<f32>, temperature: f32, random: &mut fastrand::Rng) -> 
         return Ok(argmax(logits)?.unwrap_or(0) as u32);
     }
     // With Gumbel's noise added, a logit is the greatest as often as the softmax says.
-    let noisy = logits.read()?.into_iter().map(|logit| f64::from(logit) / f64::from(temperature) - (-random.f64().ln()).ln());
+    let noisy = logits
+        .read()?
+        .into_iter()
+        .map(|logit| f64::from(logit) / f64::from(temperature) - (-random.f64().ln()).ln());
     Ok(noisy.zip(0..).max_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |(_, token)| token))
 }

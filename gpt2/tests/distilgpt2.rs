@@ -19,7 +19,8 @@ struct Expected {
 }
 
 static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| hub::folder(MODEL.as_ref()).unwrap());
-static EXPECTED: LazyLock<Expected> = LazyLock::new(|| serde_json::from_str(include_str!("expected.json")).unwrap());
+static EXPECTED: LazyLock<Expected> =
+    LazyLock::new(|| serde_json::from_str(include_str!("expected.json")).unwrap());
 
 /// What the program prints, or else its error.
 fn gpt2(arguments: &[&str]) -> Result<String, String> {
@@ -36,7 +37,8 @@ fn gpt2(arguments: &[&str]) -> Result<String, String> {
 fn logits_and_greedy_tokens_are_those_of_transformers() -> anyhow::Result<()> {
     let (device, settings) = (Device::without_graphics()?, checkpoint::settings(&FOLDER)?);
     let mut model = checkpoint::model(&device, &FOLDER, &settings)?;
-    let (mut unread, mut tokens, mut logits) = (EXPECTED.prompt_tokens.clone(), Vec::new(), Vec::new());
+    let (mut unread, mut tokens, mut logits) =
+        (EXPECTED.prompt_tokens.clone(), Vec::new(), Vec::new());
     for _ in &EXPECTED.tokens {
         let next = model.feed(&unread)?;
         unread = vec![argmax(next)?.unwrap() as u32];
@@ -44,10 +46,15 @@ fn logits_and_greedy_tokens_are_those_of_transformers() -> anyhow::Result<()> {
         logits.push(next.read()?);
     }
     assert_eq!(tokens, EXPECTED.tokens);
-    for (actual, expected) in [(&logits[0], &EXPECTED.first_logits), (&logits[19], &EXPECTED.last_logits)] {
+    for (actual, expected) in
+        [(&logits[0], &EXPECTED.first_logits), (&logits[19], &EXPECTED.last_logits)]
+    {
         assert_eq!(actual.len().div_ceil(EXPECTED.stride), expected.len());
         for (actual, expected) in actual.iter().step_by(EXPECTED.stride).zip(expected) {
-            assert!((actual - expected).abs() < 1e-3 * expected.abs(), "{actual} is not {expected}");
+            assert!(
+                (actual - expected).abs() < 1e-3 * expected.abs(),
+                "{actual} is not {expected}"
+            );
         }
     }
     Ok(())
@@ -62,7 +69,10 @@ fn the_program_prints_the_text() {
 #[test]
 fn a_prompt_past_the_context_is_an_error() {
     let error = gpt2(&["--model", FOLDER.to_str().unwrap(), &" a".repeat(1025)]).unwrap_err();
-    assert!(error.contains("the prompt has 1025 tokens, and this model's context holds 1024"), "{error}");
+    assert!(
+        error.contains("the prompt has 1025 tokens, and this model's context holds 1024"),
+        "{error}"
+    );
 }
 
 #[test]
@@ -78,7 +88,11 @@ fn a_missing_or_damaged_file_is_named() -> anyhow::Result<()> {
     }
     let config = fs::read_to_string(FOLDER.join("config.json"))?;
     for (old, new, why) in [
-        ("\"n_embd\": 768", "\"n_embd\": 384", "has the shape [50257, 768], where config.json needs [50257, 384]"),
+        (
+            "\"n_embd\": 768",
+            "\"n_embd\": 384",
+            "has the shape [50257, 768], where config.json needs [50257, 384]",
+        ),
         ("\"n_head\": 12", "\"n_head\": 0", "a size is 0"),
         ("gelu_new", "relu", "its `activation_function` is not GPT-2's"),
     ] {

@@ -47,16 +47,42 @@ pub fn attention<T: Attended, const N: usize>(
         (with_four_axes(queries)?, with_four_axes(keys)?, with_four_axes(values)?);
     let output = output.with_axes::<4>();
     let ([batches, heads, count, breadth], depth) = (output.shape(), all_keys.shape()[3]);
-    let AttentionShape { invocations, height, step, deep, broad } =
-        AttentionShape::new(device.info(), T::UNIT, [batches.saturating_mul(heads), count, depth, breadth]);
-    let workgroups = [batches.saturating_mul(heads), count.div_ceil(height as usize), breadth.div_ceil(broad as usize)];
+    let AttentionShape { invocations, height, step, deep, broad } = AttentionShape::new(
+        device.info(),
+        T::UNIT,
+        [batches.saturating_mul(heads), count, depth, breadth],
+    );
+    let workgroups = [
+        batches.saturating_mul(heads),
+        count.div_ceil(height as usize),
+        breadth.div_ceil(broad as usize),
+    ];
     if height == 1 {
-        let kernel = AttendOnce { all_queries, all_keys, all_values, output, invocations, step, deep, broad };
+        let kernel = AttendOnce {
+            all_queries,
+            all_keys,
+            all_values,
+            output,
+            invocations,
+            step,
+            deep,
+            broad,
+        };
         return device.dispatch(Workgroups(workgroups), kernel);
     }
     let (is_causal, is_deeper) = (mask == Mask::Causal, depth > deep as usize);
     let kernel = Attend {
-        all_queries, all_keys, all_values, output, invocations, height, step, deep, broad, is_causal, is_deeper,
+        all_queries,
+        all_keys,
+        all_values,
+        output,
+        invocations,
+        height,
+        step,
+        deep,
+        broad,
+        is_causal,
+        is_deeper,
     };
     device.dispatch(Workgroups(workgroups), kernel)
 }

@@ -138,9 +138,8 @@ impl Lowerer<'_> {
     }
 
     fn instruction(&mut self, TreeInstruction { op, results, origin }: &TreeInstruction) {
-        let is_outside = |place: &Place| {
-            !matches!(place.root, Root::Local(_)) || !place.path.is_empty()
-        };
+        let is_outside =
+            |place: &Place| !matches!(place.root, Root::Local(_)) || !place.path.is_empty();
         let has_site = matches!(op, TreeOp::Primitive { row, .. } if row.is_reported())
             || op.read().is_some_and(is_outside)
             || op.written().is_some_and(is_outside);
@@ -175,7 +174,9 @@ impl Lowerer<'_> {
                 let operation = (op, &operands[..], place.as_ref());
                 Vec::from_iter(self.tile_operation(operation, results.first().copied(), *origin))
             }
-            TreeOp::Load { place: place @ Place { ty: Type::Tile(_), .. }, .. } => vec![self.load_tile(place)],
+            TreeOp::Load { place: place @ Place { ty: Type::Tile(_), .. }, .. } => {
+                vec![self.load_tile(place)]
+            }
             TreeOp::Load { place, .. } => {
                 let address = self.address(place, Intent::Read);
                 self.read(&address)

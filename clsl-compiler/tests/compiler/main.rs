@@ -13,6 +13,7 @@ mod proof;
 mod refusals;
 mod support;
 mod tables;
+mod tiles;
 mod uniform_by_arithmetic;
 mod uniformity;
 mod walkthrough;

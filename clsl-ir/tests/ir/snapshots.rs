@@ -48,6 +48,8 @@ fn pass(line: &str, function: &Function) -> Pass {
         "gather-atomics" => Pass::GatherAtomics,
         "keep-loops" => Pass::KeepLoops,
         "lone-lanes" => Pass::LoneLanes,
+        "tiles" => Pass::Tiles(passes::Fit { most_unrolled: 4, ..passes::Fit::ANYWHERE }),
+        "footprints" => Pass::Footprints(passes::Footprint::Border),
         "switch-off" => Pass::SwitchOff(0),
         "avoid" => Pass::Avoid(Quirks::from_name(arguments[0]).unwrap()),
         "break-loops" => Pass::BreakLoops,

@@ -99,8 +99,12 @@ impl<'a> RawArguments<'a> {
         for layout in &self.layouts {
             values.to_mut().push(layout.is_strided().into());
         }
-        for (shape, layout) in program.shapes.iter().zip(&self.layouts).filter(|_| program.tiled.is_some()) {
-            let Some(Argument::Buffer(raw)) = self.resources.get(shape.binding as usize - 1) else { continue };
+        for (shape, layout) in
+            program.shapes.iter().zip(&self.layouts).filter(|_| program.tiled.is_some())
+        {
+            let Some(Argument::Buffer(raw)) = self.resources.get(shape.binding as usize - 1) else {
+                continue;
+            };
             values.to_mut().push(layout.contiguity(raw).bits());
         }
         values

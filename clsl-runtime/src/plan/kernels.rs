@@ -163,17 +163,21 @@ impl Specialized {
         let constants: Vec<_> = (0..).zip(values.iter().copied()).collect();
         let refuse = |reason| Error::Constants { shader: program.name.clone(), reason };
         let sizes_of = |program: &Program, function| {
-            let mut sizes = sizes(function, &Constants::new(function, &constants)).map_err(refuse)?;
+            let mut sizes =
+                sizes(function, &Constants::new(function, &constants)).map_err(refuse)?;
             sizes.shared_bytes = backend.shared_bytes(program, &constants, sizes.shared_bytes);
             check_sizes(&info.limits, &program.name, &sizes).map(|()| sizes)
         };
         let mut fitted = None;
         if let Some(tiled) = &program.tiled {
-            let own = sizes_of(&Program { function: Some(tiled.clone()), ..program.clone() }, tiled)?;
+            let own =
+                sizes_of(&Program { function: Some(tiled.clone()), ..program.clone() }, tiled)?;
             let shared_bytes = u64::from(info.limits.max_shared_bytes) - own.shared_bytes;
             let room = TileRoom { shared_bytes, is_gpu: info.kind.is_gpu() };
-            let contiguities = Vec::from_iter(contiguities.iter().copied().map(Contiguity::from_bits));
-            fitted = passes::fitted(program, &constants, &contiguities, (&target, room)).map_err(refuse)?;
+            let contiguities =
+                Vec::from_iter(contiguities.iter().copied().map(Contiguity::from_bits));
+            fitted = passes::fitted(program, &constants, &contiguities, (&target, room))
+                .map_err(refuse)?;
             // Tiles have their own wide accesses, and their workgroups are far too large to coarsen.
             target.appetite = None;
         }

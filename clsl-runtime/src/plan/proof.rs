@@ -28,7 +28,9 @@ pub(super) fn assumptions(
             };
             // Any view that can be written has the races of one that is not strided.
             let constants = &constants[..program.constants.len()];
-            prove_for(&accesses(function, Footprint::Whole), program, constants).map(Some).map_err(refusal)
+            prove_for(&accesses(function, Footprint::Whole), program, constants)
+                .map(Some)
+                .map_err(refusal)
         }
         _ => Ok(None),
     }

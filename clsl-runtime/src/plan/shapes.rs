@@ -37,7 +37,10 @@ impl Layout<'_> {
             let count = if Some(other) == axis { self.lengths[other] } else { self.strides[other] };
             is_round(count as u64 * raw.element_size as u64)
         };
-        Contiguity { axis, is_aligned: axis.is_some() && is_round(raw.span().offset) && axes.all(is_regular) }
+        Contiguity {
+            axis,
+            is_aligned: axis.is_some() && is_round(raw.span().offset) && axes.all(is_regular),
+        }
     }
 }
 

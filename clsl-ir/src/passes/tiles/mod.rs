@@ -38,6 +38,8 @@ pub struct Fit {
     pub stages: u32,
     /// The most of one tile that a worker may have, if its loops over them are to be unrolled.
     pub most_unrolled: u32,
+    /// The most multiplications in a worker's product of scalars, if its terms are to be unrolled too.
+    pub most_multiplied: u32,
     /// The words of the plain uniforms that are multiples of something, and its logarithm.
     pub multiples: Vec<(u32, u32)>,
     /// The bindings whose first elements are at multiples of 16 bytes.
@@ -51,6 +53,7 @@ impl Fit {
         words: 2048,
         stages: 0,
         most_unrolled: 0,
+        most_multiplied: 0,
         multiples: Vec::new(),
         aligned: Vec::new(),
     };
