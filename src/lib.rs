@@ -49,6 +49,7 @@ manual! {
     shapes "../docs/shapes.md"
     standard_library "../docs/standard-library.md"
     testing "../docs/testing.md"
+    tiles "../docs/tiles.md"
     tuning "../docs/tuning.md"
     tutorial "../docs/tutorial.md"
     types "../docs/types.md"

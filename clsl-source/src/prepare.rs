@@ -8,6 +8,7 @@ use std::ops::Range;
 
 const USE: &str = ":USE takes a list of Rust paths, as in :use (crate::geometry).";
 const CLAUSES: &str = "after the struct come, in this order: (:use ...) if needed, (:element TYPE), \
+                       (:result TYPE) for an epilogue that has one, \
                        (&uniform ...) and (&constant ...) if there are fields, (:identity FORM) for \
                        an operator, and (lambda ...).";
 
@@ -57,8 +58,8 @@ fn function(what: &str, declared: &[Form], reading: &mut Reading) {
     let clauses = std::mem::take(&mut reading.forms);
     let Some(name) = declared.first() else { return };
     let mut rest = &clauses[..];
-    let [uses, element, uniforms, constants, identity, lambda] =
-        ["USE", "ELEMENT", "&UNIFORM", "&CONSTANT", "IDENTITY", "LAMBDA"].map(|wanted| {
+    let [uses, element, result, uniforms, constants, identity, lambda] =
+        ["USE", "ELEMENT", "RESULT", "&UNIFORM", "&CONSTANT", "IDENTITY", "LAMBDA"].map(|wanted| {
             let head = rest.first()?.list()?.first()?;
             (head.keyword().or(head.name()) == Some(wanted)).then(|| rest.split_off_first())?
         });
@@ -66,6 +67,7 @@ fn function(what: &str, declared: &[Form], reading: &mut Reading) {
         || element.is_none()
         || lambda.is_none()
         || identity.is_some() != (what == "operator")
+        || (result.is_some() && what != "epilogue")
     {
         let span = rest.first().unwrap_or(name).span;
         return reading.errors.push(Diagnostic::new(ErrorKind::Syntax, span, CLAUSES));
@@ -80,6 +82,14 @@ fn function(what: &str, declared: &[Form], reading: &mut Reading) {
         "predicate" => {
             "(when (funcall (%supplied \"a predicate\" 1 :bool <lambda>) (aref kernel-input kernel-index))
                (setf (aref kernel-bins kernel-index) 1))"
+        }
+        "epilogue" => {
+            "(flet ((kernel-wide (number)
+                      (typecase number ((or :half :bfloat16 :float) (float number)) (otherwise (int number)))))
+               (let ((kernel-result (kernel-wide (coerce kernel-index <result>))))
+                 (when (plusp (funcall (%supplied \"an epilogue\" 3 (type-of kernel-result) <lambda>)
+                                       (kernel-wide (aref kernel-input 0)) kernel-index kernel-index))
+                   (setf (aref kernel-bins kernel-index) 1))))"
         }
         _ => {
             "(setf (aref kernel-bins kernel-index)
@@ -101,6 +111,7 @@ fn function(what: &str, declared: &[Form], reading: &mut Reading) {
     let filling = |name: &str| match name {
         "<USE>" => Some(after_head(uses)),
         "<ELEMENT>" => Some(after_head(element)),
+        "<RESULT>" => Some(after_head(result.or(element))),
         "<UNIFORM>" => Some(after_head(uniforms)),
         "<CONSTANT>" => Some(after_head(constants)),
         "<IDENTITY>" => Some(after_head(identity)),

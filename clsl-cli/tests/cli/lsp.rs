@@ -346,6 +346,8 @@ fn all_of_it_works_inside_rust_and_nothing_outside() {
     assert_eq!(editor.ask("completion", &rust("").replace("fn f(", "fn f(‸")), Value::Null);
     let predicate = "define_predicate! { struct P { limit: f32 } for f32; (:element :float) (&uniform (limit :float)) (lambda (v) (> v ‸limit)) }";
     assert!(editor.hover(predicate).contains(":float, uniform"));
+    let epilogue = "define_epilogue! { struct E for i8 => f32; (:element :int8) (:result :float) (lambda (sum row column) (float ‸sum)) }";
+    assert!(editor.hover(epilogue).contains(":int"));
 }
 
 #[test]

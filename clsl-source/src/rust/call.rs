@@ -51,6 +51,7 @@ impl CallKind {
             "define_operator" => CallKind::Function("operator"),
             "define_predicate" => CallKind::Function("predicate"),
             "define_bin_function" => CallKind::Function("bin function"),
+            "define_epilogue" => CallKind::Function("epilogue"),
             _ => return None,
         })
     }
