@@ -54,6 +54,7 @@ manual! {
     standard_library "../docs/standard-library.md"
     testing "../docs/testing.md"
     textures "../docs/textures.md"
+    tiles "../docs/tiles.md"
     tuning "../docs/tuning.md"
     tutorial "../docs/tutorial.md"
     types "../docs/types.md"
