@@ -3,7 +3,7 @@
 //! A larger tile reads less for each sum, and a smaller one leaves fewer multiprocessors idle.
 
 use super::kernels::matmul::{BY_COLUMNS, BY_ROWS, TILES};
-use crate::{DeviceInfo, MatrixTypes};
+use crate::{DeviceInfo, Features, MatrixTypes};
 
 /// The `&constant`s of a product's kernel.
 #[derive(Clone, Copy, Debug)]
@@ -80,6 +80,10 @@ impl ProductShape {
                 let is_alone = tiles(tile) <= multiprocessors(info)
                     && info.limits.max_shared_bytes >= 40 << 10;
                 (subgroups(info, 4), tile, if is_alone { 16 * run } else { 8 * run })
+            }
+            // Where a device can draw, NVIDIA's driver has shared memory for only one such workgroup at a time.
+            (true, false) if info.features.contains(Features::GRAPHICS) && fills([128, 256]) => {
+                (within_limits(info, 256), [128, 256], 16)
             }
             (true, false) if fills([128, 128]) => (within_limits(info, 128), [128, 128], 16),
             (true, false) => (within_limits(info, 128), [64, 64], 16),

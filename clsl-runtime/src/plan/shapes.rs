@@ -44,6 +44,11 @@ impl Layout<'_> {
     }
 }
 
+/// Whether the length of `axis` is in this word of the uniforms. To compare the names too would slow each dispatch.
+fn is_at(axis: &AxisLength, word: u32) -> bool {
+    matches!(axis, AxisLength::Given { word: own, .. } if *own == word)
+}
+
 /// Refuses `layouts`, one for each of the program's shaped buffers, unless they suit its types and each other.
 pub(super) fn check(program: &Program, layouts: &[Layout]) -> Result<()> {
     let name = |shape: &ShapedBinding| &program.bindings[shape.binding as usize - 1].name;
@@ -70,9 +75,9 @@ pub(super) fn check(program: &Program, layouts: &[Layout]) -> Result<()> {
                     )
                 }
                 AxisLength::Fixed(_) => continue,
-                AxisLength::Given { name: own, .. } => {
+                AxisLength::Given { name: own, word } => {
                     let first = shaped().find_map(|(other, layout)| {
-                        let at = other.axes.iter().position(|it| it == axis)?;
+                        let at = other.axes.iter().position(|it| is_at(it, *word))?;
                         Some((other, layout.lengths, layout.lengths[at]))
                     });
                     let Some((other, its_lengths, known)) = first.filter(|it| it.2 != length)
@@ -108,8 +113,9 @@ pub(crate) fn write(program: &Program, layouts: &[Layout], uniforms: &mut [u8]) 
                     .iter()
                     .zip(layouts)
                     .flat_map(|(it, own)| it.axes.iter().zip(own.lengths));
-                let least =
-                    others.filter(|(other, _)| *other == axis).fold(length, |a, (_, b)| a.min(b));
+                let least = others
+                    .filter(|(other, _)| is_at(other, *word))
+                    .fold(length, |a, (_, b)| a.min(b));
                 words[*word as usize] = (*least as u32).to_ne_bytes();
             }
         }

@@ -272,10 +272,12 @@ impl Model {
             stream: work.stream.shaped_mut([context, width])?.window([0..count, 0..width])?,
         };
         self.places.device().dispatch(Covering([width, count]), embed)?;
-        for layer in &mut self.layers {
+        for (index, layer) in self.layers.iter_mut().enumerate() {
             layer.apply(self.config, work, fed, count)?;
-            // The device works on this layer while the next is asked for.
-            self.places.device().flush()?;
+            // The device works on these layers while the next are asked for.
+            if index % 2 == 0 {
+                self.places.device().flush()?;
+            }
         }
         let last = work.stream.shaped([context, width])?.window([count - 1..count, 0..width])?;
         let mut normal = work.normal.slice_mut(..width)?;

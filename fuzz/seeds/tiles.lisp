@@ -1,0 +1,12 @@
+(define-shader tiles (:compute :workgroup-size (32))
+    (&uniform (a (:array :half (rows terms)) :storage :read)
+              (c (:array :float (rows rows)) :storage :read-write)
+     &constant (depth :uint))
+  (let ((top (* 8 (x (workgroup-id))))
+        (sums (make-tile (8 8) 0.0)))
+    (loop for first below terms by depth
+          do (setf sums (tile-multiply (tile-load a top first (8 depth))
+                                       (transpose (tile-load a 0 first (8 depth)))
+                                       sums)))
+    (let ((masked (tile-map (lambda (sum row column) (if (< column rows) sum 0.0)) sums)))
+      (tile-store c top 0 (- masked (tile-broadcast (tile-reduce #'max masked 1) (8 8)))))))
