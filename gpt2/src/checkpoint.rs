@@ -4,7 +4,7 @@ use crate::model::{Config, Model};
 use anyhow::{Context, Result, bail, ensure};
 use bytemuck::pod_collect_to_vec;
 use clsl::{Device, bf16, f16};
-use safetensors::{Dtype, SafeTensors};
+use safetensors::{Dtype, SafeTensors, tensor::TensorView};
 use serde::Deserialize;
 use std::{fs, path::Path};
 use tokenizers::Tokenizer;
@@ -35,6 +35,21 @@ pub struct Settings {
     pub eos_token_id: u32,
 }
 
+impl Settings {
+    fn config(&self) -> Config {
+        let width = self.n_embd as usize;
+        Config {
+            words: self.vocab_size as usize,
+            context: self.n_positions as usize,
+            layers: self.n_layer as usize,
+            heads: self.n_head as usize,
+            width,
+            inner: self.n_inner.map_or(4 * width, |inner| inner as usize),
+            epsilon: self.layer_norm_epsilon,
+        }
+    }
+}
+
 /// What `parse` makes of a file. An error names the file.
 fn read<T>(folder: &Path, name: &str, parse: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
     let path = folder.join(name);
@@ -61,7 +76,7 @@ pub fn settings(folder: &Path) -> Result<Settings> {
         ];
         match usual.iter().find(|(_, is_usual)| !is_usual) {
             Some((name, _)) => bail!("its `{name}` is not GPT-2's"),
-            None => Ok(settings),
+            None => settings.config().check().map(|()| settings),
         }
     })
 }
@@ -69,31 +84,33 @@ pub fn settings(folder: &Path) -> Result<Settings> {
 /// The tokenizer of the model in `folder`.
 pub fn tokenizer(folder: &Path) -> Result<Tokenizer> {
     read(folder, TOKENIZER, |bytes| {
-        tokenizers::from_bytes(bytes).map_err(anyhow::Error::from_boxed)
+        tokenizers::from_bytes(bytes)
+            .map_err(anyhow::Error::from_boxed)
+            .context("it is no tokenizer")
     })
 }
 
 /// The model in `folder`, on `device`.
 pub fn model(device: &Device, folder: &Path, settings: &Settings) -> Result<Model> {
-    let width = settings.n_embd as usize;
-    let config = Config {
-        words: settings.vocab_size as usize,
-        context: settings.n_positions as usize,
-        layers: settings.n_layer as usize,
-        heads: settings.n_head as usize,
-        width,
-        inner: settings.n_inner.map_or(4 * width, |inner| inner as usize),
-        epsilon: settings.layer_norm_epsilon,
-    };
     read(folder, WEIGHTS, |bytes| {
         let file = SafeTensors::deserialize(bytes).context("it is damaged")?;
+        let (config, extra) = (settings.config(), format!("h.{}.ln_1.weight", settings.n_layer));
+        ensure!(
+            tensor(&file, &extra).is_err(),
+            "it has more layers than the {} in {CONFIG}",
+            config.layers
+        );
         Model::new(device, config, &mut |name, shape| numbers(&file, name, shape))
     })
 }
 
+/// A model that was saved with its head has a prefix on each name.
+fn tensor<'a>(file: &SafeTensors<'a>, name: &str) -> Result<TensorView<'a>> {
+    Ok(file.tensor(&format!("transformer.{name}")).or_else(|_| file.tensor(name))?)
+}
+
 fn numbers(file: &SafeTensors, name: &str, shape: &[usize]) -> Result<Vec<f32>> {
-    // A model that was saved with its head has the prefix.
-    let tensor = file.tensor(&format!("transformer.{name}")).or_else(|_| file.tensor(name))?;
+    let tensor = tensor(file, name)?;
     let (found, bytes) = (tensor.shape(), tensor.data());
     ensure!(found == shape, "`{name}` has the shape {found:?}, where {CONFIG} needs {shape:?}");
     let numbers: Vec<f32> = match tensor.dtype() {

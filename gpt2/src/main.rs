@@ -21,7 +21,7 @@ struct Arguments {
     #[arg(long, default_value_t = 60)]
     tokens: usize,
     /// 0 takes the likeliest token. More draws one at random: try 0.7.
-    #[arg(long, default_value_t = 0.0)]
+    #[arg(long, default_value_t = 0.0, allow_negative_numbers = true)]
     temperature: f32,
     /// Makes the draws the same each time.
     #[arg(long)]

@@ -93,7 +93,8 @@ fn a_missing_or_damaged_file_is_named() -> anyhow::Result<()> {
             "\"n_embd\": 384",
             "has the shape [50257, 768], where config.json needs [50257, 384]",
         ),
-        ("\"n_head\": 12", "\"n_head\": 0", "a size is 0"),
+        ("\"n_head\": 12", "\"n_head\": 0", "config.json: 0 heads cannot share a width of 768"),
+        ("\"n_layer\": 6", "\"n_layer\": 5", "it has more layers than the 5 in config.json"),
         ("gelu_new", "relu", "its `activation_function` is not GPT-2's"),
     ] {
         fs::write(folder.path().join("config.json"), config.replace(old, new))?;

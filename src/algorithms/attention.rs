@@ -93,7 +93,7 @@ fn check_shapes([queries, keys, values, output]: [&[usize]; 4], mask: Mask) -> R
     let why = if queries[..rows] != keys[..rows] || keys[..rows] != values[..rows] {
         "their batches to have one shape. `broadcast` shares keys and values among heads".into()
     } else if queries[columns] != keys[columns] {
-        "queries and keys of one length".into()
+        "queries and keys of one depth".into()
     } else if keys[rows] != values[rows] {
         "a value for each key".into()
     } else if output != needed {

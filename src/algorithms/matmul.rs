@@ -25,7 +25,7 @@ pub trait Sealed {
 /// `i8` as `i32`.
 #[diagnostic::on_unimplemented(
     message = "`matmul` does not store a product of `{Self}` as `{U}`",
-    note = "it stores floats as their own type or as `f32`, and `i8` as `i32`; for another, write an epilogue with `define_epilogue!`"
+    note = "it stores `f32`, `f16` and `bf16` as their own type or as `f32`, and `i8` as `i32`; for another result of those, write an epilogue with `define_epilogue!`"
 )]
 pub trait FactorOf<U>: Factor {
     #[doc(hidden)]

@@ -154,6 +154,11 @@ impl Unknown<'_> {
                     list.brief()
                 )
             }
+            _ if matches!(list.head(), Some("TILE-REDUCE" | "TILE-MAP"))
+                && has(&self.known.functions, name) =>
+            {
+                format!(" To pass the function, write (FUNCTION {name}).")
+            }
             (_, "*") if is_in_array_type => {
                 " For a buffer of any length, leave the length out, as in (:ARRAY :FLOAT).".into()
             }

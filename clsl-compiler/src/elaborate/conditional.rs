@@ -22,6 +22,9 @@ impl Elaborator<'_, '_> {
                 }
             }
             Some(_) => " Compare it, as in (/= X 0).",
+            None if self.draft.tile_of(&argument.meaning).is_some() => {
+                " Choose for each element with SELECT. For AND, OR or IF on each, use TILE-MAP."
+            }
             None => "",
         };
         self.typer().wrong_type(&argument, "a test must be a :BOOL", advice)

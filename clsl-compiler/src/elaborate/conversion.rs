@@ -63,7 +63,7 @@ impl Elaborator<'_, '_> {
     }
 
     pub(super) fn bitcast_form(&mut self, call: Call) -> Values {
-        let (written, form) = (&call.arguments[0], call.form);
+        let written = &call.arguments[0];
         let (ty, argument) = (
             self.settled_type(unquoted(written), call.env),
             self.argument(&call.arguments[1], call.env),
@@ -78,6 +78,22 @@ impl Elaborator<'_, '_> {
                 "BITCAST gives a number or a vector of numbers.",
             );
         };
+        if self.draft.tile_of(&argument.meaning).is_none() {
+            return Some(vec![self.bitcast(call, argument, to, shape)?]);
+        }
+        let (map, mut elements) = self.typer().begin_map(call.form, &[argument], None)?;
+        let element = self.bitcast(call, elements.remove(0), to, shape);
+        Some(vec![self.typer().end_map(map, element, call.form)?])
+    }
+
+    fn bitcast(
+        &mut self,
+        call: Call,
+        argument: Argument,
+        to: Scalar,
+        shape: Shape,
+    ) -> Option<Meaning> {
+        let (written, form) = (&call.arguments[0], call.form);
         let Some((value, shape)) = self.regrouping(&argument, to, shape) else {
             let need = format!(
                 "BITCAST to {written} takes {} bits in all, or as many numbers of {} bits",
@@ -100,7 +116,7 @@ impl Elaborator<'_, '_> {
             self.typer().primitive("%REGROUPED", &[model, value], form)?
         };
         self.draft.unify(self.draft.number(result).0, to.into());
-        Some(vec![Meaning::Value(result)])
+        Some(Meaning::Value(result))
     }
 
     /// The number that `bitcast` takes, and the shape that it gives: by components where it can.

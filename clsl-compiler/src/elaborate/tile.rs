@@ -7,6 +7,7 @@ use crate::infer::Class;
 use crate::tree::{Place, Reduction, Root, TileOp, ValueId};
 use crate::types::{Length, Shape, Type};
 use crate::{ErrorKind, Form};
+use clsl_ir::passes::{MOST_TILE_ELEMENTS, MOST_TILE_LENGTH};
 
 impl Elaborator<'_, '_> {
     /// The type `(:tile element shape)`.
@@ -43,7 +44,15 @@ impl Elaborator<'_, '_> {
 
     fn tile_shape(&mut self, form: &Form, env: Env) -> Option<[Length; 2]> {
         let [rows, columns] = self.shape_forms(form)?.map(|length| self.length(length, env));
-        Some([rows?, columns?])
+        let shape = [rows?, columns?];
+        let [rows, columns] = shape.each_ref().map(Length::least);
+        if rows.max(columns) > MOST_TILE_LENGTH || rows * columns > MOST_TILE_ELEMENTS {
+            let message = format!(
+                "a tile has at most {MOST_TILE_ELEMENTS} elements, and {MOST_TILE_LENGTH} along an axis. Go through a larger matrix in several."
+            );
+            return self.error(ErrorKind::Limit, form, message);
+        }
+        Some(shape)
     }
 
     pub(super) fn make_tile_form(&mut self, call: Call) -> Values {
@@ -81,8 +90,7 @@ impl Elaborator<'_, '_> {
             {
                 if !matches!(root, Root::Buffer(_)) {
                     let message = format!(
-                        "{name} takes a storage buffer or a part of one, and {} is in {}, which is not.",
-                        array.form.brief(),
+                        "{name} takes a storage buffer or a part of one, and {} is no buffer. TILE-MAP can read any array by row and column.",
                         self.draft.body().root(*root).0
                     );
                     return self.error(ErrorKind::Type, &array.form, message);
@@ -140,12 +148,23 @@ impl Elaborator<'_, '_> {
                 "",
             );
         }
-        let is_placed = match &function.meaning {
-            Meaning::Function(Callee::Closure(closure), _) => closure
-                .parameter_lists()
-                .is_some_and(|(plain, _)| plain.len() == operands.len() + 2),
-            _ => false,
-        };
+        let (given, taken) = (
+            operands.len(),
+            match &function.meaning {
+                Meaning::Function(Callee::Closure(closure), _) => {
+                    closure.parameter_lists().map(|(plain, _)| plain.len())
+                }
+                _ => None,
+            },
+        );
+        let is_placed = taken == Some(given + 2);
+        if let Some(taken) = taken.filter(|taken| *taken != given && !is_placed) {
+            let message = format!(
+                "a mapped function has a parameter for each operand, and perhaps two more, for the row and the column. That is {given} or {} here, and this one has {taken}.",
+                given + 2
+            );
+            return self.error(ErrorKind::Type, &function.form, message);
+        }
         let (map, mut elements) = self.typer().begin_map(call.form, operands, None)?;
         for axis in (0..2).filter(|_| is_placed) {
             let meaning = Meaning::Value(self.typer().tile_index(axis, call.form));

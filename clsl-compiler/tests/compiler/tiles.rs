@@ -45,12 +45,26 @@ fn a_tile_of_the_wrong_type_or_shape_is_refused() {
         ("(tile-load line 0 0 (1 16))", "line", "a storage buffer"),
         ("(float (double sums))", "(double", "at most 32 bits"),
         ("(aref sums 0 0)", "sums", "TILE-MAP"),
+        ("(if (> sums 0) sums sums)", "(> sums", "Choose for each element with SELECT"),
+        (
+            "(tile-map (lambda (x row) x) sums)",
+            "(lambda",
+            "That is 1 or 3 here, and this one has 2",
+        ),
+        ("(tile-multiply factor factor 0.0)", "0.0", "MAKE-TILE makes a tile of a scalar"),
         ("(norm sums)", "(norm", "takes no tile"),
     ] {
         refused(&storing(tile), ErrorKind::Type, underlined, words);
     }
     refused(&storing("(make-tile 16 0.0)"), ErrorKind::Syntax, "16", "(ROWS COLUMNS)");
     refused(&storing("(make-tile (n 16) 0.0)"), ErrorKind::NotConstant, "n", "must be a constant");
+    refused(
+        &storing("(make-tile (2048 2048) 0.0)"),
+        ErrorKind::Limit,
+        "(2048",
+        "at most 1048576 elements",
+    );
+    refused(&storing("(tile-reduce + sums 0)"), ErrorKind::UnknownName, "+", "write (FUNCTION +)");
     let slot = format!("(defstruct held (tile (:tile :float (4 4)))) {}", storing("sums"));
     refused(&slot, ErrorKind::Type, "(:tile", "only in a local variable");
 }

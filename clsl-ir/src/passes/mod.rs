@@ -40,7 +40,9 @@ pub use lists::{
     AFTER_LOWERING, Optimizations, Pipeline, SHORTS, Target, plain, standalone, standalone_avoiding,
 };
 pub use quirks::Quirks;
-pub use tiles::{Fit, Footprint, TileRoom, accesses, fitted, has_tiles};
+pub use tiles::{
+    Fit, Footprint, MOST_TILE_ELEMENTS, MOST_TILE_LENGTH, TileRoom, accesses, fitted, has_tiles,
+};
 
 use crate::analysis::Sharing;
 use crate::code::{Function, VariableId};

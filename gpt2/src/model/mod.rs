@@ -24,6 +24,17 @@ pub struct Config {
     pub epsilon: f32,
 }
 
+impl Config {
+    /// Fails unless a model can have these sizes.
+    pub fn check(self) -> Result<()> {
+        let Config { words, context, heads, width, inner, epsilon, .. } = self;
+        ensure!(![words, context, width, inner].contains(&0), "one of its sizes is 0");
+        ensure!(width.is_multiple_of(heads), "{heads} heads cannot share a width of {width}");
+        ensure!(epsilon >= 0.0, "its norms' epsilon is {epsilon}, and must be 0 or more");
+        Ok(())
+    }
+}
+
 /// Gives the numbers of the tensor with a name and a shape, as GPT-2's checkpoints have them.
 pub type Tensors<'a> = dyn FnMut(&str, &[usize]) -> Result<Vec<f32>> + 'a;
 
@@ -218,9 +229,8 @@ impl Layer {
 impl Model {
     /// Puts a model's weights on `device`.
     pub fn new(device: &Device, config: Config, tensors: &mut Tensors) -> Result<Model> {
-        let Config { words, context, layers, heads, width, inner, .. } = config;
-        ensure!(![words, context, heads, width, inner].contains(&0), "a size is 0 in {config:?}");
-        ensure!(width % heads == 0, "{heads} heads cannot share a width of {width}");
+        config.check()?;
+        let Config { words, context, layers, width, inner, .. } = config;
         let (table, places) =
             (tensors("wte.weight", &[words, width])?, tensors("wpe.weight", &[context, width])?);
         let mut loader = Loader { device, config, tensors };

@@ -79,7 +79,7 @@ fn shapes_that_do_not_meet_are_refused() -> Result<()> {
     let (ones, mut output) = (device.upload(&[1.0f32; 64])?, device.upload(&[7.0f32; 64])?);
     for (shapes, words) in [
         ([[2, 2, 4], [1, 2, 4], [1, 2, 4], [2, 2, 4]], "their batches to have one shape"),
-        ([[1, 2, 4], [1, 2, 3], [1, 2, 4], [1, 2, 4]], "queries and keys of one length"),
+        ([[1, 2, 4], [1, 2, 3], [1, 2, 4], [1, 2, 4]], "queries and keys of one depth"),
         ([[1, 2, 4], [1, 2, 4], [1, 3, 4], [1, 2, 4]], "a value for each key"),
         ([[1, 2, 4], [1, 2, 4], [1, 2, 5], [1, 2, 4]], "`output` to have the shape [1, 2, 5]"),
         ([[1, 2, 4], [1, 0, 4], [1, 0, 4], [1, 2, 4]], "needs a key"),

@@ -49,7 +49,7 @@
             (tile-reduce #'* (select (minusp x) -1 1) 1)
             (tile-broadcast (tile-reduce #'+ (tile-reduce #'max x 0) 1) (height width))
             (- x (* (%row-means (* x (float width))) (tile-load line 0 0 (1 width))))
-            (+ (transpose x) 1.0)
+            (+ (transpose (bitcast :float (bitcast :uint x))) 1.0)
             (transpose (tile-reduce #'min x 1))
             (tile-load a shift shift (height width))
             (tile-multiply (coerce (mod x 4.0) element) (transpose (tile-load b 0 0 (depth width))))

@@ -12,7 +12,8 @@ clsl::include_library!(kernels, "tests/suite/tiles/kernels.lisp");
 /// Runs `test` on every device, and on one with matrix units as if it had less and less of them.
 #[track_caller]
 pub fn on_every_layout(mut test: impl FnMut(&Device) -> Result<()>) {
-    let lesser: [(&str, fn(&mut Target)); 3] = [
+    type Change = fn(&mut Target);
+    let lesser: [(&str, Change); 3] = [
         ("only the first extension", |it| {
             it.matrix_units.iter_mut().for_each(|unit| unit.rearranges = false)
         }),

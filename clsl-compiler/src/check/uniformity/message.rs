@@ -105,7 +105,7 @@ pub fn divergent_operand(
     let (form, cause) = (body.origin(origin).form.brief(), cause(body, divergence));
     let message = if demand == Demand::Tile {
         format!(
-            "{form} works on a tile, which the whole workgroup holds, so all that it uses must be the same in every invocation.\nIt depends on {cause}.\nPlace a tile by (WORKGROUP-ID). For what differs from element to element, use the row and column that TILE-MAP gives, or another tile."
+            "{form} works on a tile, which the whole workgroup holds, so all that it uses must be the same in every invocation.\nIt depends on {cause}.\nPlace a tile by (WORKGROUP-ID). For what differs from element to element, use the row and column that TILE-MAP gives, or another tile. Read a buffer that the shader writes with TILE-LOAD."
         )
     } else if demand == Demand::Barrier {
         format!(

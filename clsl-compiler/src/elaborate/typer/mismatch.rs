@@ -93,6 +93,9 @@ impl Typer<'_, '_> {
             return Some(());
         }
         let advice = match (given.and_then(|given| given.number()), ty.number()) {
+            _ if matches!(ty, Type::Tile(_)) => {
+                " MAKE-TILE makes a tile of a scalar, TILE-BROADCAST repeats a row or a column, and COERCE converts.".into()
+            }
             (Some((from, shape)), Some((to, wanted))) if shape == wanted => {
                 let [from, to] = [from, to].map(|var| self.draft.types().scalar(var));
                 self.conversion_advice(argument, from, to, "...")

@@ -10,9 +10,10 @@ use crate::interface::{AxisLength, Contiguity, MatrixUnit, Resource};
 use crate::passes::{self, Optimizations, Pass, Target};
 use crate::program::{Module, Program};
 
-/// The most elements along one axis of a tile, and in all of it.
-const MOST_ALONG: u64 = 1 << 16;
-const MOST_ELEMENTS: u64 = 1 << 20;
+/// The most elements along one axis of a tile.
+pub const MOST_TILE_LENGTH: u64 = 1 << 16;
+/// The most in all of it.
+pub const MOST_TILE_ELEMENTS: u64 = 1 << 20;
 
 /// What a device has for tiles, besides its [`Target`].
 #[derive(Clone, Copy, Debug)]
@@ -39,7 +40,7 @@ pub fn fitted(
     if !target.optimizations.contains(Optimizations::FIT_TILES) {
         return Ok(None);
     }
-    fit.words = (room.shared_bytes / 16 * 4).min(MOST_ELEMENTS) as u32;
+    fit.words = (room.shared_bytes / 16 * 4).min(MOST_TILE_ELEMENTS) as u32;
     // lavapipe compiles each access to memory slowly.
     (fit.most_unrolled, fit.most_multiplied) = if room.is_gpu { (256, 4096) } else { (32, 0) };
     let suits = |unit: &MatrixUnit| suits(*unit, &function, &survey, program);
@@ -100,12 +101,12 @@ fn specialized(
 fn check_shapes(function: &Function, survey: &Survey) -> Result<(), String> {
     survey.tiles.values().try_for_each(|ty| {
         let [rows, columns] = ty.shape.map(|id| function.constant(id).unwrap_or(0));
-        if (1..=MOST_ELEMENTS).contains(&(rows * columns)) && rows.max(columns) <= MOST_ALONG {
+        if (1..=MOST_TILE_ELEMENTS).contains(&(rows * columns)) && rows.max(columns) <= MOST_TILE_LENGTH {
             return Ok(());
         }
         Err(format!(
-            "a tile is {rows} x {columns}, and must have from 1 to {MOST_ELEMENTS} elements, with at most \
-             {MOST_ALONG} along an axis"
+            "a tile is {rows} x {columns}, and must have from 1 to {MOST_TILE_ELEMENTS} elements, with at most \
+             {MOST_TILE_LENGTH} along an axis"
         ))
     })
 }

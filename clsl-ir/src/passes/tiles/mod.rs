@@ -21,7 +21,7 @@ mod transposes;
 mod walk;
 mod window;
 
-pub use fitting::{TileRoom, fitted};
+pub use fitting::{MOST_TILE_ELEMENTS, MOST_TILE_LENGTH, TileRoom, fitted};
 pub use footprints::{Footprint, accesses, leave_footprints};
 
 use crate::code::{Function, Ty};

@@ -180,7 +180,7 @@ impl Lowerer<'_> {
     fn multiply_scalars(&mut self, factors: [Tile; 2], skipped: [Num; 2], depth: Num, sums: Held) {
         let lines = [0, 1].map(|side| self.array(sums.scalar, sums.slots[side]));
         let op = if sums.scalar.is_float() { Op::FMulAdd } else { Op::IMulAdd };
-        let mut add_line = |this: &mut Self, line: Num| {
+        let add_line = |this: &mut Self, line: Num| {
             for (side, factor) in factors.into_iter().enumerate() {
                 let Tile::Staged(staged) = factor else { unreachable!("it has been staged") };
                 let line = this.b.add(line, skipped[side]);
@@ -198,7 +198,7 @@ impl Lowerer<'_> {
         let all = self.b.multiply(each, depth);
         let is_short = self.known(all).is_some_and(|all| all <= self.fit.most_multiplied);
         let range = [self.b.uint(0), depth, self.b.uint(1)];
-        self.count(range, self.unrolls && is_short, &mut add_line);
+        self.count(range, self.unrolls && is_short, add_line);
     }
 
     /// Fills `values` with what this invocation's slots take from one line of a factor.

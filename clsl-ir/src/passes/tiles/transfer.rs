@@ -159,7 +159,7 @@ impl Lowerer<'_> {
         axis: usize,
         run: u32,
         kept: Option<Num>,
-        visit: &mut dyn FnMut(&mut Self, [Num; 2], &[Num]),
+        visit: &mut impl FnMut(&mut Self, [Num; 2], &[Num]),
     ) {
         let (across, zero, one) = (1 - axis, self.b.uint(0), self.b.uint(1));
         let periods = [0, 1].map(|axis| self.period(axis));

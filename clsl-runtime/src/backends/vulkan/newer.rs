@@ -176,10 +176,10 @@ impl Newer {
         }
         let (create, mut handle) =
             (physical.instance().fns().v1_0.create_device, vk::Device::null());
-        // SAFETY: the device offers each extension, feature and queue, and all that `info` points to is alive.
         with_features(
             info.enabled_extension_names(&names),
             &create_info.enabled_features,
+            // SAFETY: the device offers each extension, feature and queue, and all that `info` points to is alive.
             |info| unsafe {
                 create(physical.handle(), info, std::ptr::null(), &mut handle).result()
             },
