@@ -1,14 +1,16 @@
 //! The compiler's one entry, and its stages in order.
 
+use crate::derive::Backward;
 use crate::elaborate::{Elaborator, Globals, Trace, definitions, expand_top_level};
 use crate::names::ItemId;
-use crate::output::{Expanded, Fact, Output, Shader};
+use crate::output::{Code, Expanded, Fact, Output, Shader};
 use crate::report::Reporter;
-use crate::tree::Tree;
+use crate::tree::{Body, Tree};
 use crate::{
-    Depth, ItemKind, Library, Location, Request, Span, check, facts, interface, lower, write,
+    Depth, ItemKind, Library, Location, Request, Span, check, derive, facts, interface, lower,
+    write,
 };
-use clsl_ir::passes;
+use clsl_ir::{Function, Program, passes};
 
 /// Compiles `libraries[0]`, which may use the others. It is left with its macros' calls at the top
 /// level replaced by what they define.
@@ -58,9 +60,12 @@ fn compile_definitions(
             ItemKind::Shader if !request.wants_shader(&libraries[0].items[item.1].name) => {}
             ItemKind::Type => output.types.extend(compiler.elaborator(item).export_type()),
             ItemKind::Shader => {
-                let first = compiler.shader(item, 0);
-                let others = (1..first.instances()).map(|instance| compiler.shader(item, instance));
-                output.shaders.extend([first].into_iter().chain(others));
+                let first = compiler.shaders(item, 0);
+                let others =
+                    (1..first.0.instances()).map(|instance| compiler.shaders(item, instance));
+                let (forward, backward): (Vec<_>, Vec<_>) =
+                    [first].into_iter().chain(others).unzip();
+                output.shaders.extend(forward.into_iter().chain(backward.into_iter().flatten()));
             }
             ItemKind::Function => {
                 let tree = compiler.elaborator(item).sketch_function();
@@ -98,54 +103,115 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    /// Takes a shader through every stage. Once it is refused it gets no code, but Rust still gets its struct.
+    /// A shader, and its backward shader if it asks for one.
     ///
     /// A generic one goes through once for each `instance`, which is a choice of its types.
-    fn shader(&mut self, item: ItemId, instance: usize) -> Shader {
+    fn shaders(&mut self, item: ItemId, instance: usize) -> (Shader, Option<Shader>) {
         // Read: the caller has made forms of the root library, and an import's are read as they are named.
         // Expand and elaborate: forms to a typed tree, with every macro and call expanded in place.
-        let (shader, tree) = self.elaborator(item).shader(instance);
+        let (mut shader, mut tree) = self.elaborator(item).shader(instance);
         self.note_facts(&tree);
-        let (body, reporter) = (&tree.body, &mut self.reporter);
-        if reporter.has_given_up() || self.depth == Depth::Facts {
-            return shader;
+        if self.depth == Depth::Facts {
+            return (shader, None);
+        }
+        shader.code = self.code(&shader, &mut tree);
+        let backward = tree.body.signature.differentiated.map(|_| self.backward(item, instance));
+        if let (Some(code), Some(Shader { code: Some(backward), .. })) =
+            (&mut shader.code, &backward)
+        {
+            code.program.backward = Some(backward.program.clone().into());
+        }
+        (shader, backward)
+    }
+
+    /// Takes a shader through every stage. Once it is refused it gets no code, but Rust still gets its struct.
+    fn code(&mut self, shader: &Shader, tree: &mut Tree) -> Option<Code> {
+        let reporter = &mut self.reporter;
+        if reporter.has_given_up() {
+            return None;
         }
 
         // Check: even after other mistakes, so that one build shows all that it can.
-        let usage = check::Usage::of(body, &tree.statements);
-        reporter.report_all(body, check::errors(&tree, &usage, reporter.has_errors()));
+        let usage = check::Usage::of(&tree.body, &tree.statements);
+        reporter.report_all(&tree.body, check::errors(tree, &usage, reporter.has_errors()));
         if reporter.has_errors() {
-            return shader;
+            return None;
         }
-        reporter.report_all(body, check::warnings(&tree, &usage));
+        reporter.report_all(&tree.body, check::warnings(tree, &usage));
 
-        // Lower: the tree to IR.
-        let name = &shader.full_name();
-        let lowered = lower::lower_shader(name, body, &tree.statements, &usage);
-        let Ok((mut program, function)) =
-            lowered.map_err(|faults| reporter.report_all(body, faults))
-        else {
-            return shader;
-        };
-
-        // Passes: those that hold for every device.
-        let mut function = passes::run(passes::AFTER_LOWERING, function, &program);
+        // Derive: each derivative becomes plain code.
+        let faults = derive::expand(tree);
+        reporter.report_all(&tree.body, faults);
+        let (mut program, function) = self.lower(shader, tree)?;
 
         // Check the IR: checks that run or reason about it go here, while its sites are origins.
+        let (body, reporter) = (&tree.body, &mut self.reporter);
         if body.signature.wants_proof {
             let proof = check::proof(body, &function, &program);
             program.proof = proof.map_err(|faults| reporter.report_all(body, faults)).ok();
         } else {
             reporter.report_all(body, check::races(body, &function, &program, false));
         }
-        reporter.tell_warnings(body);
-        if reporter.has_errors() || self.depth == Depth::Verdict {
+        self.write(shader, body, program, function)
+    }
+
+    /// It is made of the same source, elaborated again.
+    fn backward(&mut self, item: ItemId, instance: usize) -> Shader {
+        let is_refused = self.reporter.has_errors() || self.reporter.has_given_up();
+        let (mut shader, mut tree) = self.elaborator(item).shader_to_reverse(instance);
+        let mut backward = Backward::describe(&mut shader, &mut tree);
+        if is_refused || self.reporter.has_errors() {
             return shader;
         }
+        // The search for races counts on what the forward shader asserts, and this one does not.
+        let is_searched = tree.body.messages.iter().all(|message| !message.is_failure);
+        let was_cooperative = check::Usage::of(&tree.body, &tree.statements).is_cooperative;
+        let faults = backward.reverse(&mut tree);
+        self.reporter.report_all(&tree.body, faults);
+        let Some((mut program, function)) = self.lower(&shader, &tree) else { return shader };
+        // The subgroup operations that it has of its own are right for any lanes that are there.
+        (program.roles, program.cooperative) = (backward.roles, was_cooperative);
+        if is_searched {
+            self.reporter
+                .report_all(&tree.body, check::races(&tree.body, &function, &program, false));
+        }
+        Shader { code: self.write(&shader, &tree.body, program, function), ..shader }
+    }
 
-        // Write: the SPIR-V that the macro embeds beside the IR.
+    /// Lower: the tree to IR, and then the passes that hold for every device.
+    fn lower(
+        &mut self,
+        shader: &Shader,
+        Tree { body, statements }: &Tree,
+    ) -> Option<(Program, Function)> {
+        if self.reporter.has_errors() {
+            return None;
+        }
+        let lowered = lower::lower_shader(
+            &shader.full_name(),
+            body,
+            statements,
+            &check::Usage::of(body, statements),
+        );
+        let (program, function) =
+            lowered.map_err(|faults| self.reporter.report_all(body, faults)).ok()?;
+        let function = passes::run(passes::AFTER_LOWERING, function, &program);
+        Some((program, function))
+    }
+
+    /// Write: the SPIR-V that the macro embeds beside the IR.
+    fn write(
+        &mut self,
+        shader: &Shader,
+        body: &Body,
+        mut program: Program,
+        mut function: Function,
+    ) -> Option<Code> {
+        self.reporter.tell_warnings(body);
+        if self.reporter.has_errors() || self.depth == Depth::Verdict {
+            return None;
+        }
         lower::number_sites(body, &mut program, &mut function, self.locate);
-        let code = write::write(program, function, interface::describe(&shader, body));
-        Shader { code: Some(code), ..shader }
+        Some(write::write(program, function, interface::describe(shader, body)))
     }
 }

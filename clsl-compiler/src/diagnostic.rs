@@ -64,6 +64,8 @@ pub enum ErrorKind {
     Uniformity,
     /// A shader that asks to be proved free of races, and is not.
     Proof,
+    /// A derivative that cannot be made right.
+    Gradient,
     /// A form that belongs to another stage.
     Stage,
     /// `(safety 0)` outside an `unsafe` shader.

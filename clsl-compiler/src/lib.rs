@@ -4,6 +4,7 @@ mod advice;
 mod builtins;
 mod check;
 mod compile;
+mod derive;
 mod diagnostic;
 mod elaborate;
 mod facts;

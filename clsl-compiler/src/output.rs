@@ -15,6 +15,7 @@ pub struct Output {
     /// Those of its `deftype`s that take no arguments, and that Rust has a type for.
     pub types: Vec<Deftype>,
     /// Its shaders. A generic one is here once for each choice of types, the last parameter's changing fastest.
+    /// One with the option `:differentiate` is followed by its backward shader.
     pub shaders: Vec<Shader>,
     /// Its errors and warnings.
     pub diagnostics: Vec<Diagnostic>,
@@ -187,7 +188,7 @@ pub struct Code {
 }
 
 /// A field of a shader's Rust struct.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Parameter {
     /// Its name.
     pub name: Name,
@@ -197,7 +198,7 @@ pub struct Parameter {
 
 /// The kinds of [`Parameter`]. Buffers, images and textures are bindings 1, 2 ... in order, and the
 /// vertex inputs follow them in [`Program::bindings`].
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum ParameterKind {
     /// A plain uniform. A `bool` takes a word of the uniform bytes.
     Plain {

@@ -35,9 +35,10 @@ pub enum Depth {
 
 impl Request {
     pub(crate) fn wants_shader(&self, name: &str) -> bool {
+        let is_named = |it: &String| it == name || it.strip_suffix("-BACKWARD") == Some(name);
         match &self.shaders {
             Shaders::All => true,
-            Shaders::Only(names) => names.iter().any(|it| it == name),
+            Shaders::Only(names) => names.iter().any(is_named),
             Shaders::AllBut(names) => names.iter().all(|it| it != name),
         }
     }

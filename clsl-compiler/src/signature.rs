@@ -15,6 +15,8 @@ pub struct Signature {
     pub is_unsafe: bool,
     /// Whether it has the option `:prove (:race-free)`.
     pub wants_proof: bool,
+    /// The parameters that the option `:differentiate` names, if it is there.
+    pub differentiated: Option<Vec<Rc<str>>>,
     pub float_atomics: bool,
     pub int64_atomics: bool,
     /// Buffers, images and textures, then vertex inputs.

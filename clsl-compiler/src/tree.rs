@@ -22,7 +22,7 @@ pub struct LocalId(pub u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct OriginId(pub u32);
 /// Names a [`Statement::Block`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct BlockId(pub u32);
 
 /// One definition, elaborated.
@@ -51,6 +51,31 @@ pub struct Body {
     pub imported_macro_calls: BTreeSet<Span>,
     /// The arguments that are passed after `&inout`.
     pub lent_arguments: BTreeSet<Span>,
+    /// The blocks that have to do with derivatives, each with its form. Nothing exits from one.
+    pub derivations: Vec<(BlockId, OriginId, Derivation)>,
+    /// The loops that are declared `max-turns`.
+    pub turn_limits: Vec<(OriginId, Length)>,
+}
+
+/// Names one derivative: the number of its block, or [`WHOLE_SHADER`].
+pub type PassId = u32;
+/// The derivative that the option `:differentiate` asks for.
+pub const WHOLE_SHADER: PassId = u32::MAX;
+
+/// What a block is to `derive`. Each place is a whole local.
+#[derive(Clone)]
+pub enum Derivation {
+    /// The block is a function from `input` to `result`, whose derivative is to go in `output`.
+    Request {
+        input: Place,
+        /// With none, the derivative is the gradient.
+        direction: Option<Place>,
+        result: Place,
+        wants_result: bool,
+        output: Place,
+    },
+    /// The block works out a change, for one derivative, from those that are in `changes`.
+    Rule { pass: PassId, changes: Vec<LocalId> },
 }
 
 /// A call of a function, expanded in place.
@@ -77,6 +102,7 @@ pub enum Passed {
 }
 
 /// A form, in one expansion of the function that holds it.
+#[derive(Clone)]
 pub struct Origin {
     pub form: Form,
     /// The call that is being expanded.
@@ -166,12 +192,14 @@ pub struct Unroll {
     pub ranges: Vec<[ValueId; 3]>,
 }
 
+#[derive(Clone)]
 pub struct TreeInstruction {
     pub op: TreeOp,
     pub results: Vec<ValueId>,
     pub origin: OriginId,
 }
 
+#[derive(Clone)]
 pub enum TreeOp {
     Literal(Literal),
     /// The `&constant` with this id.
@@ -217,6 +245,7 @@ pub enum TreeOp {
 }
 
 /// What a write stores.
+#[derive(Clone)]
 pub enum WriteSource {
     Value(ValueId),
     /// A copy of a struct or array.
@@ -308,12 +337,14 @@ pub struct Order {
     pub releases: bool,
 }
 
+#[derive(Clone)]
 pub struct Printout {
     pub is_failure: bool,
     pub parts: Vec<PrintoutPart>,
     pub origin: OriginId,
 }
 
+#[derive(Clone)]
 pub enum PrintoutPart {
     Text(String),
     Value(ValueId, Style),

@@ -21,5 +21,5 @@ pub mod wgsl;
 pub use build::{Build, Builder, Counter, Edit, Formula, Num, by_type};
 pub use code::*;
 pub use interface::*;
-pub use program::{Line, Module, Program};
+pub use program::{Line, Module, Nested, Program};
 pub use verify::verify;

@@ -2,9 +2,10 @@
 
 use crate::code::Function;
 use crate::interface::{
-    Binding, Constant, Features, Message, Proof, ShapedBinding, Site, Stage, hidden,
+    Binding, Constant, Features, Message, Proof, Role, ShapedBinding, Site, Stage, hidden,
 };
-use nanoserde::{DeBin, SerBin};
+use nanoserde::{DeBin, DeBinErr, SerBin};
+use std::sync::Arc;
 
 /// A compiled shader, as clsl's own devices run it.
 #[derive(Clone, Debug, PartialEq, SerBin, DeBin)]
@@ -39,11 +40,37 @@ pub struct Program {
     pub sites: Vec<Site>,
     /// That it has no race, if it asked for that to be proved.
     pub proof: Option<Proof>,
+    /// If it is a backward shader, what each of its bindings is to the forward one.
+    pub roles: Vec<Role>,
+    /// Its backward shader, if it has the option `:differentiate`.
+    pub backward: Option<Nested>,
     /// Its code as written, before any pass that depends on a device. A
     /// [foreign](Program::foreign) program has none.
     pub function: Option<Function>,
     /// Its code after the [plain](crate::passes::plain) passes, which most devices run as it is.
     pub module: Module,
+}
+
+/// A program that another holds.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Nested(pub Arc<Program>);
+
+impl From<Program> for Nested {
+    fn from(program: Program) -> Nested {
+        Nested(Arc::new(program))
+    }
+}
+
+impl SerBin for Nested {
+    fn ser_bin(&self, output: &mut Vec<u8>) {
+        self.0.ser_bin(output);
+    }
+}
+
+impl DeBin for Nested {
+    fn de_bin(offset: &mut usize, bytes: &[u8]) -> Result<Nested, DeBinErr> {
+        Program::de_bin(offset, bytes).map(Nested::from)
+    }
 }
 
 /// Finished SPIR-V.
@@ -85,6 +112,8 @@ impl Program {
             messages: Vec::new(),
             sites: Vec::new(),
             proof: None,
+            roles: Vec::new(),
+            backward: None,
             function: None,
             module,
         }

@@ -5,13 +5,14 @@ use clsl_ir::{Builder, Num, Scalar};
 
 primitives! {
     "+" "number ..." "The sum. Integers wrap."
-        Fold(Some(0), "%NUMBER"), NUMBERS [Cells, Cells] -> [Cells], PURE, Each(|b, x, _| b.add(x[0], x[1]));
+        Fold(Some(0), "%NUMBER"), NUMBERS [Cells, Cells] -> [Cells], PURE, Each(|b, x, _| b.add(x[0], x[1])), Slopes(&["1", "1"]);
     "-" "number ..." "The first less the others; of one, its negation, which is refused for an unsigned value except as `ash`'s count."
-        Fold(None, "%NEGATE"), NUMBERS [Cells, Cells] -> [Cells], PURE, Each(|b, x, _| b.subtract(x[0], x[1]));
+        Fold(None, "%NEGATE"), NUMBERS [Cells, Cells] -> [Cells], PURE, Each(|b, x, _| b.subtract(x[0], x[1])), Slopes(&["1", "-1"]);
     "*" "number ..." "The product; of a matrix and a matrix or vector, the matrix product."
-        Fold(Some(1), "%NUMBER"), NUMBERS [Factor, Factor] -> [Cells], PURE, Each(|b, x, _| b.multiply(x[0], x[1]));
+        Fold(Some(1), "%NUMBER"), NUMBERS [Factor, Factor] -> [Cells], PURE, Each(|b, x, _| b.multiply(x[0], x[1])), Slopes(&["b", "a"]);
     "/" "float ..." "The first over the others; of one, its reciprocal. For integers see `floor` and `truncate`."
-        Fold(None, "%RECIPROCAL"), FLOATS [Cells, Cells] -> [Cells], PURE, Each(|b, x, _| widened(b, x, |b, x| ratio(b, x[0], x[1])));
+        Fold(None, "%RECIPROCAL"), FLOATS [Cells, Cells] -> [Cells], PURE, Each(|b, x, _| widened(b, x, |b, x| ratio(b, x[0], x[1]))),
+        Steep(Some(1), &["(/ b)", "(- (/ y b))"]);
     "<" "number ..." "Whether the numbers rise."
         Chain, NUMBERS [Broad, Broad] -> [BroadOf(Class::BOOL)], PURE, Each(|b, x, _| b.less(x[0], x[1]));
     "=" "number ..." "Whether the numbers are all equal."
@@ -25,19 +26,21 @@ primitives! {
     "/=" "number ..." "Whether no two of the numbers are equal."
         Pairs, NUMBERS [Broad, Broad] -> [BroadOf(Class::BOOL)], PURE, Each(|b, x, _| b.unequal(x[0], x[1]));
     "1+" "number" "The number plus 1."
-        Fixed, NUMBERS [Broad] -> [Broad], PURE, Each(|b, x, _| b.with(Builder::add, x[0], 1));
+        Fixed, NUMBERS [Broad] -> [Broad], PURE, Each(|b, x, _| b.with(Builder::add, x[0], 1)), SAME;
     "1-" "number" "The number less 1."
-        Fixed, NUMBERS [Broad] -> [Broad], PURE, Each(|b, x, _| b.with(Builder::subtract, x[0], 1));
+        Fixed, NUMBERS [Broad] -> [Broad], PURE, Each(|b, x, _| b.with(Builder::subtract, x[0], 1)), SAME;
     "NOT" "test" "The opposite of a `:bool`, or of each in a vector."
         Fixed, BOOL [Broad] -> [Broad], PURE, Each(|b, x, _| b.not(x[0]));
     "MIN" "number ..." "The least. A NaN is passed over."
-        Fold(None, "%NUMBER"), NUMBERS [Broad, Broad] -> [Broad], PURE, Each(|b, x, _| b.min(x[0], x[1]));
+        Fold(None, "%NUMBER"), NUMBERS [Broad, Broad] -> [Broad], PURE, Each(|b, x, _| b.min(x[0], x[1])),
+        Picks(&["(= y a)", "(/= y a)"]);
     "MAX" "number ..." "The greatest. A NaN is passed over."
-        Fold(None, "%NUMBER"), NUMBERS [Broad, Broad] -> [Broad], PURE, Each(|b, x, _| b.max(x[0], x[1]));
+        Fold(None, "%NUMBER"), NUMBERS [Broad, Broad] -> [Broad], PURE, Each(|b, x, _| b.max(x[0], x[1])),
+        Picks(&["(= y a)", "(/= y a)"]);
     "ABS" "number" "The magnitude. That of the least integer wraps."
-        Fixed, NUMBERS [Broad] -> [Broad], PURE, Each(|b, x, _| b.abs(x[0]));
+        Fixed, NUMBERS [Broad] -> [Broad], PURE, Each(|b, x, _| b.abs(x[0])), Slopes(&["(signum a)"]);
     "SIGNUM" "number" "-1, 0 or 1, in the number's type."
-        Fixed, NUMBERS [Broad] -> [Broad], PURE, Each(|b, x, _| signum(b, x[0]));
+        Fixed, NUMBERS [Broad] -> [Broad], PURE, Each(|b, x, _| signum(b, x[0])), FLAT;
     "ZEROP" "number" "Whether it is 0."
         Fixed, NUMBERS [Broad] -> [BroadOf(Class::BOOL)], PURE, Each(|b, x, _| b.with(Builder::equal, x[0], 0));
     "PLUSP" "number" "Whether it is above 0."
@@ -47,15 +50,17 @@ primitives! {
     "EQL" "a b" "Whether two numbers, or two `:bool`s, have the same bits."
         Fixed, ANY [Broad, Broad] -> [BroadOf(Class::BOOL)], PURE, Each(|b, x, _| same_bits(b, x[0], x[1]));
     "SELECT" "test a b" "`a` where the test holds and else `b`, by components; structs too. Both are evaluated."
-        Deep, ANY [BroadOf(Class::BOOL), Cells, Cells] -> [Cells], PURE, Each(|b, x, _| b.select(x[0], x[1], x[2]));
+        Deep, ANY [BroadOf(Class::BOOL), Cells, Cells] -> [Cells], PURE, Each(|b, x, _| b.select(x[0], x[1], x[2])),
+        Picks(&["", "a", "(not a)"]);
     "%NUMBER" "number" "The number itself."
-        Fixed, NUMBERS [Cells] -> [Cells], PURE, Each(|_, x, _| x[0]);
+        Fixed, NUMBERS [Cells] -> [Cells], PURE, Each(|_, x, _| x[0]), SAME;
     "%LIKE" "number model" "The number, in the model's scalar type."
-        Fixed, NUMBERS [Broad, Broad] -> [Broad], PURE, Each(|_, x, _| x[0]);
+        Fixed, NUMBERS [Broad, Broad] -> [Broad], PURE, Each(|_, x, _| x[0]), SAME;
     "%NEGATE" "number" "The negation."
-        Fixed, NUMBERS [Negated] -> [Cells], PURE, Each(|b, x, _| b.negate(x[0]));
+        Fixed, NUMBERS [Negated] -> [Cells], PURE, Each(|b, x, _| b.negate(x[0])), Slopes(&["-1"]);
     "%RECIPROCAL" "float" "1 over the float."
-        Fixed, FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| widened(b, x, |b, x| reciprocal(b, x[0])));
+        Fixed, FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| widened(b, x, |b, x| reciprocal(b, x[0]))),
+        Steep(Some(0), &["(- (* y y))"]);
     "%AND" "a b" "Whether both hold, by components."
         Fixed, BOOL [Broad, Broad] -> [Broad], PURE, Each(|b, x, _| b.and(x[0], x[1]));
     "%OR" "a b" "Whether either holds, by components."

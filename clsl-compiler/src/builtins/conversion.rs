@@ -11,12 +11,12 @@ primitives! {
     "INT" "x" "As an `:int`. An integer wraps; a float goes toward 0 and saturates, and NaN gives 0; `t` gives 1."
         Fixed, ANY [Converted(Int)] -> [BroadOf(Class::of(&[Int]))], PURE, Each(converted);
     "UINT" "x" "As a `:uint`." Fixed, ANY [Converted(Uint)] -> [BroadOf(Class::UINT)], PURE, Each(converted);
-    "FLOAT" "x" "As a `:float`." Fixed, ANY [Converted(Float)] -> [BroadOf(Class::FLOAT)], PURE, Each(converted);
+    "FLOAT" "x" "As a `:float`." Fixed, ANY [Converted(Float)] -> [BroadOf(Class::FLOAT)], PURE, Each(converted), SAME;
     "INT64" "x" "As an `:int64`." Fixed, ANY [Converted(Int64)] -> [BroadOf(Class::of(&[Int64]))], PURE, Each(converted);
     "UINT64" "x" "As a `:uint64`." Fixed, ANY [Converted(Uint64)] -> [BroadOf(Class::of(&[Uint64]))], PURE, Each(converted);
-    "DOUBLE" "x" "As a `:double`." Fixed, ANY [Converted(Double)] -> [BroadOf(Class::of(&[Double]))], PURE, Each(converted);
-    "HALF" "x" "As a `:half`." Fixed, ANY [Converted(Half)] -> [BroadOf(Class::of(&[Half]))], PURE, Each(converted);
-    "BFLOAT16" "x" "As a `:bfloat16`, by way of a `:float`." Fixed, ANY [Converted(Bfloat16)] -> [BroadOf(Class::of(&[Bfloat16]))], PURE, Each(converted);
+    "DOUBLE" "x" "As a `:double`." Fixed, ANY [Converted(Double)] -> [BroadOf(Class::of(&[Double]))], PURE, Each(converted), SAME;
+    "HALF" "x" "As a `:half`." Fixed, ANY [Converted(Half)] -> [BroadOf(Class::of(&[Half]))], PURE, Each(converted), SAME;
+    "BFLOAT16" "x" "As a `:bfloat16`, by way of a `:float`." Fixed, ANY [Converted(Bfloat16)] -> [BroadOf(Class::of(&[Bfloat16]))], PURE, Each(converted), SAME;
     "INT8" "x" "As an `:int8`." Fixed, ANY [Converted(Int8)] -> [BroadOf(Class::of(&[Int8]))], PURE, Each(converted);
     "UINT8" "x" "As a `:uint8`." Fixed, ANY [Converted(Uint8)] -> [BroadOf(Class::of(&[Uint8]))], PURE, Each(converted);
     "INT16" "x" "As an `:int16`." Fixed, ANY [Converted(Int16)] -> [BroadOf(Class::of(&[Int16]))], PURE, Each(converted);
@@ -34,8 +34,8 @@ primitives! {
     "UNPACK-SNORM2X16" "uint" "Undoes `pack-snorm2x16`." Fixed, UINT [One] -> [Exactly(Float, 2)], PURE, Whole(|l, x| unpack(l, x, Packing::Snorm2x16));
     "UNPACK-HALF2X16" "uint" "Undoes `pack-half2x16`." Fixed, UINT [One] -> [Exactly(Float, 2)], PURE, Whole(|l, x| unpack(l, x, Packing::Half2x16));
     "%UNSATURATED" "int whole" "A rounding's `:int`, or past that type's range its float, as a type that the caller states."
-        Fixed, FLOATS [BroadOf(Class::INTEGERS), Broad] -> [BroadOf(Class::NUMBERS)], PURE, Each(|b, x, to| unsaturated(b, x[0], x[1], to));
-    "%CONVERTED" "x" "As a type that the caller's uses settle." Fixed, ANY [Broad] -> [BroadOf(Class::NUMBERS)], PURE, Each(converted);
+        Fixed, FLOATS [BroadOf(Class::INTEGERS), Broad] -> [BroadOf(Class::NUMBERS)], PURE, Each(|b, x, to| unsaturated(b, x[0], x[1], to)), FLAT;
+    "%CONVERTED" "x" "As a type that the caller's uses settle." Fixed, ANY [Broad] -> [BroadOf(Class::NUMBERS)], PURE, Each(converted), SAME;
     "%REGROUPED" "model number" "The number's bits, as the model's type."
         Fixed, NUMBERS [Broad, Bytes] -> [Broad], PURE, Whole(|l, x| regrouped(l.b, &x[1], x[0].scalar));
     "%BITCAST" "number" "The same bits, as a type of the same width that the caller states."

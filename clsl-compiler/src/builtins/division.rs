@@ -11,33 +11,33 @@ use clsl_ir::{Builder, Num};
 
 primitives! {
     "FLOOR" "number [divisor]" "The quotient rounded down, and the remainder. Floats give an `:int`; an integer over 0 gives 0 and itself."
-        Or("%FLOOR"), NUMBERS [Broad, Broad] -> [Rounded, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::Floor));
+        Or("%FLOOR"), NUMBERS [Broad, Broad] -> [Rounded, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::Floor)), REMAINDER;
     "CEILING" "number [divisor]" "As `floor`, rounded up."
-        Or("%CEILING"), NUMBERS [Broad, Broad] -> [Rounded, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::Ceil));
+        Or("%CEILING"), NUMBERS [Broad, Broad] -> [Rounded, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::Ceil)), REMAINDER;
     "TRUNCATE" "number [divisor]" "As `floor`, rounded toward 0."
-        Or("%TRUNCATE"), NUMBERS [Broad, Broad] -> [Rounded, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::Trunc));
+        Or("%TRUNCATE"), NUMBERS [Broad, Broad] -> [Rounded, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::Trunc)), REMAINDER;
     "ROUND" "number [divisor]" "As `floor`, rounded to the nearest, and a tie to the even one."
-        Or("%ROUND"), NUMBERS [Broad, Broad] -> [Rounded, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::RoundEven));
+        Or("%ROUND"), NUMBERS [Broad, Broad] -> [Rounded, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::RoundEven)), REMAINDER;
     "MOD" "number divisor" "The remainder of `floor`, which has the divisor's sign."
-        Fixed, NUMBERS [Broad, Broad] -> [Broad], PURE, Each(|b, x, to| rounded(b, x, to, Op::Floor).1);
+        Fixed, NUMBERS [Broad, Broad] -> [Broad], PURE, Each(|b, x, to| rounded(b, x, to, Op::Floor).1), REMAINDER;
     "REM" "number divisor" "The remainder of `truncate`, which has the number's sign."
-        Fixed, NUMBERS [Broad, Broad] -> [Broad], PURE, Each(|b, x, to| rounded(b, x, to, Op::Trunc).1);
+        Fixed, NUMBERS [Broad, Broad] -> [Broad], PURE, Each(|b, x, to| rounded(b, x, to, Op::Trunc).1), REMAINDER;
     "FFLOOR" "float [divisor]" "As `floor`, giving a float."
-        Or("%FFLOOR"), FLOATS [Broad, Broad] -> [Broad, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::Floor));
+        Or("%FFLOOR"), FLOATS [Broad, Broad] -> [Broad, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::Floor)), REMAINDER;
     "FCEILING" "float [divisor]" "As `ceiling`, giving a float."
-        Or("%FCEILING"), FLOATS [Broad, Broad] -> [Broad, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::Ceil));
+        Or("%FCEILING"), FLOATS [Broad, Broad] -> [Broad, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::Ceil)), REMAINDER;
     "FTRUNCATE" "float [divisor]" "As `truncate`, giving a float."
-        Or("%FTRUNCATE"), FLOATS [Broad, Broad] -> [Broad, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::Trunc));
+        Or("%FTRUNCATE"), FLOATS [Broad, Broad] -> [Broad, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::Trunc)), REMAINDER;
     "FROUND" "float [divisor]" "As `round`, giving a float."
-        Or("%FROUND"), FLOATS [Broad, Broad] -> [Broad, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::RoundEven));
-    "%FLOOR" "number" "Of one number." Fixed, NUMBERS [Broad] -> [Rounded, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::Floor));
-    "%CEILING" "number" "Of one number." Fixed, NUMBERS [Broad] -> [Rounded, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::Ceil));
-    "%TRUNCATE" "number" "Of one number." Fixed, NUMBERS [Broad] -> [Rounded, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::Trunc));
-    "%ROUND" "number" "Of one number." Fixed, NUMBERS [Broad] -> [Rounded, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::RoundEven));
-    "%FFLOOR" "float" "Of one float." Fixed, FLOATS [Broad] -> [Broad, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::Floor));
-    "%FCEILING" "float" "Of one float." Fixed, FLOATS [Broad] -> [Broad, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::Ceil));
-    "%FTRUNCATE" "float" "Of one float." Fixed, FLOATS [Broad] -> [Broad, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::Trunc));
-    "%FROUND" "float" "Of one float." Fixed, FLOATS [Broad] -> [Broad, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::RoundEven));
+        Or("%FROUND"), FLOATS [Broad, Broad] -> [Broad, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::RoundEven)), REMAINDER;
+    "%FLOOR" "number" "Of one number." Fixed, NUMBERS [Broad] -> [Rounded, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::Floor)), SAME;
+    "%CEILING" "number" "Of one number." Fixed, NUMBERS [Broad] -> [Rounded, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::Ceil)), SAME;
+    "%TRUNCATE" "number" "Of one number." Fixed, NUMBERS [Broad] -> [Rounded, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::Trunc)), SAME;
+    "%ROUND" "number" "Of one number." Fixed, NUMBERS [Broad] -> [Rounded, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::RoundEven)), SAME;
+    "%FFLOOR" "float" "Of one float." Fixed, FLOATS [Broad] -> [Broad, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::Floor)), SAME;
+    "%FCEILING" "float" "Of one float." Fixed, FLOATS [Broad] -> [Broad, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::Ceil)), SAME;
+    "%FTRUNCATE" "float" "Of one float." Fixed, FLOATS [Broad] -> [Broad, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::Trunc)), SAME;
+    "%FROUND" "float" "Of one float." Fixed, FLOATS [Broad] -> [Broad, Broad], PURE, Pair(|b, x, to| rounded(b, x, to, Op::RoundEven)), SAME;
 }
 
 /// The quotient of one or two operands, as type `to`, and the remainder.

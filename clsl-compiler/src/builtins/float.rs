@@ -6,32 +6,44 @@ use clsl_ir::Op;
 use clsl_ir::{Builder, Num};
 
 primitives! {
-    "SQRT" "float" "The square root." Fixed, FLOATS [Broad] -> [Broad], PURE, Partial(|b, x, _| native(b, Op::Sqrt, x));
-    "INVERSE-SQRT" "float" "1 over the square root." Fixed, FLOATS [Broad] -> [Broad], PURE, Partial(|b, x, _| native(b, Op::InverseSqrt, x));
-    "FMA" "a b c" "`a` times `b` plus `c`." Fixed, FLOATS [Broad, Broad, Broad] -> [Broad], PURE, Each(|b, x, _| b.apply(Op::Fma, x));
+    "SQRT" "float" "The square root." Fixed, FLOATS [Broad] -> [Broad], PURE, Partial(|b, x, _| native(b, Op::Sqrt, x)),
+        Steep(Some(0), &["(/ 0.5 y)"]);
+    "INVERSE-SQRT" "float" "1 over the square root." Fixed, FLOATS [Broad] -> [Broad], PURE, Partial(|b, x, _| native(b, Op::InverseSqrt, x)),
+        Steep(Some(0), &["(* -0.5 (* y y y))"]);
+    "FMA" "a b c" "`a` times `b` plus `c`." Fixed, FLOATS [Broad, Broad, Broad] -> [Broad], PURE, Each(|b, x, _| b.apply(Op::Fma, x)), Slopes(&["b", "a", "1"]);
     "EXPT" "base power" "The power. Integers wrap, and to a negative power give the reciprocal truncated. A `:double` takes only an integer power."
-        Fixed, NUMBERS [Broad, Exponent] -> [Broad], PURE, Partial(|b, x, _| widened(b, x, expt));
-    "EXP" "float" "e to that power." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| native(b, Op::Exp, x));
-    "EXP2" "float" "2 to that power." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| native(b, Op::Exp2, x));
+        Fixed, NUMBERS [Broad, Exponent] -> [Broad], PURE, Partial(|b, x, _| widened(b, x, expt)),
+        Steep(None, &["(%scaled (like b) (expt a (1- b)))", "(%scaled y (log a))"]);
+    "EXP" "float" "e to that power." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| native(b, Op::Exp, x)), Steep(None, &["y"]);
+    "EXP2" "float" "2 to that power." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| native(b, Op::Exp2, x)),
+        Steep(None, &["(* y 0.6931471805599453)"]);
     "LOG" "float [base]" "The logarithm; with no base, the natural one."
-        Or("%LOG"), SHORT_FLOATS [Broad, Broad] -> [Broad], PURE, Partial(|b, x, _| widened(b, x, log_to_base));
-    "LOG2" "float" "The logarithm to base 2." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Partial(|b, x, _| native(b, Op::Log2, x));
-    "SIN" "radians" "The sine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| native(b, Op::Sin, x));
-    "COS" "radians" "The cosine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| native(b, Op::Cos, x));
-    "TAN" "radians" "The tangent." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| native(b, Op::Tan, x));
-    "ASIN" "float" "The arc sine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Partial(|b, x, _| native(b, Op::Asin, x));
-    "ACOS" "float" "The arc cosine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Partial(|b, x, _| native(b, Op::Acos, x));
+        Or("%LOG"), SHORT_FLOATS [Broad, Broad] -> [Broad], PURE, Partial(|b, x, _| widened(b, x, log_to_base)),
+        Steep(None, &["(/ (* a (log b)))", "(- (/ y (* b (log b))))"]);
+    "LOG2" "float" "The logarithm to base 2." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Partial(|b, x, _| native(b, Op::Log2, x)),
+        Steep(Some(0), &["(/ 1.4426950408889634 a)"]);
+    "SIN" "radians" "The sine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| native(b, Op::Sin, x)), Slopes(&["(cos a)"]);
+    "COS" "radians" "The cosine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| native(b, Op::Cos, x)), Slopes(&["(- (sin a))"]);
+    "TAN" "radians" "The tangent." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| native(b, Op::Tan, x)),
+        Steep(None, &["(1+ (* y y))"]);
+    "ASIN" "float" "The arc sine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Partial(|b, x, _| native(b, Op::Asin, x)),
+        Steep(None, &["(/ (sqrt (* (- 1 a) (+ 1 a))))"]);
+    "ACOS" "float" "The arc cosine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Partial(|b, x, _| native(b, Op::Acos, x)),
+        Steep(None, &["(/ -1 (sqrt (* (- 1 a) (+ 1 a))))"]);
     "ATAN" "y [x]" "The arc tangent; with `x`, the angle of the point."
-        Or("%ATAN"), SHORT_FLOATS [Broad, Broad] -> [Broad], PURE, Each(|b, x, _| native(b, Op::Atan2, x));
-    "SINH" "float" "The hyperbolic sine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| native(b, Op::Sinh, x));
-    "COSH" "float" "The hyperbolic cosine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| native(b, Op::Cosh, x));
-    "TANH" "float" "The hyperbolic tangent." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| native(b, Op::Tanh, x));
+        Or("%ATAN"), SHORT_FLOATS [Broad, Broad] -> [Broad], PURE, Each(|b, x, _| native(b, Op::Atan2, x)),
+        Slopes(&["(%scaled b (/ (+ (* a a) (* b b))))", "(%scaled (- a) (/ (+ (* a a) (* b b))))"]);
+    "SINH" "float" "The hyperbolic sine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| native(b, Op::Sinh, x)), Steep(None, &["(cosh a)"]);
+    "COSH" "float" "The hyperbolic cosine." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| native(b, Op::Cosh, x)), Steep(None, &["(sinh a)"]);
+    "TANH" "float" "The hyperbolic tangent." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| native(b, Op::Tanh, x)), Slopes(&["(- 1 (* y y))"]);
     "SMOOTHSTEP" "low high x" "A smooth rise from 0 at `low` to 1 at `high`."
-        Fixed, FLOATS [Broad, Broad, Broad] -> [Broad], PURE, Each(|b, x, _| widened(b, x, smoothstep));
+        Fixed, FLOATS [Broad, Broad, Broad] -> [Broad], PURE, Each(|b, x, _| widened(b, x, smoothstep)),
+        Like("(let ((u (min (max (/ (- c a) (- b a)) 0) 1))) (* u u (- 3 (* 2 u))))");
     "NANP" "float" "Whether it is a NaN." Fixed, FLOATS [Broad] -> [BroadOf(Class::BOOL)], PURE, Each(|b, x, to| b.compute(Op::IsNan, to, &[x[0].id]));
     "INFINITEP" "float" "Whether it is infinite." Fixed, FLOATS [Broad] -> [BroadOf(Class::BOOL)], PURE, Each(|b, x, to| b.compute(Op::IsInf, to, &[x[0].id]));
-    "%LOG" "float" "Of one float." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Partial(|b, x, _| native(b, Op::Log, x));
-    "%ATAN" "float" "Of one float." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| native(b, Op::Atan, x));
+    "%LOG" "float" "Of one float." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Partial(|b, x, _| native(b, Op::Log, x)), Steep(Some(0), &["(/ a)"]);
+    "%ATAN" "float" "Of one float." Fixed, SHORT_FLOATS [Broad] -> [Broad], PURE, Each(|b, x, _| native(b, Op::Atan, x)),
+        Slopes(&["(/ (1+ (* a a)))"]);
 }
 
 fn smoothstep(b: &mut Builder, operands: &[Num]) -> Num {

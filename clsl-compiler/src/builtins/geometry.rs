@@ -10,27 +10,30 @@ use clsl_ir::{Builder, Num};
 
 primitives! {
     "DOT" "a b" "The sum of the products of their components."
-        Fixed, NUMBERS [Alike, Alike] -> [One], PURE, Whole(|l, x| of_two(l.b, x, |b, x, y| vec![dot(b, x, y)]));
+        Fixed, NUMBERS [Alike, Alike] -> [One], PURE, Whole(|l, x| of_two(l.b, x, |b, x, y| vec![dot(b, x, y)])), Slopes(&["b", "a"]);
     "CROSS" "a b" "The cross product of two 3-vectors."
-        Fixed, FLOATS [Wide(3), Wide(3)] -> [Wide(3)], PURE, Whole(|l, x| of_two(l.b, x, cross));
+        Fixed, FLOATS [Wide(3), Wide(3)] -> [Wide(3)], PURE, Whole(|l, x| of_two(l.b, x, cross)),
+        Like("(- (* (swizzle a 1 2 0) (swizzle b 2 0 1)) (* (swizzle a 2 0 1) (swizzle b 1 2 0)))");
     "NORM" "vector" "The vector's Euclidean length."
-        Fixed, FLOATS [Alike] -> [One], PURE, Whole(|l, x| by_square(l.b, &x[0].parts, norm));
+        Fixed, FLOATS [Alike] -> [One], PURE, Whole(|l, x| by_square(l.b, &x[0].parts, norm)),
+        Slopes(&["(%scaled a (/ y))"]);
     "NORMALIZE" "vector" "The vector of norm 1 in the same direction."
-        Fixed, FLOATS [Alike] -> [Direction], PURE, Whole(|l, x| by_square(l.b, &x[0].parts, normalize));
+        Fixed, FLOATS [Alike] -> [Direction], PURE, Whole(|l, x| by_square(l.b, &x[0].parts, normalize)), Like("(/ a (norm a))");
     "REFLECT" "incident normal" "The direction of `incident` after it bounces off a surface with that unit normal."
-        Fixed, FLOATS [Alike, Alike] -> [Alike], PURE, Whole(|l, x| of_two(l.b, x, reflect));
+        Fixed, FLOATS [Alike, Alike] -> [Alike], PURE, Whole(|l, x| of_two(l.b, x, reflect)),
+        Like("(- a (* 2 (dot b a) b))");
     "ALL" "bvec" "Whether every component holds."
         Fixed, BOOL [Alike] -> [One], PURE, Whole(|l, x| vec![combine(l.b, &x[0].parts, Builder::and)]);
     "ANY" "bvec" "Whether some component holds."
         Fixed, BOOL [Alike] -> [One], PURE, Whole(|l, x| vec![combine(l.b, &x[0].parts, Builder::or)]);
     "TRANSPOSE" "matrix" "The matrix with its rows as columns."
-        Fixed, FLOAT [Matrix] -> [Transposed], PURE, Whole(|_, x| rows(&x[0]).concat());
+        Fixed, FLOAT [Matrix] -> [Transposed], PURE, Whole(|_, x| rows(&x[0]).concat()), LikeTranspose;
     "DETERMINANT" "matrix" "The determinant of a square matrix."
-        Fixed, FLOAT [Square] -> [One], PURE, Whole(|l, x| vec![determinant(l.b, &rows(&x[0]))]);
+        Fixed, FLOAT [Square] -> [One], PURE, Whole(|l, x| vec![determinant(l.b, &rows(&x[0]))]), LikeDeterminant;
     "INVERSE" "matrix" "The inverse of a square matrix; unspecified if it has none."
-        Fixed, FLOAT [Square] -> [First], PURE, Whole(|l, x| inverse(l.b, &rows(&x[0])));
+        Fixed, FLOAT [Square] -> [First], PURE, Whole(|l, x| inverse(l.b, &rows(&x[0]))), LikeInverse;
     "%MATRIX-PRODUCT" "a b" "The product of two matrices, or of a matrix and a vector on either side."
-        Fixed, FLOAT [Product, Product] -> [Product], PURE, Whole(|l, x| product(l.b, &x[0], &x[1]));
+        Fixed, FLOAT [Product, Product] -> [Product], PURE, Whole(|l, x| product(l.b, &x[0], &x[1])), LikeProduct;
 }
 
 pub fn combine(

@@ -5,12 +5,14 @@
 //! for users.
 
 /// A table of rows, each `"NAME" "arguments" "doc" call class [parameters] -> [results], behaviour, lowering;`.
+/// A row that gives floats has its [`Derivative`] after its lowering.
 macro_rules! primitives {
     ($($name:literal $arguments:literal $doc:literal
-       $call:expr, $class:ident [$($parameter:expr),*] -> [$($result:expr),*], $behaviour:expr, $lowering:expr;)*) => {
+       $call:expr, $class:ident [$($parameter:expr),*] -> [$($result:expr),*], $behaviour:expr, $lowering:expr
+       $(, $derivative:expr)?;)*) => {
         pub const ROWS: &[$crate::builtins::Primitive] = {
             #[allow(unused_imports, reason = "each table needs only some")]
-            use $crate::{builtins::{Arity::*, Lowering::*, Slot::*, *}, infer::Class};
+            use $crate::{builtins::{Arity::*, Derivative::*, Lowering::*, Slot::*, *}, infer::Class};
             &[$(Primitive {
                 name: $name,
                 arguments: $arguments,
@@ -21,6 +23,7 @@ macro_rules! primitives {
                 results: &[$($result),*],
                 behaviour: $behaviour,
                 lowering: $lowering,
+                derivative: [$($derivative,)? Unknown][0],
             }),*]
         };
     };
@@ -30,6 +33,7 @@ mod arithmetic;
 mod bits;
 mod context;
 mod conversion;
+mod derivative;
 mod division;
 mod exponential;
 mod float;
@@ -43,6 +47,7 @@ mod subgroup;
 
 pub use context::{Context, Operand};
 pub use conversion::rounded_to_bfloat;
+pub use derivative::{Derivative, FLAT, REMAINDER, SAME};
 
 use crate::infer::Class;
 use clsl_ir::{Builder, Num};
@@ -57,6 +62,7 @@ pub const TABLES: &[(&str, &[Primitive])] = &[
     ("Conversions", conversion::ROWS),
     ("Float functions", float::ROWS),
     ("Vectors and matrices", geometry::ROWS),
+    ("Derivatives", derivative::ROWS),
     ("Subgroups", subgroup::ROWS),
     ("Images and graphics", graphics::ROWS),
 ];
@@ -83,6 +89,7 @@ pub struct Primitive {
     pub results: &'static [Slot],
     pub behaviour: Behaviour,
     pub lowering: Lowering,
+    pub derivative: Derivative,
 }
 
 /// How a call's arguments meet the parameters.

@@ -8,8 +8,17 @@ use crate::tree::{Literal, Place, Root};
 use crate::types::Type;
 use crate::{ErrorKind, Form, Warning, advice, macros};
 
-const DECLARATIONS: &[&str] =
-    &["TYPE", "UNROLL", "PRECISE", "SHARED", "ALLOW", "OPTIMIZE", "IGNORE", "IGNORABLE"];
+const DECLARATIONS: &[&str] = &[
+    "TYPE",
+    "UNROLL",
+    "PRECISE",
+    "SHARED",
+    "ALLOW",
+    "OPTIMIZE",
+    "MAX-TURNS",
+    "IGNORE",
+    "IGNORABLE",
+];
 
 /// The declarations that head `body`, and the forms after them.
 pub fn split_declarations(body: &[Form]) -> (&[Form], &[Form]) {
@@ -24,7 +33,7 @@ pub fn split_doc(body: &[Form]) -> (Option<&str>, &[Form]) {
     }
 }
 
-fn specifiers(declarations: &[Form]) -> impl Iterator<Item = &Form> {
+pub fn specifiers(declarations: &[Form]) -> impl Iterator<Item = &Form> {
     declarations.iter().flat_map(|declaration| &declaration.list().unwrap_or_default()[1..])
 }
 
@@ -280,6 +289,8 @@ impl Elaborator<'_, '_> {
             }
             (Some("UNROLL"), [_]) if heads_loop => {}
             (Some("UNROLL"), [_]) => return self.error(ErrorKind::Syntax, specifier, "(DECLARE (UNROLL)) heads the body of DOTIMES or DO, or comes before the clauses of LOOP."),
+            (Some("MAX-TURNS"), [_, _]) if heads_loop => {}
+            (Some("MAX-TURNS"), [_, _]) => return self.error(ErrorKind::Syntax, specifier, "(DECLARE (MAX-TURNS N)) heads the body of DOTIMES or DO, or comes before the clauses of LOOP."),
             (Some("SHARED"), [_, names @ ..]) => return names.iter().try_for_each(|name| self.declare_shared(name, *env)),
             (Some("PRECISE"), [_]) => self.draft.modes_mut().precise = true,
             (Some("ALLOW"), [_, names @ ..]) if !names.is_empty() => names.iter().for_each(|name| self.allow(name)),
@@ -287,7 +298,7 @@ impl Elaborator<'_, '_> {
             (Some("IGNORE" | "IGNORABLE"), _) => {}
             (head, _) => {
                 let nearest = advice::forms::for_declaration(specifier).unwrap_or_else(|| did_you_mean(head.or(specifier.name()).unwrap_or(""), "", DECLARATIONS));
-                let known = "(TYPE TYPE NAME ...), (UNROLL), (PRECISE), (SHARED NAME ...), (ALLOW NAME ...), (OPTIMIZE (SAFETY 0)) and (IGNORE NAME ...)";
+                let known = "(TYPE TYPE NAME ...), (UNROLL), (MAX-TURNS N), (PRECISE), (SHARED NAME ...), (ALLOW NAME ...), (OPTIMIZE (SAFETY 0)) and (IGNORE NAME ...)";
                 return self.error(ErrorKind::Syntax, specifier, format!("{} is no declaration.{nearest} There are {known}.", specifier.brief()));
             }
         }

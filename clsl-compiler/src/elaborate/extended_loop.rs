@@ -60,6 +60,21 @@ impl Stepper<'_> {
     }
 }
 
+/// Whether to bind each variable at the start of a turn is the same as to step it at the end of the last.
+fn can_bind_afresh(steppers: &[Stepper]) -> bool {
+    fn mentions(form: &Form, name: &Form) -> bool {
+        form.symbol().is_some_and(|it| name.symbol() == Some(it))
+            || form.list().unwrap_or_default().iter().any(|part| mentions(part, name))
+    }
+    steppers.iter().enumerate().all(|(index, stepper)| {
+        let Stepper::Assign { first, next, .. } = stepper else { return true };
+        let is_apart = |later: &Stepper| {
+            matches!(later, Stepper::Assign { name, .. } if !mentions(first, name))
+        };
+        next.is_none() && steppers[index..].iter().all(is_apart)
+    })
+}
+
 impl Elaborator<'_, '_> {
     pub(super) fn extended_loop(
         &mut self,
@@ -286,8 +301,13 @@ impl Elaborator<'_, '_> {
         turn: LoopState,
     ) {
         let first_local = self.draft.body().locals.len() as u32;
+        // A derivative must keep whatever one turn hands to the next, so that is as little as can be.
+        let binds_afresh = !self.passes.is_empty() && can_bind_afresh(steppers);
         for stepper in steppers {
-            env = self.begin(stepper, env, turn);
+            self.end_without_turns(stepper, turn);
+            if !binds_afresh {
+                env = self.begin(stepper, env);
+            }
         }
         let counters = || steppers.iter().filter_map(Stepper::counter);
         let assigned =
@@ -299,12 +319,20 @@ impl Elaborator<'_, '_> {
                 .collect(),
             ranges: counters().map(|counter| [counter.start, counter.last, counter.step]).collect(),
         });
-        self.declared(declarations, env, true, |this, env| {
+        self.declared(declarations, env, true, |this, outer| {
             this.forever(unroll, turn.form, |this| {
                 counters().for_each(|counter| this.assume_in_range(counter, turn.form));
+                let afresh = steppers.iter().filter(|_| binds_afresh);
+                let env = afresh.fold(outer, |env, stepper| this.begin(stepper, env));
                 let env = this.act(&clauses.actions, env, turn);
-                steppers.iter().for_each(|stepper| this.advance(stepper, env, turn));
+                for stepper in steppers {
+                    this.step_counter(stepper, turn);
+                    if !binds_afresh {
+                        this.assign_next(stepper, env, turn);
+                    }
+                }
             });
+            this.limit_turns(declarations, outer);
             None
         });
     }
@@ -324,8 +352,8 @@ impl Elaborator<'_, '_> {
         );
     }
 
-    /// Ends the loop if a variable has no first value, and else binds it.
-    fn begin(&mut self, stepper: &Stepper, env: Env, turn: LoopState) -> Env {
+    /// Ends the loop if a variable has no first value.
+    fn end_without_turns(&mut self, stepper: &Stepper, turn: LoopState) {
         if !matches!(stepper, Stepper::Assign { .. }) {
             self.end_loop_if(
                 stepper.counter().map(|counter| counter.has_turns),
@@ -334,6 +362,10 @@ impl Elaborator<'_, '_> {
                 turn.form,
             );
         }
+    }
+
+    /// Binds a variable that is no counter to its first value.
+    fn begin(&mut self, stepper: &Stepper, env: Env) -> Env {
         let (name, first) = match stepper {
             Stepper::Assign { name, first, .. } => (name, self.argument(first, env)),
             Stepper::Across { name, array, index } => {
@@ -358,7 +390,7 @@ impl Elaborator<'_, '_> {
         Argument { meaning: self.draft.settle(element, &array.form), ..at }
     }
 
-    fn advance(&mut self, stepper: &Stepper, env: Env, turn: LoopState) {
+    fn step_counter(&mut self, stepper: &Stepper, turn: LoopState) {
         if let Some(counter) = stepper.counter() {
             let current = self.draft.load(&counter.place, false, turn.form);
             let (ending, stepping) =
@@ -377,6 +409,9 @@ impl Elaborator<'_, '_> {
                 turn.form,
             );
         }
+    }
+
+    fn assign_next(&mut self, stepper: &Stepper, env: Env, turn: LoopState) {
         let assignment = match stepper {
             Stepper::Assign { name, first, next } => {
                 self.assignment(name, next.unwrap_or(first), env)

@@ -87,6 +87,7 @@ impl Elaborator<'_, '_> {
                     });
                 },
             )?;
+            this.limit_turns(declarations, env);
             let env = bind(this, &counter);
             this.progn(result, env, call.want)
         })
@@ -119,6 +120,7 @@ impl Elaborator<'_, '_> {
                         this.step_variables(&entries, env, in_turn, call.form);
                     });
                 });
+                this.limit_turns(declarations, env);
                 this.progn(results, env, call.want)
             })
         })
@@ -150,6 +152,7 @@ impl Elaborator<'_, '_> {
         self.named_block(None, call, |this, env| {
             this.declared(declarations, env, true, |this, env| {
                 this.forever(unroll, call.form, |this| this.run(body, env));
+                this.limit_turns(declarations, env);
                 None
             })
         })

@@ -27,6 +27,7 @@ mod conversion;
 mod data;
 mod debug;
 mod definitions;
+mod derivative;
 mod draft;
 mod eval;
 mod exact;
@@ -69,7 +70,7 @@ use crate::fault::Fault;
 use crate::folding::{Fold, Marks};
 use crate::names::ItemId;
 use crate::report::Reporter;
-use crate::tree::Tree;
+use crate::tree::{PassId, Tree};
 use crate::{ErrorKind, Form, ItemKind};
 use budget::Budget;
 use draft::Draft;
@@ -94,6 +95,8 @@ pub struct Elaborator<'a, 'c> {
     budget: Budget,
     unused: Unused,
     tiny_literals: TinyLiterals,
+    /// The derivatives that are being taken of the form in hand, the outermost first.
+    passes: Vec<PassId>,
 }
 
 impl<'a, 'c> Elaborator<'a, 'c> {
@@ -121,6 +124,7 @@ impl<'a, 'c> Elaborator<'a, 'c> {
             budget: Budget::default(),
             unused: Unused::default(),
             tiny_literals: TinyLiterals::default(),
+            passes: Vec::new(),
         }
     }
 

@@ -6,7 +6,7 @@ use super::{Argument, Call, Elaborator, Meaning};
 use crate::advice::did_you_mean;
 use crate::names::ItemId;
 use crate::output::Shader;
-use crate::tree::{Tree, TreeOp, ValueId};
+use crate::tree::{Tree, TreeOp, ValueId, WHOLE_SHADER};
 use crate::types::{Length, Shape, Type};
 use crate::{ErrorKind, Form, limits};
 use clsl_ir::{Scalar, Stage};
@@ -19,6 +19,12 @@ impl Elaborator<'_, '_> {
     /// `instance` says which of its choices of types to take, if it is generic.
     pub fn shader(mut self, instance: usize) -> (Shader, Tree) {
         (self.shader_definition(self.item, instance), self.finish())
+    }
+
+    /// As [`shader`](Self::shader), with all that its backward shader is made from.
+    pub fn shader_to_reverse(mut self, instance: usize) -> (Shader, Tree) {
+        self.passes.push(WHOLE_SHADER);
+        self.shader(instance)
     }
 
     fn shader_definition(&mut self, item: ItemId, instance: usize) -> Shader {
@@ -127,14 +133,15 @@ impl Elaborator<'_, '_> {
                 ("WORKGROUP-SIZE", ..) => self.error(ErrorKind::Syntax, value, ":WORKGROUP-SIZE takes a list of one to three lengths, like (64) or (16 16)."),
                 ("ENABLE", features, _) => features.unwrap_or(std::slice::from_ref(value)).iter().try_for_each(|feature| self.enable(feature)),
                 ("PROVE", claims, _) => claims.unwrap_or(std::slice::from_ref(value)).iter().try_for_each(|claim| self.prove(claim, value)),
+                ("DIFFERENTIATE", ..) => self.differentiate(value, call.env),
                 ("DENY", ..) => self.deny(value),
                 ("UNSAFE", _, Some("T")) => self.mark_unsafe(keyword),
                 ("UNSAFE", _, Some("NIL")) | ("GENERIC" | super::supplied::OPTION, ..) => Some(()),
                 ("UNSAFE", ..) => self.error(ErrorKind::Syntax, value, ":UNSAFE takes T or NIL."),
                 ("USE", ..) => self.error(ErrorKind::Syntax, keyword, "a shader in a library uses what its library does: put (:USE ...) at the library's start."),
                 _ => {
-                    let nearest = did_you_mean(key, ":", ["WORKGROUP-SIZE", "GENERIC", "ENABLE", "DENY", "PROVE", "USE", "UNSAFE"]);
-                    self.error(ErrorKind::Syntax, keyword, format!("there is no option :{key}.{nearest} There are :WORKGROUP-SIZE, :GENERIC, :ENABLE, :DENY, :PROVE and :USE."))
+                    let nearest = did_you_mean(key, ":", ["WORKGROUP-SIZE", "GENERIC", "ENABLE", "DENY", "PROVE", "DIFFERENTIATE", "USE", "UNSAFE"]);
+                    self.error(ErrorKind::Syntax, keyword, format!("there is no option :{key}.{nearest} There are :WORKGROUP-SIZE, :GENERIC, :ENABLE, :DENY, :PROVE, :DIFFERENTIATE and :USE."))
                 }
             };
         }

@@ -48,6 +48,7 @@ pub const TABLES: &[(&str, &[Special])] = &[
     ("Places and data", DATA),
     ("Binding and control", CONTROL),
     ("Atomics", ATOMICS),
+    ("Gradients", GRADIENTS),
     ("Debugging", DEBUGGING),
     ("Vector constructors", VECTORS),
     ("Matrix constructors", MATRICES),
@@ -143,6 +144,15 @@ const ATOMICS: &[Special] = specials! {
     "ATOMIC-STORE" "place value [:order order]" "Writes, and gives no value." 0, MANY, Handler::Form(|e, call| e.atomic_form(call, AtomicKind::Store));
     "ATOMIC-UPDATE" "place function [:order order]" "Stores the function of the old value, trying again until no other write comes between." 0, MANY, Handler::Form(|e, call| e.atomic_update_form(call));
     "WORKGROUP-UNIFORM-LOAD" "place" "A barrier, a read of a shared place, and a barrier. Its indices must be uniform, and its value is." 1, 1, Handler::Form(|e, call| e.workgroup_uniform_load_form(call));
+};
+
+const GRADIENTS: &[Special] = specials! {
+    "GRADIENT" "function x" "The gradient at `x` of a function with a float result, in `x`'s own type; and the function's value."
+        2, 2, Handler::Form(|e, call| e.derivative_form(call, true));
+    "DERIVATIVE" "function x [direction]" "How fast the function's value changes as `x` moves in that direction, by default 1; and the value."
+        2, 3, Handler::Form(|e, call| e.derivative_form(call, false));
+    "WITH-DERIVATIVE" "(name value) ((change x) ...) form ..." "Gives the value. For derivatives, the forms say how much it changes when each `x` does by `change`."
+        3, MANY, Handler::Form(|e, call| e.with_derivative_form(call));
 };
 
 const DEBUGGING: &[Special] = specials! {

@@ -86,9 +86,8 @@ fn role(callee: &Callee, call: Call) -> FormRole {
             ("THE", _, [_, variable]) if variable.symbol().is_some() => FormRole::Other,
             ("FUNCALL", ..) => FormRole::Funcall,
             ("AND" | "OR", ..) => FormRole::ShortCircuit,
-            ("BITCAST" | "MAKE-ARRAY" | "VALUES" | "LAMBDA" | "FUNCTION" | "LOOP", ..) => {
-                FormRole::Data
-            }
+            ("BITCAST" | "MAKE-ARRAY" | "VALUES" | "LAMBDA" | "FUNCTION" | "LOOP", ..)
+            | ("GRADIENT" | "DERIVATIVE", ..) => FormRole::Data,
             (_, Handler::Form(_), _) => FormRole::Other,
             _ => FormRole::Data,
         },

@@ -63,6 +63,8 @@ fn describe(name: &str, body: &Body, usage: &Usage) -> Program {
         messages: Vec::new(),
         sites: Vec::new(),
         proof: None,
+        roles: Vec::new(),
+        backward: None,
         function: None,
         module: Module::default(),
     };

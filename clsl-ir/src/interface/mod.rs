@@ -5,6 +5,7 @@ mod features;
 pub mod hidden;
 mod message;
 mod parameters;
+mod roles;
 mod scalar;
 mod shapes;
 
@@ -12,5 +13,6 @@ pub use assumptions::{Assumptions, Ceiling, Proof, Quantity};
 pub use features::Features;
 pub use message::{Message, Piece, Site, Style};
 pub use parameters::{Access, Binding, Constant, Format, Rate, Resource, Stage};
+pub use roles::{Precision, Purpose, Role};
 pub use scalar::Scalar;
 pub use shapes::{AxisLength, MAX_AXES, ShapedBinding};

@@ -58,30 +58,42 @@ impl<'a> Generator<'a> {
 
     /// The items of a `define_shader!`.
     pub fn lone_shader(&mut self, output: &Output) -> TokenStream {
-        let header = &self.call.header;
-        let Some(instances @ [shader, ..]) = each_shader(output).last() else {
+        let (mut types, all) = (Namespace::default(), Vec::from_iter(each_shader(output)));
+        let is_own = |instances: &&&[Shader]| {
+            all.last().is_some_and(|last| last[0].name.span == instances[0].name.span)
+        };
+        let own = all.iter().filter(is_own).enumerate();
+        own.map(|(index, instances)| self.lone_struct(instances, index > 0, &mut types)).collect()
+    }
+
+    /// The attributes that are written are the forward shader's, and do not go with the one that `is_backward`.
+    fn lone_struct(
+        &mut self,
+        instances: &[Shader],
+        is_backward: bool,
+        types: &mut Namespace,
+    ) -> TokenStream {
+        let (header, shader) = (&self.call.header, &instances[0]);
+        let Some(name) = self.claim(types, &shader.name, Case::Camel) else {
             return TokenStream::new();
         };
-        let mut types = Namespace::default();
-        let Some(name) = self.claim(&mut types, &shader.name, Case::Camel) else {
-            return TokenStream::new();
-        };
-        let (attributes, conditions, visibility) =
-            (&header.attributes, &header.conditions, &header.visibility);
-        let doc = match (&shader.doc, header.has_doc) {
+        let (conditions, visibility) = (&header.conditions, &header.visibility);
+        let attributes = if is_backward { conditions } else { &header.attributes };
+        // A tape dispatches it with no struct.
+        let unused = is_backward.then(|| quote!(#[allow(dead_code)]));
+        let doc = match (&shader.doc, header.has_doc && !is_backward) {
             (None, true) => TokenStream::new(),
             (Some(_), true) => [quote!(#[doc = ""]), doc(&shader.doc, "shader", &shader.name)]
                 .into_iter()
                 .collect(),
             (_, false) => doc(&shader.doc, "shader", &shader.name),
         };
-        let Items { definition, traits, implementations } =
-            self.shader(&name, instances, &mut types);
+        let Items { definition, traits, implementations } = self.shader(&name, instances, types);
         let traits = traits
             .iter()
             .map(|(attributes, item)| quote!(#conditions #attributes #visibility #item));
         quote! {
-            #attributes #doc #visibility #definition
+            #attributes #unused #doc #visibility #definition
             #(#traits)*
             #conditions const _: () = { #implementations };
         }

@@ -3,7 +3,8 @@
 use super::Draft;
 use crate::Form;
 use crate::folding::Marks;
-use crate::tree::{BlockId, ExitKind, LocalId, Statement, Unroll, ValueId};
+use crate::tree::{BlockId, Derivation, ExitKind, LocalId, OriginId, Statement, Unroll, ValueId};
+use crate::types::Length;
 use std::mem::{replace, take};
 
 /// The block around the statements that are being made, and whether their start is reachable.
@@ -107,6 +108,19 @@ impl Draft {
             self.statements.push(Statement::Block { label, body });
             self.is_reachable = true;
         }
+    }
+
+    /// Wraps what was made from `start` on in a block that `derive` will find.
+    pub fn end_derivation(&mut self, label: BlockId, start: Point, what: Derivation, form: &Form) {
+        let (body, origin) = (self.statements.split_off(start.index), self.origin(form));
+        if start.is_reachable {
+            self.statements.push(Statement::Block { label, body });
+            self.body.derivations.push((label, origin, what));
+        }
+    }
+
+    pub fn limit_turns(&mut self, of_loop: OriginId, most: Length) {
+        self.body.turn_limits.push((of_loop, most));
     }
 
     /// Begins statements that are to stand at the earlier `position`.
