@@ -10,7 +10,8 @@ use crate::{
     Depth, ItemKind, Library, Location, Request, Span, check, derive, facts, interface, lower,
     write,
 };
-use clsl_ir::{Function, Program, passes};
+use clsl_ir::passes::{self, Footprint};
+use clsl_ir::{Function, Program};
 
 /// Compiles `libraries[0]`, which may use the others. It is left with its macros' calls at the top
 /// level replaced by what they define.
@@ -147,10 +148,11 @@ impl<'a> Compiler<'a> {
         // Check the IR: checks that run or reason about it go here, while its sites are origins.
         let (body, reporter) = (&tree.body, &mut self.reporter);
         if body.signature.wants_proof {
-            let proof = check::proof(body, &function, &program);
+            let proof = check::proof(body, &passes::accesses(&function, Footprint::Whole), &program);
             program.proof = proof.map_err(|faults| reporter.report_all(body, faults)).ok();
         } else {
-            reporter.report_all(body, check::races(body, &function, &program, false));
+            let accesses = passes::accesses(&function, Footprint::Border);
+            reporter.report_all(body, check::races(body, &accesses, &program, false));
         }
         self.write(shader, body, program, function)
     }
@@ -172,8 +174,8 @@ impl<'a> Compiler<'a> {
         // The subgroup operations that it has of its own are right for any lanes that are there.
         (program.roles, program.cooperative) = (backward.roles, was_cooperative);
         if is_searched {
-            self.reporter
-                .report_all(&tree.body, check::races(&tree.body, &function, &program, false));
+            let accesses = passes::accesses(&function, Footprint::Border);
+            self.reporter.report_all(&tree.body, check::races(&tree.body, &accesses, &program, false));
         }
         Shader { code: self.write(&shader, &tree.body, program, function), ..shader }
     }

@@ -239,8 +239,8 @@ impl Backward {
             return Vec::new();
         }
         let twins = Twins::new(m, &activity.cells, self.twins.clone());
-        let mut reversal =
-            Reversal::new(m, &nodes, (&activity, &twins), Homes::of(&nodes, &|_| false), true);
+        let homes = Homes::of(m, &nodes, &|_| false);
+let mut reversal = Reversal::new(m, &nodes, (&activity, &twins), homes, true);
         let (mut code, all_barriers) =
             (reversal.all(&nodes, Vec::new(), Cells::new()), reversal.has_fences);
         prune(m.body, &mut code, Cells::new(), Wanted { is_output: &|_| false, all_barriers });

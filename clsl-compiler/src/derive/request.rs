@@ -168,7 +168,8 @@ impl Request {
             stash.locals().for_each(|local| m.start(local));
             stash.save(m, None);
         });
-        code.extend(Reversal::new(m, nodes, both, Homes::of(nodes, is_outer), false).all(
+        let homes = Homes::of(m, nodes, is_outer);
+code.extend(Reversal::new(m, nodes, both, homes, false).all(
             nodes,
             seed,
             wanted.clone(),

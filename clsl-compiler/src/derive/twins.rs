@@ -18,6 +18,9 @@ impl Twins {
         let twin = |cell: &Cell| {
             let leaf = leaf_of(m.body, *cell);
             let ty = Type::array(m.widened(&Type::Number(leaf.scalar, leaf.shape)), leaf.axes);
+            if cell.is_tile(m.body) {
+ return (*cell, m.local(m.widened(&whole(m.body, cell.root).ty)));
+ }
             if cell.is_local() {
                 return (*cell, m.local(ty));
             }
@@ -48,7 +51,7 @@ impl Twins {
             place.path.iter().filter(|step| !matches!(step, Step::Field(_))).copied(),
         );
         let ty = match place.ty {
-            Type::Number(..) => m.widened(&place.ty),
+            Type::Number(..) | Type::Tile(_) => m.widened(&place.ty),
             _ => {
                 let indices = path.iter().filter(|step| !matches!(step, Step::Part { .. }));
                 indices.fold(variable.ty.clone(), |ty, _| {

@@ -66,6 +66,8 @@ fn describe(name: &str, body: &Body, usage: &Usage) -> Program {
         roles: Vec::new(),
         backward: None,
         function: None,
+        tiled: None,
+        matrix_unit: None,
         module: Module::default(),
     };
     // Vulkan lets only a uniform value index push constants.

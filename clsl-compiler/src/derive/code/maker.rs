@@ -150,7 +150,7 @@ impl<'a> Maker<'a> {
     }
 
     pub fn shape(&self, value: ValueId) -> Shape {
-        self.body.number(value).1
+        self.ty(value).number().map_or(Shape::SCALAR, |(_, shape)| shape)
     }
 
     /// The type of the derivative of a `ty` that holds no struct.
@@ -174,12 +174,18 @@ impl<'a> Maker<'a> {
         TreeOp::Primitive { row, operands: operands.into(), modes: self.modes }
     }
 
-    /// The first result of the row `name`. A matrix goes by components, as a vector does.
+    /// The first result of the row `name`. A matrix goes by components, as a vector and a tile do.
     pub fn call(&mut self, name: &str, operands: &[ValueId]) -> ValueId {
         if let Some(same) = self.unchanged(name, operands) {
             return same;
         }
-        let op = self.op(name, operands);
+        if let Some(shape) = operands.first().and_then(|it| self.tile_shape(*it)) {
+ return self.tabulate(&shape, |m| {
+ let elements = Vec::from_iter(operands.iter().map(|it| m.element(*it)));
+ m.call(name, &elements)
+ });
+ }
+ let op = self.op(name, operands);
         let TreeOp::Primitive { row, .. } = op else { unreachable!("it is a row") };
         let is_own =
             |slot: &Slot| matches!(slot, Slot::BroadOf(_) | Slot::OneOf(_) | Slot::ShiftCount);
@@ -294,8 +300,11 @@ impl<'a> Maker<'a> {
         }
     }
 
-    /// Of a type of numbers.
+    /// Of a type of numbers, or of a tile.
     pub fn zero(&mut self, ty: &Type) -> ValueId {
+ if let Type::Tile(tile) = ty {
+ return self.tabulate(&tile.shape, |m| m.zero(&Type::Number(tile.scalar, Shape::SCALAR)));
+ }
         let Some((var, shape)) = ty.number() else { unreachable!("only numbers are values") };
         let zero = self.integer(self.body.types.scalar(var), 0);
         self.fit(zero, shape)

@@ -6,6 +6,7 @@ mod maker;
 mod node;
 mod places;
 mod prune;
+mod tiles;
 
 pub use exits::{as_one_turn, escaping, retarget, shorten_exits};
 pub use export::export;
@@ -19,3 +20,4 @@ pub use places::{
     written_cells,
 };
 pub use prune::{Wanted, prune};
+pub use tiles::TileShape;

@@ -135,6 +135,7 @@ pub fn map_values(body: &mut Body, op: &mut TreeOp, replace: &mut dyn FnMut(Valu
         }
         TreeOp::UniformCopy { to, from } => in_place(to).chain(in_place(from)).for_each(change),
         TreeOp::Atomic { place, operands, .. } => in_place(place).chain(operands).for_each(change),
+ TreeOp::Tile { place, operands, .. } => place.iter_mut().flat_map(in_place).chain(operands).for_each(change),
         TreeOp::Report(index) => {
             let mut message = body.messages[*index as usize].clone();
             for part in &mut message.parts {

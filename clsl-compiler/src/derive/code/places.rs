@@ -3,7 +3,7 @@
 use super::node::{Node, each_instruction};
 use crate::builtins::Effect;
 use crate::tree::{Body, Place, Root, Step, TreeOp, ValueId};
-use crate::types::{Leaf, Type};
+use crate::types::{Leaf, Shape, Type};
 use clsl_ir::Access;
 use std::collections::BTreeSet;
 
@@ -44,6 +44,10 @@ impl Cell {
         matches!(self.root, Root::Local(_))
     }
 
+    pub fn is_tile(self, body: &Body) -> bool {
+ matches!(body.root(self.root).1, Type::Tile(_))
+ }
+
     pub fn is_shared(self) -> bool {
         matches!(self.root, Root::Shared(_))
     }
@@ -52,11 +56,16 @@ impl Cell {
 /// All that `place` lies in.
 pub fn cells(body: &Body, place: &Place) -> impl Iterator<Item = Cell> + use<> {
     let Cell { root, leaf } = Cell::of(body, place);
-    (leaf..leaf + place.ty.leaf_count()).map(move |leaf| Cell { root, leaf })
+    let count = if matches!(place.ty, Type::Tile(_)) { 1 } else { place.ty.leaf_count() };
+ (leaf..leaf + count).map(move |leaf| Cell { root, leaf })
 }
 
 pub fn leaf_of(body: &Body, cell: Cell) -> Leaf {
-    body.root(cell.root).1.leaves().swap_remove(cell.leaf as usize)
+    let leaves = match body.root(cell.root).1 {
+ Type::Tile(tile) => Type::Number(tile.scalar, Shape::SCALAR).leaves(),
+ ty => ty.leaves(),
+ };
+ { leaves }.swap_remove(cell.leaf as usize)
 }
 
 pub fn whole(body: &Body, root: Root) -> Place {

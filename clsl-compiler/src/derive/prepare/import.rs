@@ -3,10 +3,10 @@
 
 use super::Region;
 use super::linear::check_rule;
-use crate::derive::code::{Cell, Cells, Loop, Maker, Node, cells, is_float, is_read_only, whole};
+use crate::derive::code::{Cell, Cells, Loop, Maker, Node, cells, is_float, is_read_only, leaf_of, whole};
 use crate::derive::rules::stand_in;
 use crate::tree::{
-    BlockId, Derivation, Literal, LocalId, PassId, Place, Statement, Step, TreeInstruction, TreeOp,
+    BlockId, Derivation, Literal, LocalId, PassId, Place, Root, Statement, Step, TileOp, TreeInstruction, TreeOp,
     ValueId, WriteSource,
 };
 use crate::types::{Leaf, Type};
@@ -104,6 +104,7 @@ impl Importer<'_, '_> {
                     instruction.results[0],
                 );
             }
+            TreeOp::Tile { .. } => self.with_barriers(instruction),
             _ => self.with_stand_in(instruction),
         }
     }
@@ -157,6 +158,21 @@ impl Importer<'_, '_> {
         self.m.push(TreeInstruction { op, results: vec![result], origin: self.m.origin });
     }
 
+    /// Spells out the barriers that an operation on tiles is, so that the way back has them too.
+    fn with_barriers(&mut self, instruction: TreeInstruction) {
+ let (usage, m) = (&self.region.survey.usage, &mut *self.m);
+ let (before, after): (&[&str], &[&str]) = match &instruction.op {
+ TreeOp::Tile { op: TileOp::Multiply | TileOp::Reduce(..) | TileOp::Transpose, .. } if usage.shows_barriers => (&["BARRIER"], &[]),
+ TreeOp::Tile { place: Some(Place { root: Root::Buffer(binding), .. }), .. } if usage.contended[*binding as usize] => {
+ (&["MEMORY-BARRIER-BUFFER", "BARRIER"], &["MEMORY-BARRIER-BUFFER", "BARRIER"])
+ }
+ _ => (&[], &[]),
+ };
+ before.iter().for_each(|name| m.effect(m.op(name, &[])));
+ m.push(instruction);
+ after.iter().for_each(|name| m.effect(m.op(name, &[])));
+ }
+
     fn with_stand_in(&mut self, mut instruction: TreeInstruction) {
         let Some(guide) = stand_in(self.m, &instruction) else { return self.m.push(instruction) };
         let own = self.m.new_value(self.m.ty(instruction.results[0]));
@@ -167,8 +183,7 @@ impl Importer<'_, '_> {
 
     fn copy(&mut self, to: &Place, from: &Place, initial: bool) {
         let body = &*self.m.body;
-        let has_floats =
-            to.ty.leaves().iter().any(|leaf| body.types.scalar(leaf.scalar).is_float());
+        let has_floats = cells(body, to).any(|cell| body.types.scalar(leaf_of(body, cell).scalar).is_float());
         let is_inert = from.local().is_some() && (is_read_only(body, from.root) || !has_floats);
         if to.local().is_some() && is_inert && to.ty.number().is_none() {
             return self.m.write(to, WriteSource::Place(from.clone()), initial);

@@ -1,5 +1,6 @@
 //! What the shader as it was written says of its locals, before any derivative changes it.
 
+use crate::check::Usage;
 use crate::tree::{BlockId, Body, LocalId, Root, Statement, TreeOp, ValueId, WriteSource};
 use std::collections::BTreeMap;
 
@@ -11,11 +12,12 @@ pub struct Survey {
     starts: BTreeMap<BlockId, usize>,
     /// The value of each local that keeps its first.
     pub steady: BTreeMap<LocalId, ValueId>,
+    pub usage: Usage,
 }
 
 impl Survey {
     pub fn of(body: &Body, statements: &[Statement]) -> Survey {
-        let mut survey = Survey::default();
+        let mut survey = Survey { usage: Usage::of(body, statements), ..Survey::default() };
         survey.walk(body, statements);
         survey
     }

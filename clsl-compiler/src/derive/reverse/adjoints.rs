@@ -81,6 +81,7 @@ impl Reversal<'_, '_> {
             (TreeOp::Atomic { kind, place, operands, .. }, _) => operands
                 .iter()
                 .for_each(|it| self.pull_from(place, *it, *kind == AtomicKind::Subtract, adjoints)),
+            (TreeOp::Tile { .. }, _) => self.pull_tile(instruction, parts, adjoints),
             _ if parts.iter().all(Option::is_none) => {}
             (TreeOp::Load { place, .. }, Some(result)) if !self.sums.includes(instruction) => {
                 self.scatter(place, result, parts)
@@ -133,7 +134,7 @@ impl Reversal<'_, '_> {
         sum(self.m, own, other, shape)
     }
 
-    fn contribute(&mut self, value: ValueId, parts: Parts, adjoints: &mut Adjoints) {
+    pub(super) fn contribute(&mut self, value: ValueId, parts: Parts, adjoints: &mut Adjoints) {
         if !self.activity.has(value) || parts.iter().all(Option::is_none) {
             return;
         }

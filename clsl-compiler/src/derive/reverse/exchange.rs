@@ -87,7 +87,7 @@ impl Reversal<'_, '_> {
 
     /// None if the loop holds what the lanes must do in step, or a loop with sites of its own.
     fn sites(&self, repeat: &Loop, variance: &Variance) -> Option<Vec<Site>> {
-        let (mut sites, mut is_fit) = (Vec::new(), self.is_whole);
+        let (mut sites, mut is_fit) = (Vec::new(), self.is_whole && self.yielded.is_none());
         let written = written_cells(self.m.body, &repeat.body);
         let mut pending = Vec::from_iter(repeat.body.iter().rev().map(|node| (node, Some(true))));
         while let Some((node, is_sure)) = pending.pop() {
@@ -96,7 +96,7 @@ impl Reversal<'_, '_> {
             let Node::Do(instruction @ TreeInstruction { op, results, .. }) = node else {
                 continue;
             };
-            is_fit &= !matches!(op, TreeOp::Primitive { row, .. } if row.behaviour.effect == Effect::Cooperates);
+            is_fit &= !matches!(op, TreeOp::Tile { .. }) && !matches!(op, TreeOp::Primitive { row, .. } if row.behaviour.effect == Effect::Cooperates);
             if let TreeOp::Load { place, .. } = op
                 && place.local().is_none()
                 && self.activity.has(results[0])

@@ -227,6 +227,10 @@ impl Reversal<'_, '_> {
         // A last turn may begin only to find that the loop is over.
         let most =
             known.filter(is_short).map(|count| (count, 0)).or(bound.map(|bound| (bound, 1)))?;
+        if let Some(limit) = Stash::most_slots(self.m, carried) {
+ let Length::Fixed(turns) = most.0 else { return None };
+ return (u64::from(turns) + most.1 as u64 <= limit).then(|| Length::Fixed(turns + most.1 as u32));
+ }
         if most.0.least().saturating_mul(bytes / 4) >= limits::VARIABLE_SCALARS
             || most.0.least() == u32::MAX.into()
         {

@@ -14,6 +14,7 @@ mod scatter;
 mod sequence;
 mod spill;
 mod stash;
+mod tiles;
 
 pub use stash::Stash;
 
@@ -42,10 +43,12 @@ pub struct Reversal<'m, 'a> {
     gradients: BTreeSet<Root>,
     /// The gradient so far of each value that is used in another sequence than its own.
     elsewhere: BTreeMap<ValueId, Place>,
-    /// The loads whose gradients go to these locals, and from there to memory by `exchange`.
+    /// The loads and elements whose gradients go to these locals, for `exchange` or a map to pass on.
     diverted: BTreeMap<ValueId, Place>,
     /// What must come first in the turn in hand.
     starts: Vec<Node>,
+    /// Inside a map, the gradient of its result.
+    yielded: Option<ValueId>,
 }
 
 impl<'m, 'a> Reversal<'m, 'a> {
@@ -78,6 +81,7 @@ impl<'m, 'a> Reversal<'m, 'a> {
             elsewhere,
             diverted,
             starts,
+ yielded: None,
         }
     }
 

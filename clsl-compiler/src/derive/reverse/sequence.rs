@@ -1,7 +1,7 @@
 //! A sequence, forward and back: its branches, its exits, and the writes that must be undone.
 
 use super::Reversal;
-use super::adjoints::Adjoints;
+use super::adjoints::{Adjoints, parts_of};
 use super::stash::Stash;
 use crate::derive::code::{Cells, Node, cells, escaping, is_barrier};
 use crate::tree::{TreeInstruction, TreeOp};
@@ -36,24 +36,31 @@ impl Reversal<'_, '_> {
         let (mut forward, mut done) = (Vec::new(), Vec::new());
         for (index, node) in nodes.iter().enumerate() {
             let rest = &nodes[index + 1..];
-            let sweeps = self.node(node, needed, is_last && rest.is_empty());
+            let mut terms = Vec::new();
+ let sweeps = match node {
+ Node::If { test, then, .. } if self.m.map_shape(*test).is_some() => Sweeps {
+ forward: self.rerun(std::slice::from_ref(node)),
+ backward: self.apart(|this| terms = this.pull_map(*test, then, needed)),
+ },
+ _ => self.node(node, needed, is_last && rest.is_empty()),
+ };
             forward.extend(sweeps.forward);
-            done.push((Some(node), sweeps.backward));
+            done.push((Some(node), sweeps.backward, terms));
             if !rest.is_empty()
                 && !matches!(node, Node::Do(_))
                 && !escaping(std::slice::from_ref(node)).is_empty()
             {
                 let sweeps = self.if_reached(rest, needed, is_last);
                 forward.extend(sweeps.forward);
-                done.push((None, sweeps.backward));
+                done.push((None, sweeps.backward, Vec::new()));
                 break;
             }
         }
         let own = done.iter().filter_map(|it| instruction(it.0)).flat_map(|it| &it.results);
         let mut adjoints = Adjoints::of(own.filter(|it| self.activity.has(**it)));
         let backward = self.apart(|this| {
-            for (node, backward) in done.into_iter().rev() {
-                this.m.nodes.extend(backward);
+            for (node, backward, terms) in done.into_iter().rev() { this.m.nodes.extend(backward);
+ for (tile, term) in terms { this.contribute(tile, parts_of(this.m, term), &mut adjoints); }
                 match instruction(node) {
                     Some(instruction) if is_barrier(&instruction.op) => this.mirror(instruction),
                     Some(instruction) if this.activity.touches(this.m.body, instruction) => {

@@ -15,7 +15,7 @@ pub fn keep_in_reach(m: &mut Maker, nodes: Vec<Node>) -> Vec<Node> {
 
 struct Spiller<'m, 'a> {
     m: &'m mut Maker<'a>,
-    /// The values so far, but for those in loops, each of which reaches its own.
+    /// The values so far, but for those in loops and maps, each of which reaches its own.
     made: BTreeMap<ValueId, TreeInstruction>,
     in_reach: BTreeSet<ValueId>,
     kept: BTreeMap<ValueId, Place>,
@@ -26,9 +26,8 @@ impl Spiller<'_, '_> {
         let mut done = Vec::new();
         for mut node in nodes {
             let mut used = node.own_uses(self.m.body);
-            if let Node::Loop(repeat) = &node {
-                each_node(&repeat.body, &mut |node| used.extend(node.own_uses(self.m.body)));
-            }
+            let is_closed = self.is_closed(&node);
+ if is_closed { node.inside().for_each(|list| each_node(list, &mut |node| used.extend(node.own_uses(self.m.body)))); }
             used.into_iter().for_each(|value| self.bring(value, &mut done));
             match &mut node {
                 Node::Do(instruction) => {
@@ -36,7 +35,7 @@ impl Spiller<'_, '_> {
                     self.made
                         .extend(instruction.results.iter().map(|it| (*it, instruction.clone())));
                 }
-                Node::Loop(_) => {}
+                _ if is_closed => {}
                 node => {
                     node.inside_mut().for_each(|list| *list = self.sequence(std::mem::take(list)))
                 }
@@ -50,6 +49,11 @@ impl Spiller<'_, '_> {
         }
         done
     }
+
+    /// Whether it is a loop or a map, whose values nothing outside it uses.
+ fn is_closed(&self, node: &Node) -> bool {
+ matches!(node, Node::Loop(_)) || matches!(node, Node::If { test, .. } if self.m.map_shape(*test).is_some())
+ }
 
     fn is_lost(&self, value: ValueId) -> bool {
         self.made.contains_key(&value) && !self.in_reach.contains(&value)
@@ -101,7 +105,7 @@ impl Spiller<'_, '_> {
                             .for_each(|place| m.store(&place, *result));
                     }
                 }),
-                Node::Loop(_) => Vec::new(),
+                node if self.is_closed(node) => Vec::new(),
                 node => {
                     node.inside_mut().for_each(|list| self.store_kept(list));
                     Vec::new()

@@ -11,6 +11,8 @@ use clsl_ir::{Builder, Num};
 pub const ROOM: u64 = 2048;
 /// What a length that `&constant`s give is taken for, where a size must be guessed.
 const GUESS: u64 = 16;
+/// No array holds tiles, so each slot for one is a variable, and takes registers.
+const TILE_SLOTS: u64 = 4;
 
 pub struct Stash {
     copies: Vec<Copy>,
@@ -22,6 +24,8 @@ struct Copy {
     local: Place,
     /// If the cell is copied number by number: its axes, and how many numbers each invocation takes.
     elements: Option<(Vec<Length>, Length)>,
+    /// If `local` is just one of the slots, which.
+    slot: Option<u32>,
 }
 
 fn product(b: &mut Builder, numbers: &[Num]) -> Num {
@@ -30,8 +34,10 @@ fn product(b: &mut Builder, numbers: &[Num]) -> Num {
 
 /// How many of the numbers in `cell` one invocation keeps.
 fn share(m: &Maker, cell: Cell) -> Length {
-    let sides = if cell.is_shared() { m.body.signature.workgroup_size.clone() } else { Vec::new() };
-    m.derived_length(&[sides.clone(), leaf_of(m.body, cell).axes].concat(), |b, lengths| {
+    let is_tile = cell.is_tile(m.body);
+ let sides = if cell.is_shared() || is_tile { m.body.signature.workgroup_size.clone() } else { Vec::new() };
+ let axes = if is_tile { m.body.root(cell.root).1.lengths() } else { leaf_of(m.body, cell).axes };
+ m.derived_length(&[sides.clone(), axes].concat(), |b, lengths| {
         let (sides, axes) = lengths.split_at(sides.len());
         let (invocations, count) = (product(b, sides), product(b, axes));
         let last = b.with(Builder::subtract, count, 1);
@@ -56,6 +62,11 @@ impl Stash {
         cells.iter().map(bytes).sum()
     }
 
+    /// The most slots that there can be for `cells`, if there is such a limit.
+ pub fn most_slots(m: &Maker, cells: &Cells) -> Option<u64> {
+ cells.iter().any(|cell| cell.is_tile(m.body)).then_some(TILE_SLOTS)
+ }
+
     pub fn new(m: &mut Maker, cells: &Cells, slots: Option<&Length>) -> Stash {
         let copy = |cell: &Cell| {
             let (leaf, outermost) = (leaf_of(m.body, *cell), leaf_place(m.body, *cell, &[]));
@@ -67,13 +78,13 @@ impl Stash {
                 }
                 None => outermost.ty,
             };
-            Copy {
-                cell: *cell,
-                local: m.local(Type::array(ty, slots.into_iter().cloned().collect())),
-                elements,
-            }
-        };
-        Stash { copies: cells.iter().map(copy).collect() }
+            if let (Type::Tile(_), Some(slots)) = (&ty, slots) {
+ let copy = |slot| Copy { cell: *cell, local: m.local(ty.clone()), elements: None, slot: Some(slot) };
+ return (0..slots.least() as u32).map(copy).collect();
+ }
+ let local = m.local(Type::array(ty, slots.into_iter().cloned().collect()));
+ vec![Copy { cell: *cell, local, elements, slot: None }] };
+        Stash { copies: cells.iter().flat_map(copy).collect() }
     }
 
     pub fn locals(&self) -> impl Iterator<Item = &Place> {
@@ -90,13 +101,18 @@ impl Stash {
 
     fn transfer(&self, m: &mut Maker, slot: Option<ValueId>, restores: bool) {
         self.wait(m);
-        for Copy { cell, local, elements } in &self.copies {
-            let kept = slot.map_or(local.clone(), |slot| local.at(slot));
+        for Copy { cell, local, elements, slot: own } in &self.copies {
             let copy = |m: &mut Maker, kept: Place, own: Place| {
                 let (to, from) = if restores { (own, kept) } else { (kept, own) };
                 m.write(&to, WriteSource::Place(from), false);
             };
-            let Some((axes, share)) = elements else {
+            if let Some((wanted, own)) = slot.zip(*own) {
+ let is_wanted = m.with("=", wanted, own.into());
+ m.when(is_wanted, |m| copy(m, local.clone(), leaf_place(m.body, *cell, &[])));
+ continue;
+ }
+ let kept = slot.map_or(local.clone(), |slot| local.at(slot));
+ let Some((axes, share)) = elements else {
                 copy(m, kept, leaf_place(m.body, *cell, &[]));
                 continue;
             };

@@ -4,8 +4,10 @@ mod formula;
 mod lanes;
 mod matrices;
 mod slopes;
+mod tiles;
 
 pub use slopes::{pull, push};
+pub use tiles::pull_tile;
 
 use super::code::Maker;
 use crate::builtins::Derivative;

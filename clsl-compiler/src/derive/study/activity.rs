@@ -6,7 +6,7 @@
 use crate::builtins::{Derivative, Effect, Primitive};
 use crate::derive::code::{Cell, Cells, Maker, Node, cells, each_instruction, is_float, leaf_of};
 use crate::tree::{
-    AtomicKind, Body, OriginId, Root, TreeInstruction, TreeOp, ValueId, WriteSource,
+    AtomicKind, Body, OriginId, Root, TileOp, TreeInstruction, TreeOp, ValueId, WriteSource,
 };
 use clsl_ir::Scalar;
 use std::collections::{BTreeMap, BTreeSet};
@@ -201,6 +201,10 @@ fn add_flows(
         TreeOp::Gather(parts) => {
             flows.extend(parts.iter().map(|(from, _)| (value(from), value(&results[0]))))
         }
+        TreeOp::Tile { op: TileOp::Store | TileOp::Yield, operands, place: Some(place) } => {
+ into_memory(operands.last().copied().as_slice(), &mut cells(body, place))
+ }
+ TreeOp::Tile { operands, place: None, .. } => flows.extend(operands.iter().map(|from| (value(from), value(&results[0])))),
         TreeOp::Primitive { row, operands, .. } => {
             for result in results {
                 let passes = |(index, from): &(usize, &ValueId)| match (

@@ -1,22 +1,23 @@
 //! The loops that each local is made in. One that is used only inside a loop keeps nothing from one
 //! turn to the next, since a variable gets its first value outside any loop that carries it.
 
-use crate::derive::code::Node;
+use crate::derive::code::{Maker, Node};
 use crate::tree::{Root, ValueId};
 use std::collections::BTreeMap;
 
 /// For each of the code's own locals, the turns of the loops around all its uses, the outermost first.
+/// A map counts as a loop, and its test as its turn.
 pub struct Homes(BTreeMap<Root, Vec<ValueId>>);
 
 impl Homes {
-    pub fn of(nodes: &[Node], is_outer: &dyn Fn(Root) -> bool) -> Homes {
+    pub fn of(m: &Maker, nodes: &[Node], is_outer: &dyn Fn(Root) -> bool) -> Homes {
         let mut homes = Homes(BTreeMap::new());
-        homes.walk(nodes, &mut Vec::new());
+        homes.walk(m, nodes, &mut Vec::new());
         homes.0.retain(|root, _| matches!(root, Root::Local(_)) && !is_outer(*root));
         homes
     }
 
-    fn walk(&mut self, nodes: &[Node], around: &mut Vec<ValueId>) {
+    fn walk(&mut self, m: &Maker, nodes: &[Node], around: &mut Vec<ValueId>) {
         for node in nodes {
             match node {
                 Node::Do(instruction) => {
@@ -29,10 +30,15 @@ impl Homes {
                 }
                 Node::Loop(repeat) => {
                     around.push(repeat.turn);
-                    self.walk(&repeat.body, around);
+                    self.walk(m, &repeat.body, around);
                     around.pop();
                 }
-                _ => node.inside().for_each(|list| self.walk(list, around)),
+                Node::If { test, .. } if m.map_shape(*test).is_some() => {
+ around.push(*test);
+ node.inside().for_each(|list| self.walk(m, list, around));
+ around.pop();
+ }
+ _ => node.inside().for_each(|list| self.walk(m, list, around)),
             }
         }
     }

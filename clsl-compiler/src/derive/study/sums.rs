@@ -3,7 +3,7 @@
 use crate::derive::code::{
     Cell, Maker, Node, barrier_in, each_node, is_float, is_same_path, written_cells,
 };
-use crate::tree::{AtomicKind, Place, TreeInstruction, TreeOp, ValueId, WriteSource};
+use crate::tree::{AtomicKind, Place, TileOp, TreeInstruction, TreeOp, ValueId, WriteSource};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The old values and the new ones.
@@ -62,6 +62,9 @@ fn old_value(
         Some(("+", terms)) => terms,
         Some(("-" | "1+" | "1-", operands)) => &operands[..1],
         Some(("FMA", operands)) => &operands[2..],
+        _ if let Some(TreeOp::Tile { op: TileOp::Multiply, operands, .. }) = m.definition(sum).map(|it| it.op.clone()) => {
+ return old_value(m, place, operands[2], uses, depth + 1);
+ }
         _ => {
             let TreeOp::Load { place: from, .. } = &m.definition(sum)?.op else { return None };
             return (depth > 0 && from.root == place.root && is_same_path(&from.path, &place.path))
