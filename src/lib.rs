@@ -5,6 +5,7 @@
 //! the repository's `docs` folder.
 
 pub mod algorithms;
+mod gradients;
 #[cfg(all(feature = "hot-reload", not(target_family = "wasm")))]
 pub mod hot_reload;
 mod libraries;
@@ -16,6 +17,7 @@ mod macros;
 pub mod __private;
 
 pub use clsl_runtime::*;
+pub use gradients::{Tape, check_gradient};
 pub use libraries::{math, random, workgroup};
 // Through the glob, rustdoc would show all of vulkano's items as clsl's.
 #[cfg(all(feature = "vulkan", not(target_family = "wasm")))]
@@ -38,6 +40,7 @@ manual! {
     cooperation "../docs/cooperation.md"
     drivers "../docs/drivers.md"
     generics "../docs/generics.md"
+    gradients_page "../docs/gradients.md"
     graphics "../docs/graphics.md"
     graphs "../docs/graphs.md"
     language "../docs/language.md"

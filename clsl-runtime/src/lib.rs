@@ -12,6 +12,7 @@ mod common;
 pub use api::buffer::{Buffer, Shaped, ShapedMut, Slice, View, ViewMut};
 pub use api::device::Device;
 pub use api::draw::{Canvas, DepthImage, FragmentShader, Geometry, VertexShader};
+pub use api::gradients::Gradients;
 pub use api::graph::{Graph, Uniform};
 pub use api::image::{Image, Image3d, ImageFormat, R32f, R32i, R32ui, Rgba8, Rgba16f, Rgba32f};
 pub use api::shader::{BindingKind, LayoutEntry, Shader, Stages};

@@ -1,14 +1,16 @@
 //! Scaled dot-product attention.
 
+use super::backward::{Widens, of_attention};
 use super::check;
 use super::kernels::attention::{Attend, AttendElement};
 use super::matmul::{Factor, with_four_axes};
 use super::tile_shapes::AttentionShape;
+use crate::__private::{Part, taped};
 use crate::{Error, Result, Shaped, ShapedMut, Workgroups};
 
 /// `f32`, [`f16`](crate::f16) or [`bf16`](crate::bf16): the elements that [`attention`] takes.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not `f32`, `f16` or `bf16`")]
-pub trait Attended: Factor + AttendElement {}
+pub trait Attended: Factor + AttendElement + Widens<f32> {}
 
 impl Attended for f32 {}
 impl Attended for crate::f16 {}
@@ -43,6 +45,7 @@ pub fn attention<T: Attended, const N: usize>(
         check::devices("attention", ("output", &device), (name, input.device()))?;
     }
     check_shapes([&queries.shape(), &keys.shape(), &values.shape(), &output.shape()], mask)?;
+    let parts = [("queries", &queries), ("keys", &keys), ("values", &values), ("output", &output.as_shaped())].map(|(name, view)| Part::new(name, view));
     let (all_queries, all_keys, all_values) =
         (with_four_axes(queries)?, with_four_axes(keys)?, with_four_axes(values)?);
     let output = output.with_axes::<4>();
@@ -54,7 +57,8 @@ pub fn attention<T: Attended, const N: usize>(
     let kernel = Attend {
         all_queries, all_keys, all_values, output, invocations, height, step, deep, broad, is_causal, is_deeper,
     };
-    device.dispatch(Workgroups(workgroups), kernel)
+    let backward = move |given: &mut _| of_attention::<T>(given, mask);
+ taped("attention", &parts, backward, || device.dispatch(Workgroups(workgroups), kernel))
 }
 
 fn check_shapes([queries, keys, values, output]: [&[usize]; 4], mask: Mask) -> Result<()> {

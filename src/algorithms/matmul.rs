@@ -1,9 +1,10 @@
 //! Matrix products.
 
+use super::backward::{Rule, of_matmul};
 use super::check;
 use super::kernels::matmul::{Pad, PadElement};
 use super::tile_shapes::ProductShape;
-use crate::__private::contiguity;
+use crate::__private::{Part, contiguity, taped};
 use crate::{Buffer, Error, MatrixTypes, Pod, Result, Shaped, ShapedMut, Workgroups};
 use crate::{bf16, define_epilogue, f16};
 
@@ -19,6 +20,8 @@ pub trait Factor: PadElement + Sealed {}
 pub trait Sealed {
     /// What a matrix unit must have to multiply it.
     const UNIT: MatrixTypes;
+    /// The way back through its product, if it is a float.
+    const BACKWARD: Option<Rule>;
 }
 
 /// A [`Factor`] whose products [`matmul`] can store as `U`: floats as their own type or as `f32`, and
@@ -60,20 +63,21 @@ fn workgroups([outers, inners, rows, columns]: [usize; 4], [height, width]: [u32
 }
 
 macro_rules! factors {
-    ($($factor:ty: $unit:expr;)*) => {$(
+    ($($factor:ty: $unit:expr, $backward:expr;)*) => {$(
         impl Factor for $factor {}
 
         impl Sealed for $factor {
             const UNIT: MatrixTypes = $unit;
+            const BACKWARD: Option<Rule> = $backward;
         }
     )*};
 }
 
 factors! {
-    f32: MatrixTypes::empty();
-    f16: MatrixTypes::HALF;
-    bf16: MatrixTypes::BFLOAT16;
-    i8: MatrixTypes::INT8;
+    f32: MatrixTypes::empty(), Some(of_matmul::<f32>);
+    f16: MatrixTypes::HALF, Some(of_matmul::<f16>);
+    bf16: MatrixTypes::BFLOAT16, Some(of_matmul::<bf16>);
+    i8: MatrixTypes::INT8, None;
 }
 
 macro_rules! products {
@@ -113,7 +117,9 @@ pub fn matmul<T: FactorOf<U>, U: Pod, const N: usize>(
     b: Shaped<T, N>,
     c: ShapedMut<U, N>,
 ) -> Result<()> {
-    multiply("matmul", [a, b], c, T::__unchanged())
+ let parts = [Part::new("a", &a), Part::new("b", &b), Part::new("c", &c.as_shaped())];
+ let forward = || multiply("matmul", [a, b], c, T::__unchanged());
+ match T::BACKWARD { Some(backward) => taped("matmul", &parts, backward, forward), None => forward() }
 }
 
 /// As [`matmul`], with each sum put through `epilogue` before it is stored.

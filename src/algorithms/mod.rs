@@ -16,6 +16,7 @@
 //! [`define_epilogue!`].
 
 mod attention;
+pub(crate) mod backward;
 mod bitonic;
 mod check;
 pub(crate) mod counting;

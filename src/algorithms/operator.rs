@@ -1,5 +1,6 @@
 //! The operators of reductions and scans.
 
+use super::backward::{Rule, of_choice, of_sum};
 use super::kernels::number::{FLOAT, MAX, MIN, SUM};
 use super::{Number, reduce::ReducePass, runs::RunsPass, scan::ScanPass};
 use crate::{Pod, Result, define_operator};
@@ -19,6 +20,10 @@ pub trait Operator<T: Pod> {
 
     #[doc(hidden)]
     fn __runs(&self, pass: RunsPass<'_, T>) -> Result<()>;
+
+    /// The way back through a reduction, if there is one.
+    #[doc(hidden)]
+    fn __backward(&self) -> Option<Rule> { None }
 }
 
 /// Addition, which wraps on integers. Its identity is zero.
@@ -86,7 +91,7 @@ macro_rules! forward {
 }
 
 macro_rules! operators {
-    ($($operator:ident: $operation:expr, $identity:expr;)*) => {$(
+    ($($operator:ident: $operation:expr, $identity:expr, $singles:expr, $doubles:expr;)*) => {$(
         impl<T: Number> Operator<T> for $operator {
             fn __reduce(&self, pass: ReducePass<'_, T>) -> Result<()> {
                 forward!(__reduce, pass, $operation, $identity)
@@ -99,12 +104,16 @@ macro_rules! operators {
             fn __runs(&self, pass: RunsPass<'_, T>) -> Result<()> {
                 forward!(__runs, pass, $operation, $identity)
             }
+
+            fn __backward(&self) -> Option<Rule> {
+                (T::KIND == FLOAT).then_some(if T::WORDS == 1 { $singles } else { $doubles })
+            }
         }
     )*};
 }
 
 operators! {
-    Sum: SUM, 0;
-    Min: MIN, T::GREATEST;
-    Max: MAX, T::LEAST;
+    Sum: SUM, 0, of_sum::<f32>, of_sum::<f64>;
+    Min: MIN, T::GREATEST, of_choice::<f32, Min>, of_choice::<f64, Min>;
+    Max: MAX, T::LEAST, of_choice::<f32, Max>, of_choice::<f64, Max>;
 }

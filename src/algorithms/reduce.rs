@@ -1,6 +1,7 @@
 //! Reduction: each tile's total, then the totals of those, until one is left.
 
 use super::{Operator, check, tiling::Tiling};
+use crate::__private::{Part, taped};
 use crate::{Pod, Result, Slice};
 
 /// Combines the elements of `input` in order, and waits for the result. No elements give the identity.
@@ -20,6 +21,12 @@ pub fn reduce_into<T: Pod>(
 ) -> Result<()> {
     check::same_device("reduce_into", ("input", input), ("output", output))?;
     check::length("reduce_into", ("output", output), 1, "for the one result")?;
+    let Some(backward) = operator.__backward() else { return in_passes(input, output, operator) };
+ let parts = [Part::new("input", &input.shaped([input.len()])?), Part::new("output", &output.shaped([1])?)];
+ taped("reduce", &parts, backward, || in_passes(input, output, operator))
+}
+
+fn in_passes<T: Pod>(input: &Slice<T>, output: &mut Slice<T>, operator: impl Operator<T>) -> Result<()> {
     let tiling = Tiling::reduce::<T>(input.device().info());
     let tiles = tiling.tiles(input.len())?;
     if tiles == 1 {
@@ -27,7 +34,7 @@ pub fn reduce_into<T: Pod>(
     }
     let mut totals = input.device().scratch(tiles)?;
     operator.__reduce(ReducePass { input, totals: &mut totals, tiling })?;
-    reduce_into(&totals, output, operator)
+    in_passes(&totals, output, operator)
 }
 
 /// One dispatch of `reduce-kernel`, with a workgroup for each of `totals`.

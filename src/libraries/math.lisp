@@ -51,7 +51,7 @@
   "For an X of at most 1/2 in size."
   (+ x (* x x (%series x :expm1 7 14))))
 
-(defun %double-exp (x)
+(defun %exp-of-double (x)
   (let* ((bounded (clamp x -746 710))
          (doublings (fround (* bounded 1.4426950408889634d0)))
          (rest (let ()
@@ -62,13 +62,17 @@
     (declare (precise))
     (select (nanp x) x (* near-one (%power-of-two half) (%power-of-two (- (int doublings) half))))))
 
+(defun %double-exp (x)
+  (with-derivative (power (%exp-of-double x)) ((dx x))
+    (* power dx)))
+
 (defun %log1p-near-zero (x)
   "For an X from -1/2 to 1. It is twice the area tangent of RATIO, with X itself as the first term."
   (let* ((ratio (/ x (+ 2 x)))
          (square (* ratio ratio)))
     (- x (* ratio (- x (* 2 square (%series square :atanh 7 16)))))))
 
-(defun %double-log (x)
+(defun %log-of-double (x)
   (let* ((is-tiny (< x 1d-300))
          (words (bitcast :uvec2 (* x (select is-tiny (%power-of-two 100) 1))))
          ;; These are the high bits of the root of 1/2, from which the significand goes to that of 2.
@@ -81,6 +85,10 @@
           ((zerop x) (- infinity))
           ((minusp x) (bitcast :double (uvec2 0 #x7FF80000)))
           (t (+ (* doublings %ln2-high) (+ near-zero (* doublings %ln2-low)))))))
+
+(defun %double-log (x)
+  (with-derivative (logarithm (%log-of-double x)) ((dx x))
+    (/ dx x)))
 
 (defun exp ((x float))
   "As the built-in, and for :DOUBLEs too."
@@ -101,18 +109,22 @@
 (defun expm1 ((x float))
   "e to the X, less 1, with all its digits where X is near 0."
   (%each (lambda (x)
-           (cond ((or (zerop x) (nanp x)) x)
-                 ((< (abs x) 0.5) (%expm1-near-zero x))
-                 (t (1- (exp x)))))
+           (with-derivative (own (cond ((or (zerop x) (nanp x)) x)
+                                       ((< (abs x) 0.5) (%expm1-near-zero x))
+                                       (t (1- (exp x)))))
+               ((dx x))
+             (* (exp x) dx)))
          x))
 
 (defun log1p ((x float))
   "The logarithm of 1 plus X, with all its digits where X is near 0."
   (%each (lambda (x)
-           (cond ((zerop x) x)
-                 ((< -0.5 x 1) (%log1p-near-zero x))
-                 ((= x -1) (- (coerce infinity (type-of x))))
-                 (t (log (1+ x)))))
+           (with-derivative (own (cond ((zerop x) x)
+                                       ((< -0.5 x 1) (%log1p-near-zero x))
+                                       ((= x -1) (- (coerce infinity (type-of x))))
+                                       (t (log (1+ x)))))
+               ((dx x))
+             (/ dx (1+ x))))
          x))
 
 (defun %scaled-erfc (x)
@@ -128,14 +140,18 @@
       (otherwise (%polynomial u 0.255395676 -0.42718599 0.241658202 -0.0789683061 0.00373237176
                               0.00681114013 -0.000837975439)))))
 
+(defun %erf (x)
+  (if (>= (abs x) 1)
+      (let ((size (min (abs x) 6)))
+        (* (signum x) (- 1 (* (exp (- (* size size))) (%scaled-erfc size)))))
+      (let ((square (* x x)))
+        (* x (%series square :erf 11 19)))))
+
 (defun erf ((x float))
   "The error function."
   (%each (lambda (x)
-           (if (>= (abs x) 1)
-               (let ((size (min (abs x) 6)))
-                 (* (signum x) (- 1 (* (exp (- (* size size))) (%scaled-erfc size)))))
-               (let ((square (* x x)))
-                 (* x (%series square :erf 11 19)))))
+           (with-derivative (own (%erf x)) ((dx x))
+             (* 1.1283791670955126 (exp (- (* x x))) dx)))
          x))
 
 (defun hypot ((a float) (b float))
@@ -202,24 +218,28 @@ and the fraction. The words before those add only whole turns."
                    (* count 2.0222662487959506d-21))))
       (%quarter-turns-of-large size)))
 
-(defun %turned-sine (x quarter-turns)
-  "The sine of X's size plus so many QUARTER-TURNS."
-  (if (< (abs x) infinity)
-      (multiple-value-bind (count rest) (%quarter-turns (abs x))
-        (let* ((point (cis-near-zero rest))
-               (size (if (oddp (+ count quarter-turns)) (x point) (y point))))
-          (if (logtest (+ count quarter-turns) 2) (- size) size)))
-      (bitcast :double (uvec2 0 #x7FF80000))))
+(defun %cis-of-double (x)
+  (cond ((zerop x) (vec 1 x))
+        ((< (abs x) infinity)
+         (multiple-value-bind (count rest) (%quarter-turns (abs x))
+           (let* ((near (cis-near-zero rest))
+                  (turned (if (oddp count) (vec (- (y near)) (x near)) near))
+                  (point (if (logtest count 2) (- turned) turned)))
+             (if (minusp x) (conjugate point) point))))
+        (t (coerce (bitcast :double (uvec2 0 #x7FF80000)) (:vec :double 2)))))
+
+(defun %double-cis (x)
+  "The sine and the cosine are each other's slopes, so they have one derivative."
+  (with-derivative (point (%cis-of-double x)) ((dx x))
+    (* dx (vec (- (y point)) (x point)))))
 
 (defun sin ((x float))
   "As the built-in, and for :DOUBLEs too."
-  (%for-doubles (lambda (x) (if (zerop x) x (%turned-sine x (if (minusp x) 2 0))))
-                x
-                (built-in sin x)))
+  (%for-doubles (lambda (x) (y (%double-cis x))) x (built-in sin x)))
 
 (defun cos ((x float))
   "As the built-in, and for :DOUBLEs too."
-  (%for-doubles (lambda (x) (%turned-sine x 1)) x (built-in cos x)))
+  (%for-doubles (lambda (x) (x (%double-cis x))) x (built-in cos x)))
 
 ;;; A complex number is a vector of two floats. So +, - and * by a real number work as they are,
 ;;; NORM is its absolute value, and Rust sees an array of two.
@@ -271,7 +291,8 @@ and the fraction. The words before those add only whole turns."
   (let* ((greater (sqrt (+ (* 0.5 (abs (x z))) (* 0.5 (norm z)))))
          (lesser (if (zerop greater) 0 (/ (abs (y z)) (* 2 greater))))
          (root (if (minusp (x z)) (vec lesser greater) (vec greater lesser))))
-    (if (minusp (y z)) (conjugate root) root)))
+    (with-derivative (own (if (minusp (y z)) (conjugate root) root)) ((dz z))
+      (complex* dz (complex/ (coerce (vec 0.5 0) (type-of z)) own)))))
 
 ;;; A quaternion is a vector of four floats, with its real part last.
 

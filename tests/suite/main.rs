@@ -7,6 +7,7 @@ mod cooperation;
 mod drivers;
 mod examples;
 mod generated;
+mod gradients;
 mod graphics;
 mod graphs;
 mod harness;

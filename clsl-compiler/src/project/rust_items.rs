@@ -142,11 +142,12 @@ pub fn rust_refusals(output: &Output, is_lone_shader: bool) -> Vec<Diagnostic> {
     refusals
 }
 
-/// Whether `types`, one for each instance, differ only by being a type parameter, or arrays of one.
+/// Whether `types`, one for each instance, differ only by being a type parameter or its gradient, or arrays of one.
 fn has_one_spelling(instances: &[Shader], types: &[DataType]) -> bool {
     let is_parameter = |index: usize| {
         let argument = |shader: &Shader| shader.type_arguments.get(index).map(|it| it.ty.clone());
-        instances.iter().zip(types).all(|(shader, ty)| argument(shader).as_ref() == Some(ty))
+        let pairs = || instances.iter().map(argument).zip(types);
+ pairs().all(|(own, ty)| own.as_ref() == Some(ty)) || pairs().all(|(own, ty)| own.and_then(|it| it.gradient()).as_ref() == Some(ty))
     };
     let element = |ty: &DataType| match (ty, &types[0]) {
         (DataType::Array(element, own), DataType::Array(_, length)) if own == length => {

@@ -18,7 +18,7 @@ pub mod witness;
 pub use features::{features, float_atomic_feature};
 pub(crate) use ordering::needs_ordering;
 pub use overwritten::overwritten;
-pub use proof::{Doubt, Obstacle, Pair, prove, prove_for};
+pub use proof::{Doubt, Lone, Obstacle, Pair, lone_adds, prove, prove_for};
 pub use rooms::{Room, Sharing, constants_decide_rooms, rooms};
 pub use sizes::{Constants, Sizes, sizes};
 pub use tallies::Tallies;

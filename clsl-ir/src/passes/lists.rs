@@ -40,6 +40,8 @@ bitflags::bitflags! {
         const WIDEN = 1 << 3;
         /// Lays tiles out [for each pipeline](super::fitted), and not in the one way that suits all.
         const FIT_TILES = 1 << 4;
+        /// [`Pass::PlainAdds`], in a backward shader.
+        const PLAIN_ADDS = 1 << 5;
     }
 }
 

@@ -18,6 +18,7 @@ mod keep_loops;
 mod lists;
 mod lone_lanes;
 mod own_inputs;
+mod plain_adds;
 mod prune;
 mod quirks;
 mod remove_returns;
@@ -42,7 +43,7 @@ pub use lists::{
 pub use quirks::Quirks;
 pub use tiles::{Fit, Footprint, TileRoom, accesses, fitted, has_tiles};
 
-use crate::analysis::Sharing;
+use crate::analysis::{Lone, Sharing};
 use crate::code::{Function, VariableId};
 use crate::interface::Features;
 use crate::program::Program;
@@ -71,6 +72,8 @@ pub enum Pass {
     OwnInputs,
     /// Resolves the inputs for clsl's own devices.
     HiddenInputs,
+    /// Makes plain sums of the atomic float additions to this memory.
+    PlainAdds(Vec<Lone>),
     /// Emulates the float atomics that are not among these features.
     FloatAtomics(Features),
     /// Spells out the optional instructions that are not among these.
@@ -122,6 +125,7 @@ impl Pass {
             Pass::EndPastCount => end_past_count::run(function, program),
             Pass::OwnInputs => own_inputs::run(function, program),
             Pass::HiddenInputs => hidden_inputs::run(function, program),
+            Pass::PlainAdds(places) => plain_adds::run(function, places),
             Pass::FloatAtomics(native) => float_atomics::run(function, *native),
             Pass::Emulate(native) => emulate::run(function, *native),
             Pass::Approximate => approximate::run(function),

@@ -18,7 +18,17 @@ pub struct Instances<'s> {
 pub enum Common<'s> {
     Same(&'s DataType),
     Parameter(usize),
+    /// The gradient of a parameter that is a float.
+    Gradient(usize),
     Array(Box<Common<'s>>, u32),
+}
+
+/// What the fields have shown of one type parameter.
+#[derive(Clone, Copy, Default)]
+pub struct Uses {
+ pub has_field: bool,
+ pub is_constant: bool,
+ pub has_gradient: bool,
 }
 
 /// The types in a field's type, or none if its entry was refused.
@@ -32,10 +42,14 @@ pub fn field_data(kind: &ParameterKind) -> Option<DataType> {
 }
 
 impl Common<'_> {
+ pub fn has_gradient(&self) -> bool {
+ matches!(self, Common::Gradient(_)) || matches!(self, Common::Array(element, _) if element.has_gradient())
+ }
+
     pub fn parameter(&self) -> Option<usize> {
         match self {
             Common::Same(_) => None,
-            Common::Parameter(index) => Some(*index),
+            Common::Parameter(index) | Common::Gradient(index) => Some(*index),
             Common::Array(element, _) => element.parameter(),
         }
     }
@@ -56,7 +70,12 @@ impl<'s> Instances<'s> {
             return Some(Common::Parameter(index));
         }
         let DataType::Array(_, length) = types[0] else {
-            return types.iter().all(|ty| *ty == types[0]).then_some(Common::Same(types[0]));
+            let widens = |index: &usize| {
+ let gradient = |shader: &'s Shader| shader.type_arguments.get(*index)?.ty.gradient();
+ self.all.iter().zip(types).all(|(shader, ty)| gradient(shader).as_ref() == Some(ty))
+ };
+ let same = types.iter().all(|ty| *ty == types[0]).then_some(Common::Same(types[0]));
+ return same.or_else(|| (0..self.parameters.len()).find(widens).map(Common::Gradient));
         };
         let element = |ty: &&'t DataType| match ty {
             DataType::Array(element, own) if own == length => Some(&**element),
@@ -139,6 +158,10 @@ impl Generator<'_> {
                 let name = &names[*index];
                 quote!(#name)
             }
+            Common::Gradient(index) => {
+ let (clsl, name) = (self.clsl, &names[*index]);
+ quote!(<#name as #clsl::algorithms::Float>::Gradient)
+ }
             Common::Array(element, length) => {
                 let (element, length) =
                     (self.common_type(element, names), Literal::u32_unsuffixed(*length));
@@ -152,7 +175,7 @@ impl Generator<'_> {
         &mut self,
         instances: &Instances,
         index: usize,
-        is_constant: bool,
+        Uses { is_constant, has_gradient, .. }: Uses,
     ) -> [TokenStream; 3] {
         let (clsl, shader, name) = (self.clsl, instances.first(), &instances.parameters[index].1);
         let mut implementations = TokenStream::new();
@@ -181,7 +204,8 @@ impl Generator<'_> {
             #[allow(clippy::missing_safety_doc)]
             #[diagnostic::on_unimplemented(message = #message, label = #label, note = "to add a type, list it in the shader's option :generic")]
         };
-        let item = quote!(unsafe trait #name: #clsl::Pod #constant { #[doc(hidden)] const __INDEX: usize; });
+        let float = has_gradient.then(|| quote!(+ #clsl::algorithms::Float));
+let item = quote!(unsafe trait #name: #clsl::Pod #constant #float { #[doc(hidden)] const __INDEX: usize; });
         [attributes, item, implementations]
     }
 }

@@ -1,6 +1,6 @@
 //! A shader as a struct of its bindings, and its implementation of `Shader`.
 
-use super::generic::{Instances, field_data};
+use super::generic::{Instances, Uses, field_data};
 use super::names::Case;
 use super::{Generator, Namespace, doc};
 use crate::call::Kind;
@@ -19,13 +19,6 @@ pub struct Items {
     pub implementations: TokenStream,
 }
 
-/// What the fields have shown of one type parameter.
-#[derive(Clone, Copy, Default)]
-struct Uses {
-    has_field: bool,
-    is_constant: bool,
-}
-
 impl Generator<'_> {
     /// `types` is the namespace that the struct `name` is in.
     pub(super) fn shader(&mut self, name: &Ident, all: &[Shader], types: &mut Namespace) -> Items {
@@ -42,7 +35,7 @@ impl Generator<'_> {
             named.push((index, field));
         }
         let (mut traits, mut implementations) = (Vec::new(), TokenStream::new());
-        for (index, (uses, ty)) in uses.into_iter().zip(&outer_names).enumerate() {
+        for (index, (uses, ty)) in uses.iter().copied().zip(&outer_names).enumerate() {
             let parameter = &shader.type_arguments[index].parameter;
             if !uses.has_field
                 && let Some(field) = self.claim(&mut namespace, parameter, Case::Snake)
@@ -51,7 +44,7 @@ impl Generator<'_> {
                 fields.push(quote!(#doc pub #field: ::core::marker::PhantomData<#ty>));
             }
             let [attributes, item, admitted] =
-                self.admitting_trait(instances, index, uses.is_constant);
+                self.admitting_trait(instances, index, uses);
             traits.push((attributes, item));
             implementations.extend(admitted);
         }
@@ -61,7 +54,9 @@ impl Generator<'_> {
         let ty = quote!(#name<#inner #(#inner_names),*>);
         implementations.extend(self.implementations(&ty, instances, &named));
         implementations.extend(self.stage(&ty, instances));
-        let definition = quote!(struct #name<#outer #(#outer_names),*> { #(#fields),* });
+        let clsl = self.clsl;
+ let bounds = uses.iter().map(|it| it.has_gradient.then(|| quote!(: #clsl::algorithms::Float)));
+let definition = quote!(struct #name<#outer #(#outer_names #bounds),*> { #(#fields),* });
         Items { definition, traits, implementations }
     }
 
@@ -83,7 +78,8 @@ impl Generator<'_> {
             return self.unknown_type();
         };
         if let Some(used) = common.parameter() {
-            uses[used].has_field = true;
+            uses[used].has_field |= !common.has_gradient();
+            uses[used].has_gradient |= common.has_gradient();
             uses[used].is_constant |= matches!(kind, ParameterKind::Constant(_));
         } else {
             self.refuse_own_struct(name, &types[0]);

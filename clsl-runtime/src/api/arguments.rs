@@ -4,6 +4,7 @@ use crate::api::buffer::{Shaped, ShapedMut, Slice};
 use crate::api::image::{Image, Image3d, ImageFormat};
 use crate::api::texture::Texture;
 use crate::plan::arguments::{Argument, Field, Fields, RawArguments};
+use crate::plan::journal::is_any_open;
 use crate::plan::recording::is_any_recording;
 use bytemuck::Pod;
 use std::{any::Any, sync::Arc};
@@ -30,7 +31,7 @@ pub trait Flags: Any {
 
 impl<'a> Arguments<'a> {
     pub(crate) fn of_struct_at(address: usize) -> Self {
-        Arguments { fields: is_any_recording().then(|| (address, Vec::new())), ..Self::default() }
+        Arguments { fields: (is_any_recording() || is_any_open()).then(|| (address, Vec::new())), ..Self::default() }
     }
 
     pub(crate) fn finish(self, shader: fn() -> usize) -> RawArguments<'a> {

@@ -14,9 +14,9 @@ pub struct Graph {
     raw: RawGraph,
 }
 
-/// One plain uniform of a shader, whose Rust type is `T`, for [`Graph::set`]. `uniform!` makes it.
+/// One plain uniform of a shader, whose Rust type is `T`, for [`Graph::set`] or a tape. `uniform!` makes it.
 pub struct Uniform<'a, T> {
-    selection: Selection<'a>,
+    pub(crate) selection: Selection<'a>,
     value: PhantomData<fn(T)>,
 }
 

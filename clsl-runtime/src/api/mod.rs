@@ -6,6 +6,7 @@ mod choose;
 pub(crate) mod device;
 mod dispatch;
 pub(crate) mod draw;
+pub(crate) mod gradients;
 pub(crate) mod graph;
 pub(crate) mod image;
 #[cfg(feature = "image")]

@@ -8,6 +8,7 @@ use std::sync::Arc;
 pub use crate::api::arguments::{Arguments, Constant, Flags};
 pub use crate::api::choose::{Offer, device_named, offers};
 pub use crate::api::draw::{Staged, vertex_input};
+pub use crate::api::gradients::{Adds, Given, Journal, Part, taped};
 pub use crate::api::graph::uniform;
 pub use crate::api::reduced::{Reduction, dispatch_reduced};
 pub use crate::api::shader::{Embedded, SHADER_OBSERVER, ShaderObserver};

@@ -95,7 +95,8 @@ impl<T: Pod> Staging<T> {
             let len = target.len();
             return target.write(&self.elements()?[..len]);
         };
-        self.copy_mapped("(write)", Span { buffer, offset: 0, ..span }, span)
+        let copy = || self.copy_mapped("(write)", Span { buffer, offset: 0, ..span }, span);
+ self.device.engine().overwriting(target.raw(), copy)
     }
 
     /// Queues a copy of `source`, which may be shorter than this, to the first elements.

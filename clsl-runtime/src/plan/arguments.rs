@@ -6,7 +6,7 @@ use super::resources::{RawImage, RawSlice};
 use super::shapes::{self, Layout};
 use crate::backends::contract::{Bindable, Bound, Span};
 use crate::common::{Error, Filter, Result, Wrap, check_length, check_limit};
-use clsl_ir::{Access, Binding, Program, Resource, hidden};
+use clsl_ir::{Access, Binding, Program, Purpose, Resource, hidden};
 use std::{any::Any, borrow::Cow, sync::Arc};
 
 /// The fields of a shader's struct, without their types.
@@ -17,7 +17,7 @@ pub(crate) struct RawArguments<'a> {
     pub constants: Vec<u64>,
     /// Of the buffers that have shapes.
     pub layouts: Vec<Layout<'a>>,
-    /// Known only in a recording.
+    /// Known only in a recording, a graph's or a tape's.
     pub fields: Option<Arc<Fields>>,
 }
 
@@ -58,6 +58,8 @@ pub(super) struct Checked<'a> {
     pub bindings: Vec<Bound<'a>>,
     /// Whether some buffer starts inside its bound range.
     pub offsets: bool,
+    /// Whether it writes a broadcast view, as only a tape can have it do.
+    pub repeats_writes: bool,
     /// Where a deferred error goes: one for each buffer or image that the shader could write.
     pub written: Vec<&'a Arc<Faults>>,
 }
@@ -73,10 +75,14 @@ impl<'a> RawArguments<'a> {
             return Err(Error::invalid(format!("shader `{name}` takes other arguments")));
         }
         shapes::check(program, &self.layouts)?;
+        self.check_gradients(program)?;
         let mut checked = Checked {
             block: Vec::with_capacity(program.block_bytes() as usize / 4),
             bindings: Vec::with_capacity(program.bindings.len() + 2),
             offsets: false,
+ repeats_writes: program.shapes.iter().zip(&self.layouts).any(|(shape, layout)| {
+ program.bindings[shape.binding as usize - 1].access != Access::Read && layout.repeats()
+ }),
             written: Vec::new(),
         };
         checked.block.resize(hidden::HEADER_WORDS as usize, 0);
@@ -91,6 +97,19 @@ impl<'a> RawArguments<'a> {
         shapes::write(program, &self.layouts, uniforms);
         Ok(checked)
     }
+
+    /// A backward shader takes a gradient to be as long as its buffer. Shapes have their own check.
+ fn check_gradients(&self, program: &Program) -> Result<()> {
+ for (index, role) in program.roles.iter().enumerate() {
+ if matches!(role.purpose, Purpose::Gradient { .. })
+ && program.shapes.iter().all(|shape| shape.binding != role.of + 1)
+ && let [Argument::Buffer(gradient), Argument::Buffer(own)] = [index, role.of as usize].map(|it| self.resources[it])
+ {
+ check_length(gradient.len, own.len, || format!("binding `{}` of shader `{}`", program.bindings[index].name, program.name))?;
+ }
+ }
+ Ok(())
+ }
 
     /// What a pipeline is built for: the `&constant`s, and then whether each shaped buffer is strided.
     /// For a program with tiles, the contiguity of each of those follows.

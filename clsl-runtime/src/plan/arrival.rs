@@ -20,11 +20,13 @@ pub(crate) struct Arrival {
 impl Arrival {
     /// Begins to read `source`, which is in `allocation`.
     pub fn of(allocation: &Allocation, source: Source) -> Result<Arrival> {
+        allocation.engine.check_not_varied(allocation)?;
         Arrival::begin(&allocation.engine, source, Some(allocation.faults.clone()))
     }
 
     /// Begins to wait for only the reports of the work so far, as a read of `allocation` would.
-    pub fn of_reports(Allocation { engine, faults, .. }: &Allocation) -> Result<Arrival> {
+    pub fn of_reports(allocation @ Allocation { engine, faults, .. }: &Allocation) -> Result<Arrival> {
+ engine.check_not_varied(allocation)?;
         let (fetch, mark) =
             (Fetch::of_nothing(Signal::done()), engine.reports.mark(&*engine.backend)?);
         Ok(Arrival { fetch, mark, faults: Some(faults.clone()), engine: engine.clone() })

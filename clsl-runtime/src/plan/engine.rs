@@ -1,5 +1,6 @@
 //! All that a device holds.
 
+use super::journal::Journals;
 use super::kernels::Kernels;
 use super::profiler::Profiler;
 use super::reports::Reports;
@@ -17,6 +18,7 @@ pub(crate) struct Engine {
     pub reports: Reports,
     pub profiler: Profiler,
     pub turns: Arc<Turns>,
+    pub journals: Journals,
     /// What tuning has chosen, by the digest of its question.
     pub choices: Mutex<HashMap<u128, usize>>,
     /// Set if it is the host for want of a GPU.
@@ -28,8 +30,8 @@ pub(crate) struct Engine {
 impl Engine {
     pub fn new(Opened { backend, info }: Opened) -> Engine {
         let kernels = Kernels::new(backend.target(&info));
-        let (reports, profiler, turns, choices, why_no_gpu) = Default::default();
-        Engine { info, kernels, reports, profiler, turns, choices, why_no_gpu, backend }
+        let (reports, profiler, turns, journals, choices, why_no_gpu) = Default::default();
+        Engine { info, kernels, reports, profiler, turns, journals, choices, why_no_gpu, backend }
     }
 }
 

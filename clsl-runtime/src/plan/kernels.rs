@@ -37,17 +37,19 @@ pub(crate) struct Specialized {
     pub workgroup_size: [u32; 3],
     /// What its proof assumes, if it has one.
     pub assumptions: Option<Assumptions>,
+    /// For a backward shader: the same with fewer atomics, and the dispatches for which that is right.
+    pub plain: Option<(Arc<Program>, Assumptions)>,
     constants: Vec<(u32, u64)>,
     /// One for each [`Mode`].
-    kernels: [OnceLock<Handle>; 32],
+    kernels: [[OnceLock<Handle>; 32]; 2],
     /// Decided at the first dispatch that is large enough to gain.
-    coarsening: OnceLock<Option<Coarsening>>,
+    coarsening: [OnceLock<Option<Coarsening>>; 2],
     building: Mutex<()>,
     last_use: AtomicU64,
 }
 
-/// What tells one shader's pipelines apart: the hidden constants, whether it is coarsened, and
-/// whether a tape can hold it.
+/// What tells one shader's pipelines apart: the hidden constants, whether it is coarsened,
+/// whether a tape can hold it, and whether it is the one with plain adds.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Mode {
     pub offsets: bool,
@@ -55,12 +57,13 @@ pub(crate) struct Mode {
     pub exact: bool,
     pub coarsening: Option<Coarsening>,
     pub is_for_tape: bool,
+    pub is_plain: bool,
 }
 
 impl Mode {
     pub fn index(self) -> usize {
-        let Mode { offsets, split, exact, coarsening, is_for_tape } = self;
-        let switches = [offsets, split, exact, coarsening.is_some(), is_for_tape];
+        let Mode { offsets, split, exact, coarsening, is_for_tape, is_plain } = self;
+        let switches = [is_plain, offsets, split, exact, coarsening.is_some(), is_for_tape];
         switches.iter().fold(0, |index, &on| 2 * index + usize::from(on))
     }
 }
@@ -182,12 +185,14 @@ impl Specialized {
             workgroup_size = sizes_of(run, function)?.workgroup_size;
         }
         let assumptions = super::proof::assumptions(program, &constants)?;
+        let plain = super::proof::with_plain_adds(program, &constants, &target);
         let (kernels, coarsening, building, last_use) = Default::default();
         Ok(Specialized {
             target,
             fitted,
             workgroup_size,
             assumptions,
+            plain,
             constants,
             kernels,
             coarsening,
@@ -203,18 +208,25 @@ impl Specialized {
     }
 
     /// How a dispatch of these counts of workgroups is coarsened, if it is.
-    pub fn coarsening(&self, program: &Program, counts: [u32; 3]) -> Option<Coarsening> {
+    pub fn coarsening(&self, program: &Program, counts: [u32; 3], is_plain: bool) -> Option<Coarsening> {
         let appetite = self.target.appetite.filter(|it| it.wants(counts, self.workgroup_size))?;
-        *self.coarsening.get_or_init(|| appetite.coarsening(program, &self.constants))
+        let program = self.running(program, is_plain);
+ *self.coarsening[usize::from(is_plain)].get_or_init(|| appetite.coarsening(program, &self.constants))
+ }
+
+ /// What runs for `program`.
+ fn running<'a>(&'a self, program: &'a Program, is_plain: bool) -> &'a Program {
+ let plain = self.plain.as_ref().filter(|_| is_plain).map(|it| &*it.0);
+ plain.or(self.fitted.as_ref()).unwrap_or(program)
     }
 
     pub fn is_built(&self, mode: Mode) -> bool {
-        self.kernels[mode.index()].get().is_some()
+        self.kernels.as_flattened()[mode.index()].get().is_some()
     }
 
     /// The backend's kernel, which is built the first time.
     pub fn kernel(&self, backend: &dyn Backend, program: &Program, mode: Mode) -> Result<&Handle> {
-        let cell = &self.kernels[mode.index()];
+        let cell = &self.kernels.as_flattened()[mode.index()];
         if let Some(kernel) = cell.get() {
             return Ok(kernel);
         }
@@ -222,7 +234,7 @@ impl Specialized {
         if let Some(kernel) = cell.get() {
             return Ok(kernel);
         }
-        let program = self.fitted.as_ref().unwrap_or(program);
+        let program = self.running(program, mode.is_plain);
         let (constants, workgroup_size) = (&self.constants(mode), self.workgroup_size);
         let passes =
             &|| self.target.passes(program, Pipeline { constants, coarsening: mode.coarsening });

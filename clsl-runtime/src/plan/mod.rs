@@ -10,6 +10,7 @@ pub(crate) mod dispatch;
 pub(crate) mod draw;
 pub(crate) mod engine;
 pub(crate) mod graph;
+pub(crate) mod journal;
 mod kernels;
 pub(crate) mod lifelong;
 mod profiler;

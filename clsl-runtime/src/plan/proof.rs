@@ -1,10 +1,11 @@
-//! Holds a dispatch to what the proof of `:prove (:race-free)` assumes.
+//! Holds a dispatch to what the proof of `:prove (:race-free)` assumes, or that of a backward shader's plain adds.
 
 use super::reports::CountLimit;
 use crate::common::{AXES, Error, Result, check_limit};
-use clsl_ir::analysis::{Doubt, prove_for};
-use clsl_ir::passes::{Footprint, accesses};
-use clsl_ir::{Assumptions, Ceiling, Program, Proof, Quantity, hidden};
+use clsl_ir::analysis::{Doubt, lone_adds, prove_for};
+use clsl_ir::passes::{self, Footprint, Optimizations, Pass, Target, accesses};
+use clsl_ir::{Assumptions, Ceiling, Module, Program, Proof, Quantity, hidden};
+use std::sync::Arc;
 
 const SINGLE: &str = "assumed to prove it race-free, since it reads no id along that axis";
 const NO_WRAP: &str = "assumed to prove it race-free, so that no index wraps";
@@ -32,6 +33,20 @@ pub(super) fn assumptions(
         }
         _ => Ok(None),
     }
+}
+
+/// A backward shader with plain adds wherever no two invocations can meet, and what that assumes.
+pub(super) fn with_plain_adds(program: &Program, constants: &[(u32, u64)], target: &Target) -> Option<(Arc<Program>, Assumptions)> {
+ let is_wanted = !program.roles.is_empty() && target.optimizations.contains(Optimizations::PLAIN_ADDS);
+ let function = program.function.as_ref().filter(|_| is_wanted && program.tiled.is_none())?;
+ let (places, assumptions) = lone_adds(function, program, &constants[..program.constants.len()]);
+ if places.is_empty() {
+ return None;
+ }
+ let function = Some(passes::run(&[Pass::PlainAdds(places), Pass::Prune], function.clone(), program));
+ // It has no module until one is written for it.
+ let module = Module { features: program.module.features, ..Module::default() };
+ Some((Arc::new(Program { function, module, ..program.clone() }), assumptions))
 }
 
 fn form(program: &Program, site: Option<u32>) -> String {

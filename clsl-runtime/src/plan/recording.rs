@@ -7,6 +7,7 @@ use super::route::{Depth, Route};
 use super::step::{Keeper, Step};
 use crate::common::{Error, Labels, Result};
 use std::cell::RefCell;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
 thread_local! {
@@ -15,6 +16,8 @@ thread_local! {
 }
 
 struct Recording {
+    /// Tells it from any other, and is not 0.
+    id: u64,
     engine: *const Engine,
     steps: Vec<Step>,
     temporaries: Vec<Temporary>,
@@ -40,7 +43,9 @@ pub(crate) fn is_any_recording() -> bool {
 impl Engine {
     /// Calls `work`, and gives the steps that it asks of this device on this thread.
     pub fn record(&self, work: impl FnOnce() -> Result<()>) -> Result<Vec<Step>> {
-        let recording = Recording { engine: self, steps: Vec::new(), temporaries: Vec::new() };
+        static COUNT: AtomicU64 = AtomicU64::new(1);
+ let id = COUNT.fetch_add(1, Relaxed);
+ let recording = Recording { id, engine: self, steps: Vec::new(), temporaries: Vec::new() };
         let begun = RECORDINGS.try_with(|recordings| recordings.borrow_mut().push(recording));
         begun.map_err(|_| Error::invalid("a thread that is ending cannot record"))?;
         let _innermost = Innermost;
@@ -51,6 +56,11 @@ impl Engine {
     pub fn is_recording(&self) -> bool {
         self.with_recording(|_| ()).is_some()
     }
+
+    /// That of this thread's recording, or 0.
+ pub(super) fn recording_id(&self) -> u64 {
+ self.with_recording(|it| it.id).unwrap_or(0)
+ }
 
     /// Refuses `call`, which needs work to have run, if this thread is recording.
     pub fn check_not_recording(&self, call: &str) -> Result<()> {
@@ -66,11 +76,15 @@ impl Engine {
 
     /// Checks a call, and adds it to this thread's recording.
     pub(super) fn note(&self, call: Call) -> Result<()> {
+        self.journaled(call, self.recording_id(), || self.keep(call))
+ }
+
+ fn keep(&self, call: Call) -> Result<()> {
         if let Call::Write(to, bytes) = call {
             // Kept on the device, the bytes need not cross the bus at each replay.
             let handle = self.backend.create_buffer(bytes.len() as u64, Some(bytes))?;
             let from = RawSlice::of_bytes(to.allocation.engine.adopt(handle), bytes.len() as u64);
-            return self.note(Call::Copy { from: &from, to });
+            return self.keep(Call::Copy { from: &from, to });
         }
         let kernels = RefCell::new(Vec::new());
         let depth = Depth::Check(&|kernel, mode| kernels.borrow_mut().push((kernel.clone(), mode)));

@@ -53,10 +53,13 @@ impl Allocation {
     /// The same memory twice, as a new buffer with no deferred errors.
     pub(super) fn lend(self: &Arc<Self>) -> [Arc<Allocation>; 2] {
         let faults = Arc::<Faults>::default();
-        [faults.clone(), faults].map(|faults| {
-            let (handle, engine) = (self.handle.clone(), self.engine.clone());
-            Arc::new(Allocation { handle, faults, lender: Some(self.clone()), engine })
-        })
+        [self.lend_with(&faults), self.lend_with(&faults)]
+ }
+
+ /// The same memory, with these deferred errors.
+ pub(super) fn lend_with(self: &Arc<Self>, faults: &Arc<Faults>) -> Arc<Allocation> {
+ let (handle, engine) = (self.handle.clone(), self.engine.clone());
+ Arc::new(Allocation { handle, faults: faults.clone(), lender: Some(self.clone()), engine })
     }
 
     pub(super) fn is_loan(&self) -> bool {

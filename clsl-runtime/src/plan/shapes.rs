@@ -28,6 +28,11 @@ impl Layout<'_> {
         self.lengths.iter().zip(self.strides).enumerate().any(is_apart)
     }
 
+    /// Whether it has some element more than once.
+ pub fn repeats(self) -> bool {
+ self.lengths.iter().zip(self.strides).any(|(length, stride)| *length > 1 && *stride == 0)
+ }
+
     /// How they lie, if they are those of `raw`. The stride of an axis of length 1 counts for nothing.
     pub fn contiguity(self, raw: &RawSlice) -> Contiguity {
         let mut axes = (0..self.lengths.len()).filter(|axis| self.lengths[*axis] > 1);

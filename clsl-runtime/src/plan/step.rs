@@ -43,7 +43,7 @@ enum Action {
 
 pub(super) struct KeptShader {
     pub program: Arc<Program>,
-    resources: Vec<KeptArgument>,
+    pub resources: Vec<KeptArgument>,
     pub uniforms: Vec<u8>,
     pub constants: Vec<u64>,
     /// The lengths and the strides of each shaped view.
@@ -51,7 +51,8 @@ pub(super) struct KeptShader {
     pub fields: Option<Arc<Fields>>,
 }
 
-enum KeptArgument {
+#[derive(Clone)]
+pub(super) enum KeptArgument {
     Buffer(RawSlice),
     Image(RawImage),
     Texture(RawImage, Filter, Wrap),
@@ -132,7 +133,7 @@ impl Action {
 }
 
 impl KeptShader {
-    fn of(&Use { program, arguments }: &Use, keeper: &dyn Keeper) -> KeptShader {
+    pub fn of(&Use { program, arguments }: &Use, keeper: &dyn Keeper) -> KeptShader {
         let keep = |argument: &Argument| match *argument {
             Argument::Buffer(slice) => KeptArgument::Buffer(keeper.slice(slice)),
             Argument::Image(image) => KeptArgument::Image(keeper.image(image)),
@@ -154,14 +155,9 @@ impl KeptShader {
         }
     }
 
-    fn arguments(&self) -> RawArguments<'_> {
-        let resources = self.resources.iter().map(|kept| match kept {
-            KeptArgument::Buffer(slice) => Argument::Buffer(slice),
-            KeptArgument::Image(image) => Argument::Image(image),
-            KeptArgument::Texture(image, filter, wrap) => Argument::Texture(image, *filter, *wrap),
-        });
+    pub fn arguments(&self) -> RawArguments<'_> {
         RawArguments {
-            resources: resources.collect(),
+            resources: self.resources.iter().map(KeptArgument::argument).collect(),
             uniforms: self.uniforms.clone(),
             constants: self.constants.clone(),
             layouts: self
@@ -172,6 +168,10 @@ impl KeptShader {
             fields: self.fields.clone(),
         }
     }
+}
+
+impl KeptArgument {
+ pub fn argument(&self) -> Argument<'_> { match self { KeptArgument::Buffer(slice) => Argument::Buffer(slice), KeptArgument::Image(image) => Argument::Image(image), KeptArgument::Texture(image, filter, wrap) => Argument::Texture(image, *filter, *wrap) } }
 }
 
 impl KeptDraw {

@@ -97,6 +97,7 @@ impl Allocation {
     ) -> Result<()> {
         let engine = &self.engine;
         engine.check_not_recording("a read")?;
+        engine.check_not_varied(self)?;
         engine.reports.collect(&*engine.backend)?;
         engine.reports.take_for(&self.faults)?;
         engine.transfer("(read)", bytes, read)

@@ -11,6 +11,7 @@ include_library!(pub runs, "src/algorithms/kernels/runs.lisp");
 include_library!(pub matmul, "src/algorithms/kernels/matmul.lisp");
 include_library!(pub(crate) attention, "src/algorithms/kernels/attention.lisp");
 include_library!(pub(crate) rows, "src/algorithms/kernels/rows.lisp");
+include_library!(pub(crate) gradients, "src/algorithms/kernels/gradients.lisp");
 include_library!(pub(crate) ranks, "src/algorithms/kernels/ranks.lisp");
 include_library!(pub(crate) fourier, "src/algorithms/kernels/fourier.lisp");
 include_library!(pub(crate) histogram, "src/algorithms/kernels/histogram.lisp");

@@ -5,6 +5,7 @@
 
 mod accesses;
 mod arithmetic;
+mod derivatives;
 mod divergence;
 mod indices;
 mod judge;

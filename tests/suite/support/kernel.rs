@@ -48,9 +48,8 @@ impl Kernel {
             let text = output.errors().map(|error| source.describe(error)).collect();
             return Err(Refusal { kinds, text });
         }
-        let code = output.shaders.remove(0).code.expect("a shader with no errors has code");
-        validate_all(&code.standalone.spirv, &code.program);
-        Ok(Kernel(Arc::new(code.program)))
+        for code in output.shaders.iter().filter_map(|shader| shader.code.as_ref()) { validate_all(&code.standalone.spirv, &code.program); }
+let code = output.shaders.remove(0).code.expect("a shader with no errors has code"); Ok(Kernel(Arc::new(code.program)))
     }
 
     /// What the compiler made.
@@ -85,6 +84,16 @@ impl Kernel {
         unsafe { dispatch_program(device, Workgroups(workgroups), &self.0, &arguments) }?;
         output.read()
     }
+
+    /// For such a shader that names both in `:differentiate`: the gradient of the first, given the second's.
+ pub fn pull<T: Pod>(&self, device: &Device, workgroups: usize, input: &[T], gradient: &[T]) -> Result<Vec<T>> {
+ let buffers = [device.upload(input)?, device.upload(gradient)?, device.zeros(input.len())?];
+ let (mut arguments, backward) = (Arguments::default(), self.0.backward.as_ref().unwrap());
+ buffers.iter().for_each(|buffer| arguments.buffer(buffer));
+ // SAFETY: the compiler made the program, and the three buffers are this call's own.
+ unsafe { dispatch_program(device, Workgroups(workgroups), &backward.0, &arguments) }?;
+ buffers[2].read()
+ }
 
     /// Runs a shader that writes to no buffer, and waits for it.
     pub fn dispatch(

@@ -96,9 +96,9 @@ pub fn each_instruction<'a>(nodes: &'a [Node], visit: &mut dyn FnMut(&'a TreeIns
     });
 }
 
-/// Its operands, with what it prints.
+/// Its operands, with what it prints or assumes.
 pub fn uses(body: &Body, op: &TreeOp) -> Vec<ValueId> {
-    let TreeOp::Report(message) = op else { return op.operands() };
+    let message = match op { TreeOp::Report(message) => message, TreeOp::Assume(test) => return vec![*test], _ => return op.operands() };
     let value = |part: &PrintoutPart| match part {
         PrintoutPart::Value(value, _) => Some(*value),
         PrintoutPart::Text(_) => None,

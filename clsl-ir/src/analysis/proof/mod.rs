@@ -16,6 +16,7 @@ mod agreement;
 mod counters;
 mod footprint;
 mod lanes;
+mod lone;
 mod loops;
 mod number;
 mod pairs;
@@ -25,6 +26,8 @@ mod rules;
 mod samples;
 mod terms;
 mod walk;
+
+pub use lone::{Lone, lone_adds};
 
 use super::affine::Budget;
 use super::{Constants, sizes};

@@ -135,6 +135,11 @@ impl<'a, T, const N: usize> Shaped<'a, T, N> {
         Slice::new(&self.raw)
     }
 
+    /// `raw` must span the elements that these lengths and strides reach.
+ pub(crate) fn over(raw: RawSlice, [lengths, strides]: [[usize; N]; 2]) -> Self {
+ Shaped { raw, lengths, strides, borrow: PhantomData }
+ }
+
     pub(crate) fn layout(&self) -> Layout<'_> {
         Layout { lengths: &self.lengths, strides: &self.strides }
     }
@@ -229,6 +234,12 @@ impl<'a, T, const N: usize> ShapedMut<'a, T, N> {
     pub fn as_slice_mut(&mut self) -> Option<&mut Slice<T>> {
         self.view.as_slice().is_some().then(|| Slice::new_mut(&mut self.view.raw))
     }
+
+    /// `view`, with one element along each axis that is broadcast.
+ pub(crate) fn unrepeated(view: Shaped<'a, T, N>) -> Self {
+ let length = |axis: usize| if view.strides[axis] == 0 { view.lengths[axis].min(1) } else { view.lengths[axis] };
+ ShapedMut { view: Shaped { lengths: std::array::from_fn(length), ..view } }
+ }
 
     pub(crate) fn view(&self) -> &Shaped<'a, T, N> {
         &self.view

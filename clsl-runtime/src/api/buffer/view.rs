@@ -87,10 +87,9 @@ impl RawSlice {
 }
 
 impl<T> View<'_, T> {
-    fn new(raw: RawSlice) -> Self {
-        View { raw, borrow: PhantomData }
-    }
-}
+    pub(crate) fn new(raw: RawSlice) -> Self { View { raw, borrow: PhantomData } } }
+
+impl<T> ViewMut<'_, T> { pub(crate) fn new(raw: RawSlice) -> Self { ViewMut { view: View::new(raw) } } }
 
 impl<T> Deref for View<'_, T> {
     type Target = Slice<T>;

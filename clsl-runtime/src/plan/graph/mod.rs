@@ -1,5 +1,5 @@
 //! Recorded work. Where the back end has tapes, a replay is one of those. Otherwise, and whenever a
-//! profile or the system's watchdog needs the steps apart, each is made again.
+//! profile, a journal or the system's watchdog needs the steps apart, each is made again.
 
 mod order;
 mod uniforms;
@@ -55,7 +55,7 @@ impl RawGraph {
             self.steps.iter().try_for_each(|step| step.call(|call| engine.queue(call, is_for_tape)))
         };
         match self.reel.as_ref().zip(engine.backend.tapes()) {
-            Some((Reel { tape, bank, .. }, tapes)) if !engine.profiler.is_on() => {
+            Some((Reel { tape, bank, .. }, tapes)) if !engine.profiler.is_on() && !engine.has_journals() => {
                 if engine.reports.with_bank(&*engine.backend, bank.as_ref(), || tapes.play(tape))? {
                     return Ok(());
                 }

@@ -5,6 +5,7 @@ use crate::common::{Error, Result};
 use crate::plan::arguments::Field;
 use crate::plan::route::{Depth, Route};
 use crate::plan::step::Step;
+use clsl_ir::Quantity;
 use std::any::Any;
 
 /// One field of a shader's struct, in the steps that have some labels or in all.
@@ -30,7 +31,14 @@ impl RawGraph {
         let bytes = (field.encode)(value).ok_or_else(|| selection.not_a_uniform())?;
         let is_proved = |step: &Step| step.kernels.iter().any(|it| it.0.assumptions.is_some());
         let mut limits_change = false;
+        let words = (field.offset / 4) as u32..(field.offset + bytes.len()).div_ceil(4) as u32;
+ let decides_adds = |step: &Step| {
+ let ceilings = step.kernels.iter().flat_map(|it| &it.0.plain).flat_map(|it| &it.1.ceilings);
+ let mut factors = ceilings.flat_map(|it| &it.terms).flat_map(|it| &it.1);
+ factors.any(|it| matches!(it, Quantity::Uniform(word) if words.contains(word)))
+ };
         for &(number, shader) in &targets {
+ limits_change |= decides_adds(&self.steps[number]);
             if is_proved(&self.steps[number]) {
                 self.check_with((number, shader), field.offset, &bytes)?;
                 limits_change |= self.steps[number].is_indirect();
@@ -46,7 +54,7 @@ impl RawGraph {
             }
         }
         if limits_change {
-            // They are fixed on a tape. With no new one, the steps still run.
+            // They are fixed on a tape, as is the choice of kernel. With no new one, the steps still run.
             self.reel = self.tapes().and_then(|tapes| self.capture(tapes).ok());
         }
         Ok(())
