@@ -4,7 +4,7 @@ use super::{Lowerer, unroll::Turns};
 use crate::builtins::{Lowering, Operand, Primitive, rounded_to_bfloat};
 use crate::fault::Fault;
 use crate::tree::{
-    ExitKind, Literal, OriginId, Place, Root, Statement, TreeInstruction, TreeOp, Unroll, ValueId,
+    ExitKind, Literal, OriginId, Place, Root, Statement, TileOp, TreeInstruction, TreeOp, Unroll, ValueId,
     WriteSource, each_instruction,
 };
 use crate::types::{Shape, Type, integer_range};
@@ -45,7 +45,10 @@ impl Lowerer<'_> {
         match statement {
             Statement::Do(instruction) => self.instruction(instruction),
             Statement::If { test, then, otherwise, .. } => {
-                self.selection(self.scalar(*test), then, otherwise)
+                // A gradient's map adds to locals outside it, once for each element.
+ let is_owns = |it: &Statement| matches!(it, Statement::Do(TreeInstruction { op: TreeOp::Tile { op: TileOp::Owns, .. }, .. }));
+ if then.iter().any(is_owns) { self.forget_written(then); }
+ self.selection(self.scalar(*test), then, otherwise)
             }
             Statement::Block { label, body } => self.block(|this, lowered| {
                 this.labels[label.0 as usize - this.first.labels] = lowered;
@@ -75,6 +78,11 @@ impl Lowerer<'_> {
         self.branch(test.id, |this, truth| this.statements(if truth { then } else { otherwise }));
     }
 
+    /// Ahead of a `body` that may run again.
+ fn forget_written(&mut self, body: &[Statement]) {
+ each_instruction(body, &mut |instruction| { if let Some(Root::Local(local)) = instruction.op.written().map(|place| place.root) { self.scalar_variables(local).into_iter().for_each(|variable| self.b.forget(variable)); } });
+ }
+
     fn repetition(&mut self, body: &[Statement], unroll: Option<&Unroll>, origin: OriginId) {
         let counters = unroll
             .iter()
@@ -85,13 +93,7 @@ impl Lowerer<'_> {
             Some((variable, first?))
         };
         let counters: Vec<_> = counters.filter_map(with_static_start).collect();
-        each_instruction(body, &mut |instruction| {
-            if let Some(Root::Local(local)) = instruction.op.written().map(|place| place.root) {
-                self.scalar_variables(local)
-                    .into_iter()
-                    .for_each(|variable| self.b.forget(variable));
-            }
-        });
+        self.forget_written(body);
         let ranges = unroll.iter().flat_map(|unroll| &unroll.ranges);
         let ranges: Vec<_> = ranges.map(|range| range.map(|value| self.scalar(value))).collect();
         let turns = Turns::of(&mut self.b, &ranges);

@@ -81,6 +81,7 @@ impl Lowerer<'_> {
     fn give_element(&mut self, place: &Place, scalar: Scalar, value: Option<Id>) {
         let (variable, value) = (self.tile_variable(place), value.unwrap_or_else(|| self.b.number(scalar, 0).id));
         self.b.effect(Op::TileYield(scalar), Some(variable.into()), &[value]);
+ self.b.forget(variable);
     }
 
     pub(super) fn load_tile(&mut self, place: &Place) -> Num {

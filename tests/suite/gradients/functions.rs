@@ -19,9 +19,9 @@ fn every_float_function_has_torchs_first_and_second_derivatives() {
             "{library} (define-shader each (:compute) {BUFFERS}
                (let ((i (x (workgroup-id))))
                  (flet ((both (at f)
-                          (let ((p (vref input (* 3 i) 3)) (first (+ (* 18 at) (* 6 i))))
+                          (let ((p (vec3 (vref input (* 3 i) 2) (aref input (+ (* 3 i) 2)))) (first (+ (* 18 at) (* 6 i))))
                             (multiple-value-bind (change slopes) (derivative (lambda (p) (gradient f p)) p (vec3 0.5 -1 0.25))
-                              (setf (vref output first 3) slopes (vref output (+ first 3) 3) change)))))
+                              (dotimes (k 3) (setf (aref output (+ first k)) (aref slopes k) (aref output (+ first 3 k)) (aref change k)))))))
                    {})))",
             String::from_iter(calls)
         ));
@@ -40,8 +40,8 @@ fn every_float_function_has_torchs_first_and_second_derivatives() {
 fn assert_gives(definitions: &str, cases: &[(&str, &[f32])]) {
     let (mut forms, mut at) = (String::new(), 0);
     for (form, expected) in cases {
-        let place = if expected.len() == 1 { format!("(aref output {at})") } else { format!("(vref output {at} {})", expected.len()) };
-        forms += &format!("(setf {place} {form})\n");
+        let (count, part) = (expected.len(), if expected.len() == 1 { "all" } else { "(aref all k)" });
+        forms += &format!("(let ((all {form})) (dotimes (k {count}) (setf (aref output (+ {at} k)) {part})))\n");
         at += expected.len();
     }
     let kernel = Kernel::new(&format!(

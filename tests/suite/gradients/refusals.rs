@@ -8,7 +8,7 @@ fn assert_refused(cases: &[(&str, &str, [&str; 2])]) {
             "(define-shader refused (:compute :workgroup-size (8) :enable (:float-atomics) {options})
                (&uniform (input (:array :float) :storage :read) (output (:array :float) :storage :read-write)
                          (spare (:array :float) :storage :read-write) (counts (:array :uint) :storage :read-write)
-                         (picture :texture-2d) &shared (board (:array :float 8)))
+                         (picture (:image-2d :r32f) :storage :read-write) &shared (board (:array :float 8)))
                (let* ((i (x (global-invocation-id))) (own (aref input i)))\n{body}))"
         ));
         match outcome {
@@ -28,7 +28,7 @@ fn a_function_with_no_derivative_is_refused() {
         ("(subgroup-add x)", ["(SUBGROUP-ADD X)", ":DIFFERENTIATE"]),
         ("(setf (aref spare i) x) (barrier) (aref spare i)", ["(AREF SPARE I)", "in a variable"]),
         ("(* x (float (atomic-incf (aref counts 0))))", ["(ATOMIC-INCF", "later dispatch"]),
-        ("(x (sample-level picture (vec2 x) 0))", ["(SAMPLE-LEVEL", "MIX"]),
+        ("(image-store picture (ivec2 (int i) 0) x) (image-load picture (ivec2 (int i) 0))", ["(IMAGE-LOAD", "in a variable"]),
         ("(when (> x 1) (return-from refused)) x", ["(RETURN-FROM REFUSED)", "BLOCK"]),
         ("(vec2 x)", ["one float", "DERIVATIVE"]),
         ("(with-derivative (y x) ((dx x)) (* dx dx))", ["(* DX DX)", "in proportion"]),
@@ -37,6 +37,10 @@ fn a_function_with_no_derivative_is_refused() {
     ];
     let bodies = cases.map(|(form, words)| (format!("(setf (aref output i) (gradient (lambda (x) {form}) own))"), words));
     assert_refused(&bodies.each_ref().map(|(body, words)| ("", &**body, *words)));
+    let sampled = Kernel::try_new("(define-shader refused (:fragment) (&uniform (picture :texture-2d))
+       (vec4 (gradient (lambda (u) (x (sample-level picture (vec2 u) 0))) 0.5)))");
+    let text = sampled.err().unwrap().text;
+    assert!(text.contains("(SAMPLE-LEVEL") && text.contains("MIX"), "{text}");
     assert_refused(&[
         ("", "(gradient #'float i)", ["a float", "(FLOAT ...)"]),
         ("", "(gradient (lambda (all) (aref all 0)) input)", ["sized array", ":DIFFERENTIATE"]),

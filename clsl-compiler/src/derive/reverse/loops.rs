@@ -121,13 +121,13 @@ impl Reversal<'_, '_> {
     fn advance(&self, body: &[Node], state: &mut State) -> (Vec<Node>, Cells) {
         let mut moved = &state.carried | &state.apart;
         loop {
-            let mut advance = self.rerun(body);
-            let reads = prune(
-                self.m.body,
-                &mut advance,
-                moved.clone(),
-                Wanted { is_output: &|_| false, all_barriers: false },
-            );
+            let pruned = |all_barriers| {
+ let mut advance = self.rerun(body);
+ let reads = prune(self.m.body, &mut advance, moved.clone(), Wanted { is_output: &|_| false, all_barriers });
+ (advance, reads)
+ };
+ // A barrier after a turn's last read parts that from the next turn's writes.
+ let (advance, reads) = Some(pruned(false)).filter(|it| !it.1.iter().any(|cell| cell.is_shared())).unwrap_or_else(|| pruned(true));
             let more = &(&(&reads & &state.written) - &state.refilled) - &moved;
             if more.is_empty() {
                 state.reads.extend(reads);

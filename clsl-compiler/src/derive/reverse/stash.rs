@@ -107,8 +107,10 @@ impl Stash {
                 m.write(&to, WriteSource::Place(from), false);
             };
             if let Some((wanted, own)) = slot.zip(*own) {
+ let copy = |m: &mut Maker| copy(m, local.clone(), leaf_place(m.body, *cell, &[]));
  let is_wanted = m.with("=", wanted, own.into());
- m.when(is_wanted, |m| copy(m, local.clone(), leaf_place(m.body, *cell, &[])));
+ // With no test on the first, it is plain that nothing is left of what the tile held.
+ if restores && own == 0 { copy(m) } else { m.when(is_wanted, copy) }
  continue;
  }
  let kept = slot.map_or(local.clone(), |slot| local.at(slot));

@@ -2,9 +2,9 @@
 
 use super::turns::Turns;
 use crate::builtins::{Gives, Needs};
-use crate::derive::code::{Cell, Cells, Maker, Node, each_instruction, written_cells};
+use crate::derive::code::{Cell, Cells, Maker, Node, each_node, written_cells};
 use crate::tree::{OriginId, Root, TreeOp, ValueId};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Each with the form that gives it. Writes to the variables for which `is_rerun` holds are made again.
 pub fn stale_values(
@@ -76,12 +76,9 @@ impl Walk<'_, '_> {
 
 /// Refuses each `stale` value that the finished `code` still needs.
 pub fn refuse_stale(m: &mut Maker, code: &[Node], stale: &BTreeMap<ValueId, OriginId>) {
-    each_instruction(code, &mut |instruction| {
-        let Some((value, origin)) =
-            instruction.results.iter().find_map(|it| stale.get_key_value(it))
-        else {
-            return;
-        };
+    let mut used = BTreeSet::new();
+ each_node(code, &mut |node| used.extend(node.own_uses(m.body)));
+ used.into_iter().filter_map(|it| stale.get_key_value(&it)).for_each(|(value, origin)| {
         let Some(op) = m.definition(*value).map(|it| it.op.clone()) else { return };
         let read =
             op.read().map(|place| place.root).or(Cell::of_image(m.body, &op).map(|cell| cell.root));

@@ -107,7 +107,7 @@ impl Writer {
             0..5 => self.one_of(SIMPLE, 3),
             5 => format!("(if {} (progn {}) (progn {}))", self.hole("test", 2), self.statements(depth - 1), self.statements(depth - 1)),
             6 => format!("(block part{depth} {})", self.inside(format!("(return-from part{depth})"), depth)),
-            7 => format!("(let ((c {}) (row (turned row))) {})", self.hole("x", 1), self.statements(depth - 1)),
+            7 => format!("(let ((c {}) (row (turned row))) {} (incf d (sin (aref row 1))))", self.hole("x", 1), self.statements(depth - 1)),
             _ => {
                 let (counter, template) = (format!("i{depth}"), pick(&mut self.random, LOOPS));
                 self.counters.push(counter.clone());
