@@ -8,6 +8,7 @@ pub mod harness;
 mod algorithms;
 mod blur;
 mod cooperation;
+mod gradients;
 mod graphics;
 mod graphs;
 mod host;
@@ -45,6 +46,7 @@ const SECTIONS: &[Section] = &[
     ("runs", runs::run),
     ("tensors", tensors::run),
     ("shapes", shapes::run),
+    ("gradients", gradients::run),
     ("graphics", graphics::run),
     #[cfg(feature = "wgpu")]
     ("wgpu", through_wgpu::run),

@@ -16,7 +16,7 @@ fn every_float_function_has_torchs_first_and_second_derivatives() {
     for cases in cases.chunk_by(|a, b| kind(a.0) == kind(b.0)).flat_map(|it| it.chunks(12)) {
         let calls = (0..).zip(cases).map(|(at, (form, _))| format!("(both {at} (lambda (p) (let ((a (x p)) (b (y p)) (c (z p))) {form})))"));
         let kernel = Kernel::new(&format!(
-            "{library} (define-shader each (:compute) {BUFFERS}
+            "{library} (define-shader each (:compute :workgroup-size (1)) {BUFFERS}
                (let ((i (x (workgroup-id))))
                  (flet ((both (at f)
                           (let ((p (vec3 (vref input (* 3 i) 2) (aref input (+ (* 3 i) 2)))) (first (+ (* 18 at) (* 6 i))))
@@ -45,7 +45,7 @@ fn assert_gives(definitions: &str, cases: &[(&str, &[f32])]) {
         at += expected.len();
     }
     let kernel = Kernel::new(&format!(
-        "{definitions} (define-shader each (:compute) {BUFFERS}
+        "{definitions} (define-shader each (:compute :workgroup-size (1)) {BUFFERS}
            (let ((zero (aref input 0)) (two (aref input 1)) (three (aref input 2))) {forms}))"
     ));
     on_every_device(|device| {
@@ -149,7 +149,7 @@ fn the_functions_effects_happen_once() {
 fn a_long_loop_is_recomputed_and_one_past_its_bound_is_an_error() {
     let kernel = |declaration| {
         Kernel::new(&format!(
-            "(define-shader turn (:compute) {BUFFERS}
+            "(define-shader turn (:compute :workgroup-size (1)) {BUFFERS}
                (flet ((f (x) (dotimes (turn (int (aref input 1)) x) {declaration} (setf x (sin x)))))
                  (setf (aref output 0) (gradient #'f (aref input 0)))))"
         ))
