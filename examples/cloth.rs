@@ -31,7 +31,7 @@ define_library! {
       (int (swizzle (global-invocation-id) :xy)))
 
     (defmacro at (knots place)
-      `(aref ,knots (y ,place) (x ,place)))
+      ~(aref ,knots (y ,place) (x ,place)))
 
     (define-shader launch (:compute :workgroup-size (+side+ +side+) :differentiate (throw knots))
         (&uniform (throw (:array :vec3 2) :storage :read)
@@ -91,7 +91,7 @@ fn aim(arguments: &[OsString]) -> Result<()> {
     if arguments.len() > 2 {
         bail!("usage: cloth [THROWS [OUTPUT]]");
     }
-    let throws = arguments.first().map_or(Ok(100), |it| command_line::number("THROWS", it))?;
+    let throws = arguments.first().map_or(Ok(40), |it| command_line::number("THROWS", it))?;
     let output = arguments.get(1).map_or("cloth.png".as_ref(), Path::new);
     let device = Device::new()?;
     let (target, mut throw) = (device.upload(&target())?, device.upload(&FIRST_THROW)?);

@@ -82,7 +82,7 @@ fn fit(arguments: &[OsString]) -> Result<()> {
     if arguments.len() > 3 {
         bail!("usage: gaussians [STEPS [INPUT [OUTPUT]]]");
     }
-    let steps = arguments.first().map_or(Ok(200), |it| command_line::number("STEPS", it))?;
+    let steps = arguments.first().map_or(Ok(100), |it| command_line::number("STEPS", it))?;
     let wanted = arguments.get(1).map_or_else(|| Ok(sunset()), |it| open(it.as_ref()))?;
     let output = arguments.get(2).map_or("gaussians.png".as_ref(), Path::new);
     let (width, height) = wanted.dimensions();

@@ -39,6 +39,11 @@ impl Kernel {
 
     /// As [`new`](Self::new), for a shader that may be refused.
     pub fn try_new(text: &str) -> Result<Kernel, Refusal> {
+ Kernel::compile(text, true)
+ }
+
+ /// As [`try_new`](Self::try_new), and in half the time unless it `validates`.
+ pub fn compile(text: &str, validates: bool) -> Result<Kernel, Refusal> {
         let source = Source::read(text);
         let items = source.forms.iter().cloned().map(Item::new).collect();
         let library = Library { name: "test".into(), items, ..Library::default() };
@@ -48,7 +53,7 @@ impl Kernel {
             let text = output.errors().map(|error| source.describe(error)).collect();
             return Err(Refusal { kinds, text });
         }
-        for code in output.shaders.iter().filter_map(|shader| shader.code.as_ref()) { validate_all(&code.standalone.spirv, &code.program); }
+        for code in output.shaders.iter().filter_map(|shader| shader.code.as_ref()).filter(|_| validates) { validate_all(&code.standalone.spirv, &code.program); }
 let code = output.shaders.remove(0).code.expect("a shader with no errors has code"); Ok(Kernel(Arc::new(code.program)))
     }
 

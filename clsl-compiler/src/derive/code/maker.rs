@@ -176,9 +176,7 @@ impl<'a> Maker<'a> {
 
     /// The first result of the row `name`. A matrix goes by components, as a vector and a tile do.
     pub fn call(&mut self, name: &str, operands: &[ValueId]) -> ValueId {
-        if let Some(same) = self.unchanged(name, operands) {
-            return same;
-        }
+        if let Some(same) = self.unchanged(name, operands) { return same; }
         if let Some(shape) = operands.first().and_then(|it| self.tile_shape(*it)) {
  return self.tabulate(&shape, |m| {
  let elements = Vec::from_iter(operands.iter().map(|it| m.element(*it)));
@@ -206,15 +204,16 @@ impl<'a> Maker<'a> {
     }
 
     /// The operand that an operation on integers would give back.
-    fn unchanged(&self, name: &str, operands: &[ValueId]) -> Option<ValueId> {
+    pub fn unchanged(&self, name: &str, operands: &[ValueId]) -> Option<ValueId> {
         let &[a, b] = operands else { return None };
         let scalar = self.body.scalar(a);
         match name {
-            _ if scalar.is_float() => None,
+            _ if scalar.is_float() || self.shape(a) != self.shape(b) => None,
             "+" if self.is_integer(a, 0) => Some(b),
             "+" | "-" if self.is_integer(b, 0) => Some(a),
             "MAX" if scalar.is_unsigned() && self.is_integer(b, 0) => Some(a),
-            "*" | "TRUNCATE" if self.is_integer(b, 1) => Some(a),
+            "*" if self.is_integer(a, 0) || self.is_integer(b, 1) => Some(a),
+ "*" if self.is_integer(b, 0) || self.is_integer(a, 1) => Some(b),
             _ => None,
         }
     }

@@ -309,7 +309,7 @@ impl Ending {
                     }
                     let distance = m.call("-", &if falls { [start, last] } else { [last, start] });
                     let [distance, step] = [distance, step].map(|it| m.convert(it, Scalar::Uint));
-                    let steps = m.call("TRUNCATE", &[distance, step]);
+                    let steps = if m.is_integer(step, 1) { distance } else { m.call("TRUNCATE", &[distance, step]) };
                     let steps = m.with("MIN", steps, i128::from(u32::MAX) - 1);
                     counts.push(m.with("+", steps, 1));
                 }

@@ -4,41 +4,26 @@
 //!
 //! - In a *sweep*, as over all the bodies of a tile, every lane reads element `turn`. Each lane starts
 //!   at another turn, and the sums go round with them.
+//! - A *fold* is a sweep that is short, or that must keep its order. The lanes keep each turn's gradient,
+//!   and then swap halves of those until each has the sum for one turn.
 //! - In a *stencil*, as in a blur, lane `l` reads element `l + turn`, or `l - turn`.
 //!
 //! The shader tests that the lanes are so, and otherwise takes the plain way.
 
 use super::Reversal;
-use super::adjoints::parts_of;
-use super::scatter::{ANY_LANES, add_atomically, all_equal, can_exchange, is_likely_common};
+use super::passing::{Address, Exchange, Part, Site, indices};
+use super::scatter::{ANY_LANES, LANES, can_exchange, is_likely_common};
 use crate::builtins::Effect;
 use crate::derive::code::{
-    Cell, Cells, Loop, Maker, Node, each_instruction, is_pure, is_read_only, map_values,
-    written_cells,
+    Cell, Cells, Loop, Maker, Node, each_instruction, is_pure, is_read_only, written_cells,
 };
 use crate::derive::prepare::Variance;
-use crate::tree::{Place, TreeInstruction, TreeOp, ValueId};
-use crate::types::Shape;
+use crate::tree::{TreeInstruction, TreeOp, ValueId};
+use crate::types::{Length, Shape};
 use clsl_ir::Scalar;
-use std::collections::BTreeMap;
 
-/// A load whose gradient goes to memory.
-struct Site {
-    value: ValueId,
-    place: Place,
-    /// Whether every turn makes it.
-    is_sure: bool,
-    address: Option<Address>,
-}
-
-/// All that a load's indices are made of.
-#[derive(Default)]
-struct Address {
-    /// The same in each turn.
-    fixed: Vec<ValueId>,
-    /// Each is something fixed, plus the turn or, if it says so, less the turn.
-    moving: Vec<(ValueId, bool)>,
-}
+/// The most turns whose gradients a lane keeps at once.
+const MOST_FOLDED: u32 = 64;
 
 impl Reversal<'_, '_> {
     /// The turns of a loop that hands nothing on. `code` is `one_turn`, forward and back.
@@ -55,9 +40,12 @@ impl Reversal<'_, '_> {
                 && site.address.is_some()
                 && indices(&site.place).all(|it| is_likely_common(self.m, it, 0))
         };
-        let is_sweep = stencils.is_empty()
-            && others.iter().all(is_sweep)
-            && !indexes_locals(repeat, &variance);
+        let keeps_order = indexes_locals(repeat, &variance);
+ let folded = match self.m.known_length(count) {
+ Some(Length::Fixed(turns @ 2..=MOST_FOLDED)) if keeps_order || turns < LANES => Some(turns),
+ _ => None,
+ };
+ let is_sweep = stencils.is_empty() && others.iter().all(is_sweep) && (folded.is_some() || !keeps_order);
         let sites = if is_sweep { others } else { stencils };
         if sites.is_empty() {
             return self.m.nodes.push(Node::Loop(repeat.with_body(code)));
@@ -78,6 +66,9 @@ impl Reversal<'_, '_> {
         let exchange =
             Exchange { repeat, variance, parts, count, size, lane, last: m.with("-", size, 1) };
         let is_so = exchange.test(m, is_sweep);
+ if let Some(turns) = folded.filter(|_| is_sweep) {
+ return exchange.fold(m, is_so, turns, quick, code);
+ }
         if is_sweep {
             return exchange.sweep(m, is_so, quick, code);
         }
@@ -120,10 +111,6 @@ impl Reversal<'_, '_> {
         }
         is_fit.then_some(sites)
     }
-}
-
-fn indices(place: &Place) -> impl Iterator<Item = ValueId> {
-    place.path.iter().flat_map(|step| step.values())
 }
 
 /// Such an array stays in registers only while all lanes use one element at a time.
@@ -203,154 +190,5 @@ fn slope(m: &Maker, value: ValueId, turn: ValueId, variance: &Variance) -> Optio
         ("+" | "-", &[a, b]) if !variance.varies(b) => of(a),
         (name @ ("+" | "-"), &[a, b]) if !variance.varies(a) => Some(of(b)? != (name == "-")),
         _ => None,
-    }
-}
-
-/// One site, with the local that takes a turn's gradient, and the place that it is for.
-struct Part<'s> {
-    site: &'s Site,
-    own: Place,
-    twin: Place,
-}
-
-struct Exchange<'s> {
-    repeat: &'s Loop,
-    variance: Variance,
-    parts: Vec<Part<'s>>,
-    count: ValueId,
-    size: ValueId,
-    lane: ValueId,
-    /// The last lane, which is also a mask for any.
-    last: ValueId,
-}
-
-impl Exchange<'_> {
-    /// Gives what any value of an address is in `turn`.
-    fn at_turn(&self, turn: ValueId) -> impl FnMut(&mut Maker, ValueId) -> ValueId {
-        let mut copies = BTreeMap::from([(self.repeat.turn, turn)]);
-        move |m, value| m.recompute(value, &|it| self.variance.is_inside(it), &mut copies)
-    }
-
-    /// Whether all the lanes are here, and read as they were thought to.
-    fn test(&self, m: &mut Maker, is_sweep: bool) -> ValueId {
-        let (zero, one) = (m.uint(0), m.uint(1));
-        let (mut at_first, mut alike) = (self.at_turn(zero), vec![self.count]);
-        for address in self.parts.iter().filter_map(|part| part.site.address.as_ref()) {
-            alike.extend(address.fixed.iter().map(|value| at_first(m, *value)));
-            for (value, _) in &address.moving {
-                let first = at_first(m, *value);
-                let first = m.convert(first, Scalar::Uint);
-                alike.push(if is_sweep { first } else { m.call("-", &[first, self.lane]) });
-            }
-        }
-        let (are_alike, present) = (all_equal(m, &alike), m.call("SUBGROUP-ADD", &[one]));
-        let is_full = m.call("=", &[present, self.size]);
-        m.call("%AND", &[are_alike, is_full])
-    }
-
-    /// A local of zeros for each part.
-    fn sums(&self, m: &mut Maker) -> Vec<Place> {
-        let sums = Vec::from_iter(self.parts.iter().map(|part| m.local(part.own.ty.clone())));
-        sums.iter().for_each(|sum| m.start(sum));
-        sums
-    }
-
-    /// Adds `sums` to the places that this lane reads in `turn`. One that nobody read has a sum of 0.
-    fn flush(&self, m: &mut Maker, sums: &[Place], turn: ValueId) {
-        let mut at_turn = self.at_turn(turn);
-        for (part, local) in self.parts.iter().zip(sums) {
-            let indices = BTreeMap::from_iter(indices(&part.twin).map(|it| (it, at_turn(m, it))));
-            let mut load = TreeOp::Load { place: part.twin.clone(), for_update: false };
-            map_values(m.body, &mut load, &mut |it| indices[&it]);
-            let sum = m.load(local);
-            let counts = m.with("/=", sum, 0);
-            let counts = m.call("ANY", &[counts]);
-            m.when(counts, |m| {
-                load.read()
-                    .into_iter()
-                    .for_each(|place| add_atomically(m, place, &parts_of(m, sum)))
-            });
-            m.clear(local);
-        }
-    }
-
-    fn one_turn(&self, m: &mut Maker, code: Vec<Node>) {
-        self.parts.iter().for_each(|part| m.start(&part.own));
-        m.nodes.extend(code);
-        (m.origin, m.modes) = (self.repeat.origin, ANY_LANES);
-    }
-
-    fn set_turn(&self, m: &mut Maker, to: ValueId) {
-        m.push(TreeInstruction {
-            op: m.op("%NUMBER", &[to]),
-            results: vec![self.repeat.turn],
-            origin: m.origin,
-        });
-        let is_in_range = m.call("<", &[to, self.count]);
-        m.effect(TreeOp::Assume(is_in_range));
-    }
-
-    /// The turns that are left over after whole rounds take the `plain` way.
-    fn sweep(&self, m: &mut Maker, is_so: ValueId, quick: Vec<Node>, plain: Vec<Node>) {
-        let (rounds, zero) = (m.call("FLOOR", &[self.count, self.size]), m.uint(0));
-        let rounds = m.call("SELECT", &[is_so, rounds, zero]);
-        let next = m.with("+", self.lane, 1);
-        let next = m.call("LOGAND", &[next, self.last]);
-        m.repeat(rounds, false, |m, round| {
-            let (sums, first) = (self.sums(m), m.call("*", &[round, self.size]));
-            m.repeat(self.size, false, |m, step| {
-                let within = m.call("+", &[self.lane, step]);
-                let within = m.call("LOGAND", &[within, self.last]);
-                let turn = m.call("+", &[first, within]);
-                self.set_turn(m, turn);
-                self.one_turn(m, quick);
-                for (part, local) in self.parts.iter().zip(&sums) {
-                    let terms = [local, &part.own].map(|it| m.load(it));
-                    let sum = m.call("+", &terms);
-                    let passed = m.call("SUBGROUP-SHUFFLE", &[sum, next]);
-                    m.store(local, passed);
-                }
-            });
-            let own = m.call("+", &[first, self.lane]);
-            self.flush(m, &sums, own);
-        });
-        let done = m.call("*", &[rounds, self.size]);
-        let left = m.call("-", &[self.count, done]);
-        m.repeat(left, false, |m, step| {
-            let turn = m.call("+", &[done, step]);
-            self.set_turn(m, turn);
-            m.nodes.extend(plain);
-        });
-    }
-
-    /// In each round a subgroup reads two places for each lane: the one that it reads itself in the
-    /// round's first turn, and the one that it will in the next round's.
-    fn stencil(&self, m: &mut Maker, quick: Vec<Node>) {
-        let (sums, turn) = ([self.sums(m), self.sums(m)], self.repeat.turn);
-        let flush = |m: &mut Maker, within: ValueId| {
-            let steps = m.call("LOGAND", &[within, self.last]);
-            let first = m.call("-", &[within, steps]);
-            let next = m.call("+", &[first, self.size]);
-            sums.iter().zip([first, next]).for_each(|(sums, turn)| self.flush(m, sums, turn));
-        };
-        let body = m.apart(|m| {
-            self.one_turn(m, quick);
-            let step = m.call("LOGAND", &[turn, self.last]);
-            for (index, part) in self.parts.iter().enumerate() {
-                let falls = part.site.address.as_ref().is_some_and(|it| it.moving[0].1);
-                let reader = m.call(if falls { "+" } else { "-" }, &[self.lane, step]);
-                let (is_near, reader) =
-                    (m.call("<", &[reader, self.size]), m.call("LOGAND", &[reader, self.last]));
-                let own = m.load(&part.own);
-                let gradient = m.call("SUBGROUP-SHUFFLE", &[own, reader]);
-                let [near, far] =
-                    sums.each_ref().map(|sums| m.apart(|m| m.add_to(&sums[index], gradient)));
-                m.branch(is_near, near, far);
-            }
-            let ends_round = m.call("=", &[step, self.last]);
-            m.when(ends_round, |m| flush(m, turn));
-        });
-        m.nodes.push(Node::Loop(self.repeat.with_body(body)));
-        flush(m, self.count);
     }
 }

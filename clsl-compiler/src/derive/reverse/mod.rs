@@ -10,6 +10,7 @@ mod adjoints;
 mod exchange;
 mod halving;
 mod loops;
+mod passing;
 mod scatter;
 mod sequence;
 mod spill;

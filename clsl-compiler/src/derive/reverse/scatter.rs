@@ -11,6 +11,9 @@ use crate::tree::{AtomicKind, Modes, Order, Place, TreeOp, ValueId};
 use crate::types::{Length, Shape};
 use clsl_ir::Scalar;
 
+/// The most common size of a GPU's subgroups.
+pub const LANES: u32 = 32;
+
 /// For the subgroup operations that only save atomics, which are right for any lanes that are there.
 pub const ANY_LANES: Modes = Modes {
     precise: false,
@@ -116,11 +119,9 @@ pub fn is_likely_common(m: &Maker, value: ValueId, depth: usize) -> bool {
 
 /// Whether the lanes of a subgroup are likely to differ along this axis.
 fn lanes_run_along(m: &Maker, axis: u32) -> bool {
-    /// The most common size of a GPU's subgroups.
-    const LANES: u64 = 32;
     let size = &m.body.signature.workgroup_size;
     let side =
-        |length: &Length| if let Length::Fixed(side) = length { u64::from(*side) } else { LANES };
+        |length: &Length| if let Length::Fixed(side) = length { *side } else { LANES };
     size[axis as usize] != Length::Fixed(1)
-        && size[..axis as usize].iter().map(side).product::<u64>() < LANES
+        && size[..axis as usize].iter().map(side).fold(1, u32::saturating_mul) < LANES
 }

@@ -144,15 +144,16 @@ fn generated_programs_have_the_derivatives_of_dual_numbers() {
     for_each_batch(200, 1, |seeds| {
         let (seed, mut random) = (seeds.start, fastrand::Rng::with_seed(seeds.start));
         let program = Program::new(seed);
-        let kernel = Kernel::try_new(&program.text).unwrap_or_else(|why| panic!("{why}\n{}", program.text));
+        // `spirv-val` and a software driver take far longer over one than all the rest does.
+ let is_thorough = seed % 11 == 0;
+let kernel = Kernel::compile(&program.text, is_thorough).unwrap_or_else(|why| panic!("{why}\n{}", program.text));
         let points = (0..12).map(|_| [(); INPUTS].map(|()| 2.0 * random.f32() - 1.0));
         let cases = Vec::from_iter(points.map(|at| (at, program.judged(&at))).filter(|it| !it.1.is_empty()).take(2));
         all.fetch_add(1, Relaxed);
         judged.fetch_add(usize::from(!cases.is_empty()), Relaxed);
-        // A software driver takes far longer to compile one than all the rest takes.
         let is_wanted = |info: &clsl::DeviceInfo| match info.kind {
             DeviceKind::Checked => program.is_whole,
-            kind => !has_driver(info) || kind.is_gpu() || seed % 11 == 0,
+            kind => !has_driver(info) || kind.is_gpu() || is_thorough,
         };
         on_devices(is_wanted, |device| {
             for (at, groups) in &cases {
