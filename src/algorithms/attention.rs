@@ -2,7 +2,7 @@
 
 use super::backward::{Widens, of_attention};
 use super::check;
-use super::kernels::attention::{Attend, AttendElement};
+use super::kernels::attention::{Attend, AttendElement, AttendOnce, AttendOnceElement};
 use super::matmul::{Factor, with_four_axes};
 use super::tile_shapes::AttentionShape;
 use crate::__private::{Part, taped};
@@ -10,7 +10,7 @@ use crate::{Error, Result, Shaped, ShapedMut, Workgroups};
 
 /// `f32`, [`f16`](crate::f16) or [`bf16`](crate::bf16): the elements that [`attention`] takes.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not `f32`, `f16` or `bf16`")]
-pub trait Attended: Factor + AttendElement + Widens<f32> {}
+pub trait Attended: Factor + AttendElement + AttendOnceElement + Widens<f32> {}
 
 impl Attended for f32 {}
 impl Attended for crate::f16 {}
@@ -39,13 +39,19 @@ pub fn attention<T: Attended, const N: usize>(
     output: ShapedMut<T, N>,
     mask: Mask,
 ) -> Result<()> {
+    let views = [("queries", &queries), ("keys", &keys), ("values", &values), ("output", &output.as_shaped())];
+ let parts = views.map(|(name, view)| Part::new(name, view));
+ let backward = move |given: &mut _| of_attention::<T>(given, mask);
+ taped("attention", &parts, backward, || attend([queries, keys, values], output, mask))
+}
+
+fn attend<T: Attended, const N: usize>([queries, keys, values]: [Shaped<T, N>; 3], output: ShapedMut<T, N>, mask: Mask) -> Result<()> {
     const { assert!(2 <= N && N <= 4, "attention takes views of 2 to 4 axes") };
     let device = output.device().clone();
     for (name, input) in [("queries", &queries), ("keys", &keys), ("values", &values)] {
         check::devices("attention", ("output", &device), (name, input.device()))?;
     }
     check_shapes([&queries.shape(), &keys.shape(), &values.shape(), &output.shape()], mask)?;
-    let parts = [("queries", &queries), ("keys", &keys), ("values", &values), ("output", &output.as_shaped())].map(|(name, view)| Part::new(name, view));
     let (all_queries, all_keys, all_values) =
         (with_four_axes(queries)?, with_four_axes(keys)?, with_four_axes(values)?);
     let output = output.with_axes::<4>();
@@ -53,12 +59,15 @@ pub fn attention<T: Attended, const N: usize>(
     let AttentionShape { invocations, height, step, deep, broad } =
         AttentionShape::new(device.info(), T::UNIT, [batches.saturating_mul(heads), count, depth, breadth]);
     let workgroups = [batches.saturating_mul(heads), count.div_ceil(height as usize), breadth.div_ceil(broad as usize)];
+    if height == 1 {
+        let kernel = AttendOnce { all_queries, all_keys, all_values, output, invocations, step, deep, broad };
+        return device.dispatch(Workgroups(workgroups), kernel);
+    }
     let (is_causal, is_deeper) = (mask == Mask::Causal, depth > deep as usize);
     let kernel = Attend {
         all_queries, all_keys, all_values, output, invocations, height, step, deep, broad, is_causal, is_deeper,
     };
-    let backward = move |given: &mut _| of_attention::<T>(given, mask);
- taped("attention", &parts, backward, || device.dispatch(Workgroups(workgroups), kernel))
+    device.dispatch(Workgroups(workgroups), kernel)
 }
 
 fn check_shapes([queries, keys, values, output]: [&[usize]; 4], mask: Mask) -> Result<()> {
