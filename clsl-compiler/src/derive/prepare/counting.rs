@@ -8,7 +8,7 @@ use crate::derive::code::{
 };
 use crate::folding::Marks;
 use crate::lower;
-use crate::tree::{BlockId, Literal, Place, Root, Statement, TreeOp, ValueId};
+use crate::tree::{BlockId, Literal, Place, Root, Statement, TileOp, TreeOp, ValueId};
 use crate::types::{Length, Shape, Type};
 use clsl_ir::{Num, Scalar};
 use std::collections::{BTreeMap, BTreeSet};
@@ -37,7 +37,8 @@ impl Variance {
                                 || (place.local().is_some()
                                     && !written.contains(&Cell::of(m.body, place)))
                         }
-                        op => is_pure(op),
+                        TreeOp::Tile { op: TileOp::Load, place: Some(place), .. } => is_read_only(m.body, place.root),
+ op => is_pure(op),
                     },
                 ),
                 _ => return,

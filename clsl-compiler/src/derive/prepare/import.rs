@@ -160,10 +160,11 @@ impl Importer<'_, '_> {
 
     /// Spells out the barriers that an operation on tiles is, so that the way back has them too.
     fn with_barriers(&mut self, instruction: TreeInstruction) {
- let (usage, m) = (&self.region.survey.usage, &mut *self.m);
+ let (survey, m) = (self.region.survey, &mut *self.m);
  let (before, after): (&[&str], &[&str]) = match &instruction.op {
- TreeOp::Tile { op: TileOp::Multiply | TileOp::Reduce(..) | TileOp::Transpose, .. } if usage.shows_barriers => (&["BARRIER"], &[]),
- TreeOp::Tile { place: Some(Place { root: Root::Buffer(binding), .. }), .. } if usage.contended[*binding as usize] => {
+ TreeOp::Tile { op: TileOp::Multiply | TileOp::Reduce(..) | TileOp::Transpose, .. } if survey.counts_on_barriers => (&["BARRIER"], &[]),
+ // The way back from a store is a load and a store, which wait by themselves.
+TreeOp::Tile { op, place: Some(Place { root: Root::Buffer(binding), .. }), .. } if survey.contended[*binding as usize] && (survey.counts_on_barriers || matches!(op, TileOp::Load)) => {
  (&["MEMORY-BARRIER-BUFFER", "BARRIER"], &["MEMORY-BARRIER-BUFFER", "BARRIER"])
  }
  _ => (&[], &[]),

@@ -1,5 +1,6 @@
 //! What the shader as it was written says of its locals, before any derivative changes it.
 
+use crate::builtins::Effect;
 use crate::check::Usage;
 use crate::tree::{BlockId, Body, LocalId, Root, Statement, TreeOp, ValueId, WriteSource};
 use std::collections::BTreeMap;
@@ -12,12 +13,16 @@ pub struct Survey {
     starts: BTreeMap<BlockId, usize>,
     /// The value of each local that keeps its first.
     pub steady: BTreeMap<LocalId, ValueId>,
-    pub usage: Usage,
+    /// For each binding, whether a tile's access to it waits for the workgroup.
+    pub contended: Vec<bool>,
+    /// Whether it has a shared variable or a fence, for a barrier to order.
+    pub counts_on_barriers: bool,
 }
 
 impl Survey {
     pub fn of(body: &Body, statements: &[Statement]) -> Survey {
-        let mut survey = Survey { usage: Usage::of(body, statements), ..Survey::default() };
+        let (contended, counts_on_barriers) = (Usage::of(body, statements).contended, !body.signature.shared.is_empty());
+let mut survey = Survey { contended, counts_on_barriers, ..Survey::default() };
         survey.walk(body, statements);
         survey
     }
@@ -28,6 +33,7 @@ impl Survey {
             match statement {
                 Statement::Do(instruction) => {
                     let op = &instruction.op;
+ self.counts_on_barriers |= matches!(op, TreeOp::Primitive { row, .. } if matches!(row.behaviour.effect, Effect::Fences(_)));
                     for local in
                         op.read().into_iter().chain(op.written()).filter_map(|it| it.local())
                     {

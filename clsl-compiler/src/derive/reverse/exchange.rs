@@ -21,6 +21,7 @@ use crate::derive::prepare::Variance;
 use crate::tree::{TreeInstruction, TreeOp, ValueId};
 use crate::types::{Length, Shape};
 use clsl_ir::Scalar;
+use std::collections::BTreeMap;
 
 /// The most turns whose gradients a lane keeps at once.
 const MOST_FOLDED: u32 = 64;
@@ -51,10 +52,11 @@ impl Reversal<'_, '_> {
             return self.m.nodes.push(Node::Loop(repeat.with_body(code)));
         }
         let gradient = |site: &Site| (site.value, self.m.local(self.m.widened(&site.place.ty)));
-        self.diverted = sites.iter().map(gradient).collect();
-        self.gradients.extend(self.diverted.values().map(|local| local.root));
+        let diverted = BTreeMap::from_iter(sites.iter().map(gradient));
+ self.gradients.extend(diverted.values().map(|local| local.root));
+ let outer = std::mem::replace(&mut self.diverted, diverted);
         let (quick, _) = self.turn(one_turn, Some(repeat.turn), Vec::new(), Cells::new());
-        let diverted = std::mem::take(&mut self.diverted);
+        let diverted = std::mem::replace(&mut self.diverted, outer);
         let parts = sites.iter().map(|site| Part {
             site,
             own: diverted[&site.value].clone(),
@@ -67,12 +69,14 @@ impl Reversal<'_, '_> {
             Exchange { repeat, variance, parts, count, size, lane, last: m.with("-", size, 1) };
         let is_so = exchange.test(m, is_sweep);
  if let Some(turns) = folded.filter(|_| is_sweep) {
- return exchange.fold(m, is_so, turns, quick, code);
+ return exchange.fold(m, is_so, turns, quick);
  }
         if is_sweep {
             return exchange.sweep(m, is_so, quick, code);
         }
-        let quick = m.apart(|m| exchange.stencil(m, quick));
+        let is_short = matches!(m.known_length(count), Some(Length::Fixed(..LANES)));
+ let is_so = if is_short { let fits = m.call("<", &[count, size]); m.call("%AND", &[is_so, fits]) } else { is_so };
+let quick = m.apart(|m| exchange.stencil(m, quick, is_short));
         m.branch(is_so, quick, vec![Node::Loop(repeat.with_body(code))]);
     }
 

@@ -43,7 +43,7 @@ impl Reversal<'_, '_> {
         });
         let (lost, barrier) = (&*needed & &written, barrier_in(&repeat.body));
         let Sweeps { forward, backward } = match self.is_active(&repeat.body) {
-            true => self.turns(repeat, written, needed),
+            true => self.pooling_tiles(repeat, |this| this.turns(repeat, written, needed)),
             false => {
                 Sweeps { forward: self.rerun(&[Node::Loop(repeat.clone())]), backward: Vec::new() }
             }

@@ -151,12 +151,9 @@ impl Exchange<'_> {
         });
     }
 
-    /// For a loop of so many `turns`. A subgroup that is too small takes the `plain` way.
- pub fn fold(&self, m: &mut Maker, is_so: ValueId, turns: u32, quick: Vec<Node>, plain: Vec<Node>) {
+/// For a loop of so many `turns`.
+ pub fn fold(&self, m: &mut Maker, is_so: ValueId, turns: u32, quick: Vec<Node>) {
  let width = turns.next_power_of_two().min(LANES);
- let is_wide = m.with(">=", self.size, width.into());
- let is_so = m.call("%AND", &[is_so, is_wide]);
- let quick = m.apart(|m| {
  let length = Length::Fixed(turns.next_multiple_of(width));
  let kept = Vec::from_iter(self.parts.iter().map(|part| m.local(Type::array(part.own.ty.clone(), vec![length.clone()]))));
  kept.iter().for_each(|all| m.start(all));
@@ -168,14 +165,31 @@ impl Exchange<'_> {
  }
  });
  m.nodes.push(Node::Loop(Loop { is_unrolled: true, ..self.repeat.with_body(body) }));
+ let at = |index| Vec::from_iter(kept.iter().map(|all| all.at(index)));
+ let halved = m.apart(|m| {
  for first in (0..turns).step_by(width as usize) {
  let first = m.uint(first);
  kept.iter().for_each(|all| self.halve(m, all, first, width));
  let (is_first, turn) = (m.with("<", self.lane, width.into()), m.call("+", &[first, self.lane]));
- m.when(is_first, |m| self.flush(m, &Vec::from_iter(kept.iter().map(|all| all.at(first))), turn));
+ m.when(is_first, |m| self.flush(m, &at(first), turn));
  }
  });
- m.branch(is_so, quick, vec![Node::Loop(self.repeat.with_body(plain))]);
+ // A subgroup that is too small for that sums each turn by itself.
+ let summed = m.apart(|m| {
+ m.repeat(self.count, true, |m, turn| {
+ for place in at(turn) {
+ let own = m.load(&place);
+ let sum = m.call("SUBGROUP-ADD", &[own]);
+ m.store(&place, sum);
+ }
+ let is_first = m.with("=", self.lane, 0);
+ m.when(is_first, |m| self.flush(m, &at(turn), turn));
+ })
+ });
+ let is_wide = m.with(">=", self.size, width.into());
+ let together = m.apart(|m| m.branch(is_wide, halved, summed));
+ let apart = m.apart(|m| m.repeat(self.count, true, |m, turn| self.flush(m, &at(turn), turn)));
+ m.branch(is_so, together, apart);
  }
 
  /// Leaves in element `first` of lane `l` the sum over all the lanes of element `first + l % width`.
@@ -205,8 +219,9 @@ impl Exchange<'_> {
  }
 
     /// In each round a subgroup reads two places for each lane: the one that it reads itself in the
-    /// round's first turn, and the one that it will in the next round's.
-    pub fn stencil(&self, m: &mut Maker, quick: Vec<Node>) {
+    /// round's first turn, and the one that it will in the next round's. If it `is_short`, it has fewer turns
+    /// than there are lanes.
+    pub fn stencil(&self, m: &mut Maker, quick: Vec<Node>, is_short: bool) {
         let (sums, turn) = ([self.sums(m), self.sums(m)], self.repeat.turn);
         let flush = |m: &mut Maker, within: ValueId| {
             let steps = m.call("LOGAND", &[within, self.last]);
@@ -216,20 +231,21 @@ impl Exchange<'_> {
         };
         let body = m.apart(|m| {
             self.one_turn(m, quick);
-            let step = m.call("LOGAND", &[turn, self.last]);
-            for (index, part) in self.parts.iter().enumerate() {
+            let step = if is_short { turn } else { m.call("LOGAND", &[turn, self.last]) }; for (index, part) in self.parts.iter().enumerate() {
                 let falls = part.site.address.as_ref().is_some_and(|it| it.moving[0].1);
                 let reader = m.call(if falls { "+" } else { "-" }, &[self.lane, step]);
                 let (is_near, reader) =
                     (m.call("<", &[reader, self.size]), m.call("LOGAND", &[reader, self.last]));
                 let own = m.load(&part.own);
                 let gradient = m.call("SUBGROUP-SHUFFLE", &[own, reader]);
-                let [near, far] =
-                    sums.each_ref().map(|sums| m.apart(|m| m.add_to(&sums[index], gradient)));
-                m.branch(is_near, near, far);
+                let zero = m.zero(&part.own.ty);
+ for (sums, [near, far]) in sums.iter().zip([[gradient, zero], [zero, gradient]]) {
+ let term = m.call("SELECT", &[is_near, near, far]);
+ m.add_to(&sums[index], term);
+ }
             }
-            let ends_round = m.call("=", &[step, self.last]);
-            m.when(ends_round, |m| flush(m, turn));
+            if !is_short {
+ let ends_round = m.call("=", &[step, self.last]); m.when(ends_round, |m| flush(m, turn)); }
         });
         m.nodes.push(Node::Loop(self.repeat.with_body(body)));
         flush(m, self.count);

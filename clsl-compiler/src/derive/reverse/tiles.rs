@@ -4,7 +4,9 @@
 use super::Reversal;
 use super::adjoints::{Adjoints, Parts, parts_of};
 use super::scatter::add_atomically;
-use crate::derive::code::{Cell, Cells, Maker, Node, TileShape, Wanted, each_instruction, prune};
+use super::sequence::Sweeps;
+use crate::derive::prepare::Variance;
+use crate::derive::code::{Cell, Cells, Loop, Maker, Node, TileShape, Wanted, each_instruction, prune};
 use crate::derive::rules;
 use crate::tree::{Place, Reduction, Root, TileOp, TreeInstruction, TreeOp, ValueId};
 use crate::types::{Length, Type};
@@ -56,6 +58,32 @@ impl Reversal<'_, '_> {
         taken.iter().zip(gradients).map(|((tile, _), it)| (*tile, unbroadcast(self.m, it, *tile, &shape))).collect()
     }
 
+    /// What `reverse` makes of a loop. A tile that every turn loads alike has its gradients summed in a
+ /// local, and added to its buffer once.
+ pub(super) fn pooling_tiles(&mut self, repeat: &Loop, reverse: impl FnOnce(&mut Self) -> Sweeps) -> Sweeps {
+ let (variance, mut loads) = (Variance::of(self.m, repeat, false), Vec::new());
+ each_instruction(&repeat.body, &mut |instruction| {
+ if matches!(instruction.op, TreeOp::Tile { op: TileOp::Load, .. }) {
+ loads.extend(instruction.results.iter().filter(|it| self.activity.has(**it) && !variance.varies(**it) && !self.diverted.contains_key(it)));
+ }
+ });
+ let (mut before, mut starts, mut ends) = (Vec::new(), Vec::new(), Vec::new());
+ for load in loads {
+ let (mut hoisted, sum) = (load, self.m.local(self.m.widened(&self.m.ty(load))));
+ before.extend(self.m.apart(|m| hoisted = variance.hoist(m, load)));
+ let Some(TreeOp::Tile { operands, place: Some(place), .. }) = self.m.definition(hoisted).map(|it| it.op.clone()) else { continue };
+ starts.extend(self.m.apart(|m| m.start(&sum)));
+ ends.extend(self.m.apart(|m| {
+ let total = m.load(&sum);
+ add_tile(m, &self.twins.of(m, &place).straying(), &operands, total);
+ }));
+ self.gradients.insert(sum.root);
+ self.diverted.insert(load, sum);
+ }
+ let Sweeps { forward, backward } = reverse(self);
+ Sweeps { forward: [before, forward].concat(), backward: [starts, backward, ends].concat() }
+ }
+
     /// `parts` is the gradient of the result, if there is one.
     pub(super) fn pull_tile(&mut self, instruction: &TreeInstruction, parts: Parts, adjoints: &mut Adjoints) {
         let TreeOp::Tile { op, operands, place } = &instruction.op else { return };
@@ -75,6 +103,7 @@ impl Reversal<'_, '_> {
             }
             (_, _, None) => {}
             (TileOp::Element, _, Some(gradient)) => m.store(&self.diverted[&instruction.results[0]], gradient),
+            (TileOp::Load, _, Some(gradient)) if let Some(sum) = self.diverted.get(&instruction.results[0]) => m.add_to(sum, gradient),
             (TileOp::Load, Some(place), Some(gradient)) => add_tile(m, &self.twins.of(m, place).straying(), operands, gradient),
             (_, _, Some(gradient)) => {
                 for (index, operand) in operands.iter().enumerate().filter(|it| self.activity.has(*it.1)) {
