@@ -106,16 +106,22 @@ fn aim(arguments: &[OsString]) -> Result<()> {
         tape.watch(&throw)?;
         tape.record(|| {
             let knots = simulate(&throw, |_, _| Ok(()))?;
-            device.dispatch(Invocations(KNOTS), Miss { knots: &knots, target: &target, errors: &mut errors })?;
+            device.dispatch(
+                Invocations(KNOTS),
+                Miss { knots: &knots, target: &target, errors: &mut errors },
+            )?;
             reduce_into(&errors, &mut loss, Sum)
         })?;
         if number % throws.div_ceil(10).max(1) == 0 || number == throws {
             writeln!(stdout(), "{number:5} {:8.5}", loss.read()?[0])?;
         }
         if number < throws {
-            let (gradient, mut numbers) = (tape.backward(&loss)?.of(&throw)?.read()?, throw.read()?);
+            let (gradient, mut numbers) =
+                (tape.backward(&loss)?.of(&throw)?.read()?, throw.read()?);
             let rate = 0.25 * (1.0 - number as f32 / throws as f32);
-            for ((own, slope), means) in numbers.as_flattened_mut().iter_mut().zip(gradient.as_flattened()).zip(&mut means) {
+            for ((own, slope), means) in
+                numbers.as_flattened_mut().iter_mut().zip(gradient.as_flattened()).zip(&mut means)
+            {
                 *own -= rate * adam(*slope, means, number);
             }
             throw.write(&numbers)?;
@@ -130,7 +136,10 @@ fn aim(arguments: &[OsString]) -> Result<()> {
 }
 
 /// Gives the cloth as it ends. Two buffers take turns, and a tape saves what each step overwrites.
-fn simulate(throw: &Slice<[f32; 3]>, mut see: impl FnMut(usize, &Slice<Knot>) -> clsl::Result<()>) -> clsl::Result<Buffer<Knot>> {
+fn simulate(
+    throw: &Slice<[f32; 3]>,
+    mut see: impl FnMut(usize, &Slice<Knot>) -> clsl::Result<()>,
+) -> clsl::Result<Buffer<Knot>> {
     let (device, size) = (throw.device(), Invocations([SIDE as usize; 2]));
     let (mut now, mut next) = (device.zeros(KNOTS)?, device.zeros(KNOTS)?);
     device.dispatch(size, Launch { throw, knots: &mut now })?;
@@ -155,13 +164,18 @@ fn adam(slope: f32, means: &mut [f32; 2], earlier_steps: u32) -> f32 {
 fn target() -> Vec<[f32; 3]> {
     let (sine, cosine) = 0.5f32.sin_cos();
     let place = |knot: i32| {
-        let [along, across] = [knot / SIDE, knot % SIDE].map(|it| SPACING * (it as f32 - (SIDE - 1) as f32 / 2.0));
+        let [along, across] =
+            [knot / SIDE, knot % SIDE].map(|it| SPACING * (it as f32 - (SIDE - 1) as f32 / 2.0));
         [3.2 + cosine * along - sine * across, 0.0, 0.6 + sine * along + cosine * across]
     };
     (0..SIDE * SIDE).map(place).collect()
 }
 
-fn draw_flight(picture: &mut RgbImage, throw: &Slice<[f32; 3]>, colour: [u8; 3]) -> clsl::Result<()> {
+fn draw_flight(
+    picture: &mut RgbImage,
+    throw: &Slice<[f32; 3]>,
+    colour: [u8; 3],
+) -> clsl::Result<()> {
     let see = |step: usize, knots: &Slice<Knot>| {
         if step.is_multiple_of(STEPS / 8) {
             draw(picture, &Vec::from_iter(knots.read()?.iter().map(|it| it.position)), colour);
@@ -176,11 +190,19 @@ fn draw(picture: &mut RgbImage, knots: &[[f32; 3]], colour: [u8; 3]) {
     let seen = |[x, y, z]: [f32; 3]| [110.0 + 200.0 * x - 80.0 * z, 400.0 - 170.0 * y + 70.0 * z];
     let side = SIDE as usize;
     for from in 0..KNOTS {
-        for to in [from + side].into_iter().chain((from % side + 1 < side).then_some(from + 1)).filter(|to| *to < KNOTS) {
+        for to in [from + side]
+            .into_iter()
+            .chain((from % side + 1 < side).then_some(from + 1))
+            .filter(|to| *to < KNOTS)
+        {
             let [from, to] = [from, to].map(|it| seen(knots[it]));
             for part in 0..=32 {
-                let [x, y] = [0, 1].map(|axis| from[axis] + (to[axis] - from[axis]) * part as f32 / 32.0);
-                picture.get_pixel_mut_checked(x as i32 as u32, y as i32 as u32).into_iter().for_each(|it| *it = Rgb(colour));
+                let [x, y] =
+                    [0, 1].map(|axis| from[axis] + (to[axis] - from[axis]) * part as f32 / 32.0);
+                picture
+                    .get_pixel_mut_checked(x as i32 as u32, y as i32 as u32)
+                    .into_iter()
+                    .for_each(|it| *it = Rgb(colour));
             }
         }
     }

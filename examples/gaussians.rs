@@ -88,7 +88,8 @@ fn fit(arguments: &[OsString]) -> Result<()> {
     let (width, height) = wanted.dimensions();
 
     let device = Device::new()?;
-    let (target, mut gaussians) = (device.upload(wanted.as_chunks::<3>().0)?, device.upload(&grey_grid(width, height))?);
+    let (target, mut gaussians) =
+        (device.upload(wanted.as_chunks::<3>().0)?, device.upload(&grey_grid(width, height))?);
     let (mut picture, mut errors) = (device.zeros(target.len())?, device.zeros(target.len())?);
     let (mut loss, mut means) = (device.zeros(1)?, device.zeros(gaussians.cast::<f32>()?.len())?);
     writeln!(stdout(), "{} Gaussians on {}\nstep      loss", gaussians.len(), device.info().name)?;
@@ -98,8 +99,14 @@ fn fit(arguments: &[OsString]) -> Result<()> {
         tape.record(|| {
             picture.fill([0.0; 3])?;
             let canvas = picture.shaped_mut([height as usize, width as usize])?;
-            device.dispatch(Invocations(gaussians.len()), Paint { gaussians: &gaussians, picture: canvas, gap: GAP as f32 })?;
-            device.dispatch(Invocations(target.len()), Compare { picture: &picture, target: &target, errors: &mut errors })?;
+            device.dispatch(
+                Invocations(gaussians.len()),
+                Paint { gaussians: &gaussians, picture: canvas, gap: GAP as f32 },
+            )?;
+            device.dispatch(
+                Invocations(target.len()),
+                Compare { picture: &picture, target: &target, errors: &mut errors },
+            )?;
             reduce_into(&errors, &mut loss, Sum)
         })?;
         if step % steps.div_ceil(10).max(1) == 0 || step == steps {
@@ -108,14 +115,23 @@ fn fit(arguments: &[OsString]) -> Result<()> {
         if step < steps {
             let gradients = tape.backward(&loss)?;
             let gradient = gradients.of(&gaussians)?;
-            let (numbers, rate) = (&mut gaussians.cast_mut()?, 0.04 * (1.0 - step as f32 / steps as f32));
-            let descend = Descend { numbers, gradient: &gradient.cast()?, means: &mut means, step: (step + 1) as f32, rate };
+            let (numbers, rate) =
+                (&mut gaussians.cast_mut()?, 0.04 * (1.0 - step as f32 / steps as f32));
+            let descend = Descend {
+                numbers,
+                gradient: &gradient.cast()?,
+                means: &mut means,
+                step: (step + 1) as f32,
+                rate,
+            };
             device.dispatch(Invocations(descend.numbers.len()), descend)?;
         }
     }
 
     let found = picture.read()?;
-    let pixel = |x, y| if x < width { wanted[(x, y)] } else { Rgb(found[(y * width + x - width) as usize]) };
+    let pixel = |x, y| {
+        if x < width { wanted[(x, y)] } else { Rgb(found[(y * width + x - width) as usize]) }
+    };
     let both = DynamicImage::from(Rgb32FImage::from_fn(2 * width, height, pixel)).into_rgb8();
     both.save(output).with_context(|| format!("cannot write {}", output.display()))?;
     Ok(writeln!(stdout(), "wrote {}", output.display())?)
@@ -123,7 +139,8 @@ fn fit(arguments: &[OsString]) -> Result<()> {
 
 fn grey_grid(width: u32, height: u32) -> Vec<Gaussian> {
     let mut random = fastrand::Rng::with_seed(1);
-    let places = (0..height.div_ceil(GAP)).flat_map(|y| (0..width.div_ceil(GAP)).map(move |x| [x, y]));
+    let places =
+        (0..height.div_ceil(GAP)).flat_map(|y| (0..width.div_ceil(GAP)).map(move |x| [x, y]));
     let gaussian = |place: [u32; 2]| Gaussian {
         center: place.map(|it| it as f32 + 0.4),
         log_size: [-0.3, -0.5],
@@ -142,10 +159,14 @@ fn open(path: &Path) -> Result<Rgb32FImage> {
 fn sunset() -> Rgb32FImage {
     Rgb32FImage::from_fn(SIDE, SIDE, |column, row| {
         let [x, y] = [column, row].map(|it| it as f32 / SIDE as f32);
-        let is_under = |ridge: &f32| y > 0.5 + 0.12 * ridge + 0.05 * (x * (7.0 + 4.0 * ridge) + 2.0 * ridge).sin();
+        let is_under = |ridge: &f32| {
+            y > 0.5 + 0.12 * ridge + 0.05 * (x * (7.0 + 4.0 * ridge) + 2.0 * ridge).sin()
+        };
         match [3.0, 2.0, 1.0].into_iter().find(is_under) {
             Some(ridge) => Rgb([0.5 - 0.15 * ridge, 0.2 - 0.04 * ridge, 0.4 - 0.08 * ridge]),
-            None if (x - 0.6).hypot(y - 0.42) < 0.18 && (y < 0.42 || (y * 25.0).fract() < 0.7) => Rgb([1.0, 1.2 - y, 0.3]),
+            None if (x - 0.6).hypot(y - 0.42) < 0.18 && (y < 0.42 || (y * 25.0).fract() < 0.7) => {
+                Rgb([1.0, 1.2 - y, 0.3])
+            }
             None => Rgb([0.2 + 1.2 * y, 0.1 + y * y, 0.45 - 0.2 * y]),
         }
     })

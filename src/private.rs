@@ -7,8 +7,8 @@ pub use clsl_runtime::__private::*;
 /// The kernels that users' operators, predicates and bin functions are compiled into.
 pub mod algorithms {
     pub use crate::algorithms::kernels::{matmul, operator, runs, select};
-    pub use crate::algorithms::{matmul::MatmulPass, tile_shapes::ProductShape};
     pub use crate::algorithms::{counting::BinPass, reduce::ReducePass, scan::ScanPass};
+    pub use crate::algorithms::{matmul::MatmulPass, tile_shapes::ProductShape};
     pub use crate::algorithms::{
         runs::RunsPass, select::SelectPass, tiling::Tiling, tiling::dispatch_tiles,
     };

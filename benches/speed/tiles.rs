@@ -39,39 +39,77 @@ impl Tiles<'_> {
     fn time(&self, case: &str, target: f64, mut work: impl FnMut() -> clsl::Result<()>) -> Outcome {
         let mut graph = self.device.record(|| (0..CALLS).try_for_each(|_| work()))?;
         let time = median(11, || self.device.time(|| graph.replay()))? / CALLS;
-        let baseline = ("PyTorch", self.torch.get(case).copied(), self.name.is_empty().then_some(target));
+        let baseline =
+            ("PyTorch", self.torch.get(case).copied(), self.name.is_empty().then_some(target));
         self.bench.report(&format!("{case}{}", self.name), time, baseline);
         Ok(())
     }
 
-    fn product<T: FactorOf<T> + Pod + Into<f64>>(&self, name: &str, narrow: fn(f32) -> T, [m, k, n]: [usize; 3], target: f64) -> Outcome {
+    fn product<T: FactorOf<T> + Pod + Into<f64>>(
+        &self,
+        name: &str,
+        narrow: fn(f32) -> T,
+        [m, k, n]: [usize; 3],
+        target: f64,
+    ) -> Outcome {
         let numbers = Vec::from_iter(self.numbers[..m * k + k * n].iter().map(|&x| narrow(x)));
         let (left, right) = numbers.split_at(m * k);
-        let (a, b, mut c) = (self.device.upload(left)?, self.device.upload(right)?, self.device.zeros(m * n)?);
+        let (a, b, mut c) =
+            (self.device.upload(left)?, self.device.upload(right)?, self.device.zeros(m * n)?);
         let case = format!("matmul, {name}, {m} × {k} × {n}");
-        self.time(&case, target, || matmul(a.shaped([m, k])?, b.shaped([k, n])?, c.shaped_mut([m, n])?))?;
+        self.time(&case, target, || {
+            matmul(a.shaped([m, k])?, b.shaped([k, n])?, c.shaped_mut([m, n])?)
+        })?;
         let (product, places) = (c.read()?, (0..m * n).rev().step_by(m * n / 61 + 1));
-        let sum = |at: usize| (0..k).map(|term| left[at / n * k + term].into() * right[term * n + at % n].into()).sum::<f64>();
-        let (actual, expected): (Vec<f64>, Vec<f64>) = places.map(|at| (product[at].into(), sum(at))).unzip();
+        let sum = |at: usize| {
+            (0..k)
+                .map(|term| left[at / n * k + term].into() * right[term * n + at % n].into())
+                .sum::<f64>()
+        };
+        let (actual, expected): (Vec<f64>, Vec<f64>) =
+            places.map(|at| (product[at].into(), sum(at))).unzip();
         check_close(&case, &actual, &expected, if size_of::<T>() == 4 { 1e-5 } else { 5e-3 })
     }
 
     fn attention(&self, shape @ [batches, heads, count, depth]: [usize; 4]) -> Outcome {
         let length = shape.iter().product();
-        let parts = Vec::from_iter(self.numbers.chunks(length).map(|part| Vec::from_iter(part.iter().map(|&x| f16::from_f32(x)))));
+        let parts = Vec::from_iter(
+            self.numbers
+                .chunks(length)
+                .map(|part| Vec::from_iter(part.iter().map(|&x| f16::from_f32(x)))),
+        );
         let [queries, keys, values] = [0, 1, 2].map(|part| self.device.upload(&parts[part]));
-        let (queries, keys, values, mut output) = (queries?, keys?, values?, self.device.zeros(length)?);
+        let (queries, keys, values, mut output) =
+            (queries?, keys?, values?, self.device.zeros(length)?);
         let case = format!("causal attention, {batches} × {heads} × {count} × {depth}");
         self.time(&case, 2.0, || {
-            attention(queries.shaped(shape)?, keys.shaped(shape)?, values.shaped(shape)?, output.shaped_mut(shape)?, Mask::Causal)
+            attention(
+                queries.shaped(shape)?,
+                keys.shaped(shape)?,
+                values.shaped(shape)?,
+                output.shaped_mut(shape)?,
+                Mask::Causal,
+            )
         })?;
         // The last head's middle query, which sees half of the keys.
         let (first, seen) = (length - count * depth, 0..=count / 2);
-        let at = |part: usize, row: usize, column: usize| f64::from(parts[part][first + row * depth + column]);
-        let score = |key| (0..depth).map(|term| at(0, count / 2, term) * at(1, key, term)).sum::<f64>();
-        let weights = Vec::from_iter(seen.clone().map(|key| (score(key) / (depth as f64).sqrt()).exp()));
-        let mean = |column| seen.clone().map(|key| weights[key] * at(2, key, column)).sum::<f64>() / weights.iter().sum::<f64>();
+        let at = |part: usize, row: usize, column: usize| {
+            f64::from(parts[part][first + row * depth + column])
+        };
+        let score =
+            |key| (0..depth).map(|term| at(0, count / 2, term) * at(1, key, term)).sum::<f64>();
+        let weights =
+            Vec::from_iter(seen.clone().map(|key| (score(key) / (depth as f64).sqrt()).exp()));
+        let mean = |column| {
+            seen.clone().map(|key| weights[key] * at(2, key, column)).sum::<f64>()
+                / weights.iter().sum::<f64>()
+        };
         let row = output.slice(first + count / 2 * depth..)?.slice(..depth)?.read()?;
-        check_close(&case, &Vec::from_iter(row.into_iter().map(f64::from)), &Vec::from_iter((0..depth).map(mean)), 5e-3)
+        check_close(
+            &case,
+            &Vec::from_iter(row.into_iter().map(f64::from)),
+            &Vec::from_iter((0..depth).map(mean)),
+            5e-3,
+        )
     }
 }

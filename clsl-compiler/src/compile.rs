@@ -148,7 +148,8 @@ impl<'a> Compiler<'a> {
         // Check the IR: checks that run or reason about it go here, while its sites are origins.
         let (body, reporter) = (&tree.body, &mut self.reporter);
         if body.signature.wants_proof {
-            let proof = check::proof(body, &passes::accesses(&function, Footprint::Whole), &program);
+            let proof =
+                check::proof(body, &passes::accesses(&function, Footprint::Whole), &program);
             program.proof = proof.map_err(|faults| reporter.report_all(body, faults)).ok();
         } else {
             let accesses = passes::accesses(&function, Footprint::Border);
@@ -175,7 +176,8 @@ impl<'a> Compiler<'a> {
         (program.roles, program.cooperative) = (backward.roles, was_cooperative);
         if is_searched {
             let accesses = passes::accesses(&function, Footprint::Border);
-            self.reporter.report_all(&tree.body, check::races(&tree.body, &accesses, &program, false));
+            self.reporter
+                .report_all(&tree.body, check::races(&tree.body, &accesses, &program, false));
         }
         Shader { code: self.write(&shader, &tree.body, program, function), ..shader }
     }

@@ -63,11 +63,11 @@ pub enum DataType {
 }
 
 impl DataType {
- /// The type of its gradient, if it is a float.
- pub fn gradient(&self) -> Option<DataType> {
- let DataType::Scalar(scalar) = self else { return None };
- scalar.is_float().then(|| DataType::Scalar(scalar.widened()))
- }
+    /// The type of its gradient, if it is a float.
+    pub fn gradient(&self) -> Option<DataType> {
+        let DataType::Scalar(scalar) = self else { return None };
+        scalar.is_float().then(|| DataType::Scalar(scalar.widened()))
+    }
 
     /// The element of an array of any rank, or else the type itself.
     pub fn innermost(&self) -> &DataType {

@@ -338,7 +338,8 @@ impl Inference {
                 a.length.agrees_with(&b.length) && self.unify_types(&a.element, &b.element)
             }
             (Type::Tile(a), Type::Tile(b)) => {
-                a.shape.iter().zip(&b.shape).all(|(a, b)| a.agrees_with(b)) && self.unify(a.scalar, b.scalar)
+                a.shape.iter().zip(&b.shape).all(|(a, b)| a.agrees_with(b))
+                    && self.unify(a.scalar, b.scalar)
             }
             (Type::Struct(a), Type::Struct(b)) => Rc::ptr_eq(a, b),
             (Type::Image(a), Type::Image(b)) => a == b,
@@ -390,7 +391,11 @@ impl Inference {
             Type::Struct(definition) => definition.name.to_string(),
             Type::Image(_) => ":IMAGE".into(),
             Type::Tile(tile) => {
-                format!("(:TILE :{} {})", self.scalar(tile.scalar).name(), self.spell_shape(&tile.shape))
+                format!(
+                    "(:TILE :{} {})",
+                    self.scalar(tile.scalar).name(),
+                    self.spell_shape(&tile.shape)
+                )
             }
         }
     }

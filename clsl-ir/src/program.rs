@@ -2,7 +2,8 @@
 
 use crate::code::Function;
 use crate::interface::{
-    Binding, Constant, Features, MatrixUnit, Message, Proof, Role, ShapedBinding, Site, Stage, hidden,
+    Binding, Constant, Features, MatrixUnit, Message, Proof, Role, ShapedBinding, Site, Stage,
+    hidden,
 };
 use nanoserde::{DeBin, DeBinErr, SerBin};
 use std::sync::Arc;

@@ -208,7 +208,10 @@ fn is_on_images(op: Op) -> bool {
 fn takes_target(op: Op) -> bool {
     matches!(op, Op::Load | Op::Store | Op::BoundLength | Op::UniformLoad)
         || matches!(op, Op::TileLoad(_) | Op::TileStore | Op::TileYield(_))
-        || matches!(op, Op::FragmentLoad(_) | Op::FragmentStore(_) | Op::FragmentGet | Op::FragmentSet)
+        || matches!(
+            op,
+            Op::FragmentLoad(_) | Op::FragmentStore(_) | Op::FragmentGet | Op::FragmentSet
+        )
         || op.atomic_order().is_some()
         || is_on_images(op)
 }

@@ -24,7 +24,9 @@ pub use api::wgsl::Wgsl;
 pub use backends::host::HostOptions;
 pub use bytemuck::Pod;
 pub use common::{Access, AccessKind, Invocation, OutOfRange, Race, Stuck, Undefined, Unspecified};
-pub use common::{Assertion, DeviceInfo, DeviceKind, Error, Features, Limits, Location, MatrixTypes, Result};
+pub use common::{
+    Assertion, DeviceInfo, DeviceKind, Error, Features, Limits, Location, MatrixTypes, Result,
+};
 pub use common::{Blend, Component, Filter, Topology, VertexInput, Wrap};
 pub use common::{Profile, ProfileRow};
 pub use half::{bf16, f16};

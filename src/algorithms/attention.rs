@@ -39,13 +39,22 @@ pub fn attention<T: Attended, const N: usize>(
     output: ShapedMut<T, N>,
     mask: Mask,
 ) -> Result<()> {
-    let views = [("queries", &queries), ("keys", &keys), ("values", &values), ("output", &output.as_shaped())];
- let parts = views.map(|(name, view)| Part::new(name, view));
- let backward = move |given: &mut _| of_attention::<T>(given, mask);
- taped("attention", &parts, backward, || attend([queries, keys, values], output, mask))
+    let views = [
+        ("queries", &queries),
+        ("keys", &keys),
+        ("values", &values),
+        ("output", &output.as_shaped()),
+    ];
+    let parts = views.map(|(name, view)| Part::new(name, view));
+    let backward = move |given: &mut _| of_attention::<T>(given, mask);
+    taped("attention", &parts, backward, || attend([queries, keys, values], output, mask))
 }
 
-fn attend<T: Attended, const N: usize>([queries, keys, values]: [Shaped<T, N>; 3], output: ShapedMut<T, N>, mask: Mask) -> Result<()> {
+fn attend<T: Attended, const N: usize>(
+    [queries, keys, values]: [Shaped<T, N>; 3],
+    output: ShapedMut<T, N>,
+    mask: Mask,
+) -> Result<()> {
     const { assert!(2 <= N && N <= 4, "attention takes views of 2 to 4 axes") };
     let device = output.device().clone();
     for (name, input) in [("queries", &queries), ("keys", &keys), ("values", &values)] {
@@ -56,16 +65,42 @@ fn attend<T: Attended, const N: usize>([queries, keys, values]: [Shaped<T, N>; 3
         (with_four_axes(queries)?, with_four_axes(keys)?, with_four_axes(values)?);
     let output = output.with_axes::<4>();
     let ([batches, heads, count, breadth], depth) = (output.shape(), all_keys.shape()[3]);
-    let AttentionShape { invocations, height, step, deep, broad } =
-        AttentionShape::new(device.info(), T::UNIT, [batches.saturating_mul(heads), count, depth, breadth]);
-    let workgroups = [batches.saturating_mul(heads), count.div_ceil(height as usize), breadth.div_ceil(broad as usize)];
+    let AttentionShape { invocations, height, step, deep, broad } = AttentionShape::new(
+        device.info(),
+        T::UNIT,
+        [batches.saturating_mul(heads), count, depth, breadth],
+    );
+    let workgroups = [
+        batches.saturating_mul(heads),
+        count.div_ceil(height as usize),
+        breadth.div_ceil(broad as usize),
+    ];
     if height == 1 {
-        let kernel = AttendOnce { all_queries, all_keys, all_values, output, invocations, step, deep, broad };
+        let kernel = AttendOnce {
+            all_queries,
+            all_keys,
+            all_values,
+            output,
+            invocations,
+            step,
+            deep,
+            broad,
+        };
         return device.dispatch(Workgroups(workgroups), kernel);
     }
     let (is_causal, is_deeper) = (mask == Mask::Causal, depth > deep as usize);
     let kernel = Attend {
-        all_queries, all_keys, all_values, output, invocations, height, step, deep, broad, is_causal, is_deeper,
+        all_queries,
+        all_keys,
+        all_values,
+        output,
+        invocations,
+        height,
+        step,
+        deep,
+        broad,
+        is_causal,
+        is_deeper,
     };
     device.dispatch(Workgroups(workgroups), kernel)
 }

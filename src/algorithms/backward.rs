@@ -3,7 +3,9 @@
 //! Each works out its inputs' gradients in new memory, clears its output's, and only then adds. So an
 //! input may be the output, or another input, or be broadcast.
 
-use super::kernels::gradients::{self as kernels, Accumulate, AddAt, FindFirst, PullNorm, PullSoftmax, Widen};
+use super::kernels::gradients::{
+    self as kernels, Accumulate, AddAt, FindFirst, PullNorm, PullSoftmax, Widen,
+};
 use super::tiling::Sweep;
 use super::{Float, Mask, Number, Operator, matmul, reduce_into};
 use crate::__private::Given;
@@ -18,7 +20,13 @@ pub type Rule = fn(&mut Given) -> Result<()>;
 
 /// `f32` or `f64`.
 pub trait Wide:
-    Number + Into<f64> + kernels::AccumulateElement + kernels::FindFirstElement + kernels::AddAtElement + kernels::PullSoftmaxElement + kernels::PullNormElement
+    Number
+    + Into<f64>
+    + kernels::AccumulateElement
+    + kernels::FindFirstElement
+    + kernels::AddAtElement
+    + kernels::PullSoftmaxElement
+    + kernels::PullNormElement
 {
     const EPSILON: f64;
 
@@ -44,11 +52,17 @@ impl Wide for f64 {
 /// A float whose gradient is a `G`.
 pub trait Widens<G>: Pod {
     /// `view` as `G`s, in `copy` if it must be.
-    fn widened<'a>(view: Shaped<'a, Self, 4>, copy: &'a mut Option<Buffer<G>>) -> Result<Shaped<'a, G, 4>>;
+    fn widened<'a>(
+        view: Shaped<'a, Self, 4>,
+        copy: &'a mut Option<Buffer<G>>,
+    ) -> Result<Shaped<'a, G, 4>>;
 }
 
 impl<G: Wide> Widens<G> for G {
-    fn widened<'a>(view: Shaped<'a, G, 4>, _: &'a mut Option<Buffer<G>>) -> Result<Shaped<'a, G, 4>> {
+    fn widened<'a>(
+        view: Shaped<'a, G, 4>,
+        _: &'a mut Option<Buffer<G>>,
+    ) -> Result<Shaped<'a, G, 4>> {
         Ok(view)
     }
 }
@@ -65,10 +79,17 @@ macro_rules! narrow_floats {
 
 narrow_floats!(f16, bf16);
 
-fn widened_copy<'a, T: kernels::WidenElement>(view: Shaped<'a, T, 4>, copy: &'a mut Option<Buffer<f32>>) -> Result<Shaped<'a, f32, 4>> {
+fn widened_copy<'a, T: kernels::WidenElement>(
+    view: Shaped<'a, T, 4>,
+    copy: &'a mut Option<Buffer<f32>>,
+) -> Result<Shaped<'a, f32, 4>> {
     let (device, whole, strides) = (view.device().clone(), view.shape(), view.strides());
-    let shape = std::array::from_fn(|axis| if strides[axis] == 0 { whole[axis].min(1) } else { whole[axis] });
-    let (input, output) = (view.window(shape.map(|length| 0..length))?, copy.insert(device.scratch(count(shape))?));
+    let shape =
+        std::array::from_fn(
+            |axis| if strides[axis] == 0 { whole[axis].min(1) } else { whole[axis] },
+        );
+    let (input, output) =
+        (view.window(shape.map(|length| 0..length))?, copy.insert(device.scratch(count(shape))?));
     device.dispatch(Invocations(output.len()), Widen { input, output })?;
     output.shaped(shape)?.broadcast(whole)
 }
@@ -112,7 +133,9 @@ impl Dense<f32> {
 }
 
 pub fn accumulate<G: Wide>(terms: Shaped<G, 4>, sums: ShapedMut<G, 4>, keeps: bool) -> Result<()> {
-    sums.device().clone().dispatch(Invocations(count(sums.shape())), Accumulate { terms, sums, keeps })
+    sums.device()
+        .clone()
+        .dispatch(Invocations(count(sums.shape())), Accumulate { terms, sums, keeps })
 }
 
 /// Clears the output's gradient, and adds each of `terms` to that of the input with its number.
@@ -132,7 +155,9 @@ fn hand_back<G: Wide>(given: &mut Given, terms: &[Option<Shaped<G, 4>>]) -> Resu
     Ok(())
 }
 
-fn views<G: Wide, const N: usize>(all: &[Option<Dense<G>>; N]) -> Result<Vec<Option<Shaped<'_, G, 4>>>> {
+fn views<G: Wide, const N: usize>(
+    all: &[Option<Dense<G>>; N],
+) -> Result<Vec<Option<Shaped<'_, G, 4>>>> {
     all.iter().map(|dense| dense.as_ref().map(Dense::view).transpose()).collect()
 }
 
@@ -148,7 +173,10 @@ pub fn of_choice<G: Wide, O: Operator<G> + Default>(given: &mut Given) -> Result
     let (mut wanted, mut first) = (device.scratch(1)?, device.upload(&[u32::MAX])?);
     if let Some(input) = input.as_slice() {
         reduce_into(input, &mut wanted, O::default())?;
-        device.dispatch(Invocations(input.len()), FindFirst { input, wanted: &wanted, first: &mut first })?;
+        device.dispatch(
+            Invocations(input.len()),
+            FindFirst { input, wanted: &wanted, first: &mut first },
+        )?;
     }
     hand_back::<G>(given, &[None])?;
     let Some(mut gradient) = given.gradient::<G>(0) else { return Ok(()) };
@@ -157,11 +185,24 @@ pub fn of_choice<G: Wide, O: Operator<G> + Default>(given: &mut Given) -> Result
 }
 
 /// Leaves the weights in `scores`, and the scores' gradients in `gradients`.
-fn pull_softmax<G: Wide>(scores: &mut Dense<G>, gradients: &mut Dense<G>, scale: f64, first_seen: usize) -> Result<()> {
+fn pull_softmax<G: Wide>(
+    scores: &mut Dense<G>,
+    gradients: &mut Dense<G>,
+    scale: f64,
+    first_seen: usize,
+) -> Result<()> {
     let ([outers, inners, rows, columns], device) = (scores.shape, scores.buffer.device().clone());
-    let (shape, width) = ([outers * inners, rows, columns], Sweep::of_tile::<G>(device.info(), columns).width);
-    let (scores, gradients) = (scores.buffer.shaped_mut(shape)?, gradients.buffer.shaped_mut(shape)?);
-    let kernel = PullSoftmax { scores, gradients, scale: G::nearest(scale), first_seen: first_seen as u32, width };
+    let (shape, width) =
+        ([outers * inners, rows, columns], Sweep::of_tile::<G>(device.info(), columns).width);
+    let (scores, gradients) =
+        (scores.buffer.shaped_mut(shape)?, gradients.buffer.shaped_mut(shape)?);
+    let kernel = PullSoftmax {
+        scores,
+        gradients,
+        scale: G::nearest(scale),
+        first_seen: first_seen as u32,
+        width,
+    };
     device.dispatch(Workgroups(shape[0] * rows), kernel)
 }
 
@@ -190,8 +231,10 @@ pub fn of_layer_norm<T: Float>(given: &mut Given, epsilon: f32) -> Result<()> {
         width: Sweep::of_tile::<T::Gradient>(device.info(), columns).width,
     };
     device.dispatch(Workgroups(rows), kernel)?;
-    let sums = Dense::sums(terms.shaped([groups, ROWS_AT_ONCE, 2, columns])?, [groups, 1, 2, columns])?;
-    let [of_gain, of_bias] = [0, 1].map(|at| sums.view()?.window([0..groups, 0..1, at..at + 1, 0..columns]));
+    let sums =
+        Dense::sums(terms.shaped([groups, ROWS_AT_ONCE, 2, columns])?, [groups, 1, 2, columns])?;
+    let [of_gain, of_bias] =
+        [0, 1].map(|at| sums.view()?.window([0..groups, 0..1, at..at + 1, 0..columns]));
     hand_back(given, &[Some(of_input.view()?), Some(of_gain?), Some(of_bias?)])
 }
 
@@ -200,8 +243,13 @@ pub fn of_matmul<T: Widens<f32>>(given: &mut Given) -> Result<()> {
     let mut gradients = [None, None];
     for (side, gradient) in gradients.iter_mut().enumerate().filter(|it| given.wants(it.0)) {
         let mut copy = None;
-        let (incoming, other) = (given.incoming(), T::widened(given.value(1 - side), &mut copy)?.transposed());
-        *gradient = Some(if side == 0 { Dense::product(incoming, other) } else { Dense::product(other, incoming) }?);
+        let (incoming, other) =
+            (given.incoming(), T::widened(given.value(1 - side), &mut copy)?.transposed());
+        *gradient = Some(if side == 0 {
+            Dense::product(incoming, other)
+        } else {
+            Dense::product(other, incoming)
+        }?);
     }
     hand_back(given, &views(&gradients)?)
 }
@@ -209,20 +257,30 @@ pub fn of_matmul<T: Widens<f32>>(given: &mut Given) -> Result<()> {
 /// It works the scores out again, for some of the queries at a time.
 pub fn of_attention<T: Widens<f32>>(given: &mut Given, mask: Mask) -> Result<()> {
     let [mut queries, mut keys, mut values] = [None, None, None];
-    let (queries, keys) = (T::widened(given.value(0), &mut queries)?, T::widened(given.value(1), &mut keys)?);
+    let (queries, keys) =
+        (T::widened(given.value(0), &mut queries)?, T::widened(given.value(1), &mut keys)?);
     let (values, incoming) = (T::widened(given.value(2), &mut values)?, given.incoming::<f32>());
     let ([batches, heads, all, depth], length) = (queries.shape(), keys.shape()[2]);
     let mut totals = [None, None, None];
-    for (input, shape) in [&queries, &keys, &values].map(Shaped::shape).into_iter().enumerate().filter(|it| given.wants(it.0)) {
+    for (input, shape) in [&queries, &keys, &values]
+        .map(Shaped::shape)
+        .into_iter()
+        .enumerate()
+        .filter(|it| given.wants(it.0))
+    {
         totals[input] = Some(Dense { buffer: incoming.device().zeros(count(shape))?, shape });
     }
     let step = (MOST_SCORES / count([batches, heads, length]).max(1)).max(1);
     for first in (0..all).step_by(step) {
         let rows = first..all.min(first + step);
-        let [first_seen, seen] = [first + 1, rows.end].map(|own| if mask == Mask::Causal { (length + own).saturating_sub(all) } else { length });
+        let [first_seen, seen] = [first + 1, rows.end].map(|own| {
+            if mask == Mask::Causal { (length + own).saturating_sub(all) } else { length }
+        });
         let ranges = |rows, columns| [0..batches, 0..heads, rows, 0..columns];
-        let [queries, incoming] = [&queries, &incoming].map(|it| it.clone().window(ranges(rows.clone(), it.shape()[3])));
-        let [keys, values] = [&keys, &values].map(|it| it.clone().window(ranges(0..seen, it.shape()[3])));
+        let [queries, incoming] =
+            [&queries, &incoming].map(|it| it.clone().window(ranges(rows.clone(), it.shape()[3])));
+        let [keys, values] =
+            [&keys, &values].map(|it| it.clone().window(ranges(0..seen, it.shape()[3])));
         let (queries, incoming, keys, values) = (queries?, incoming?, keys?, values?);
         let mut weights = Dense::product(queries.clone(), keys.clone().transposed())?;
         let mut slopes = Dense::product(incoming.clone(), values.transposed())?;

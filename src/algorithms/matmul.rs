@@ -58,8 +58,15 @@ impl<T, U> MatmulPass<'_, T, U> {
     }
 }
 
-fn workgroups([outers, inners, rows, columns]: [usize; 4], [height, width]: [u32; 2]) -> [usize; 3] {
-    [columns.div_ceil(width as usize), rows.div_ceil(height as usize), outers.saturating_mul(inners)]
+fn workgroups(
+    [outers, inners, rows, columns]: [usize; 4],
+    [height, width]: [u32; 2],
+) -> [usize; 3] {
+    [
+        columns.div_ceil(width as usize),
+        rows.div_ceil(height as usize),
+        outers.saturating_mul(inners),
+    ]
 }
 
 macro_rules! factors {
@@ -117,9 +124,12 @@ pub fn matmul<T: FactorOf<U>, U: Pod, const N: usize>(
     b: Shaped<T, N>,
     c: ShapedMut<U, N>,
 ) -> Result<()> {
- let parts = [Part::new("a", &a), Part::new("b", &b), Part::new("c", &c.as_shaped())];
- let forward = || multiply("matmul", [a, b], c, T::__unchanged());
- match T::BACKWARD { Some(backward) => taped("matmul", &parts, backward, forward), None => forward() }
+    let parts = [Part::new("a", &a), Part::new("b", &b), Part::new("c", &c.as_shaped())];
+    let forward = || multiply("matmul", [a, b], c, T::__unchanged());
+    match T::BACKWARD {
+        Some(backward) => taped("matmul", &parts, backward, forward),
+        None => forward(),
+    }
 }
 
 /// As [`matmul`], with each sum put through `epilogue` before it is stored.
@@ -174,33 +184,45 @@ fn check_shapes(call: &str, [a, b, c]: [&[usize]; 3]) -> Result<()> {
         }
         format!("`c` to have the shape {needed:?}, but it has the shape {c:?}")
     };
-    Err(Error::invalid(format!("`{call}` was given factors of the shapes {a:?} and {b:?}, and needs {why}")))
+    Err(Error::invalid(format!(
+        "`{call}` was given factors of the shapes {a:?} and {b:?}, and needs {why}"
+    )))
 }
 
 /// `view` with first axes of length 1 added.
-pub(super) fn with_four_axes<T, const N: usize>(view: Shaped<'_, T, N>) -> Result<Shaped<'_, T, 4>> {
+pub(super) fn with_four_axes<T, const N: usize>(
+    view: Shaped<'_, T, N>,
+) -> Result<Shaped<'_, T, 4>> {
     let mut shape = [1; 4];
     shape[4 - N..].copy_from_slice(&view.shape());
     view.broadcast(shape)
 }
 
 /// `factor`, or a `copy` of it whose lines are aligned and are filled out with zeros.
-fn aligned<'a, T: Factor>(factor: Shaped<'a, T, 4>, copy: &'a mut Option<Buffer<T>>) -> Result<Shaped<'a, T, 4>> {
+fn aligned<'a, T: Factor>(
+    factor: Shaped<'a, T, 4>,
+    copy: &'a mut Option<Buffer<T>>,
+) -> Result<Shaped<'a, T, 4>> {
     let (device, lie) = (factor.device().clone(), contiguity(&factor));
     if lie.is_aligned && lie.axis >= Some(2) {
         return Ok(factor);
     }
-    let turned = |view: Shaped<'a, T, 4>| if lie.axis == Some(2) { view.transposed() } else { view };
+    let turned =
+        |view: Shaped<'a, T, 4>| if lie.axis == Some(2) { view.transposed() } else { view };
     let lines = turned(factor.clone());
     let mut whole = lines.shape();
     // A matrix that is repeated is copied once.
-    let distinct = |axis: usize| 0..if axis < 2 && lines.strides()[axis] == 0 { whole[axis].min(1) } else { whole[axis] };
+    let distinct = |axis: usize| {
+        0..if axis < 2 && lines.strides()[axis] == 0 { whole[axis].min(1) } else { whole[axis] }
+    };
     let input = lines.clone().window(std::array::from_fn(distinct))?;
     let mut shape = input.shape();
     shape[3] = shape[3].next_multiple_of(ALIGNMENT / size_of::<T>());
     whole[3] = shape[3];
     let count = shape.iter().try_fold(1usize, |count, length| count.checked_mul(*length));
-    let fits = |count: &usize| *count as u64 <= device.info().limits.max_binding_bytes / size_of::<T>() as u64;
+    let fits = |count: &usize| {
+        *count as u64 <= device.info().limits.max_binding_bytes / size_of::<T>() as u64
+    };
     let Some(count) = count.filter(fits) else { return Ok(factor) };
     let ProductShape { invocations, height, width, .. } = ProductShape::for_copying(device.info());
     let copy = copy.insert(device.scratch(count)?);

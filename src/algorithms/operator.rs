@@ -23,7 +23,9 @@ pub trait Operator<T: Pod> {
 
     /// The way back through a reduction, if there is one.
     #[doc(hidden)]
-    fn __backward(&self) -> Option<Rule> { None }
+    fn __backward(&self) -> Option<Rule> {
+        None
+    }
 }
 
 /// Addition, which wraps on integers. Its identity is zero.

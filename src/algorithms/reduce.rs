@@ -22,11 +22,18 @@ pub fn reduce_into<T: Pod>(
     check::same_device("reduce_into", ("input", input), ("output", output))?;
     check::length("reduce_into", ("output", output), 1, "for the one result")?;
     let Some(backward) = operator.__backward() else { return in_passes(input, output, operator) };
- let parts = [Part::new("input", &input.shaped([input.len()])?), Part::new("output", &output.shaped([1])?)];
- taped("reduce", &parts, backward, || in_passes(input, output, operator))
+    let parts = [
+        Part::new("input", &input.shaped([input.len()])?),
+        Part::new("output", &output.shaped([1])?),
+    ];
+    taped("reduce", &parts, backward, || in_passes(input, output, operator))
 }
 
-fn in_passes<T: Pod>(input: &Slice<T>, output: &mut Slice<T>, operator: impl Operator<T>) -> Result<()> {
+fn in_passes<T: Pod>(
+    input: &Slice<T>,
+    output: &mut Slice<T>,
+    operator: impl Operator<T>,
+) -> Result<()> {
     let tiling = Tiling::reduce::<T>(input.device().info());
     let tiles = tiling.tiles(input.len())?;
     if tiles == 1 {

@@ -10,18 +10,28 @@ use crate::{Error, Result, Shaped, ShapedMut, Slice, Workgroups};
 /// `f32`, `f64`, [`f16`](crate::f16) or [`bf16`](crate::bf16). The last two are worked as `f32`, and
 /// rounded once.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not `f32`, `f64`, `f16` or `bf16`")]
-pub trait Float: rows::SoftmaxRowsElement + rows::NormalizeRowsElement + Widens<Self::Gradient> {
- /// The type of its gradient, which has at least 32 bits.
- type Gradient: Wide;
+pub trait Float:
+    rows::SoftmaxRowsElement + rows::NormalizeRowsElement + Widens<Self::Gradient>
+{
+    /// The type of its gradient, which has at least 32 bits.
+    type Gradient: Wide;
 }
 
-impl Float for f32 { type Gradient = f32; }
+impl Float for f32 {
+    type Gradient = f32;
+}
 
-impl Float for f64 { type Gradient = f64; }
+impl Float for f64 {
+    type Gradient = f64;
+}
 
-impl Float for crate::f16 { type Gradient = f32; }
+impl Float for crate::f16 {
+    type Gradient = f32;
+}
 
-impl Float for crate::bf16 { type Gradient = f32; }
+impl Float for crate::bf16 {
+    type Gradient = f32;
+}
 
 /// Sets each row of `output` to e to the power of that of `input`, over the sum of those powers.
 ///
@@ -42,10 +52,15 @@ fn softmax_of<T: Float>(input: Option<Shaped<T, 2>>, output: ShapedMut<T, 2>) ->
     let Sweep { width, held } = Sweep::of_row::<T>(device.info(), columns);
     let (is_held, is_in_place, none) =
         (columns <= 4 * (width * held) as usize, input.is_none(), device.scratch(0)?);
-    let parts = [Part::new("input", input.as_ref().unwrap_or(&output.as_shaped())), Part::new("output", &output.as_shaped())];
- let input = input.map_or_else(|| none.shaped([0; 2]), Ok)?;
- let kernel = SoftmaxRows { input, output, width, held, is_held, is_in_place };
- taped("softmax", &parts, backward::of_softmax::<T>, || device.dispatch(Workgroups(rows), kernel))
+    let parts = [
+        Part::new("input", input.as_ref().unwrap_or(&output.as_shaped())),
+        Part::new("output", &output.as_shaped()),
+    ];
+    let input = input.map_or_else(|| none.shaped([0; 2]), Ok)?;
+    let kernel = SoftmaxRows { input, output, width, held, is_held, is_in_place };
+    taped("softmax", &parts, backward::of_softmax::<T>, || {
+        device.dispatch(Workgroups(rows), kernel)
+    })
 }
 
 /// Sets each row of `output` to that of `input` less its mean, over the root of its variance plus
@@ -94,8 +109,15 @@ fn normalize<T: Float>(
     let Sweep { width, held } = Sweep::of_row::<T>(device.info(), columns);
     let (is_held, is_in_place, none) =
         (columns <= 4 * (width * held) as usize, input.is_none(), device.scratch(0)?);
-    let parts = [Part::new("input", input.as_ref().unwrap_or(&output.as_shaped())), Part::new("gain", &gain.shaped([columns])?), Part::new("bias", &bias.shaped([columns])?), Part::new("output", &output.as_shaped())];
- let input = input.map_or_else(|| none.shaped([0; 2]), Ok)?; let kernel = NormalizeRows { input, gain, bias, output, epsilon, width, held, is_held, is_in_place };
- let backward = move |given: &mut _| backward::of_layer_norm::<T>(given, epsilon);
- taped(call, &parts, backward, || device.dispatch(Workgroups(rows), kernel))
+    let parts = [
+        Part::new("input", input.as_ref().unwrap_or(&output.as_shaped())),
+        Part::new("gain", &gain.shaped([columns])?),
+        Part::new("bias", &bias.shaped([columns])?),
+        Part::new("output", &output.as_shaped()),
+    ];
+    let input = input.map_or_else(|| none.shaped([0; 2]), Ok)?;
+    let kernel =
+        NormalizeRows { input, gain, bias, output, epsilon, width, held, is_held, is_in_place };
+    let backward = move |given: &mut _| backward::of_layer_norm::<T>(given, epsilon);
+    taped(call, &parts, backward, || device.dispatch(Workgroups(rows), kernel))
 }

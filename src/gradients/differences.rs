@@ -33,8 +33,11 @@ pub fn check_gradient<T: Float<Gradient = T> + Wide>(
     gradient: &Slice<T>,
     mut loss: impl FnMut(&Slice<T>) -> Result<T>,
 ) -> Result<()> {
-    crate::__private::check_length(gradient.len(), input.len(), || "the gradient given to `check_gradient`".into())?;
-    let (start, gradient) = (input.read()?, Vec::from_iter(gradient.read()?.into_iter().map(T::into)));
+    crate::__private::check_length(gradient.len(), input.len(), || {
+        "the gradient given to `check_gradient`".into()
+    })?;
+    let (start, gradient) =
+        (input.read()?, Vec::from_iter(gradient.read()?.into_iter().map(T::into)));
     let mut loss_at = |point: &[T]| input.write(point).and_then(|()| loss(input)).map(T::into);
     let outcome = compare(&start, &gradient, &mut loss_at);
     input.write(&start).and(outcome)
@@ -48,7 +51,11 @@ struct Slope {
     doubt: f64,
 }
 
-fn compare<T: Wide>(start: &[T], gradient: &[f64], loss_at: &mut dyn FnMut(&[T]) -> Result<f64>) -> Result<()> {
+fn compare<T: Wide>(
+    start: &[T],
+    gradient: &[f64],
+    loss_at: &mut dyn FnMut(&[T]) -> Result<f64>,
+) -> Result<()> {
     let refuse = |why: String| Err(Error::invalid(format!("`check_gradient` finds that {why}")));
     if let Some(index) = gradient.iter().position(|it| !it.is_finite()) {
         return refuse(format!("element {index} of the gradient is {}", gradient[index]));
@@ -58,14 +65,31 @@ fn compare<T: Wide>(start: &[T], gradient: &[f64], loss_at: &mut dyn FnMut(&[T])
     let size = |index: usize| sizes[index].max(if mean > 0.0 { mean } else { 1.0 });
     let (mut slopes, count) = (Vec::new(), start.len());
     let steepest = (0..count).max_by(|a, b| gradient[*a].abs().total_cmp(&gradient[*b].abs()));
-    let sampled = (0..count.min(MOST_ELEMENTS) as u64).map(|it| if count <= MOST_ELEMENTS { it } else { scrambled(it) % count as u64 });
-    for index in std::collections::BTreeSet::from_iter(sampled.map(|it| it as usize).chain(steepest)) {
+    let sampled = (0..count.min(MOST_ELEMENTS) as u64)
+        .map(|it| if count <= MOST_ELEMENTS { it } else { scrambled(it) % count as u64 });
+    for index in
+        std::collections::BTreeSet::from_iter(sampled.map(|it| it as usize).chain(steepest))
+    {
         let direction = |other| if other == index { size(index) } else { 0.0 };
-        slopes.push((format!("by element {index}"), size(index), slope(start, gradient, &direction, loss_at)?));
+        slopes.push((
+            format!("by element {index}"),
+            size(index),
+            slope(start, gradient, &direction, loss_at)?,
+        ));
     }
     for number in 1..=if count > MOST_ELEMENTS { DIRECTIONS } else { 0 } {
-        let direction = |index| if scrambled(number << 40 | index as u64) >> 63 == 0 { size(index) } else { -size(index) };
-        slopes.push(("with all the elements moved".into(), 1.0, slope(start, gradient, &direction, loss_at)?));
+        let direction = |index| {
+            if scrambled(number << 40 | index as u64) >> 63 == 0 {
+                size(index)
+            } else {
+                -size(index)
+            }
+        };
+        slopes.push((
+            "with all the elements moved".into(),
+            1.0,
+            slope(start, gradient, &direction, loss_at)?,
+        ));
     }
     for (what, unit, Slope { claimed, measured, doubt }) in &slopes {
         if (claimed - measured).abs() > 3.0 * doubt + T::EPSILON.sqrt() * claimed.abs() {
@@ -84,15 +108,33 @@ fn compare<T: Wide>(start: &[T], gradient: &[f64], loss_at: &mut dyn FnMut(&[T])
 }
 
 /// Takes central differences at ever smaller steps, and gives the one that its neighbours are nearest to.
-fn slope<T: Wide>(start: &[T], gradient: &[f64], direction: &dyn Fn(usize) -> f64, loss_at: &mut dyn FnMut(&[T]) -> Result<f64>) -> Result<Slope> {
+fn slope<T: Wide>(
+    start: &[T],
+    gradient: &[f64],
+    direction: &dyn Fn(usize) -> f64,
+    loss_at: &mut dyn FnMut(&[T]) -> Result<f64>,
+) -> Result<Slope> {
     let (mut all, mut step) = (Vec::<Slope>::new(), FIRST_STEP);
     while step > T::EPSILON.powf(2.0 / 3.0) {
-        let moved = |sign: f64| Vec::from_iter((0..).zip(start).map(|(index, it)| T::nearest((*it).into() + sign * step * direction(index))));
+        let moved = |sign: f64| {
+            Vec::from_iter(
+                (0..)
+                    .zip(start)
+                    .map(|(index, it)| T::nearest((*it).into() + sign * step * direction(index))),
+            )
+        };
         let (above, below) = (moved(1.0), moved(-1.0));
         let (high, low) = (loss_at(&above)?, loss_at(&below)?);
         // By the steps as they were rounded.
-        let claimed: f64 = above.iter().zip(&below).zip(gradient).map(|((a, b), slope)| ((*a).into() - (*b).into()) * slope).sum();
-        let [claimed, measured, doubt] = [claimed, high - low, T::EPSILON * (high.abs() + low.abs())].map(|it| it / (2.0 * step));
+        let claimed: f64 = above
+            .iter()
+            .zip(&below)
+            .zip(gradient)
+            .map(|((a, b), slope)| ((*a).into() - (*b).into()) * slope)
+            .sum();
+        let [claimed, measured, doubt] =
+            [claimed, high - low, T::EPSILON * (high.abs() + low.abs())]
+                .map(|it| it / (2.0 * step));
         // The loss is worked in fewer digits than it comes in, and no longer feels the step.
         if high == low && all.len() >= 3 && all.iter().rev().take(3).all(|it| it.measured != 0.0) {
             break;
@@ -106,10 +148,17 @@ fn slope<T: Wide>(start: &[T], gradient: &[f64], direction: &dyn Fn(usize) -> f6
         let spread = ((larger - own).abs() / SHRINK).max((smaller - own).abs());
         Slope { doubt: three[1].doubt + spread, ..three[1] }
     });
-    Ok(judged.min_by(|a, b| a.doubt.total_cmp(&b.doubt)).unwrap_or(Slope { claimed: 0.0, measured: 0.0, doubt: f64::INFINITY }))
+    Ok(judged.min_by(|a, b| a.doubt.total_cmp(&b.doubt)).unwrap_or(Slope {
+        claimed: 0.0,
+        measured: 0.0,
+        doubt: f64::INFINITY,
+    }))
 }
 
 /// Bits that have nothing to do with those of `number`'s neighbours.
 fn scrambled(number: u64) -> u64 {
-    std::hash::BuildHasher::hash_one(&std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::default(), number)
+    std::hash::BuildHasher::hash_one(
+        &std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::default(),
+        number,
+    )
 }

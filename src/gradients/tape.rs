@@ -76,7 +76,11 @@ impl Tape {
     }
 
     /// As [`backward`](Self::backward), for a loss whose `gradient` by `output` is known.
-    pub fn backward_from<T: Float>(self, output: &Slice<T>, gradient: &Slice<T::Gradient>) -> Result<Gradients> {
+    pub fn backward_from<T: Float>(
+        self,
+        output: &Slice<T>,
+        gradient: &Slice<T::Gradient>,
+    ) -> Result<Gradients> {
         self.journal.backward_from::<Kernels, _, _>(output, gradient)
     }
 }

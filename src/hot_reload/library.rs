@@ -156,11 +156,11 @@ fn code_of<'a>((build, origin): &'a (Build, Origin), slot: &Slot) -> Option<&'a 
 /// Whether they differ at most in where their forms stand.
 fn is_same_code(first: &Program, second: &Program) -> bool {
     let are_alike = match (&first.backward, &second.backward) {
- (Some(first), Some(second)) => is_same_code(&first.0, &second.0),
- (first, second) => first.is_none() && second.is_none(),
- };
- let (sites, backward) = (second.sites.clone(), second.backward.clone());
- are_alike && Program { sites, backward, ..first.clone() }.encode() == second.encode()
+        (Some(first), Some(second)) => is_same_code(&first.0, &second.0),
+        (first, second) => first.is_none() && second.is_none(),
+    };
+    let (sites, backward) = (second.sites.clone(), second.backward.clone());
+    are_alike && Program { sites, backward, ..first.clone() }.encode() == second.encode()
 }
 
 fn update(slot: &Slot, code: Option<&Code>, report: &mut Report) {

@@ -36,6 +36,7 @@ pub fn before_body(head: &str) -> Option<usize> {
         | "DO*"
         | "MULTIPLE-VALUE-BIND"
         | "DESTRUCTURING-BIND"
+        | "WITH-DERIVATIVE"
         | "WITH-SLOTS" => 2,
         "DEFINE-SHADER" => 3,
         _ => return None,

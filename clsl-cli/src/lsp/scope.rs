@@ -74,6 +74,10 @@ pub fn locals<'a>(
                 bind(parts.get(1..2).unwrap_or_default(), variable, &|_| after(1))
             }
             "MULTIPLE-VALUE-BIND" | "WITH-SLOTS" => bind(list(1), variable, &|_| after(2)),
+            "WITH-DERIVATIVE" => {
+                bind(parts.get(1..2).unwrap_or_default(), variable, &|_| after(2));
+                bind(list(2), variable, &|_| after(2));
+            }
             "FLET" | "MACROLET" => bind(list(1), Namespace::Function, &|_| after(1)),
             "LABELS" => bind(list(1), Namespace::Function, &|_| true),
             "LOOP" => {

@@ -38,7 +38,10 @@ impl Usage {
         usage.shows_barriers = !body.signature.shared.is_empty() || !usage.fenced.is_empty();
         usage.contended = vec![false; usage.written.len()];
         each_instruction(statements, &mut |instruction| {
-            if let TreeOp::Tile { place: Some(Place { root: root @ Root::Buffer(binding), .. }), .. } = &instruction.op
+            if let TreeOp::Tile {
+                place: Some(Place { root: root @ Root::Buffer(binding), .. }),
+                ..
+            } = &instruction.op
                 && usage.written[*binding as usize]
                 && most_accesses(statements, *root) > 1
             {
@@ -86,8 +89,12 @@ impl Usage {
 /// How many of the accesses to `root` one invocation may come to: 0, 1, or 2 for more.
 fn most_accesses(statements: &[Statement], root: Root) -> u32 {
     let of_statement = |statement: &Statement| match statement {
-        Statement::Do(it) => u32::from(it.op.read().into_iter().chain(it.op.written()).any(|it| it.root == root)),
-        Statement::If { then, otherwise, .. } => most_accesses(then, root).max(most_accesses(otherwise, root)),
+        Statement::Do(it) => {
+            u32::from(it.op.read().into_iter().chain(it.op.written()).any(|it| it.root == root))
+        }
+        Statement::If { then, otherwise, .. } => {
+            most_accesses(then, root).max(most_accesses(otherwise, root))
+        }
         Statement::Block { body, .. } => most_accesses(body, root),
         Statement::Loop { body, .. } => 2 * most_accesses(body, root),
         Statement::Exit { .. } => 0,

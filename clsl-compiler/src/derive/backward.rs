@@ -240,7 +240,7 @@ impl Backward {
         }
         let twins = Twins::new(m, &activity.cells, self.twins.clone());
         let homes = Homes::of(m, &nodes, &|_| false);
-let mut reversal = Reversal::new(m, &nodes, (&activity, &twins), homes, true);
+        let mut reversal = Reversal::new(m, &nodes, (&activity, &twins), homes, true);
         let (mut code, all_barriers) =
             (reversal.all(&nodes, Vec::new(), Cells::new()), reversal.has_fences);
         prune(m.body, &mut code, Cells::new(), Wanted { is_output: &|_| false, all_barriers });

@@ -169,11 +169,7 @@ impl Request {
             stash.save(m, None);
         });
         let homes = Homes::of(m, nodes, is_outer);
-code.extend(Reversal::new(m, nodes, both, homes, false).all(
-            nodes,
-            seed,
-            wanted.clone(),
-        ));
+        code.extend(Reversal::new(m, nodes, both, homes, false).all(nodes, seed, wanted.clone()));
         m.origin = self.origin;
         code.extend(m.apart(|m| {
             twins.exchange(m, &self.input, &self.output, true);

@@ -19,8 +19,8 @@ impl Twins {
             let leaf = leaf_of(m.body, *cell);
             let ty = Type::array(m.widened(&Type::Number(leaf.scalar, leaf.shape)), leaf.axes);
             if cell.is_tile(m.body) {
- return (*cell, m.local(m.widened(&whole(m.body, cell.root).ty)));
- }
+                return (*cell, m.local(m.widened(&whole(m.body, cell.root).ty)));
+            }
             if cell.is_local() {
                 return (*cell, m.local(ty));
             }

@@ -22,11 +22,16 @@ impl Elaborator<'_, '_> {
             Some(Class::FLOATS) => Type::scalar(Scalar::Float),
             _ => self.parse_type(written, call.env)?,
         };
-        if let (Some(_), Type::Number(_, Shape::SCALAR) | Type::Tile(_)) = (self.draft.tile_of(&argument.meaning), &ty) {
-            let meaning = self.typer().converted_tile(call.form, &argument, ty.innermost_number()?)?;
+        if let (Some(_), Type::Number(_, Shape::SCALAR) | Type::Tile(_)) =
+            (self.draft.tile_of(&argument.meaning), &ty)
+        {
+            let meaning =
+                self.typer().converted_tile(call.form, &argument, ty.innermost_number()?)?;
             let result = Argument { meaning, ..argument };
             if let Type::Tile(_) = ty {
-                self.typer().expect(&result, &ty, |ty| format!("COERCE keeps a tile's shape, so it cannot give {ty}"))?;
+                self.typer().expect(&result, &ty, |ty| {
+                    format!("COERCE keeps a tile's shape, so it cannot give {ty}")
+                })?;
             }
             return Some(vec![result.meaning]);
         }

@@ -241,7 +241,8 @@ impl Elaborator<'_, '_> {
             });
             return self.name_axes(&ty, entry.ty, fits.map(|()| argument), axes).and(fits);
         };
-        let given = self.draft.data_type(&argument.meaning).filter(|ty| !matches!(ty, Type::Array(_)));
+        let given =
+            self.draft.data_type(&argument.meaning).filter(|ty| !matches!(ty, Type::Array(_)));
         match given.and_then(|ty| ty.innermost_number()) {
             Some(scalar) if self.draft.restrict(scalar, class) => Some(()),
             Some(scalar) => {

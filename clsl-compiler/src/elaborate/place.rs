@@ -131,8 +131,12 @@ impl Elaborator<'_, '_> {
             (self.target(&call.arguments[0], call.env), self.delta(call, call.arguments.get(1)));
         let old = self.typer().target_value(target.as_ref()?, true, call.env);
         let meaning = match self.draft.tile_of(&old.meaning) {
-            Some(_) => self.typer().call(builtins::find(operation)?, call.form, vec![old, delta])?.pop()?,
-            None => Meaning::Value(self.typer().apply_named(operation, call.form, &[old, delta])?),
+            Some(_) => {
+                self.typer().call(builtins::find(operation)?, call.form, vec![old, delta])?.pop()?
+            }
+            None => {
+                Meaning::Value(self.typer().apply_named(operation, call.form, &[old, delta])?)
+            }
         };
         self.typer().store(
             &target?,

@@ -97,7 +97,8 @@ impl Elaborator<'_, '_> {
             return self.error(ErrorKind::Syntax, lambda, format!("{role} is a LAMBDA."));
         };
         if parameters.list().is_some_and(|names| names.len() as i128 != *count) {
-            let wanted = ["no parameters", "one parameter", "two parameters", "three parameters"].get(*count as usize)?;
+            let wanted = ["no parameters", "one parameter", "two parameters", "three parameters"]
+                .get(*count as usize)?;
             let message = format!("{role} has {wanted}, and {} does not.", parameters.brief());
             self.draft.enter_macro(None);
             return self.typer().give_up(ErrorKind::Syntax, parameters, message);

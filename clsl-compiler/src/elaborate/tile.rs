@@ -17,8 +17,8 @@ impl Elaborator<'_, '_> {
         parameters: Option<&[&Form]>,
     ) -> Option<Type> {
         let (ty, lengths) = (self.parse_type(element, env), self.shape_forms(shape)?);
-        let [rows, columns] =
-            lengths.map(|it| self.open_length(it, env, parameters).or_else(|| self.length(it, env)));
+        let [rows, columns] = lengths
+            .map(|it| self.open_length(it, env, parameters).or_else(|| self.length(it, env)));
         let Type::Number(scalar, Shape::SCALAR) = ty? else {
             return self.error(ErrorKind::Type, element, "a tile holds scalars, such as :FLOAT.");
         };
@@ -27,11 +27,16 @@ impl Elaborator<'_, '_> {
 
     fn shape_forms<'f>(&mut self, form: &'f Form) -> Option<[&'f Form; 2]> {
         match (form.head(), unquoted(form).list()) {
-            (Some("LIST"), Some([_, rows, columns])) | (_, Some([rows, columns])) => Some([rows, columns]),
+            (Some("LIST"), Some([_, rows, columns])) | (_, Some([rows, columns])) => {
+                Some([rows, columns])
+            }
             _ => self.error(
                 ErrorKind::Syntax,
                 form,
-                format!("a tile's shape is (ROWS COLUMNS), such as (64 64), and {} is not one.", form.brief()),
+                format!(
+                    "a tile's shape is (ROWS COLUMNS), such as (64 64), and {} is not one.",
+                    form.brief()
+                ),
             ),
         }
     }
@@ -42,25 +47,37 @@ impl Elaborator<'_, '_> {
     }
 
     pub(super) fn make_tile_form(&mut self, call: Call) -> Values {
-        let (shape, value) = (self.tile_shape(&call.arguments[0], call.env), self.argument(&call.arguments[1], call.env));
-        let value = self.typer().scalar(&value, Class::ANY, "MAKE-TILE takes a scalar, for every element")?;
+        let (shape, value) = (
+            self.tile_shape(&call.arguments[0], call.env),
+            self.argument(&call.arguments[1], call.env),
+        );
+        let value = self.typer().scalar(
+            &value,
+            Class::ANY,
+            "MAKE-TILE takes a scalar, for every element",
+        )?;
         Some(vec![self.typer().filled_tile(shape?, value, call.form)?])
     }
 
     pub(super) fn tile_broadcast_form(&mut self, call: Call) -> Values {
-        let (tile, shape) = (self.argument(&call.arguments[0], call.env), self.tile_shape(&call.arguments[1], call.env));
+        let (tile, shape) = (
+            self.argument(&call.arguments[0], call.env),
+            self.tile_shape(&call.arguments[1], call.env),
+        );
         Some(vec![self.typer().broadcast(call.form, &tile, shape?)?])
     }
 
     /// The array that a load or a store names, and the row and column after it.
     fn tile_place(&mut self, call: Call) -> Option<(Place, Vec<ValueId>)> {
         let array = self.argument_as(&call.arguments[0], call.env, true);
-        let offsets = [1, 2].map(|at| self.integer(&call.arguments[at], call.env, "a tile starts at an integer"));
+        let offsets = [1, 2]
+            .map(|at| self.integer(&call.arguments[at], call.env, "a tile starts at an integer"));
         let name = call.name();
         let is_scalar = |ty: &Type| matches!(ty, Type::Number(_, Shape::SCALAR));
         match &array.meaning {
             Meaning::Place(place @ Place { ty: Type::Array(outer), root, .. })
-                if is_scalar(&outer.element) || matches!(&outer.element, Type::Array(inner) if is_scalar(&inner.element)) =>
+                if is_scalar(&outer.element)
+                    || matches!(&outer.element, Type::Array(inner) if is_scalar(&inner.element)) =>
             {
                 if !matches!(root, Root::Buffer(_)) {
                     let message = format!(
@@ -113,15 +130,20 @@ impl Elaborator<'_, '_> {
     }
 
     pub(super) fn tile_map_form(&mut self, call: Call) -> Values {
-        let arguments = Vec::from_iter(call.arguments.iter().map(|form| self.argument(form, call.env)));
+        let arguments =
+            Vec::from_iter(call.arguments.iter().map(|form| self.argument(form, call.env)));
         let (function, operands) = arguments.split_first()?;
         if !operands.iter().any(|operand| self.draft.tile_of(&operand.meaning).is_some()) {
-            return self.typer().wrong_type(&operands[0], "TILE-MAP takes a function and then a tile", "");
+            return self.typer().wrong_type(
+                &operands[0],
+                "TILE-MAP takes a function and then a tile",
+                "",
+            );
         }
         let is_placed = match &function.meaning {
-            Meaning::Function(Callee::Closure(closure), _) => {
-                closure.parameter_lists().is_some_and(|(plain, _)| plain.len() == operands.len() + 2)
-            }
+            Meaning::Function(Callee::Closure(closure), _) => closure
+                .parameter_lists()
+                .is_some_and(|(plain, _)| plain.len() == operands.len() + 2),
             _ => false,
         };
         let (map, mut elements) = self.typer().begin_map(call.form, operands, None)?;
@@ -130,7 +152,8 @@ impl Elaborator<'_, '_> {
             elements.push(Argument { form: call.form.clone(), env: call.env, meaning });
         }
         let values = self.call_value(function, Call { want: 1, ..call }, elements);
-        let value = values.and_then(|values| values.into_iter().next().or_else(|| self.no_value(&function.form)));
+        let value = values
+            .and_then(|values| values.into_iter().next().or_else(|| self.no_value(&function.form)));
         Some(vec![self.typer().end_map(map, value, call.form)?])
     }
 }

@@ -4,8 +4,8 @@ use super::{Lowerer, unroll::Turns};
 use crate::builtins::{Lowering, Operand, Primitive, rounded_to_bfloat};
 use crate::fault::Fault;
 use crate::tree::{
-    ExitKind, Literal, OriginId, Place, Root, Statement, TileOp, TreeInstruction, TreeOp, Unroll, ValueId,
-    WriteSource, each_instruction,
+    ExitKind, Literal, OriginId, Place, Root, Statement, TileOp, TreeInstruction, TreeOp, Unroll,
+    ValueId, WriteSource, each_instruction,
 };
 use crate::types::{Shape, Type, integer_range};
 use crate::{ErrorKind, limits};
@@ -46,9 +46,19 @@ impl Lowerer<'_> {
             Statement::Do(instruction) => self.instruction(instruction),
             Statement::If { test, then, otherwise, .. } => {
                 // A gradient's map adds to locals outside it, once for each element.
- let is_owns = |it: &Statement| matches!(it, Statement::Do(TreeInstruction { op: TreeOp::Tile { op: TileOp::Owns, .. }, .. }));
- if then.iter().any(is_owns) { self.forget_written(then); }
- self.selection(self.scalar(*test), then, otherwise)
+                let is_owns = |it: &Statement| {
+                    matches!(
+                        it,
+                        Statement::Do(TreeInstruction {
+                            op: TreeOp::Tile { op: TileOp::Owns, .. },
+                            ..
+                        })
+                    )
+                };
+                if then.iter().any(is_owns) {
+                    self.forget_written(then);
+                }
+                self.selection(self.scalar(*test), then, otherwise)
             }
             Statement::Block { label, body } => self.block(|this, lowered| {
                 this.labels[label.0 as usize - this.first.labels] = lowered;
@@ -79,9 +89,15 @@ impl Lowerer<'_> {
     }
 
     /// Ahead of a `body` that may run again.
- fn forget_written(&mut self, body: &[Statement]) {
- each_instruction(body, &mut |instruction| { if let Some(Root::Local(local)) = instruction.op.written().map(|place| place.root) { self.scalar_variables(local).into_iter().for_each(|variable| self.b.forget(variable)); } });
- }
+    fn forget_written(&mut self, body: &[Statement]) {
+        each_instruction(body, &mut |instruction| {
+            if let Some(Root::Local(local)) = instruction.op.written().map(|place| place.root) {
+                self.scalar_variables(local)
+                    .into_iter()
+                    .for_each(|variable| self.b.forget(variable));
+            }
+        });
+    }
 
     fn repetition(&mut self, body: &[Statement], unroll: Option<&Unroll>, origin: OriginId) {
         let counters = unroll
@@ -140,9 +156,8 @@ impl Lowerer<'_> {
     }
 
     fn instruction(&mut self, TreeInstruction { op, results, origin }: &TreeInstruction) {
-        let is_outside = |place: &Place| {
-            !matches!(place.root, Root::Local(_)) || !place.path.is_empty()
-        };
+        let is_outside =
+            |place: &Place| !matches!(place.root, Root::Local(_)) || !place.path.is_empty();
         let has_site = matches!(op, TreeOp::Primitive { row, .. } if row.is_reported())
             || op.read().is_some_and(is_outside)
             || op.written().is_some_and(is_outside);
@@ -177,7 +192,9 @@ impl Lowerer<'_> {
                 let operation = (op, &operands[..], place.as_ref());
                 Vec::from_iter(self.tile_operation(operation, results.first().copied(), *origin))
             }
-            TreeOp::Load { place: place @ Place { ty: Type::Tile(_), .. }, .. } => vec![self.load_tile(place)],
+            TreeOp::Load { place: place @ Place { ty: Type::Tile(_), .. }, .. } => {
+                vec![self.load_tile(place)]
+            }
             TreeOp::Load { place, .. } => {
                 let address = self.address(place, Intent::Read);
                 self.read(&address)

@@ -7,13 +7,16 @@ use crate::fault::Fault;
 use crate::tree::{OriginId, Place, Reduction, Root, TileOp, ValueId, WriteSource};
 use crate::types::{TileType, Type};
 use clsl_ir::{
-    Build, Builder, Combiner, Id, Intent, Memory, Num, Op, Order, Pointer, Scalar, Scope, Ty, by_type,
+    Build, Builder, Combiner, Id, Intent, Memory, Num, Op, Order, Pointer, Scalar, Scope, Ty,
+    by_type,
 };
 use std::rc::Rc;
 
 impl Lowerer<'_> {
     fn tile_type(&self, value: ValueId) -> Rc<TileType> {
-        let Type::Tile(ty) = &self.body.values[value.0 as usize] else { unreachable!("it is a tile") };
+        let Type::Tile(ty) = &self.body.values[value.0 as usize] else {
+            unreachable!("it is a tile")
+        };
         ty.clone()
     }
 
@@ -31,7 +34,9 @@ impl Lowerer<'_> {
                 let (pointer, mut window) = self.window(place, operands, Intent::Read);
                 window.extend(ty.shape.each_ref().map(|length| self.length(length).id));
                 let op = Op::TileLoad(self.element_type(&ty, origin));
-                return Some(Num::word(self.in_order(place, |b| b.query(op, Ty::TILE, Some(pointer), &window))));
+                return Some(Num::word(
+                    self.in_order(place, |b| b.query(op, Ty::TILE, Some(pointer), &window)),
+                ));
             }
             (TileOp::Store, Some(place), _) => {
                 let (pointer, mut window) = self.window(place, operands, Intent::Write);
@@ -50,10 +55,15 @@ impl Lowerer<'_> {
             }
             (TileOp::Element, _, Some(result)) => {
                 let scalar = self.held_as(result);
-                return Some(Num { id: self.b.query(Op::TileElement, scalar.into(), None, &ids), scalar });
+                return Some(Num {
+                    id: self.b.query(Op::TileElement, scalar.into(), None, &ids),
+                    scalar,
+                });
             }
             (TileOp::Index(axis), ..) => return Some(self.b.given(Op::TileIndex(*axis as u32))),
-            (TileOp::Owns, ..) => return Some(Num::bool(self.b.query(Op::TileOwns, Ty::BOOL, None, &[]))),
+            (TileOp::Owns, ..) => {
+                return Some(Num::bool(self.b.query(Op::TileOwns, Ty::BOOL, None, &[])));
+            }
             (TileOp::Reduce(reduction, axis), ..) => {
                 let scalar = self.body.types.scalar(self.tile_type(operands[0]).scalar);
                 Op::TileReduce(combiner(*reduction, scalar), *axis as u32)
@@ -71,7 +81,10 @@ impl Lowerer<'_> {
     fn element_type(&mut self, ty: &TileType, origin: OriginId) -> Scalar {
         let scalar = self.body.types.scalar(ty.scalar);
         if scalar.size() > 4 && self.faults.is_empty() {
-            let message = format!("a tile holds numbers of at most 32 bits, and this one would hold :{}.", scalar.name());
+            let message = format!(
+                "a tile holds numbers of at most 32 bits, and this one would hold :{}.",
+                scalar.name()
+            );
             self.faults.push(Fault::new(ErrorKind::Type, origin, message));
         }
         scalar
@@ -79,9 +92,10 @@ impl Lowerer<'_> {
 
     /// With no `value`, the element is zero.
     fn give_element(&mut self, place: &Place, scalar: Scalar, value: Option<Id>) {
-        let (variable, value) = (self.tile_variable(place), value.unwrap_or_else(|| self.b.number(scalar, 0).id));
+        let (variable, value) =
+            (self.tile_variable(place), value.unwrap_or_else(|| self.b.number(scalar, 0).id));
         self.b.effect(Op::TileYield(scalar), Some(variable.into()), &[value]);
- self.b.forget(variable);
+        self.b.forget(variable);
     }
 
     pub(super) fn load_tile(&mut self, place: &Place) -> Num {
@@ -95,7 +109,10 @@ impl Lowerer<'_> {
             WriteSource::Place(from) => self.load_tile(from),
             WriteSource::Fill(_) => {
                 let shape = ty.shape.each_ref().map(|length| self.length(length).id);
-                let (each, scalar) = (self.b.query(Op::TileEach, Ty::BOOL, None, &shape), self.body.types.scalar(ty.scalar));
+                let (each, scalar) = (
+                    self.b.query(Op::TileEach, Ty::BOOL, None, &shape),
+                    self.body.types.scalar(ty.scalar),
+                );
                 return self.branch(each, |this, _| this.give_element(place, scalar, None));
             }
         };
@@ -105,10 +122,15 @@ impl Lowerer<'_> {
 
     /// Makes an `access` to `place`, in order with the workgroup's others to that buffer.
     fn in_order<T>(&mut self, place: &Place, access: impl FnOnce(&mut Builder) -> T) -> T {
-        let is_contended = matches!(place.root, Root::Buffer(binding) if self.usage.contended[binding as usize]);
+        let is_contended =
+            matches!(place.root, Root::Buffer(binding) if self.usage.contended[binding as usize]);
         let wait = |this: &mut Self| {
             if is_contended {
-                this.b.effect(Op::Fence(Scope::Workgroup, Memory::BUFFERS, Order::AcqRel), None, &[]);
+                this.b.effect(
+                    Op::Fence(Scope::Workgroup, Memory::BUFFERS, Order::AcqRel),
+                    None,
+                    &[],
+                );
                 this.context().barrier(Scope::Workgroup);
             }
         };
@@ -127,8 +149,12 @@ impl Lowerer<'_> {
         // An array of one axis is one row.
         let (mut address, mut axes) = (self.address(place, intent), vec![(self.b.uint(1), zero)]);
         while let Some((element, length)) = address.ty.element() {
-            let (count, size) = self.stride(&address).unwrap_or_else(|| (self.b.uint(1), element.size() as u32));
-            axes.push((self.length(&length), self.b.with(Builder::multiply, count, (size / scalar.size()).into())));
+            let (count, size) =
+                self.stride(&address).unwrap_or_else(|| (self.b.uint(1), element.size() as u32));
+            axes.push((
+                self.length(&length),
+                self.b.with(Builder::multiply, count, (size / scalar.size()).into()),
+            ));
             address = self.element(address, zero, false);
         }
         let axes = &axes[axes.len() - 2..];

@@ -147,7 +147,8 @@ fn has_one_spelling(instances: &[Shader], types: &[DataType]) -> bool {
     let is_parameter = |index: usize| {
         let argument = |shader: &Shader| shader.type_arguments.get(index).map(|it| it.ty.clone());
         let pairs = || instances.iter().map(argument).zip(types);
- pairs().all(|(own, ty)| own.as_ref() == Some(ty)) || pairs().all(|(own, ty)| own.and_then(|it| it.gradient()).as_ref() == Some(ty))
+        pairs().all(|(own, ty)| own.as_ref() == Some(ty))
+            || pairs().all(|(own, ty)| own.and_then(|it| it.gradient()).as_ref() == Some(ty))
     };
     let element = |ty: &DataType| match (ty, &types[0]) {
         (DataType::Array(element, own), DataType::Array(_, length)) if own == length => {

@@ -36,7 +36,11 @@ pub struct Room {
 /// What the arrays in one room have in common.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Pool<'a> {
-    Sized { bytes: u32, width: u8, is_short: bool },
+    Sized {
+        bytes: u32,
+        width: u8,
+        is_short: bool,
+    },
     Alike(&'a str, Ty, Option<Id>),
     /// An array of fragments, whose bits no other type can stand for.
     Alone(VariableId),

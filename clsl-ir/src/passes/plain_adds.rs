@@ -6,7 +6,9 @@ use crate::code::*;
 
 pub fn run(function: &mut Function, places: &[Lone]) {
     function.edit(&mut |b, instruction| {
-        let (Op::Atomic(Combiner::FAdd, _), Some(mut pointer)) = (instruction.op, instruction.target) else {
+        let (Op::Atomic(Combiner::FAdd, _), Some(mut pointer)) =
+            (instruction.op, instruction.target)
+        else {
             return Edit::Keep;
         };
         let (variable, ty) = (b.variable(pointer.variable).clone(), b.pointee(pointer));

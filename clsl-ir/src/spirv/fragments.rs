@@ -55,7 +55,12 @@ impl Writer<'_> {
     }
 
     /// As [`translate`](Self::translate), if `instruction` is on fragments.
-    pub(super) fn on_fragments(&mut self, instruction: &Instruction, ty: Ty, operands: &mut Vec<Word>) -> Option<Core> {
+    pub(super) fn on_fragments(
+        &mut self,
+        instruction: &Instruction,
+        ty: Ty,
+        operands: &mut Vec<Word>,
+    ) -> Option<Core> {
         const SECOND: &str = "SPV_NV_cooperative_matrix2";
         let is_float = self.program.matrix_unit?.factor.is_float();
         Some(match instruction.op {
@@ -81,14 +86,20 @@ impl Writer<'_> {
             }
             Op::FragmentReduce(combiner, axis) => {
                 self.require(Capability::CooperativeMatrixReductionsNV, SECOND);
-                let lines = if axis == 1 { CooperativeMatrixReduce::ROW } else { CooperativeMatrixReduce::COLUMN };
+                let lines = if axis == 1 {
+                    CooperativeMatrixReduce::ROW
+                } else {
+                    CooperativeMatrixReduce::COLUMN
+                };
                 operands.extend([lines.bits(), self.callback(Callback::Combine(combiner))]);
                 Core::CooperativeMatrixReduceNV
             }
             Op::FragmentIndices => {
                 self.require(Capability::CooperativeMatrixPerElementOperationsNV, SECOND);
-                let (sums, carrier, zero) = (self.value_type(SUMS), self.value_type(self.carrier()), self.word(0));
-                let zero = if is_float { self.compute(Core::Bitcast, carrier, &[zero]) } else { zero };
+                let (sums, carrier, zero) =
+                    (self.value_type(SUMS), self.value_type(self.carrier()), self.word(0));
+                let zero =
+                    if is_float { self.compute(Core::Bitcast, carrier, &[zero]) } else { zero };
                 let zeros = self.compute(Core::CompositeConstruct, sums, &[zero]);
                 operands.splice(..0, [zeros, self.callback(Callback::Index)]);
                 Core::CooperativeMatrixPerElementOpNV
@@ -114,19 +125,29 @@ impl Writer<'_> {
             return *id;
         }
         let (carrier, word) = (self.value_type(self.carrier()), self.value_type(Ty::WORD));
-        let types = if callback == Callback::Index { vec![word, word, carrier, word] } else { vec![carrier; 2] };
+        let types = if callback == Callback::Index {
+            vec![word, word, carrier, word]
+        } else {
+            vec![carrier; 2]
+        };
         let signature = match self.types.get(&TypeKey::Callback(types.len())) {
             Some(id) => *id,
-            None => self.global(Core::TypeFunction, None, [carrier].iter().chain(&types).copied().map(IdRef).collect()),
+            None => self.global(
+                Core::TypeFunction,
+                None,
+                [carrier].iter().chain(&types).copied().map(IdRef).collect(),
+            ),
         };
         self.types.insert(TypeKey::Callback(types.len()), signature);
         let main = std::mem::take(&mut self.code);
         let id = self.compute(Core::Function, carrier, &[0, signature]);
-        let parameters = Vec::from_iter(types.iter().map(|ty| self.compute(Core::FunctionParameter, *ty, &[])));
+        let parameters =
+            Vec::from_iter(types.iter().map(|ty| self.compute(Core::FunctionParameter, *ty, &[])));
         put(&mut self.code, Core::Label, &[self.module.id()], &[]);
         let result = match callback {
             Callback::Combine(combiner) => {
-                let (mut operands, it) = (parameters, Instruction::new(combiner.into(), None::<Id>, None, Vec::new()));
+                let (mut operands, it) =
+                    (parameters, Instruction::new(combiner.into(), None::<Id>, None, Vec::new()));
                 let op = self.translate(&it, self.carrier(), &mut operands);
                 self.compute(op, carrier, &operands)
             }
@@ -135,7 +156,11 @@ impl Writer<'_> {
                 let before = self.compute(Core::IMul, word, &[parameters[0], columns]);
                 let index = self.compute(Core::IAdd, word, &[before, parameters[1]]);
                 let marked = self.compute(Core::BitwiseOr, word, &[index, parameters[3]]);
-                if carrier == word { marked } else { self.compute(Core::Bitcast, carrier, &[marked]) }
+                if carrier == word {
+                    marked
+                } else {
+                    self.compute(Core::Bitcast, carrier, &[marked])
+                }
             }
         };
         self.put(Core::ReturnValue, &[result]);

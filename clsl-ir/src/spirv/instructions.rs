@@ -8,8 +8,8 @@ use crate::code::{
 use crate::interface::Stage;
 use crate::passes::Instructions;
 use rspirv::spirv::{
-    self, BuiltIn, Decoration, GlslStd450Op as Glsl, GroupOperation, ImageOperands,
-    MemoryAccess, MemorySemantics, Op as Core, Word,
+    self, BuiltIn, Decoration, GlslStd450Op as Glsl, GroupOperation, ImageOperands, MemoryAccess,
+    MemorySemantics, Op as Core, Word,
 };
 
 impl Writer<'_> {
@@ -36,11 +36,19 @@ impl Writer<'_> {
 
     /// The instruction that gives the result, of type `ty`. It changes `operands` to that one's, and
     /// writes whatever must come before it.
-    pub(super) fn translate(&mut self, instruction: &Instruction, ty: Ty, operands: &mut Vec<Word>) -> Core {
+    pub(super) fn translate(
+        &mut self,
+        instruction: &Instruction,
+        ty: Ty,
+        operands: &mut Vec<Word>,
+    ) -> Core {
         let op = instruction.op;
         let is_of_bools =
             instruction.operands.first().is_some_and(|id| self.function.ty(*id).kind == Kind::Bool);
-        if self.has_vulkan_model() && matches!(op, Op::Load | Op::Store) && self.is_seen(instruction) {
+        if self.has_vulkan_model()
+            && matches!(op, Op::Load | Op::Store)
+            && self.is_seen(instruction)
+        {
             operands.push(MemoryAccess::NON_PRIVATE_POINTER.bits());
         }
         if let Some(core) = same_operands(op, is_of_bools) {
@@ -71,7 +79,9 @@ impl Writer<'_> {
     /// Whether an order can show what `instruction` accesses to another invocation.
     fn is_seen(&self, instruction: &Instruction) -> bool {
         match self.function.storage(instruction) {
-            Some(Storage::Buffer(number)) => self.program.binding(number).is_some_and(|it| it.is_coherent),
+            Some(Storage::Buffer(number)) => {
+                self.program.binding(number).is_some_and(|it| it.is_coherent)
+            }
             storage => storage == Some(Storage::Shared),
         }
     }

@@ -4,7 +4,7 @@
 //! of it. `CLSL_TEST_BLESS=1` writes that last part, for you to read before you keep it.
 
 use crate::parse::parse;
-use clsl_ir::analysis::Sharing;
+use clsl_ir::analysis::{Lone, Sharing};
 use clsl_ir::passes::{self, Pass, Quirks};
 use clsl_ir::{Features, Function, VariableId};
 use std::path::{Path, PathBuf};
@@ -35,6 +35,13 @@ fn pass(line: &str, function: &Function) -> Pass {
         "hidden-inputs" => Pass::HiddenInputs,
         "float-atomics" => Pass::FloatAtomics(
             arguments.iter().map(|name| Features::from_name(name).unwrap()).collect(),
+        ),
+        "plain-adds" => Pass::PlainAdds(
+            arguments
+                .iter()
+                .map(variable)
+                .map(|it| Lone::of(it, function.variable(it).storage))
+                .collect(),
         ),
         "specialize" => Pass::Specialize(arguments.iter().map(constant).collect()),
         "approximate" => Pass::Approximate,

@@ -26,9 +26,9 @@ pub enum Common<'s> {
 /// What the fields have shown of one type parameter.
 #[derive(Clone, Copy, Default)]
 pub struct Uses {
- pub has_field: bool,
- pub is_constant: bool,
- pub has_gradient: bool,
+    pub has_field: bool,
+    pub is_constant: bool,
+    pub has_gradient: bool,
 }
 
 /// The types in a field's type, or none if its entry was refused.
@@ -42,9 +42,10 @@ pub fn field_data(kind: &ParameterKind) -> Option<DataType> {
 }
 
 impl Common<'_> {
- pub fn has_gradient(&self) -> bool {
- matches!(self, Common::Gradient(_)) || matches!(self, Common::Array(element, _) if element.has_gradient())
- }
+    pub fn has_gradient(&self) -> bool {
+        matches!(self, Common::Gradient(_))
+            || matches!(self, Common::Array(element, _) if element.has_gradient())
+    }
 
     pub fn parameter(&self) -> Option<usize> {
         match self {
@@ -71,11 +72,12 @@ impl<'s> Instances<'s> {
         }
         let DataType::Array(_, length) = types[0] else {
             let widens = |index: &usize| {
- let gradient = |shader: &'s Shader| shader.type_arguments.get(*index)?.ty.gradient();
- self.all.iter().zip(types).all(|(shader, ty)| gradient(shader).as_ref() == Some(ty))
- };
- let same = types.iter().all(|ty| *ty == types[0]).then_some(Common::Same(types[0]));
- return same.or_else(|| (0..self.parameters.len()).find(widens).map(Common::Gradient));
+                let gradient =
+                    |shader: &'s Shader| shader.type_arguments.get(*index)?.ty.gradient();
+                self.all.iter().zip(types).all(|(shader, ty)| gradient(shader).as_ref() == Some(ty))
+            };
+            let same = types.iter().all(|ty| *ty == types[0]).then_some(Common::Same(types[0]));
+            return same.or_else(|| (0..self.parameters.len()).find(widens).map(Common::Gradient));
         };
         let element = |ty: &&'t DataType| match ty {
             DataType::Array(element, own) if own == length => Some(&**element),
@@ -159,9 +161,9 @@ impl Generator<'_> {
                 quote!(#name)
             }
             Common::Gradient(index) => {
- let (clsl, name) = (self.clsl, &names[*index]);
- quote!(<#name as #clsl::algorithms::Float>::Gradient)
- }
+                let (clsl, name) = (self.clsl, &names[*index]);
+                quote!(<#name as #clsl::algorithms::Float>::Gradient)
+            }
             Common::Array(element, length) => {
                 let (element, length) =
                     (self.common_type(element, names), Literal::u32_unsuffixed(*length));
@@ -205,7 +207,7 @@ impl Generator<'_> {
             #[diagnostic::on_unimplemented(message = #message, label = #label, note = "to add a type, list it in the shader's option :generic")]
         };
         let float = has_gradient.then(|| quote!(+ #clsl::algorithms::Float));
-let item = quote!(unsafe trait #name: #clsl::Pod #constant #float { #[doc(hidden)] const __INDEX: usize; });
+        let item = quote!(unsafe trait #name: #clsl::Pod #constant #float { #[doc(hidden)] const __INDEX: usize; });
         [attributes, item, implementations]
     }
 }

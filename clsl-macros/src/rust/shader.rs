@@ -43,8 +43,7 @@ impl Generator<'_> {
                 let doc = doc(&None, "choice of the type", parameter);
                 fields.push(quote!(#doc pub #field: ::core::marker::PhantomData<#ty>));
             }
-            let [attributes, item, admitted] =
-                self.admitting_trait(instances, index, uses);
+            let [attributes, item, admitted] = self.admitting_trait(instances, index, uses);
             traits.push((attributes, item));
             implementations.extend(admitted);
         }
@@ -55,8 +54,9 @@ impl Generator<'_> {
         implementations.extend(self.implementations(&ty, instances, &named));
         implementations.extend(self.stage(&ty, instances));
         let clsl = self.clsl;
- let bounds = uses.iter().map(|it| it.has_gradient.then(|| quote!(: #clsl::algorithms::Float)));
-let definition = quote!(struct #name<#outer #(#outer_names #bounds),*> { #(#fields),* });
+        let bounds =
+            uses.iter().map(|it| it.has_gradient.then(|| quote!(: #clsl::algorithms::Float)));
+        let definition = quote!(struct #name<#outer #(#outer_names #bounds),*> { #(#fields),* });
         Items { definition, traits, implementations }
     }
 

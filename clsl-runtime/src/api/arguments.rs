@@ -31,7 +31,10 @@ pub trait Flags: Any {
 
 impl<'a> Arguments<'a> {
     pub(crate) fn of_struct_at(address: usize) -> Self {
-        Arguments { fields: (is_any_recording() || is_any_open()).then(|| (address, Vec::new())), ..Self::default() }
+        Arguments {
+            fields: (is_any_recording() || is_any_open()).then(|| (address, Vec::new())),
+            ..Self::default()
+        }
     }
 
     pub(crate) fn finish(self, shader: fn() -> usize) -> RawArguments<'a> {

@@ -40,7 +40,13 @@ impl fmt::Debug for Gradients {
 
 fn watched<T>(Uniform { selection, .. }: &Uniform<'_, T>) -> WatchedUniform {
     let labels = selection.labels.iter().map(|label| label.to_string()).collect();
-    WatchedUniform { shader: selection.shader, place: selection.place, labels, name: selection.field_name, bytes: size_of::<T>() }
+    WatchedUniform {
+        shader: selection.shader,
+        place: selection.place,
+        labels,
+        name: selection.field_name,
+        bytes: size_of::<T>(),
+    }
 }
 
 /// All of a `Tape` but its kernels. Its methods are that one's.
@@ -81,10 +87,16 @@ impl Journal {
     }
 
     /// `T` is a float, and `G` that of its gradient.
-    pub fn backward_from<A: Adds, T, G>(self, output: &Slice<T>, gradient: &Slice<G>) -> Result<Gradients> {
+    pub fn backward_from<A: Adds, T, G>(
+        self,
+        output: &Slice<T>,
+        gradient: &Slice<G>,
+    ) -> Result<Gradients> {
         assert_eq!(size_of::<G>(), size_of::<T>().max(4));
         let subject = || "the gradient given to `backward_from`".into();
-        self.0.engine.check_owns(&output.raw().allocation, || "the buffer given to `backward`".into())?;
+        self.0
+            .engine
+            .check_owns(&output.raw().allocation, || "the buffer given to `backward`".into())?;
         self.0.engine.check_owns(&gradient.raw().allocation, subject)?;
         check_length(gradient.len(), output.len(), subject)?;
         let add = |from: RawSlice, to| match from.element_size {
@@ -107,8 +119,14 @@ pub struct Part {
 impl Part {
     /// Axes of length 1 are put before the view's own.
     pub fn new<T, const N: usize>(name: &'static str, view: &Shaped<T, N>) -> Part {
-        let padded = |own: [usize; N]| std::array::from_fn(|axis| (axis + N).checked_sub(4).map_or(1, |at| own[at]));
-        Part { name, raw: view.span().raw().clone(), layout: [view.shape(), view.strides()].map(padded) }
+        let padded = |own: [usize; N]| {
+            std::array::from_fn(|axis| (axis + N).checked_sub(4).map_or(1, |at| own[at]))
+        };
+        Part {
+            name,
+            raw: view.span().raw().clone(),
+            layout: [view.shape(), view.strides()].map(padded),
+        }
     }
 }
 
@@ -157,7 +175,11 @@ pub fn taped(
     let entry = || {
         let layouts = Vec::from_iter(parts.iter().map(|part| part.layout));
         let rule = move |buffers| backward(&mut Given { buffers, layouts: layouts.clone() });
-        Entry::of_algorithm(name, &Vec::from_iter(parts.iter().map(|part| (part.name, &part.raw))), Box::new(rule))
+        Entry::of_algorithm(
+            name,
+            &Vec::from_iter(parts.iter().map(|part| (part.name, &part.raw))),
+            Box::new(rule),
+        )
     };
     parts[0].raw.allocation.engine.as_one_entry(&entry, forward)
 }

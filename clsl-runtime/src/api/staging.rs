@@ -96,7 +96,7 @@ impl<T: Pod> Staging<T> {
             return target.write(&self.elements()?[..len]);
         };
         let copy = || self.copy_mapped("(write)", Span { buffer, offset: 0, ..span }, span);
- self.device.engine().overwriting(target.raw(), copy)
+        self.device.engine().overwriting(target.raw(), copy)
     }
 
     /// Queues a copy of `source`, which may be shorter than this, to the first elements.

@@ -28,7 +28,8 @@ pub(super) fn kept<T: SerBin + DeBin>(
         Some(((*EXECUTABLE)?, purpose, program.encode(), settings, constants))
     };
     // A program whose tiles have been laid out has no module yet, and is large.
-    let is_worth_it = !(1..LEAST_WORDS).contains(&program.module.spirv.len()) && Entry::can_be_kept();
+    let is_worth_it =
+        !(1..LEAST_WORDS).contains(&program.module.spirv.len()) && Entry::can_be_kept();
     let Some(entry) = is_worth_it.then(key).flatten().and_then(|key| Entry::of("code", &key))
     else {
         return make();

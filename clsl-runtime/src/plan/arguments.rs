@@ -80,9 +80,10 @@ impl<'a> RawArguments<'a> {
             block: Vec::with_capacity(program.block_bytes() as usize / 4),
             bindings: Vec::with_capacity(program.bindings.len() + 2),
             offsets: false,
- repeats_writes: program.shapes.iter().zip(&self.layouts).any(|(shape, layout)| {
- program.bindings[shape.binding as usize - 1].access != Access::Read && layout.repeats()
- }),
+            repeats_writes: program.shapes.iter().zip(&self.layouts).any(|(shape, layout)| {
+                program.bindings[shape.binding as usize - 1].access != Access::Read
+                    && layout.repeats()
+            }),
             written: Vec::new(),
         };
         checked.block.resize(hidden::HEADER_WORDS as usize, 0);
@@ -99,17 +100,23 @@ impl<'a> RawArguments<'a> {
     }
 
     /// A backward shader takes a gradient to be as long as its buffer. Shapes have their own check.
- fn check_gradients(&self, program: &Program) -> Result<()> {
- for (index, role) in program.roles.iter().enumerate() {
- if matches!(role.purpose, Purpose::Gradient { .. })
- && program.shapes.iter().all(|shape| shape.binding != role.of + 1)
- && let [Argument::Buffer(gradient), Argument::Buffer(own)] = [index, role.of as usize].map(|it| self.resources[it])
- {
- check_length(gradient.len, own.len, || format!("binding `{}` of shader `{}`", program.bindings[index].name, program.name))?;
- }
- }
- Ok(())
- }
+    fn check_gradients(&self, program: &Program) -> Result<()> {
+        for (index, role) in program.roles.iter().enumerate() {
+            if matches!(role.purpose, Purpose::Gradient { .. })
+                && program.shapes.iter().all(|shape| shape.binding != role.of + 1)
+                && let [Argument::Buffer(gradient), Argument::Buffer(own)] =
+                    [index, role.of as usize].map(|it| self.resources[it])
+            {
+                check_length(gradient.len, own.len, || {
+                    format!(
+                        "binding `{}` of shader `{}`",
+                        program.bindings[index].name, program.name
+                    )
+                })?;
+            }
+        }
+        Ok(())
+    }
 
     /// What a pipeline is built for: the `&constant`s, and then whether each shaped buffer is strided.
     /// For a program with tiles, the contiguity of each of those follows.
@@ -118,8 +125,12 @@ impl<'a> RawArguments<'a> {
         for layout in &self.layouts {
             values.to_mut().push(layout.is_strided().into());
         }
-        for (shape, layout) in program.shapes.iter().zip(&self.layouts).filter(|_| program.tiled.is_some()) {
-            let Some(Argument::Buffer(raw)) = self.resources.get(shape.binding as usize - 1) else { continue };
+        for (shape, layout) in
+            program.shapes.iter().zip(&self.layouts).filter(|_| program.tiled.is_some())
+        {
+            let Some(Argument::Buffer(raw)) = self.resources.get(shape.binding as usize - 1) else {
+                continue;
+            };
             values.to_mut().push(layout.contiguity(raw).bits());
         }
         values

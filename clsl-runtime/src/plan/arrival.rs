@@ -25,8 +25,10 @@ impl Arrival {
     }
 
     /// Begins to wait for only the reports of the work so far, as a read of `allocation` would.
-    pub fn of_reports(allocation @ Allocation { engine, faults, .. }: &Allocation) -> Result<Arrival> {
- engine.check_not_varied(allocation)?;
+    pub fn of_reports(
+        allocation @ Allocation { engine, faults, .. }: &Allocation,
+    ) -> Result<Arrival> {
+        engine.check_not_varied(allocation)?;
         let (fetch, mark) =
             (Fetch::of_nothing(Signal::done()), engine.reports.mark(&*engine.backend)?);
         Ok(Arrival { fetch, mark, faults: Some(faults.clone()), engine: engine.clone() })

@@ -120,6 +120,8 @@ impl Engine {
             let _ = self.perform(call, Route { depth: Depth::Build, ..route });
             call.describe()
         };
-        self.journaled(call, 0, || self.profiler.observe(&*self.backend, describe, || self.perform(call, route)))
+        self.journaled(call, 0, || {
+            self.profiler.observe(&*self.backend, describe, || self.perform(call, route))
+        })
     }
 }

@@ -83,17 +83,25 @@ impl Dispatch<'_> {
         let limit = self.engine.info.limits.max_workgroup_count;
         self.set_header(hidden::WORKGROUP_COUNT, counts);
         let is_plain = self.specialized.plain.as_ref().is_some_and(|(_, assumptions)| {
- let proved = Proved { program: self.program, assumptions, block: &self.arguments.block };
- !self.arguments.repeats_writes && proved.check(counts, self.specialized.workgroup_size, exact).is_ok()
- });
- let coarsening = self.specialized.coarsening(self.program, counts, is_plain);
+            let proved =
+                Proved { program: self.program, assumptions, block: &self.arguments.block };
+            !self.arguments.repeats_writes
+                && proved.check(counts, self.specialized.workgroup_size, exact).is_ok()
+        });
+        let coarsening = self.specialized.coarsening(self.program, counts, is_plain);
         if let Some(coarsening) = coarsening {
             counts[0] = coarsening.real_workgroups(counts).min(limit[0]);
         }
         // Like a split dispatch, a coarsened one has other counts than its launches.
         let split = coarsening.is_some() || (0..3).any(|axis| counts[axis] > limit[axis]);
-        let mode =
-            Mode { offsets: self.arguments.offsets, split, exact, coarsening, is_plain, ..Mode::default() };
+        let mode = Mode {
+            offsets: self.arguments.offsets,
+            split,
+            exact,
+            coarsening,
+            is_plain,
+            ..Mode::default()
+        };
         self.run(mode, Parts::Direct { counts, limit })
     }
 
@@ -132,7 +140,8 @@ impl Dispatch<'_> {
             return Ok(());
         }
         let kernel = specialized.kernel(backend, program, mode)?;
-        let program = specialized.plain.as_ref().filter(|_| mode.is_plain).map_or(program, |it| &it.0);
+        let program =
+            specialized.plain.as_ref().filter(|_| mode.is_plain).map_or(program, |it| &it.0);
         if let Depth::Build = route.depth {
             let (groups, Checked { block, bindings, .. }) = (Groups::Direct([1; 3]), &arguments);
             return backend.build_for_launch(&Launch { program, kernel, groups, block, bindings });

@@ -166,17 +166,21 @@ impl Specialized {
         let constants: Vec<_> = (0..).zip(values.iter().copied()).collect();
         let refuse = |reason| Error::Constants { shader: program.name.clone(), reason };
         let sizes_of = |program: &Program, function| {
-            let mut sizes = sizes(function, &Constants::new(function, &constants)).map_err(refuse)?;
+            let mut sizes =
+                sizes(function, &Constants::new(function, &constants)).map_err(refuse)?;
             sizes.shared_bytes = backend.shared_bytes(program, &constants, sizes.shared_bytes);
             check_sizes(&info.limits, &program.name, &sizes).map(|()| sizes)
         };
         let mut fitted = None;
         if let Some(tiled) = &program.tiled {
-            let own = sizes_of(&Program { function: Some(tiled.clone()), ..program.clone() }, tiled)?;
+            let own =
+                sizes_of(&Program { function: Some(tiled.clone()), ..program.clone() }, tiled)?;
             let shared_bytes = u64::from(info.limits.max_shared_bytes) - own.shared_bytes;
             let room = TileRoom { shared_bytes, is_gpu: info.kind.is_gpu() };
-            let contiguities = Vec::from_iter(contiguities.iter().copied().map(Contiguity::from_bits));
-            fitted = passes::fitted(program, &constants, &contiguities, (&target, room)).map_err(refuse)?;
+            let contiguities =
+                Vec::from_iter(contiguities.iter().copied().map(Contiguity::from_bits));
+            fitted = passes::fitted(program, &constants, &contiguities, (&target, room))
+                .map_err(refuse)?;
             // Tiles have their own wide accesses, and their workgroups are far too large to coarsen.
             target.appetite = None;
         }
@@ -208,16 +212,22 @@ impl Specialized {
     }
 
     /// How a dispatch of these counts of workgroups is coarsened, if it is.
-    pub fn coarsening(&self, program: &Program, counts: [u32; 3], is_plain: bool) -> Option<Coarsening> {
+    pub fn coarsening(
+        &self,
+        program: &Program,
+        counts: [u32; 3],
+        is_plain: bool,
+    ) -> Option<Coarsening> {
         let appetite = self.target.appetite.filter(|it| it.wants(counts, self.workgroup_size))?;
         let program = self.running(program, is_plain);
- *self.coarsening[usize::from(is_plain)].get_or_init(|| appetite.coarsening(program, &self.constants))
- }
+        *self.coarsening[usize::from(is_plain)]
+            .get_or_init(|| appetite.coarsening(program, &self.constants))
+    }
 
- /// What runs for `program`.
- fn running<'a>(&'a self, program: &'a Program, is_plain: bool) -> &'a Program {
- let plain = self.plain.as_ref().filter(|_| is_plain).map(|it| &*it.0);
- plain.or(self.fitted.as_ref()).unwrap_or(program)
+    /// What runs for `program`.
+    fn running<'a>(&'a self, program: &'a Program, is_plain: bool) -> &'a Program {
+        let plain = self.plain.as_ref().filter(|_| is_plain).map(|it| &*it.0);
+        plain.or(self.fitted.as_ref()).unwrap_or(program)
     }
 
     pub fn is_built(&self, mode: Mode) -> bool {

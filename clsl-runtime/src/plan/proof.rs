@@ -29,24 +29,32 @@ pub(super) fn assumptions(
             };
             // Any view that can be written has the races of one that is not strided.
             let constants = &constants[..program.constants.len()];
-            prove_for(&accesses(function, Footprint::Whole), program, constants).map(Some).map_err(refusal)
+            prove_for(&accesses(function, Footprint::Whole), program, constants)
+                .map(Some)
+                .map_err(refusal)
         }
         _ => Ok(None),
     }
 }
 
 /// A backward shader with plain adds wherever no two invocations can meet, and what that assumes.
-pub(super) fn with_plain_adds(program: &Program, constants: &[(u32, u64)], target: &Target) -> Option<(Arc<Program>, Assumptions)> {
- let is_wanted = !program.roles.is_empty() && target.optimizations.contains(Optimizations::PLAIN_ADDS);
- let function = program.function.as_ref().filter(|_| is_wanted && program.tiled.is_none())?;
- let (places, assumptions) = lone_adds(function, program, &constants[..program.constants.len()]);
- if places.is_empty() {
- return None;
- }
- let function = Some(passes::run(&[Pass::PlainAdds(places), Pass::Prune], function.clone(), program));
- // It has no module until one is written for it.
- let module = Module { features: program.module.features, ..Module::default() };
- Some((Arc::new(Program { function, module, ..program.clone() }), assumptions))
+pub(super) fn with_plain_adds(
+    program: &Program,
+    constants: &[(u32, u64)],
+    target: &Target,
+) -> Option<(Arc<Program>, Assumptions)> {
+    let is_wanted =
+        !program.roles.is_empty() && target.optimizations.contains(Optimizations::PLAIN_ADDS);
+    let function = program.function.as_ref().filter(|_| is_wanted && program.tiled.is_none())?;
+    let (places, assumptions) = lone_adds(function, program, &constants[..program.constants.len()]);
+    if places.is_empty() {
+        return None;
+    }
+    let function =
+        Some(passes::run(&[Pass::PlainAdds(places), Pass::Prune], function.clone(), program));
+    // It has no module until one is written for it.
+    let module = Module { features: program.module.features, ..Module::default() };
+    Some((Arc::new(Program { function, module, ..program.clone() }), assumptions))
 }
 
 fn form(program: &Program, site: Option<u32>) -> String {

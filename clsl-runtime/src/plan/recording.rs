@@ -44,8 +44,8 @@ impl Engine {
     /// Calls `work`, and gives the steps that it asks of this device on this thread.
     pub fn record(&self, work: impl FnOnce() -> Result<()>) -> Result<Vec<Step>> {
         static COUNT: AtomicU64 = AtomicU64::new(1);
- let id = COUNT.fetch_add(1, Relaxed);
- let recording = Recording { id, engine: self, steps: Vec::new(), temporaries: Vec::new() };
+        let id = COUNT.fetch_add(1, Relaxed);
+        let recording = Recording { id, engine: self, steps: Vec::new(), temporaries: Vec::new() };
         let begun = RECORDINGS.try_with(|recordings| recordings.borrow_mut().push(recording));
         begun.map_err(|_| Error::invalid("a thread that is ending cannot record"))?;
         let _innermost = Innermost;
@@ -58,9 +58,9 @@ impl Engine {
     }
 
     /// That of this thread's recording, or 0.
- pub(super) fn recording_id(&self) -> u64 {
- self.with_recording(|it| it.id).unwrap_or(0)
- }
+    pub(super) fn recording_id(&self) -> u64 {
+        self.with_recording(|it| it.id).unwrap_or(0)
+    }
 
     /// Refuses `call`, which needs work to have run, if this thread is recording.
     pub fn check_not_recording(&self, call: &str) -> Result<()> {
@@ -77,9 +77,9 @@ impl Engine {
     /// Checks a call, and adds it to this thread's recording.
     pub(super) fn note(&self, call: Call) -> Result<()> {
         self.journaled(call, self.recording_id(), || self.keep(call))
- }
+    }
 
- fn keep(&self, call: Call) -> Result<()> {
+    fn keep(&self, call: Call) -> Result<()> {
         if let Call::Write(to, bytes) = call {
             // Kept on the device, the bytes need not cross the bus at each replay.
             let handle = self.backend.create_buffer(bytes.len() as u64, Some(bytes))?;

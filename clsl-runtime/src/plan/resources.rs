@@ -54,12 +54,12 @@ impl Allocation {
     pub(super) fn lend(self: &Arc<Self>) -> [Arc<Allocation>; 2] {
         let faults = Arc::<Faults>::default();
         [self.lend_with(&faults), self.lend_with(&faults)]
- }
+    }
 
- /// The same memory, with these deferred errors.
- pub(super) fn lend_with(self: &Arc<Self>, faults: &Arc<Faults>) -> Arc<Allocation> {
- let (handle, engine) = (self.handle.clone(), self.engine.clone());
- Arc::new(Allocation { handle, faults: faults.clone(), lender: Some(self.clone()), engine })
+    /// The same memory, with these deferred errors.
+    pub(super) fn lend_with(self: &Arc<Self>, faults: &Arc<Faults>) -> Arc<Allocation> {
+        let (handle, engine) = (self.handle.clone(), self.engine.clone());
+        Arc::new(Allocation { handle, faults: faults.clone(), lender: Some(self.clone()), engine })
     }
 
     pub(super) fn is_loan(&self) -> bool {

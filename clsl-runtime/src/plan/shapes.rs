@@ -29,9 +29,9 @@ impl Layout<'_> {
     }
 
     /// Whether it has some element more than once.
- pub fn repeats(self) -> bool {
- self.lengths.iter().zip(self.strides).any(|(length, stride)| *length > 1 && *stride == 0)
- }
+    pub fn repeats(self) -> bool {
+        self.lengths.iter().zip(self.strides).any(|(length, stride)| *length > 1 && *stride == 0)
+    }
 
     /// How they lie, if they are those of `raw`. The stride of an axis of length 1 counts for nothing.
     pub fn contiguity(self, raw: &RawSlice) -> Contiguity {
@@ -42,7 +42,10 @@ impl Layout<'_> {
             let count = if Some(other) == axis { self.lengths[other] } else { self.strides[other] };
             is_round(count as u64 * raw.element_size as u64)
         };
-        Contiguity { axis, is_aligned: axis.is_some() && is_round(raw.span().offset) && axes.all(is_regular) }
+        Contiguity {
+            axis,
+            is_aligned: axis.is_some() && is_round(raw.span().offset) && axes.all(is_regular),
+        }
     }
 }
 

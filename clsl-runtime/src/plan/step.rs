@@ -171,7 +171,13 @@ impl KeptShader {
 }
 
 impl KeptArgument {
- pub fn argument(&self) -> Argument<'_> { match self { KeptArgument::Buffer(slice) => Argument::Buffer(slice), KeptArgument::Image(image) => Argument::Image(image), KeptArgument::Texture(image, filter, wrap) => Argument::Texture(image, *filter, *wrap) } }
+    pub fn argument(&self) -> Argument<'_> {
+        match self {
+            KeptArgument::Buffer(slice) => Argument::Buffer(slice),
+            KeptArgument::Image(image) => Argument::Image(image),
+            KeptArgument::Texture(image, filter, wrap) => Argument::Texture(image, *filter, *wrap),
+        }
+    }
 }
 
 impl KeptDraw {

@@ -85,13 +85,17 @@ struct Loader<'a, 'b> {
 impl Loader<'_, '_> {
     fn narrowed(&self, name: &str, numbers: impl Iterator<Item = f32>) -> Result<Buffer<f16>> {
         let halves = Vec::from_iter(numbers.map(f16::from_f32));
-        ensure!(halves.iter().all(|half| half.is_finite()), "`{name}` has a weight that `f16` cannot hold");
+        ensure!(
+            halves.iter().all(|half| half.is_finite()),
+            "`{name}` has a weight that `f16` cannot hold"
+        );
         Ok(self.device.upload(&halves)?)
     }
 
     fn linear(&mut self, name: &str, inputs: usize, outputs: usize) -> Result<Linear> {
         let weights = &(self.tensors)(&format!("{name}.weight"), &[inputs, outputs])?;
-        let by_output = (0..outputs).flat_map(|output| weights[output..].iter().step_by(outputs).copied());
+        let by_output =
+            (0..outputs).flat_map(|output| weights[output..].iter().step_by(outputs).copied());
         let bias = (self.tensors)(&format!("{name}.bias"), &[outputs])?;
         Ok(Linear { weights: self.narrowed(name, by_output)?, bias: self.device.upload(&bias)? })
     }
@@ -106,7 +110,8 @@ impl Loader<'_, '_> {
         let Config { context, width, inner, .. } = self.config;
         let name = |part| format!("h.{index}.{part}");
         let mut projection = |norm, linear, outputs, is_gelu| -> Result<_> {
-            let (norm, linear) = (self.norm(&name(norm))?, self.linear(&name(linear), width, outputs)?);
+            let (norm, linear) =
+                (self.norm(&name(norm))?, self.linear(&name(linear), width, outputs)?);
             Ok(Projection { norm, linear, is_gelu })
         };
         Ok(Layer {
@@ -137,14 +142,24 @@ impl Norm {
 
 impl Projection {
     /// `normal` is room for the norm's result.
-    fn apply(&self, stream: Shaped<f32, 2>, normal: &mut Slice<f16>, output: ShapedMut<f16, 2>) -> clsl::Result<()> {
+    fn apply(
+        &self,
+        stream: Shaped<f32, 2>,
+        normal: &mut Slice<f16>,
+        output: ShapedMut<f16, 2>,
+    ) -> clsl::Result<()> {
         const OUTPUTS: usize = 8;
         let Projection { norm, linear: linear @ Linear { bias, .. }, is_gelu } = self;
         let (shape @ [count, width], is_gelu) = (stream.shape(), *is_gelu);
         if count > 1 {
             let mut normal = normal.slice_mut(..count * width)?;
             norm.apply(stream, normal.shaped_mut(shape)?)?;
-            return matmul_fused(normal.shaped(shape)?, linear.matrix()?, output, Activated { bias, is_gelu });
+            return matmul_fused(
+                normal.shaped(shape)?,
+                linear.matrix()?,
+                output,
+                Activated { bias, is_gelu },
+            );
         }
         let kernel = ProjectToken {
             stream,
@@ -163,7 +178,13 @@ impl Projection {
 
 impl Layer {
     /// Adds to the stream of `count` new tokens, which come after `fed` others.
-    fn apply(&mut self, config: Config, work: &mut Work, fed: usize, count: usize) -> clsl::Result<()> {
+    fn apply(
+        &mut self,
+        config: Config,
+        work: &mut Work,
+        fed: usize,
+        count: usize,
+    ) -> clsl::Result<()> {
         let Config { context, heads, width, inner, .. } = config;
         let (all, depth, shape) = (fed + count, width / heads, [count, width]);
         let mut stream = work.stream.slice_mut(..count * width)?;
@@ -171,7 +192,8 @@ impl Layer {
         let mut mixed = work.mixed.slice_mut(..count * width)?;
         let mut wide = work.wide.slice_mut(..count * inner)?;
 
-        let parts = self.cache.shaped_mut([context, 3 * width])?.window([fed..all, 0..3 * width])?;
+        let parts =
+            self.cache.shaped_mut([context, 3 * width])?.window([fed..all, 0..3 * width])?;
         self.split.apply(stream.shaped(shape)?, &mut work.normal, parts)?;
         let part = |part: usize, tokens| {
             let cache = self.cache.shaped([context, 3, heads, depth])?;
@@ -182,7 +204,11 @@ impl Layer {
         let added = Added { bias: &self.join.bias, stream: stream.shaped(shape)? };
         matmul_fused(mixed.shaped(shape)?, self.join.matrix()?, halfway.shaped_mut(shape)?, added)?;
 
-        self.widen.apply(halfway.shaped(shape)?, &mut work.normal, wide.shaped_mut([count, inner])?)?;
+        self.widen.apply(
+            halfway.shaped(shape)?,
+            &mut work.normal,
+            wide.shaped_mut([count, inner])?,
+        )?;
         let added = Added { bias: &self.narrow.bias, stream: halfway.shaped(shape)? };
         let widened = wide.shaped([count, inner])?;
         matmul_fused(widened, self.narrow.matrix()?, stream.shaped_mut(shape)?, added)
@@ -195,7 +221,8 @@ impl Model {
         let Config { words, context, layers, heads, width, inner, .. } = config;
         ensure!(![words, context, heads, width, inner].contains(&0), "a size is 0 in {config:?}");
         ensure!(width % heads == 0, "{heads} heads cannot share a width of {width}");
-        let (table, places) = (tensors("wte.weight", &[words, width])?, tensors("wpe.weight", &[context, width])?);
+        let (table, places) =
+            (tensors("wte.weight", &[words, width])?, tensors("wpe.weight", &[context, width])?);
         let mut loader = Loader { device, config, tensors };
         Ok(Model {
             config,
@@ -253,7 +280,11 @@ impl Model {
         let last = work.stream.shaped([context, width])?.window([count - 1..count, 0..width])?;
         let mut normal = work.normal.slice_mut(..width)?;
         self.last_norm.apply(last, normal.shaped_mut([1, width])?)?;
-        matmul(normal.shaped([1, width])?, table.transposed(), self.logits.shaped_mut([1, words])?)?;
+        matmul(
+            normal.shaped([1, width])?,
+            table.transposed(),
+            self.logits.shaped_mut([1, words])?,
+        )?;
         self.fed = all;
         Ok(&self.logits)
     }

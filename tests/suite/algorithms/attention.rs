@@ -14,7 +14,8 @@ fn attended([queries, keys, values]: [&Matrix; 3], mask: Mask) -> Matrix {
         let row = &scores.numbers[query * length..][..seen];
         let greatest = row.iter().copied().fold(f64::MIN, f64::max);
         let total: f64 = row.iter().map(|score| (score - greatest).exp()).sum();
-        (0..length).map(move |key| row.get(key).map_or(0.0, |score| (score - greatest).exp() / total))
+        (0..length)
+            .map(move |key| row.get(key).map_or(0.0, |score| (score - greatest).exp() / total))
     });
     Matrix { shape: scores.shape, numbers: weights.collect() }.times(values)
 }
@@ -28,16 +29,20 @@ fn attends<T: Element + Attended>(
 ) -> Result<()> {
     println!("{sizes:?}, {mask:?}, of {}", std::any::type_name::<T>());
     let shapes = [[count, depth], [length, depth], [length, breadth]];
-    let mut inputs = [0, 1, 2].map(|it| Matrix::random([shapes[it][0], HEADS * shapes[it][1]], it as u64));
+    let mut inputs =
+        [0, 1, 2].map(|it| Matrix::random([shapes[it][0], HEADS * shapes[it][1]], it as u64));
     inputs[0] = inputs[0].map(|number| number * size);
     let (buffers, mut output) = (
         [inputs[0].upload::<T>(device)?, inputs[1].upload(device)?, inputs[2].upload(device)?],
         device.zeros(HEADS * count * breadth)?,
     );
-    let heads = |it: usize| buffers[it].shaped([shapes[it][0], HEADS, shapes[it][1]])?.permuted([1, 0, 2]);
+    let heads =
+        |it: usize| buffers[it].shaped([shapes[it][0], HEADS, shapes[it][1]])?.permuted([1, 0, 2]);
     attention(heads(0)?, heads(1)?, heads(2)?, output.shaped_mut([HEADS, count, breadth])?, mask)?;
     let expected = (0..HEADS).flat_map(|head| {
-        let own = [0, 1, 2].map(|it| Matrix::new(shapes[it], |row, column| inputs[it].at(row, head * shapes[it][1] + column)));
+        let own = [0, 1, 2].map(|it| {
+            Matrix::new(shapes[it], |row, column| inputs[it].at(row, head * shapes[it][1] + column))
+        });
         attended(own.each_ref(), mask).numbers
     });
     for (at, (actual, expected)) in values(&output)?.into_iter().zip(expected).enumerate() {
@@ -80,10 +85,12 @@ fn shapes_that_do_not_meet_are_refused() -> Result<()> {
         ([[1, 2, 4], [1, 0, 4], [1, 0, 4], [1, 2, 4]], "needs a key"),
         ([[1, 3, 4], [1, 2, 4], [1, 2, 4], [1, 3, 4]], "a key for each query"),
     ] {
-        let view = |it: usize| ones.shaped([4; 3])?.window(shapes[it].map(|length| 0..length.min(4)));
+        let view =
+            |it: usize| ones.shaped([4; 3])?.window(shapes[it].map(|length| 0..length.min(4)));
         let wide = ones.slice(..shapes[2].iter().product::<usize>())?;
         let output = output.shaped_mut([4; 3])?.window(shapes[3].map(|length| 0..length))?;
-        let error = attention(view(0)?, view(1)?, wide.shaped(shapes[2])?, output, Mask::Causal).unwrap_err();
+        let error = attention(view(0)?, view(1)?, wide.shaped(shapes[2])?, output, Mask::Causal)
+            .unwrap_err();
         assert!(error.to_string().contains(words), "{error}");
     }
     assert_eq!(output.read()?, [7.0; 64]);

@@ -39,7 +39,9 @@ fn norm(name: &str, rows: &Rows, epsilon: f32) -> Rows {
     let normal = |row: &Vec<f32>| {
         let mean = row.iter().sum::<f32>() / width as f32;
         let variance = row.iter().map(|x| (x - mean).powi(2)).sum::<f32>() / width as f32;
-        (0..width).map(|at| (row[at] - mean) / (variance + epsilon).sqrt() * gain[at] + bias[at]).collect()
+        (0..width)
+            .map(|at| (row[at] - mean) / (variance + epsilon).sqrt() * gain[at] + bias[at])
+            .collect()
     };
     rows.iter().map(normal).collect()
 }
@@ -49,7 +51,8 @@ fn attend(parts: &Rows, Config { width, heads, .. }: Config) -> Rows {
     let mix = |token: usize| {
         let mut mixed = vec![0.0; width];
         for (head, mixed) in mixed.chunks_mut(depth).enumerate() {
-            let part = |token: usize, part: usize| &parts[token][part * width + head * depth..][..depth];
+            let part =
+                |token: usize, part: usize| &parts[token][part * width + head * depth..][..depth];
             let weight = |seen| (dot(part(token, 0), part(seen, 1)) / (depth as f32).sqrt()).exp();
             let total: f32 = (0..=token).map(weight).sum();
             (0..=token).for_each(|seen| add(mixed, weight(seen) / total, part(seen, 2)));
@@ -62,12 +65,15 @@ fn attend(parts: &Rows, Config { width, heads, .. }: Config) -> Rows {
 /// The logits that follow each of the `last` so many `tokens`.
 pub fn logits(config: Config, tokens: &[u32], last: usize) -> Rows {
     let Config { words, context, layers, width, inner, epsilon, .. } = config;
-    let (table, places) = (tensor("wte.weight", &[words, width]), tensor("wpe.weight", &[context, width]));
+    let (table, places) =
+        (tensor("wte.weight", &[words, width]), tensor("wpe.weight", &[context, width]));
     let mut stream = Vec::from_iter(places.chunks(width).take(tokens.len()).map(Vec::from));
     for (row, &token) in stream.iter_mut().zip(tokens) {
         add(row, 1.0, &table[token as usize * width..]);
     }
-    let gelu = |x: f32| 0.5 * x * (1.0 + (std::f32::consts::FRAC_2_PI.sqrt() * (x + 0.044715 * x.powi(3))).tanh());
+    let gelu = |x: f32| {
+        0.5 * x * (1.0 + (std::f32::consts::FRAC_2_PI.sqrt() * (x + 0.044715 * x.powi(3))).tanh())
+    };
     for layer in 0..layers {
         let name = |part| format!("h.{layer}.{part}");
         let parts = linear(&name("attn.c_attn"), &norm(&name("ln_1"), &stream, epsilon), 3 * width);

@@ -69,3 +69,36 @@ fn particles_follow_a_parabola() {
         assert_eq!(picture[(450, 330)], Rgba([51, 51, 51, 255]), "the ball");
     });
 }
+
+/// The second column of the table that an example prints.
+fn losses(printed: &str) -> Vec<f32> {
+    let rows = printed.lines().skip(2).map(|line| Vec::from_iter(line.split_whitespace()));
+    rows.filter(|row| row.len() == 2).filter_map(|row| row[1].parse().ok()).collect()
+}
+
+#[test]
+fn gaussians_come_to_look_like_the_picture() {
+    let picture = RgbaImage::from_fn(24, 16, |x, y| Rgba([10 * x as u8, 200, 15 * y as u8, 255]));
+    in_host_shell(|shell| {
+        picture.save(shell.folder.join("ramp.png")).unwrap();
+        let losses = losses(&shell.run("gaussians 60 ramp.png fit.png"));
+        assert!(losses.len() == 11 && losses[10] < losses[0] / 30.0, "{losses:?}");
+        let both = shell.picture("fit.png");
+        let miss = |(x, y, wanted): (u32, u32, &Rgba<u8>)| {
+            u32::from(wanted[0].abs_diff(both[(24 + x, y)][0]))
+        };
+        assert!(picture.enumerate_pixels().map(miss).sum::<u32>() < 8 * 24 * 16);
+        shell.refuses("gaussians 1 missing.png", "cannot read missing.png");
+    });
+}
+
+#[test]
+fn the_cloth_lands_on_its_target() {
+    in_host_shell(|shell| {
+        let losses = losses(&shell.run("cloth"));
+        assert!(losses[0] > 5.0 && losses[losses.len() - 1] < 0.02, "{losses:?}");
+        let picture = shell.picture("cloth.png");
+        let is_blue = |(x, y): (u32, u32)| picture[(x, y)] == Rgba([30, 90, 200, 255]);
+        assert!((650..750).flat_map(|x| (420..460).map(move |y| (x, y))).any(is_blue));
+    });
+}

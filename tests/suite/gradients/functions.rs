@@ -9,12 +9,15 @@ const BUFFERS: &str = "(&uniform (input (:array :float) :storage :read) (output 
 #[test]
 fn every_float_function_has_torchs_first_and_second_derivatives() {
     let library = clsl::__private::LIBRARIES[0].1;
-    let points = [0.3125f32, 0.71875, -0.46875, 0.84375, 0.1875, 1.40625, 0.5625, 1.65625, -2.28125];
+    let points =
+        [0.3125f32, 0.71875, -0.46875, 0.84375, 0.1875, 1.40625, 0.5625, 1.65625, -2.28125];
     let cases = Vec::from_iter(torch_cases().filter(|it| it.0.starts_with('(')));
     // A device may lack these types.
     let kind = |form: &str| ["(double", "(half"].map(|it| form.contains(it));
     for cases in cases.chunk_by(|a, b| kind(a.0) == kind(b.0)).flat_map(|it| it.chunks(12)) {
-        let calls = (0..).zip(cases).map(|(at, (form, _))| format!("(both {at} (lambda (p) (let ((a (x p)) (b (y p)) (c (z p))) {form})))"));
+        let calls = (0..).zip(cases).map(|(at, (form, _))| {
+            format!("(both {at} (lambda (p) (let ((a (x p)) (b (y p)) (c (z p))) {form})))")
+        });
         let kernel = Kernel::new(&format!(
             "{library} (define-shader each (:compute :workgroup-size (1)) {BUFFERS}
                (let ((i (x (workgroup-id))))
@@ -28,7 +31,10 @@ fn every_float_function_has_torchs_first_and_second_derivatives() {
         on_every_device(|device| {
             let results = kernel.run(device, 3, &points, 18 * cases.len())?;
             for ((form, expected), actual) in cases.iter().zip(results.chunks(18)) {
-                actual.chunks(6).zip(expected.chunks(6)).for_each(|(actual, expected)| assert_near(form, actual, expected, 1e-4));
+                actual
+                    .chunks(6)
+                    .zip(expected.chunks(6))
+                    .for_each(|(actual, expected)| assert_near(form, actual, expected, 1e-4));
             }
             Ok(())
         });
@@ -40,8 +46,11 @@ fn every_float_function_has_torchs_first_and_second_derivatives() {
 fn assert_gives(definitions: &str, cases: &[(&str, &[f32])]) {
     let (mut forms, mut at) = (String::new(), 0);
     for (form, expected) in cases {
-        let (count, part) = (expected.len(), if expected.len() == 1 { "all" } else { "(aref all k)" });
-        forms += &format!("(let ((all {form})) (dotimes (k {count}) (setf (aref output (+ {at} k)) {part})))\n");
+        let (count, part) =
+            (expected.len(), if expected.len() == 1 { "all" } else { "(aref all k)" });
+        forms += &format!(
+            "(let ((all {form})) (dotimes (k {count}) (setf (aref output (+ {at} k)) {part})))\n"
+        );
         at += expected.len();
     }
     let kernel = Kernel::new(&format!(
@@ -87,7 +96,10 @@ fn nested_derivatives_keep_their_variables_apart() {
         &[
             ("(derivative (lambda (x) (* x (derivative (lambda (y) (+ x y)) x))) two)", &[1.0]),
             ("(gradient (lambda (x) (* x (gradient (lambda (y) (* x y y)) x))) two)", &[24.0]),
-            ("(gradient (lambda (x) (derivative (lambda (y) (gradient #'fourth y)) x)) two)", &[48.0]),
+            (
+                "(gradient (lambda (x) (derivative (lambda (y) (gradient #'fourth y)) x)) two)",
+                &[48.0],
+            ),
         ],
     );
 }
@@ -109,7 +121,12 @@ fn kinks_are_as_the_manual_says_and_untaken_branches_bring_no_nan() {
         ("(let ((root (sqrt (- x 1)))) (if (> x 1) root x))", 1.0),
         ("(max (+ x 5) (sqrt x))", 1.0),
     ];
-    let forms = cases.map(|(form, slope)| (format!("(flet ((f (x) {form})) (vec2 (gradient #'f zero) (derivative #'f zero)))"), [slope; 2]));
+    let forms = cases.map(|(form, slope)| {
+        (
+            format!("(flet ((f (x) {form})) (vec2 (gradient #'f zero) (derivative #'f zero)))"),
+            [slope; 2],
+        )
+    });
     assert_gives("", &forms.each_ref().map(|(form, slopes)| (&**form, &slopes[..])));
 }
 
@@ -155,13 +172,24 @@ fn a_long_loop_is_recomputed_and_one_past_its_bound_is_an_error() {
         ))
     };
     let (free, bounded) = (kernel(""), kernel("(declare (max-turns 10))"));
-    let slope = |turns| (0..turns).fold((1.0f64, 1.0), |(x, slope), _| (x.sin(), slope * x.cos())).1 as f32;
+    let slope =
+        |turns| (0..turns).fold((1.0f64, 1.0), |(x, slope), _| (x.sin(), slope * x.cos())).1 as f32;
     on_every_device(|device| {
-        for (kernel, turns) in [(&free, 0), (&free, 1), (&free, 25), (&free, 1000), (&bounded, 0), (&bounded, 10)] {
-            assert_near("the loop", &kernel.run(device, 1, &[1.0, turns as f32], 1)?, &[slope(turns)], 2e-3);
+        for (kernel, turns) in
+            [(&free, 0), (&free, 1), (&free, 25), (&free, 1000), (&bounded, 0), (&bounded, 10)]
+        {
+            assert_near(
+                "the loop",
+                &kernel.run(device, 1, &[1.0, turns as f32], 1)?,
+                &[slope(turns)],
+                2e-3,
+            );
         }
         let error = bounded.run(device, 1, &[1.0f32, 11.0], 1).unwrap_err();
-        assert!(matches!(error, Error::Assertion(_)) && error.to_string().contains("(MAX-TURNS 10)"), "{error}");
+        assert!(
+            matches!(error, Error::Assertion(_)) && error.to_string().contains("(MAX-TURNS 10)"),
+            "{error}"
+        );
         Ok(())
     });
 }

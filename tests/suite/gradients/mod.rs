@@ -22,7 +22,9 @@ fn torch(name: &str) -> Vec<f32> {
 
 /// Numbers from -1 to 1, which every kind of float holds exactly.
 fn wave(seed: usize, count: usize) -> Vec<f32> {
-    (0..count).map(|i| (((7 * i * i + (31 + 2 * seed) * i + 17 * seed) % 251) as f32 - 125.0) / 128.0).collect()
+    (0..count)
+        .map(|i| (((7 * i * i + (31 + 2 * seed) * i + 17 * seed) % 251) as f32 - 125.0) / 128.0)
+        .collect()
 }
 
 /// Each may be off by so great a `part` of the largest.
@@ -31,7 +33,10 @@ fn assert_near(what: &str, actual: &[f32], expected: &[f32], part: f32) {
     assert_eq!(actual.len(), expected.len(), "the lengths differ in {what}");
     let tolerance = part * expected.iter().fold(0.0, |most, it| it.abs().max(most));
     for (index, (actual, expected)) in actual.iter().zip(expected).enumerate() {
-        assert!((actual - expected).abs() <= tolerance, "in {what}, element {index} is {actual}, not {expected}");
+        assert!(
+            (actual - expected).abs() <= tolerance,
+            "in {what}, element {index} is {actual}, not {expected}"
+        );
     }
 }
 

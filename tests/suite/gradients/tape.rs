@@ -1,7 +1,7 @@
 //! What a tape saves, and what it refuses.
 
-use super::kernels::*;
 use super::assert_near;
+use super::kernels::*;
 use crate::support::on_every_device;
 use clsl::algorithms::{Sum, reduce, reduce_into, sort};
 use clsl::{Buffer, Device, Indirect, Invocations, Result, Slice, Tape, uniform};
@@ -39,7 +39,9 @@ fn whatever_overwrites_a_needed_buffer_saves_it_first() {
         for overwrite in ways {
             for is_inside in [true, false] {
                 let (tape, [mut x, mut square, mut cube]) = begin(device)?;
-                tape.record(|| times(&x, &x, &mut square).and_then(|()| times(&square, &x, &mut cube)))?;
+                tape.record(|| {
+                    times(&x, &x, &mut square).and_then(|()| times(&square, &x, &mut cube))
+                })?;
                 let mut both = || overwrite(&mut x).and_then(|()| overwrite(&mut square));
                 if is_inside { tape.record(both) } else { both() }?;
                 assert_eq!(tape.backward(&cube)?.of(&x)?.read()?, [12.0, 27.0]);
@@ -66,7 +68,10 @@ fn gradients_follow_copies_and_views_and_stop_at_fills_and_detach() {
             all.slice_mut(5..)?.copy_from(&x.slice(..1)?)
         })?;
         let gradients = tape.backward(&all)?;
-        assert_eq!([gradients.of(&x)?.read()?, gradients.of(&y)?.read()?], [[5.0, 15.0], [0.0, 1.0]]);
+        assert_eq!(
+            [gradients.of(&x)?.read()?, gradients.of(&y)?.read()?],
+            [[5.0, 15.0], [0.0, 1.0]]
+        );
         assert_eq!(gradients.of(&x.slice(1..)?)?.read()?, [15.0]);
         assert_says(gradients.of(&z), &["did not `watch`"]);
         Ok(())
@@ -77,17 +82,28 @@ fn gradients_follow_copies_and_views_and_stop_at_fills_and_detach() {
 fn broadcast_views_and_indirect_counts_go_back() {
     on_every_device(|device| {
         let (tape, [x, weights, _]) = begin(device)?;
-        let (mut rows, mut counts, one) = (device.zeros(200)?, device.upload(&[[1, 100, 1]])?, device.upload(&[2.0])?);
+        let (mut rows, mut counts, one) =
+            (device.zeros(200)?, device.upload(&[[1, 100, 1]])?, device.upload(&[2.0])?);
         tape.watch(&weights)?;
-        let blur = Blur { input: x.shaped([2, 1])?.transposed().broadcast([100, 2])?, weights: &one, output: rows.shaped_mut([100, 2])? };
+        let blur = Blur {
+            input: x.shaped([2, 1])?.transposed().broadcast([100, 2])?,
+            weights: &one,
+            output: rows.shaped_mut([100, 2])?,
+        };
         tape.record(|| device.dispatch(Invocations([2, 100]), blur))?;
         let gradients = tape.backward(&rows)?;
-        assert_eq!([gradients.of(&x)?.read()?, gradients.of(&weights)?.read()?], [[200.0; 2], [0.0; 2]]);
+        assert_eq!(
+            [gradients.of(&x)?.read()?, gradients.of(&weights)?.read()?],
+            [[200.0; 2], [0.0; 2]]
+        );
 
-        let (tape, x, mut y) = (Tape::new(device), device.upload(&[3.0f32; 64])?, device.zeros(64)?);
+        let (tape, x, mut y) =
+            (Tape::new(device), device.upload(&[3.0f32; 64])?, device.zeros(64)?);
         counts.write(&[[1, 1, 1]])?;
         tape.watch(&x)?;
-        tape.record(|| device.dispatch(Indirect(&counts), Times { a: &x, b: &x, product: &mut y }))?;
+        tape.record(|| {
+            device.dispatch(Indirect(&counts), Times { a: &x, b: &x, product: &mut y })
+        })?;
         counts.write(&[[2, 1, 1]])?;
         assert_eq!(tape.backward(&y)?.of(&x)?.read()?, [[6.0; 32], [0.0; 32]].concat());
         Ok(())
@@ -97,12 +113,27 @@ fn broadcast_views_and_indirect_counts_go_back() {
 #[test]
 fn structs_and_uniforms_have_gradients_and_what_is_not_named_is_refused() {
     on_every_device(|device| {
-        let balls = &device.upload(&[Ball { id: 7, center: [4.0, 6.0], radius: 1.0 }, Ball { id: 8, center: [1.0, 0.0], radius: 1.0 }])?;
+        let balls = &device.upload(&[
+            Ball { id: 7, center: [4.0, 6.0], radius: 1.0 },
+            Ball { id: 8, center: [1.0, 0.0], radius: 1.0 },
+        ])?;
         let run = |prepare: &dyn Fn(&Tape, &Slice<f32>) -> Result<()>, wants_squares: bool| {
-            let (tape, scales, mut reaches, mut squares) = (Tape::new(device), &device.upload(&[2.0, 3.0])?, device.zeros(2)?, device.zeros(2)?);
+            let (tape, scales, mut reaches, mut squares) = (
+                Tape::new(device),
+                &device.upload(&[2.0, 3.0])?,
+                device.zeros(2)?,
+                device.zeros(2)?,
+            );
             tape.watch(balls)?;
             prepare(&tape, scales)?;
-            let reach = Reach { balls, scales, from: [1.0, 2.0], shift: 0.0, reaches: &mut reaches, squares: &mut squares };
+            let reach = Reach {
+                balls,
+                scales,
+                from: [1.0, 2.0],
+                shift: 0.0,
+                reaches: &mut reaches,
+                squares: &mut squares,
+            };
             tape.record(|| device.dispatch(Invocations(2), reach))?;
             tape.backward(if wants_squares { &squares } else { &reaches })
         };
@@ -110,11 +141,20 @@ fn structs_and_uniforms_have_gradients_and_what_is_not_named_is_refused() {
         let of_balls = gradients.of(balls)?.cast::<f32>()?.read()?;
         assert_near("the balls", &of_balls, &[0.0, 0.6, 0.8, 2.0, 0.0, 0.0, -1.0, 3.0], 1e-6);
         let of_from = gradients.of_uniform(uniform!(Reach, from))?.read()?;
-assert_near("the uniform", &of_from[0], &[-0.6, 0.2], 1e-6);
+        assert_near("the uniform", &of_from[0], &[-0.6, 0.2], 1e-6);
         assert_says(gradients.of_uniform(uniform!(Reach, shift)), &["`shift`", "`watch_uniform`"]);
-        assert_says(run(&|_, _| Ok(()), true), &["shader `reach`", "writes `squares`", "Name that"]);
-        assert_says(run(&|tape, scales| tape.watch(scales), false), &["shader `reach`", "`scales`", "Name it"]);
-        assert_says(run(&|tape, _| tape.watch_uniform(uniform!(Reach, shift)), false), &["shader `reach`", "`shift`", "Name it"]);
+        assert_says(
+            run(&|_, _| Ok(()), true),
+            &["shader `reach`", "writes `squares`", "Name that"],
+        );
+        assert_says(
+            run(&|tape, scales| tape.watch(scales), false),
+            &["shader `reach`", "`scales`", "Name it"],
+        );
+        assert_says(
+            run(&|tape, _| tape.watch_uniform(uniform!(Reach, shift)), false),
+            &["shader `reach`", "`shift`", "Name it"],
+        );
         Ok(())
     });
 }
@@ -138,7 +178,9 @@ fn a_gradient_that_would_be_lost_is_an_error() {
 
         // Work with no gradient may stand beside the way back.
         let (tape, [x, mut y, mut z]) = begin(device)?;
-        tape.record(|| times(&x, &x, &mut y).and_then(|()| z.copy_from(&y)).and_then(|()| sort(&mut z)))?;
+        tape.record(|| {
+            times(&x, &x, &mut y).and_then(|()| z.copy_from(&y)).and_then(|()| sort(&mut z))
+        })?;
         assert_eq!(tape.backward(&y)?.of(&x)?.read()?, [4.0, 6.0]);
         Ok(())
     });
@@ -155,9 +197,12 @@ clsl::define_shader! {
 fn an_image_that_is_needed_and_overwritten_is_named() {
     on_every_device(|device| {
         for is_overwritten in [false, true] {
-            let ((tape, [mut x, ..]), mut mask) = (begin(device)?, device.image::<clsl::R32f>([2, 1])?);
+            let ((tape, [mut x, ..]), mut mask) =
+                (begin(device)?, device.image::<clsl::R32f>([2, 1])?);
             mask.write(&[4.0, 5.0])?;
-            tape.record(|| device.dispatch(Invocations(2), Shade { numbers: &mut x, mask: &mask }))?;
+            tape.record(|| {
+                device.dispatch(Invocations(2), Shade { numbers: &mut x, mask: &mask })
+            })?;
             if is_overwritten {
                 mask.write(&[0.0; 2])?;
                 assert_says(tape.backward(&x), &["shader `shade`", "image `mask`", "overwritten"]);
@@ -176,7 +221,11 @@ fn a_whole_step_can_be_a_graph() {
         let mut graph = device.record(|| {
             let (tape, mut square) = (Tape::new(device), device.scratch(2)?);
             tape.watch(&x)?;
-            tape.record(|| times(&x, &x, &mut square).and_then(|()| x.fill(0.0)).and_then(|()| reduce_into(&square, &mut loss, Sum)))?;
+            tape.record(|| {
+                times(&x, &x, &mut square)
+                    .and_then(|()| x.fill(0.0))
+                    .and_then(|()| reduce_into(&square, &mut loss, Sum))
+            })?;
             let gradients = tape.backward(&loss)?;
             let gradient = gradients.of(&x)?;
             x.copy_from(&gradient)

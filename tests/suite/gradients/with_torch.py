@@ -144,6 +144,12 @@ def reductions(x: Tensor, line: Tensor) -> Tensor:
     return x.T * line.sin() * x.max(1).values[None] + x.prod(0)[:, None] + x.min(0).values[:, None] / (1 + x.square().sum())
 
 
+def recurrence(x: Tensor, weights: Tensor) -> Tensor:
+    for _ in range(7):
+        x = (x @ weights).tanh()
+    return x
+
+
 def block(x: Tensor, gain: Tensor, bias: Tensor, weights: Tensor) -> Tensor:
     q, k, v = (functional.layer_norm(x, (8,), gain, bias, 1 / 64) @ weights).reshape(6, 3, 2, 4).permute(1, 2, 0, 3)
     mixed = attend(q, k, v, True).permute(1, 0, 2).reshape(6, 8)
@@ -163,7 +169,7 @@ def main() -> None:
     case("orbit", [(5, 2), (1,)], lambda x, rate: orbit(x, rate, 120))
     case("layer", [(19, 11), (11, 18), (18,), (1,)], lambda a, b, bias, gain: (gain * (a @ b) + bias).tanh())
     case("reductions", [(5, 7), (5,)], reductions)
-    case("recurrence", [(4, 4), (4, 4)], lambda x, w: [x := (x @ w).tanh() for _ in range(7)][-1])
+    case("recurrence", [(4, 4), (4, 4)], recurrence)
     case("attention", [(2, 5, 4), (2, 19, 4), (2, 19, 3)], lambda q, k, v: attend(q, k, v, False))
     case("causal attention", [(2, 5, 4), (19, 4), (2, 19, 3)], lambda q, k, v: attend(q, k.expand(2, 19, 4), v, True))
     case("matmul", [(2, 5, 3), (7, 3)], lambda a, b: a @ b.T)

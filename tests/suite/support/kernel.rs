@@ -39,11 +39,11 @@ impl Kernel {
 
     /// As [`new`](Self::new), for a shader that may be refused.
     pub fn try_new(text: &str) -> Result<Kernel, Refusal> {
- Kernel::compile(text, true)
- }
+        Kernel::compile(text, true)
+    }
 
- /// As [`try_new`](Self::try_new), and in half the time unless it `validates`.
- pub fn compile(text: &str, validates: bool) -> Result<Kernel, Refusal> {
+    /// As [`try_new`](Self::try_new), and in half the time unless it `validates`.
+    pub fn compile(text: &str, validates: bool) -> Result<Kernel, Refusal> {
         let source = Source::read(text);
         let items = source.forms.iter().cloned().map(Item::new).collect();
         let library = Library { name: "test".into(), items, ..Library::default() };
@@ -53,8 +53,13 @@ impl Kernel {
             let text = output.errors().map(|error| source.describe(error)).collect();
             return Err(Refusal { kinds, text });
         }
-        for code in output.shaders.iter().filter_map(|shader| shader.code.as_ref()).filter(|_| validates) { validate_all(&code.standalone.spirv, &code.program); }
-let code = output.shaders.remove(0).code.expect("a shader with no errors has code"); Ok(Kernel(Arc::new(code.program)))
+        for code in
+            output.shaders.iter().filter_map(|shader| shader.code.as_ref()).filter(|_| validates)
+        {
+            validate_all(&code.standalone.spirv, &code.program);
+        }
+        let code = output.shaders.remove(0).code.expect("a shader with no errors has code");
+        Ok(Kernel(Arc::new(code.program)))
     }
 
     /// What the compiler made.
@@ -91,14 +96,20 @@ let code = output.shaders.remove(0).code.expect("a shader with no errors has cod
     }
 
     /// For such a shader that names both in `:differentiate`: the gradient of the first, given the second's.
- pub fn pull<T: Pod>(&self, device: &Device, workgroups: usize, input: &[T], gradient: &[T]) -> Result<Vec<T>> {
- let buffers = [device.upload(input)?, device.upload(gradient)?, device.zeros(input.len())?];
- let (mut arguments, backward) = (Arguments::default(), self.0.backward.as_ref().unwrap());
- buffers.iter().for_each(|buffer| arguments.buffer(buffer));
- // SAFETY: the compiler made the program, and the three buffers are this call's own.
- unsafe { dispatch_program(device, Workgroups(workgroups), &backward.0, &arguments) }?;
- buffers[2].read()
- }
+    pub fn pull<T: Pod>(
+        &self,
+        device: &Device,
+        workgroups: usize,
+        input: &[T],
+        gradient: &[T],
+    ) -> Result<Vec<T>> {
+        let buffers = [device.upload(input)?, device.upload(gradient)?, device.zeros(input.len())?];
+        let (mut arguments, backward) = (Arguments::default(), self.0.backward.as_ref().unwrap());
+        buffers.iter().for_each(|buffer| arguments.buffer(buffer));
+        // SAFETY: the compiler made the program, and the three buffers are this call's own.
+        unsafe { dispatch_program(device, Workgroups(workgroups), &backward.0, &arguments) }?;
+        buffers[2].read()
+    }
 
     /// Runs a shader that writes to no buffer, and waits for it.
     pub fn dispatch(

@@ -13,22 +13,31 @@ clsl::include_library!(kernels, "tests/suite/tiles/kernels.lisp");
 #[track_caller]
 pub fn on_every_layout(mut test: impl FnMut(&Device) -> Result<()>) {
     let lesser: [(&str, fn(&mut Target)); 3] = [
-        ("only the first extension", |it| it.matrix_units.iter_mut().for_each(|unit| unit.rearranges = false)),
+        ("only the first extension", |it| {
+            it.matrix_units.iter_mut().for_each(|unit| unit.rearranges = false)
+        }),
         ("the least units", |it| {
-            it.matrix_units.iter_mut().for_each(|unit| (unit.rearranges, unit.has_narrow_sums) = (false, false))
+            it.matrix_units
+                .iter_mut()
+                .for_each(|unit| (unit.rearranges, unit.has_narrow_sums) = (false, false))
         }),
         ("no units", |it| it.matrix_units.clear()),
     ];
     on_every_device(|device| {
         test(device)?;
-        for (name, change) in lesser.into_iter().filter(|_| !device.info().matrix_types.is_empty()) {
+        for (name, change) in lesser.into_iter().filter(|_| !device.info().matrix_types.is_empty())
+        {
             println!("with {name}");
             with_target(device, change, || test(device))?;
         }
         // It runs the layout that suits any device, unless it is asked to look for races in a fitted one.
         if device.info().kind == DeviceKind::Checked {
             println!("with the tiles fitted");
-            with_target(device, |it| it.optimizations |= Optimizations::FIT_TILES, || test(device))?;
+            with_target(
+                device,
+                |it| it.optimizations |= Optimizations::FIT_TILES,
+                || test(device),
+            )?;
         }
         Ok(())
     });
@@ -87,8 +96,14 @@ pub struct Stored<T> {
 const BORDER: f64 = 99.0;
 
 impl Matrix {
-    pub fn new(shape @ [rows, columns]: [usize; 2], mut element: impl FnMut(usize, usize) -> f64) -> Matrix {
-        Matrix { shape, numbers: (0..rows * columns).map(|at| element(at / columns, at % columns)).collect() }
+    pub fn new(
+        shape @ [rows, columns]: [usize; 2],
+        mut element: impl FnMut(usize, usize) -> f64,
+    ) -> Matrix {
+        Matrix {
+            shape,
+            numbers: (0..rows * columns).map(|at| element(at / columns, at % columns)).collect(),
+        }
     }
 
     /// Of whole numbers from -4 to 4, whose products and sums are exact in any order.
@@ -112,7 +127,9 @@ impl Matrix {
     }
 
     pub fn times(&self, other: &Matrix) -> Matrix {
-        let sum = |row, column| (0..self.shape[1]).fold(0.0, |sum, k| sum + self.at(row, k) * other.at(k, column));
+        let sum = |row, column| {
+            (0..self.shape[1]).fold(0.0, |sum, k| sum + self.at(row, k) * other.at(k, column))
+        };
         Matrix::new([self.shape[0], other.shape[1]], sum)
     }
 
@@ -144,7 +161,10 @@ macro_rules! view {
         match $stored.lie {
             Lie::ByRows => $stored.buffer.$shaped([rows, columns]),
             Lie::ByColumns => Ok($stored.buffer.$shaped([columns, rows])?.transposed()),
-            Lie::Framed => $stored.buffer.$shaped([rows + 2, columns + 2])?.window([1..rows + 1, 1..columns + 1]),
+            Lie::Framed => $stored
+                .buffer
+                .$shaped([rows + 2, columns + 2])?
+                .window([1..rows + 1, 1..columns + 1]),
         }
     }};
 }

@@ -17,7 +17,9 @@ fn reduced(x: &Matrix, axis: usize, combine: fn(f64, f64) -> f64) -> Matrix {
 }
 
 fn collatz_steps(start: f64) -> f64 {
-    let next = |&number: &i32| (number > 1).then(|| if number % 2 == 0 { number / 2 } else { 3 * number + 1 });
+    let next = |&number: &i32| {
+        (number > 1).then(|| if number % 2 == 0 { number / 2 } else { 3 * number + 1 })
+    };
     std::iter::successors(Some(start as i32), next).count() as f64 - 1.0
 }
 
@@ -27,7 +29,9 @@ fn expected(a: &Matrix, b: &Matrix, line: &Matrix) -> Vec<Matrix> {
     let total = reduced(&reduced(&x, 0, f64::max), 1, add).at(0, 0);
     let shifted = |at: usize| at.wrapping_add_signed(SHIFT as isize);
     vec![
-        Matrix::new(x.shape, |row, column| x.at(row, column) + 1000.0 * row as f64 + line.at(0, column)),
+        Matrix::new(x.shape, |row, column| {
+            x.at(row, column) + 1000.0 * row as f64 + line.at(0, column)
+        }),
         x.map(|x| if x > 0.0 { -x } else { x.max(-3.0) }),
         x.map(|x| collatz_steps(x.rem_euclid(9.0))),
         reduced(&x, 0, add),
@@ -35,7 +39,9 @@ fn expected(a: &Matrix, b: &Matrix, line: &Matrix) -> Vec<Matrix> {
         reduced(&x, 0, f64::min),
         reduced(&x.map(|x| if x < 0.0 { -1.0 } else { 1.0 }), 1, |a, b| a * b),
         x.map(|_| total),
-        Matrix::new(x.shape, |row, column| x.at(row, column) - sums.at(row, 0) * line.at(0, column)),
+        Matrix::new(x.shape, |row, column| {
+            x.at(row, column) - sums.at(row, 0) * line.at(0, column)
+        }),
         x.transposed().map(|x| x + 1.0),
         reduced(&x, 1, f64::min).transposed(),
         Matrix::new(x.shape, |row, column| a.at(shifted(row), shifted(column))),
@@ -50,7 +56,8 @@ fn exercise<T: Element + ExerciseElement>([invocations, height, width, depth]: [
     let line = Matrix::random([1, columns - 1], 3);
     let expected = expected(&left, &right, &line);
     on_every_layout(|device| {
-        let (a, b, line) = (left.upload::<T>(device)?, right.upload(device)?, &line.upload(device)?);
+        let (a, b, line) =
+            (left.upload::<T>(device)?, right.upload(device)?, &line.upload(device)?);
         let mut results = device.upload(&vec![UNTOUCHED as f32; expected.len() * SIDE * SIDE])?;
         let kernel = Exercise {
             a: a.shaped(left.shape)?,
@@ -58,16 +65,28 @@ fn exercise<T: Element + ExerciseElement>([invocations, height, width, depth]: [
             line,
             results: results.shaped_mut([expected.len(), SIDE, SIDE])?,
             shift: SHIFT,
-            invocations, height, width, depth,
+            invocations,
+            height,
+            width,
+            depth,
         };
         device.dispatch(Workgroups(1), kernel)?;
-        for (index, (actual, tile)) in values(&results)?.chunks(SIDE * SIDE).zip(&expected).enumerate() {
+        for (index, (actual, tile)) in
+            values(&results)?.chunks(SIDE * SIDE).zip(&expected).enumerate()
+        {
             let is_stored = |row, column| row < tile.shape[0] && column < tile.shape[1];
-            let square = Matrix::new([SIDE; 2], |row, column| if is_stored(row, column) { tile.at(row, column) } else { UNTOUCHED });
+            let square = Matrix::new([SIDE; 2], |row, column| {
+                if is_stored(row, column) { tile.at(row, column) } else { UNTOUCHED }
+            });
             // A GPU's quotient may be an ulp out.
-            let snapped = |(&actual, &expected): (&f64, &f64)| if (actual - expected).abs() < 1e-3 { expected } else { actual };
+            let snapped = |(&actual, &expected): (&f64, &f64)| {
+                if (actual - expected).abs() < 1e-3 { expected } else { actual }
+            };
             println!("result {index}");
-            assert_same(&Vec::from_iter(actual.iter().zip(&square.numbers).map(snapped)), &square.numbers);
+            assert_same(
+                &Vec::from_iter(actual.iter().zip(&square.numbers).map(snapped)),
+                &square.numbers,
+            );
         }
         Ok(())
     });
@@ -94,16 +113,35 @@ fn past_any_edge_a_load_gives_zeros_and_a_store_writes_nothing() {
     on_every_layout(|device| {
         let input = device.upload(&Vec::from_iter(source.numbers.iter().map(|&x| x as u32)))?;
         let far = u32::MAX - 2;
-        for (from, to) in [([-2, -5], [0, 0]), ([5, 9], [6, 7]), ([i32::MIN, 0], [1, 1]), ([0, 0], [far, 0]), ([0, 0], [0, far])] {
+        for (from, to) in [
+            ([-2, -5], [0, 0]),
+            ([5, 9], [6, 7]),
+            ([i32::MIN, 0], [1, 1]),
+            ([0, 0], [far, 0]),
+            ([0, 0], [0, far]),
+        ] {
             let mut output = device.zeros(120)?;
-            let kernel = ShiftedCopy { input: input.shaped([10, 12])?, output: output.shaped_mut([10, 12])?, from, to };
+            let kernel = ShiftedCopy {
+                input: input.shaped([10, 12])?,
+                output: output.shaped_mut([10, 12])?,
+                from,
+                to,
+            };
             device.dispatch(Workgroups(1), kernel)?;
             let expected = Matrix::new([10, 12], |row, column| {
                 let within = [row as i64 - i64::from(to[0]), column as i64 - i64::from(to[1])];
-                let [row, column] = [0, 1].map(|axis| (within[axis] + i64::from(from[axis])) as usize);
-                if within.iter().all(|at| (0..8).contains(at)) { source.at(row, column) + 1.0 } else { 0.0 }
+                let [row, column] =
+                    [0, 1].map(|axis| (within[axis] + i64::from(from[axis])) as usize);
+                if within.iter().all(|at| (0..8).contains(at)) {
+                    source.at(row, column) + 1.0
+                } else {
+                    0.0
+                }
             });
-            assert_same(&Vec::from_iter(output.read()?.into_iter().map(f64::from)), &expected.numbers);
+            assert_same(
+                &Vec::from_iter(output.read()?.into_iter().map(f64::from)),
+                &expected.numbers,
+            );
         }
         Ok(())
     });

@@ -309,8 +309,10 @@ impl Analysis<'_> {
             // A map is judged as if all ran it on one element, since it has nothing that could tell.
             TreeOp::Tile { operands, place, .. } => {
                 self.require_control(Demand::Tile, *origin);
-                let indices = place.as_ref().map_or(Divergence::UNIFORM, |place| self.indices(place));
-                let all = operands.iter().fold(indices, |all, operand| all.join(self.whole(*operand)));
+                let indices =
+                    place.as_ref().map_or(Divergence::UNIFORM, |place| self.indices(place));
+                let all =
+                    operands.iter().fold(indices, |all, operand| all.join(self.whole(*operand)));
                 self.require_operand(Demand::Tile, all, *origin);
                 vec![Divergence::UNIFORM; count]
             }

@@ -176,14 +176,16 @@ impl<'a> Maker<'a> {
 
     /// The first result of the row `name`. A matrix goes by components, as a vector and a tile do.
     pub fn call(&mut self, name: &str, operands: &[ValueId]) -> ValueId {
-        if let Some(same) = self.unchanged(name, operands) { return same; }
+        if let Some(same) = self.unchanged(name, operands) {
+            return same;
+        }
         if let Some(shape) = operands.first().and_then(|it| self.tile_shape(*it)) {
- return self.tabulate(&shape, |m| {
- let elements = Vec::from_iter(operands.iter().map(|it| m.element(*it)));
- m.call(name, &elements)
- });
- }
- let op = self.op(name, operands);
+            return self.tabulate(&shape, |m| {
+                let elements = Vec::from_iter(operands.iter().map(|it| m.element(*it)));
+                m.call(name, &elements)
+            });
+        }
+        let op = self.op(name, operands);
         let TreeOp::Primitive { row, .. } = op else { unreachable!("it is a row") };
         let is_own =
             |slot: &Slot| matches!(slot, Slot::BroadOf(_) | Slot::OneOf(_) | Slot::ShiftCount);
@@ -213,7 +215,7 @@ impl<'a> Maker<'a> {
             "+" | "-" if self.is_integer(b, 0) => Some(a),
             "MAX" if scalar.is_unsigned() && self.is_integer(b, 0) => Some(a),
             "*" if self.is_integer(a, 0) || self.is_integer(b, 1) => Some(a),
- "*" if self.is_integer(b, 0) || self.is_integer(a, 1) => Some(b),
+            "*" if self.is_integer(b, 0) || self.is_integer(a, 1) => Some(b),
             _ => None,
         }
     }
@@ -301,9 +303,10 @@ impl<'a> Maker<'a> {
 
     /// Of a type of numbers, or of a tile.
     pub fn zero(&mut self, ty: &Type) -> ValueId {
- if let Type::Tile(tile) = ty {
- return self.tabulate(&tile.shape, |m| m.zero(&Type::Number(tile.scalar, Shape::SCALAR)));
- }
+        if let Type::Tile(tile) = ty {
+            return self
+                .tabulate(&tile.shape, |m| m.zero(&Type::Number(tile.scalar, Shape::SCALAR)));
+        }
         let Some((var, shape)) = ty.number() else { unreachable!("only numbers are values") };
         let zero = self.integer(self.body.types.scalar(var), 0);
         self.fit(zero, shape)

@@ -98,7 +98,11 @@ pub fn each_instruction<'a>(nodes: &'a [Node], visit: &mut dyn FnMut(&'a TreeIns
 
 /// Its operands, with what it prints or assumes.
 pub fn uses(body: &Body, op: &TreeOp) -> Vec<ValueId> {
-    let message = match op { TreeOp::Report(message) => message, TreeOp::Assume(test) => return vec![*test], _ => return op.operands() };
+    let message = match op {
+        TreeOp::Report(message) => message,
+        TreeOp::Assume(test) => return vec![*test],
+        _ => return op.operands(),
+    };
     let value = |part: &PrintoutPart| match part {
         PrintoutPart::Value(value, _) => Some(*value),
         PrintoutPart::Text(_) => None,
@@ -135,7 +139,9 @@ pub fn map_values(body: &mut Body, op: &mut TreeOp, replace: &mut dyn FnMut(Valu
         }
         TreeOp::UniformCopy { to, from } => in_place(to).chain(in_place(from)).for_each(change),
         TreeOp::Atomic { place, operands, .. } => in_place(place).chain(operands).for_each(change),
- TreeOp::Tile { place, operands, .. } => place.iter_mut().flat_map(in_place).chain(operands).for_each(change),
+        TreeOp::Tile { place, operands, .. } => {
+            place.iter_mut().flat_map(in_place).chain(operands).for_each(change)
+        }
         TreeOp::Report(index) => {
             let mut message = body.messages[*index as usize].clone();
             for part in &mut message.parts {

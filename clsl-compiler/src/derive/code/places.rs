@@ -45,8 +45,8 @@ impl Cell {
     }
 
     pub fn is_tile(self, body: &Body) -> bool {
- matches!(body.root(self.root).1, Type::Tile(_))
- }
+        matches!(body.root(self.root).1, Type::Tile(_))
+    }
 
     pub fn is_shared(self) -> bool {
         matches!(self.root, Root::Shared(_))
@@ -57,15 +57,15 @@ impl Cell {
 pub fn cells(body: &Body, place: &Place) -> impl Iterator<Item = Cell> + use<> {
     let Cell { root, leaf } = Cell::of(body, place);
     let count = if matches!(place.ty, Type::Tile(_)) { 1 } else { place.ty.leaf_count() };
- (leaf..leaf + count).map(move |leaf| Cell { root, leaf })
+    (leaf..leaf + count).map(move |leaf| Cell { root, leaf })
 }
 
 pub fn leaf_of(body: &Body, cell: Cell) -> Leaf {
     let leaves = match body.root(cell.root).1 {
- Type::Tile(tile) => Type::Number(tile.scalar, Shape::SCALAR).leaves(),
- ty => ty.leaves(),
- };
- { leaves }.swap_remove(cell.leaf as usize)
+        Type::Tile(tile) => Type::Number(tile.scalar, Shape::SCALAR).leaves(),
+        ty => ty.leaves(),
+    };
+    { leaves }.swap_remove(cell.leaf as usize)
 }
 
 pub fn whole(body: &Body, root: Root) -> Place {

@@ -29,7 +29,9 @@ impl Maker<'_> {
     /// Inside a map. A scalar is its own element.
     pub fn element(&mut self, tile: ValueId) -> ValueId {
         match self.tile_shape(tile) {
-            Some(_) => self.tile_value(TileOp::Element, &[tile], Type::scalar(self.body.scalar(tile))),
+            Some(_) => {
+                self.tile_value(TileOp::Element, &[tile], Type::scalar(self.body.scalar(tile)))
+            }
             None => tile,
         }
     }
@@ -46,8 +48,14 @@ impl Maker<'_> {
     }
 
     /// A map that runs `code`, and gives a tile for each of the `elements` that this makes.
-    pub fn maps(&mut self, shape: &TileShape, mut code: Vec<Node>, elements: &[ValueId]) -> Vec<ValueId> {
-        let local = |it: &ValueId| self.local(Type::tile(self.body.scalar(*it).into(), shape.clone()));
+    pub fn maps(
+        &mut self,
+        shape: &TileShape,
+        mut code: Vec<Node>,
+        elements: &[ValueId],
+    ) -> Vec<ValueId> {
+        let local =
+            |it: &ValueId| self.local(Type::tile(self.body.scalar(*it).into(), shape.clone()));
         let (results, mut padding) = (Vec::from_iter(elements.iter().map(local)), Vec::new());
         for (result, element) in results.iter().zip(elements) {
             code.extend(self.apart(|m| m.give(result, vec![*element])));
@@ -63,7 +71,11 @@ impl Maker<'_> {
     }
 
     /// The tile of what `make` gives for the elements of `tiles`, of which the first has its shape.
-    pub fn map<const N: usize>(&mut self, tiles: [ValueId; N], make: impl FnOnce(&mut Self, [ValueId; N]) -> ValueId) -> ValueId {
+    pub fn map<const N: usize>(
+        &mut self,
+        tiles: [ValueId; N],
+        make: impl FnOnce(&mut Self, [ValueId; N]) -> ValueId,
+    ) -> ValueId {
         let shape = self.tile_shape(tiles[0]).expect("a map starts with a tile");
         self.tabulate(&shape, |m| {
             let elements = tiles.map(|tile| m.element(tile));
@@ -71,7 +83,11 @@ impl Maker<'_> {
         })
     }
 
-    pub fn tabulate(&mut self, shape: &TileShape, make: impl FnOnce(&mut Self) -> ValueId) -> ValueId {
+    pub fn tabulate(
+        &mut self,
+        shape: &TileShape,
+        make: impl FnOnce(&mut Self) -> ValueId,
+    ) -> ValueId {
         let outer = std::mem::take(&mut self.nodes);
         let element = make(self);
         let code = std::mem::replace(&mut self.nodes, outer);
@@ -81,11 +97,19 @@ impl Maker<'_> {
     pub fn reduce(&mut self, reduction: Reduction, tile: ValueId, axis: usize) -> ValueId {
         let mut shape = self.tile_shape(tile).expect("only a tile is reduced");
         shape[axis] = Length::Fixed(1);
-        self.tile_value(TileOp::Reduce(reduction, axis), &[tile], Type::tile(self.body.scalar(tile).into(), shape))
+        self.tile_value(
+            TileOp::Reduce(reduction, axis),
+            &[tile],
+            Type::tile(self.body.scalar(tile).into(), shape),
+        )
     }
 
     pub fn transpose(&mut self, tile: ValueId) -> ValueId {
         let [rows, columns] = self.tile_shape(tile).expect("only a tile is turned here");
-        self.tile_value(TileOp::Transpose, &[tile], Type::tile(self.body.scalar(tile).into(), [columns, rows]))
+        self.tile_value(
+            TileOp::Transpose,
+            &[tile],
+            Type::tile(self.body.scalar(tile).into(), [columns, rows]),
+        )
     }
 }

@@ -37,8 +37,10 @@ impl Variance {
                                 || (place.local().is_some()
                                     && !written.contains(&Cell::of(m.body, place)))
                         }
-                        TreeOp::Tile { op: TileOp::Load, place: Some(place), .. } => is_read_only(m.body, place.root),
- op => is_pure(op),
+                        TreeOp::Tile { op: TileOp::Load, place: Some(place), .. } => {
+                            is_read_only(m.body, place.root)
+                        }
+                        op => is_pure(op),
                     },
                 ),
                 _ => return,
@@ -310,7 +312,11 @@ impl Ending {
                     }
                     let distance = m.call("-", &if falls { [start, last] } else { [last, start] });
                     let [distance, step] = [distance, step].map(|it| m.convert(it, Scalar::Uint));
-                    let steps = if m.is_integer(step, 1) { distance } else { m.call("TRUNCATE", &[distance, step]) };
+                    let steps = if m.is_integer(step, 1) {
+                        distance
+                    } else {
+                        m.call("TRUNCATE", &[distance, step])
+                    };
                     let steps = m.with("MIN", steps, i128::from(u32::MAX) - 1);
                     counts.push(m.with("+", steps, 1));
                 }

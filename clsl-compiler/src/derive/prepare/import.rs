@@ -3,11 +3,13 @@
 
 use super::Region;
 use super::linear::check_rule;
-use crate::derive::code::{Cell, Cells, Loop, Maker, Node, cells, is_float, is_read_only, leaf_of, whole};
+use crate::derive::code::{
+    Cell, Cells, Loop, Maker, Node, cells, is_float, is_read_only, leaf_of, whole,
+};
 use crate::derive::rules::stand_in;
 use crate::tree::{
-    BlockId, Derivation, Literal, LocalId, PassId, Place, Root, Statement, Step, TileOp, TreeInstruction, TreeOp,
-    ValueId, WriteSource,
+    BlockId, Derivation, Literal, LocalId, PassId, Place, Root, Statement, Step, TileOp,
+    TreeInstruction, TreeOp, ValueId, WriteSource,
 };
 use crate::types::{Leaf, Type};
 use clsl_ir::Scalar;
@@ -160,19 +162,24 @@ impl Importer<'_, '_> {
 
     /// Spells out the barriers that an operation on tiles is, so that the way back has them too.
     fn with_barriers(&mut self, instruction: TreeInstruction) {
- let (survey, m) = (self.region.survey, &mut *self.m);
- let (before, after): (&[&str], &[&str]) = match &instruction.op {
- TreeOp::Tile { op: TileOp::Multiply | TileOp::Reduce(..) | TileOp::Transpose, .. } if survey.counts_on_barriers => (&["BARRIER"], &[]),
- // The way back from a store is a load and a store, which wait by themselves.
-TreeOp::Tile { op, place: Some(Place { root: Root::Buffer(binding), .. }), .. } if survey.contended[*binding as usize] && (survey.counts_on_barriers || matches!(op, TileOp::Load)) => {
- (&["MEMORY-BARRIER-BUFFER", "BARRIER"], &["MEMORY-BARRIER-BUFFER", "BARRIER"])
- }
- _ => (&[], &[]),
- };
- before.iter().for_each(|name| m.effect(m.op(name, &[])));
- m.push(instruction);
- after.iter().for_each(|name| m.effect(m.op(name, &[])));
- }
+        let (survey, m) = (self.region.survey, &mut *self.m);
+        let (before, after): (&[&str], &[&str]) = match &instruction.op {
+            TreeOp::Tile {
+                op: TileOp::Multiply | TileOp::Reduce(..) | TileOp::Transpose, ..
+            } if survey.counts_on_barriers => (&["BARRIER"], &[]),
+            // The way back from a store is a load and a store, which wait by themselves.
+            TreeOp::Tile { op, place: Some(Place { root: Root::Buffer(binding), .. }), .. }
+                if survey.contended[*binding as usize]
+                    && (survey.counts_on_barriers || matches!(op, TileOp::Load)) =>
+            {
+                (&["MEMORY-BARRIER-BUFFER", "BARRIER"], &["MEMORY-BARRIER-BUFFER", "BARRIER"])
+            }
+            _ => (&[], &[]),
+        };
+        before.iter().for_each(|name| m.effect(m.op(name, &[])));
+        m.push(instruction);
+        after.iter().for_each(|name| m.effect(m.op(name, &[])));
+    }
 
     fn with_stand_in(&mut self, mut instruction: TreeInstruction) {
         let Some(guide) = stand_in(self.m, &instruction) else { return self.m.push(instruction) };
@@ -184,7 +191,8 @@ TreeOp::Tile { op, place: Some(Place { root: Root::Buffer(binding), .. }), .. } 
 
     fn copy(&mut self, to: &Place, from: &Place, initial: bool) {
         let body = &*self.m.body;
-        let has_floats = cells(body, to).any(|cell| body.types.scalar(leaf_of(body, cell).scalar).is_float());
+        let has_floats =
+            cells(body, to).any(|cell| body.types.scalar(leaf_of(body, cell).scalar).is_float());
         let is_inert = from.local().is_some() && (is_read_only(body, from.root) || !has_floats);
         if to.local().is_some() && is_inert && to.ty.number().is_none() {
             return self.m.write(to, WriteSource::Place(from.clone()), initial);

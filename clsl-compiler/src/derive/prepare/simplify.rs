@@ -108,7 +108,11 @@ impl Simplifier<'_, '_> {
             TreeOp::Primitive { row, operands, .. } if row.name == "%NUMBER" => {
                 Some(vec![operands[0]])
             }
-            TreeOp::Primitive { row, operands, .. } if let Some(same) = self.m.unchanged(row.name, operands) => Some(vec![same]),
+            TreeOp::Primitive { row, operands, .. }
+                if let Some(same) = self.m.unchanged(row.name, operands) =>
+            {
+                Some(vec![same])
+            }
             TreeOp::Load { place, .. } if !is_read_only(self.m.body, place.root) => {
                 self.recall(place, instruction.results[0]).map(|value| vec![value])
             }

@@ -21,8 +21,9 @@ pub struct Survey {
 
 impl Survey {
     pub fn of(body: &Body, statements: &[Statement]) -> Survey {
-        let (contended, counts_on_barriers) = (Usage::of(body, statements).contended, !body.signature.shared.is_empty());
-let mut survey = Survey { contended, counts_on_barriers, ..Survey::default() };
+        let (contended, counts_on_barriers) =
+            (Usage::of(body, statements).contended, !body.signature.shared.is_empty());
+        let mut survey = Survey { contended, counts_on_barriers, ..Survey::default() };
         survey.walk(body, statements);
         survey
     }
@@ -33,7 +34,7 @@ let mut survey = Survey { contended, counts_on_barriers, ..Survey::default() };
             match statement {
                 Statement::Do(instruction) => {
                     let op = &instruction.op;
- self.counts_on_barriers |= matches!(op, TreeOp::Primitive { row, .. } if matches!(row.behaviour.effect, Effect::Fences(_)));
+                    self.counts_on_barriers |= matches!(op, TreeOp::Primitive { row, .. } if matches!(row.behaviour.effect, Effect::Fences(_)));
                     for local in
                         op.read().into_iter().chain(op.written()).filter_map(|it| it.local())
                     {

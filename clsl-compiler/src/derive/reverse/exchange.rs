@@ -42,19 +42,23 @@ impl Reversal<'_, '_> {
                 && indices(&site.place).all(|it| is_likely_common(self.m, it, 0))
         };
         let keeps_order = indexes_locals(repeat, &variance);
- let folded = match self.m.known_length(count) {
- Some(Length::Fixed(turns @ 2..=MOST_FOLDED)) if keeps_order || turns < LANES => Some(turns),
- _ => None,
- };
- let is_sweep = stencils.is_empty() && others.iter().all(is_sweep) && (folded.is_some() || !keeps_order);
+        let folded = match self.m.known_length(count) {
+            Some(Length::Fixed(turns @ 2..=MOST_FOLDED)) if keeps_order || turns < LANES => {
+                Some(turns)
+            }
+            _ => None,
+        };
+        let is_sweep = stencils.is_empty()
+            && others.iter().all(is_sweep)
+            && (folded.is_some() || !keeps_order);
         let sites = if is_sweep { others } else { stencils };
         if sites.is_empty() {
             return self.m.nodes.push(Node::Loop(repeat.with_body(code)));
         }
         let gradient = |site: &Site| (site.value, self.m.local(self.m.widened(&site.place.ty)));
         let diverted = BTreeMap::from_iter(sites.iter().map(gradient));
- self.gradients.extend(diverted.values().map(|local| local.root));
- let outer = std::mem::replace(&mut self.diverted, diverted);
+        self.gradients.extend(diverted.values().map(|local| local.root));
+        let outer = std::mem::replace(&mut self.diverted, diverted);
         let (quick, _) = self.turn(one_turn, Some(repeat.turn), Vec::new(), Cells::new());
         let diverted = std::mem::replace(&mut self.diverted, outer);
         let parts = sites.iter().map(|site| Part {
@@ -68,15 +72,20 @@ impl Reversal<'_, '_> {
         let exchange =
             Exchange { repeat, variance, parts, count, size, lane, last: m.with("-", size, 1) };
         let is_so = exchange.test(m, is_sweep);
- if let Some(turns) = folded.filter(|_| is_sweep) {
- return exchange.fold(m, is_so, turns, quick);
- }
+        if let Some(turns) = folded.filter(|_| is_sweep) {
+            return exchange.fold(m, is_so, turns, quick);
+        }
         if is_sweep {
             return exchange.sweep(m, is_so, quick, code);
         }
         let is_short = matches!(m.known_length(count), Some(Length::Fixed(..LANES)));
- let is_so = if is_short { let fits = m.call("<", &[count, size]); m.call("%AND", &[is_so, fits]) } else { is_so };
-let quick = m.apart(|m| exchange.stencil(m, quick, is_short));
+        let is_so = if is_short {
+            let fits = m.call("<", &[count, size]);
+            m.call("%AND", &[is_so, fits])
+        } else {
+            is_so
+        };
+        let quick = m.apart(|m| exchange.stencil(m, quick, is_short));
         m.branch(is_so, quick, vec![Node::Loop(repeat.with_body(code))]);
     }
 
@@ -91,7 +100,8 @@ let quick = m.apart(|m| exchange.stencil(m, quick, is_short));
             let Node::Do(instruction @ TreeInstruction { op, results, .. }) = node else {
                 continue;
             };
-            is_fit &= !matches!(op, TreeOp::Tile { .. }) && !matches!(op, TreeOp::Primitive { row, .. } if row.behaviour.effect == Effect::Cooperates);
+            is_fit &= !matches!(op, TreeOp::Tile { .. })
+                && !matches!(op, TreeOp::Primitive { row, .. } if row.behaviour.effect == Effect::Cooperates);
             if let TreeOp::Load { place, .. } = op
                 && place.local().is_none()
                 && self.activity.has(results[0])

@@ -22,7 +22,7 @@ pub struct Halving {
 impl Halving {
     pub fn new(m: &mut Maker, moved: &Cells) -> Halving {
         let most = Stash::most_slots(m, moved).unwrap_or(MOST_SLOTS);
-let slots = (ROOM / (Stash::bytes(m, moved) + 4)).clamp(1, most) as u32;
+        let slots = (ROOM / (Stash::bytes(m, moved) + 4)).clamp(1, most) as u32;
         let (uint, length) = (Type::scalar(Scalar::Uint), Length::Fixed(slots));
         let stash = Stash::new(m, moved, Some(&length));
         Halving {

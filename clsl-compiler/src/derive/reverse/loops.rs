@@ -122,12 +122,19 @@ impl Reversal<'_, '_> {
         let mut moved = &state.carried | &state.apart;
         loop {
             let pruned = |all_barriers| {
- let mut advance = self.rerun(body);
- let reads = prune(self.m.body, &mut advance, moved.clone(), Wanted { is_output: &|_| false, all_barriers });
- (advance, reads)
- };
- // A barrier after a turn's last read parts that from the next turn's writes.
- let (advance, reads) = Some(pruned(false)).filter(|it| !it.1.iter().any(|cell| cell.is_shared())).unwrap_or_else(|| pruned(true));
+                let mut advance = self.rerun(body);
+                let reads = prune(
+                    self.m.body,
+                    &mut advance,
+                    moved.clone(),
+                    Wanted { is_output: &|_| false, all_barriers },
+                );
+                (advance, reads)
+            };
+            // A barrier after a turn's last read parts that from the next turn's writes.
+            let (advance, reads) = Some(pruned(false))
+                .filter(|it| !it.1.iter().any(|cell| cell.is_shared()))
+                .unwrap_or_else(|| pruned(true));
             let more = &(&(&reads & &state.written) - &state.refilled) - &moved;
             if more.is_empty() {
                 state.reads.extend(reads);
@@ -228,9 +235,10 @@ impl Reversal<'_, '_> {
         let most =
             known.filter(is_short).map(|count| (count, 0)).or(bound.map(|bound| (bound, 1)))?;
         if let Some(limit) = Stash::most_slots(self.m, carried) {
- let Length::Fixed(turns) = most.0 else { return None };
- return (u64::from(turns) + most.1 as u64 <= limit).then(|| Length::Fixed(turns + most.1 as u32));
- }
+            let Length::Fixed(turns) = most.0 else { return None };
+            return (u64::from(turns) + most.1 as u64 <= limit)
+                .then(|| Length::Fixed(turns + most.1 as u32));
+        }
         if most.0.least().saturating_mul(bytes / 4) >= limits::VARIABLE_SCALARS
             || most.0.least() == u32::MAX.into()
         {

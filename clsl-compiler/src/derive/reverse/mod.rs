@@ -82,7 +82,7 @@ impl<'m, 'a> Reversal<'m, 'a> {
             elsewhere,
             diverted,
             starts,
- yielded: None,
+            yielded: None,
         }
     }
 

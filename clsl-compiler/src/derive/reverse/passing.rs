@@ -151,72 +151,82 @@ impl Exchange<'_> {
         });
     }
 
-/// For a loop of so many `turns`.
- pub fn fold(&self, m: &mut Maker, is_so: ValueId, turns: u32, quick: Vec<Node>) {
- let width = turns.next_power_of_two().min(LANES);
- let length = Length::Fixed(turns.next_multiple_of(width));
- let kept = Vec::from_iter(self.parts.iter().map(|part| m.local(Type::array(part.own.ty.clone(), vec![length.clone()]))));
- kept.iter().for_each(|all| m.start(all));
- let body = m.apart(|m| {
- self.one_turn(m, quick);
- for (part, all) in self.parts.iter().zip(&kept) {
- let own = m.load(&part.own);
- m.store(&all.at(self.repeat.turn), own);
- }
- });
- m.nodes.push(Node::Loop(Loop { is_unrolled: true, ..self.repeat.with_body(body) }));
- let at = |index| Vec::from_iter(kept.iter().map(|all| all.at(index)));
- let halved = m.apart(|m| {
- for first in (0..turns).step_by(width as usize) {
- let first = m.uint(first);
- kept.iter().for_each(|all| self.halve(m, all, first, width));
- let (is_first, turn) = (m.with("<", self.lane, width.into()), m.call("+", &[first, self.lane]));
- m.when(is_first, |m| self.flush(m, &at(first), turn));
- }
- });
- // A subgroup that is too small for that sums each turn by itself.
- let summed = m.apart(|m| {
- m.repeat(self.count, true, |m, turn| {
- for place in at(turn) {
- let own = m.load(&place);
- let sum = m.call("SUBGROUP-ADD", &[own]);
- m.store(&place, sum);
- }
- let is_first = m.with("=", self.lane, 0);
- m.when(is_first, |m| self.flush(m, &at(turn), turn));
- })
- });
- let is_wide = m.with(">=", self.size, width.into());
- let together = m.apart(|m| m.branch(is_wide, halved, summed));
- let apart = m.apart(|m| m.repeat(self.count, true, |m, turn| self.flush(m, &at(turn), turn)));
- m.branch(is_so, together, apart);
- }
+    /// For a loop of so many `turns`.
+    pub fn fold(&self, m: &mut Maker, is_so: ValueId, turns: u32, quick: Vec<Node>) {
+        let width = turns.next_power_of_two().min(LANES);
+        let length = Length::Fixed(turns.next_multiple_of(width));
+        let kept = Vec::from_iter(
+            self.parts
+                .iter()
+                .map(|part| m.local(Type::array(part.own.ty.clone(), vec![length.clone()]))),
+        );
+        kept.iter().for_each(|all| m.start(all));
+        let body = m.apart(|m| {
+            self.one_turn(m, quick);
+            for (part, all) in self.parts.iter().zip(&kept) {
+                let own = m.load(&part.own);
+                m.store(&all.at(self.repeat.turn), own);
+            }
+        });
+        m.nodes.push(Node::Loop(Loop { is_unrolled: true, ..self.repeat.with_body(body) }));
+        let at = |index| Vec::from_iter(kept.iter().map(|all| all.at(index)));
+        let halved = m.apart(|m| {
+            for first in (0..turns).step_by(width as usize) {
+                let first = m.uint(first);
+                kept.iter().for_each(|all| self.halve(m, all, first, width));
+                let (is_first, turn) =
+                    (m.with("<", self.lane, width.into()), m.call("+", &[first, self.lane]));
+                m.when(is_first, |m| self.flush(m, &at(first), turn));
+            }
+        });
+        // A subgroup that is too small for that sums each turn by itself.
+        let summed = m.apart(|m| {
+            m.repeat(self.count, true, |m, turn| {
+                for place in at(turn) {
+                    let own = m.load(&place);
+                    let sum = m.call("SUBGROUP-ADD", &[own]);
+                    m.store(&place, sum);
+                }
+                let is_first = m.with("=", self.lane, 0);
+                m.when(is_first, |m| self.flush(m, &at(turn), turn));
+            })
+        });
+        let is_wide = m.with(">=", self.size, width.into());
+        let together = m.apart(|m| m.branch(is_wide, halved, summed));
+        let apart =
+            m.apart(|m| m.repeat(self.count, true, |m, turn| self.flush(m, &at(turn), turn)));
+        m.branch(is_so, together, apart);
+    }
 
- /// Leaves in element `first` of lane `l` the sum over all the lanes of element `first + l % width`.
- fn halve(&self, m: &mut Maker, all: &Place, first: ValueId, width: u32) {
- for half in (0..width.ilog2()).rev().map(|bit| 1 << bit) {
- let half = m.uint(half);
- let bit = m.call("LOGAND", &[self.lane, half]);
- let is_upper = m.with("/=", bit, 0);
- m.repeat(half, true, |m, step| {
- let lower = m.call("+", &[first, step]);
- let [low, high] = [lower, m.call("+", &[lower, half])].map(|at| m.load(&all.at(at)));
- let (own, given) = (m.call("SELECT", &[is_upper, high, low]), m.call("SELECT", &[is_upper, low, high]));
- let taken = m.call("SUBGROUP-SHUFFLE-XOR", &[given, half]);
- let sum = m.call("+", &[own, taken]);
- m.store(&all.at(lower), sum);
- });
- }
- for distance in (width.ilog2()..MOST_LANES.ilog2()).map(|bit| 1 << bit) {
- let distance = m.uint(distance);
- let has_partner = m.call("<", &[distance, self.size]);
- m.when(has_partner, |m| {
- let own = m.load(&all.at(first));
- let taken = m.call("SUBGROUP-SHUFFLE-XOR", &[own, distance]);
- m.add_to(&all.at(first), taken);
- });
- }
- }
+    /// Leaves in element `first` of lane `l` the sum over all the lanes of element `first + l % width`.
+    fn halve(&self, m: &mut Maker, all: &Place, first: ValueId, width: u32) {
+        for half in (0..width.ilog2()).rev().map(|bit| 1 << bit) {
+            let half = m.uint(half);
+            let bit = m.call("LOGAND", &[self.lane, half]);
+            let is_upper = m.with("/=", bit, 0);
+            m.repeat(half, true, |m, step| {
+                let lower = m.call("+", &[first, step]);
+                let [low, high] =
+                    [lower, m.call("+", &[lower, half])].map(|at| m.load(&all.at(at)));
+                let (own, given) = (
+                    m.call("SELECT", &[is_upper, high, low]),
+                    m.call("SELECT", &[is_upper, low, high]),
+                );
+                let taken = m.call("SUBGROUP-SHUFFLE-XOR", &[given, half]);
+                let sum = m.call("+", &[own, taken]);
+                m.store(&all.at(lower), sum);
+            });
+        }
+        for distance in (width.ilog2()..MOST_LANES.ilog2()).map(|bit| 1 << bit) {
+            let distance = m.uint(distance);
+            let has_partner = m.call("<", &[distance, self.size]);
+            m.when(has_partner, |m| {
+                let own = m.load(&all.at(first));
+                let taken = m.call("SUBGROUP-SHUFFLE-XOR", &[own, distance]);
+                m.add_to(&all.at(first), taken);
+            });
+        }
+    }
 
     /// In each round a subgroup reads two places for each lane: the one that it reads itself in the
     /// round's first turn, and the one that it will in the next round's. If it `is_short`, it has fewer turns
@@ -231,7 +241,8 @@ impl Exchange<'_> {
         };
         let body = m.apart(|m| {
             self.one_turn(m, quick);
-            let step = if is_short { turn } else { m.call("LOGAND", &[turn, self.last]) }; for (index, part) in self.parts.iter().enumerate() {
+            let step = if is_short { turn } else { m.call("LOGAND", &[turn, self.last]) };
+            for (index, part) in self.parts.iter().enumerate() {
                 let falls = part.site.address.as_ref().is_some_and(|it| it.moving[0].1);
                 let reader = m.call(if falls { "+" } else { "-" }, &[self.lane, step]);
                 let (is_near, reader) =
@@ -239,13 +250,15 @@ impl Exchange<'_> {
                 let own = m.load(&part.own);
                 let gradient = m.call("SUBGROUP-SHUFFLE", &[own, reader]);
                 let zero = m.zero(&part.own.ty);
- for (sums, [near, far]) in sums.iter().zip([[gradient, zero], [zero, gradient]]) {
- let term = m.call("SELECT", &[is_near, near, far]);
- m.add_to(&sums[index], term);
- }
+                for (sums, [near, far]) in sums.iter().zip([[gradient, zero], [zero, gradient]]) {
+                    let term = m.call("SELECT", &[is_near, near, far]);
+                    m.add_to(&sums[index], term);
+                }
             }
             if !is_short {
- let ends_round = m.call("=", &[step, self.last]); m.when(ends_round, |m| flush(m, turn)); }
+                let ends_round = m.call("=", &[step, self.last]);
+                m.when(ends_round, |m| flush(m, turn));
+            }
         });
         m.nodes.push(Node::Loop(self.repeat.with_body(body)));
         flush(m, self.count);

@@ -120,8 +120,7 @@ pub fn is_likely_common(m: &Maker, value: ValueId, depth: usize) -> bool {
 /// Whether the lanes of a subgroup are likely to differ along this axis.
 fn lanes_run_along(m: &Maker, axis: u32) -> bool {
     let size = &m.body.signature.workgroup_size;
-    let side =
-        |length: &Length| if let Length::Fixed(side) = length { *side } else { LANES };
+    let side = |length: &Length| if let Length::Fixed(side) = length { *side } else { LANES };
     size[axis as usize] != Length::Fixed(1)
         && size[..axis as usize].iter().map(side).fold(1, u32::saturating_mul) < LANES
 }

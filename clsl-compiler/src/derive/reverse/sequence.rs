@@ -37,13 +37,13 @@ impl Reversal<'_, '_> {
         for (index, node) in nodes.iter().enumerate() {
             let rest = &nodes[index + 1..];
             let mut terms = Vec::new();
- let sweeps = match node {
- Node::If { test, then, .. } if self.m.map_shape(*test).is_some() => Sweeps {
- forward: self.rerun(std::slice::from_ref(node)),
- backward: self.apart(|this| terms = this.pull_map(*test, then, needed)),
- },
- _ => self.node(node, needed, is_last && rest.is_empty()),
- };
+            let sweeps = match node {
+                Node::If { test, then, .. } if self.m.map_shape(*test).is_some() => Sweeps {
+                    forward: self.rerun(std::slice::from_ref(node)),
+                    backward: self.apart(|this| terms = this.pull_map(*test, then, needed)),
+                },
+                _ => self.node(node, needed, is_last && rest.is_empty()),
+            };
             forward.extend(sweeps.forward);
             done.push((Some(node), sweeps.backward, terms));
             if !rest.is_empty()
@@ -59,8 +59,11 @@ impl Reversal<'_, '_> {
         let own = done.iter().filter_map(|it| instruction(it.0)).flat_map(|it| &it.results);
         let mut adjoints = Adjoints::of(own.filter(|it| self.activity.has(**it)));
         let backward = self.apart(|this| {
-            for (node, backward, terms) in done.into_iter().rev() { this.m.nodes.extend(backward);
- for (tile, term) in terms { this.contribute(tile, parts_of(this.m, term), &mut adjoints); }
+            for (node, backward, terms) in done.into_iter().rev() {
+                this.m.nodes.extend(backward);
+                for (tile, term) in terms {
+                    this.contribute(tile, parts_of(this.m, term), &mut adjoints);
+                }
                 match instruction(node) {
                     Some(instruction) if is_barrier(&instruction.op) => this.mirror(instruction),
                     Some(instruction) if this.activity.touches(this.m.body, instruction) => {

@@ -27,7 +27,11 @@ impl Spiller<'_, '_> {
         for mut node in nodes {
             let mut used = node.own_uses(self.m.body);
             let is_closed = self.is_closed(&node);
- if is_closed { node.inside().for_each(|list| each_node(list, &mut |node| used.extend(node.own_uses(self.m.body)))); }
+            if is_closed {
+                node.inside().for_each(|list| {
+                    each_node(list, &mut |node| used.extend(node.own_uses(self.m.body)))
+                });
+            }
             used.into_iter().for_each(|value| self.bring(value, &mut done));
             match &mut node {
                 Node::Do(instruction) => {
@@ -51,9 +55,10 @@ impl Spiller<'_, '_> {
     }
 
     /// Whether it is a loop or a map, whose values nothing outside it uses.
- fn is_closed(&self, node: &Node) -> bool {
- matches!(node, Node::Loop(_)) || matches!(node, Node::If { test, .. } if self.m.map_shape(*test).is_some())
- }
+    fn is_closed(&self, node: &Node) -> bool {
+        matches!(node, Node::Loop(_))
+            || matches!(node, Node::If { test, .. } if self.m.map_shape(*test).is_some())
+    }
 
     fn is_lost(&self, value: ValueId) -> bool {
         self.made.contains_key(&value) && !self.in_reach.contains(&value)

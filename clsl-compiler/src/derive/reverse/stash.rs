@@ -35,9 +35,14 @@ fn product(b: &mut Builder, numbers: &[Num]) -> Num {
 /// How many of the numbers in `cell` one invocation keeps.
 fn share(m: &Maker, cell: Cell) -> Length {
     let is_tile = cell.is_tile(m.body);
- let sides = if cell.is_shared() || is_tile { m.body.signature.workgroup_size.clone() } else { Vec::new() };
- let axes = if is_tile { m.body.root(cell.root).1.lengths() } else { leaf_of(m.body, cell).axes };
- m.derived_length(&[sides.clone(), axes].concat(), |b, lengths| {
+    let sides = if cell.is_shared() || is_tile {
+        m.body.signature.workgroup_size.clone()
+    } else {
+        Vec::new()
+    };
+    let axes =
+        if is_tile { m.body.root(cell.root).1.lengths() } else { leaf_of(m.body, cell).axes };
+    m.derived_length(&[sides.clone(), axes].concat(), |b, lengths| {
         let (sides, axes) = lengths.split_at(sides.len());
         let (invocations, count) = (product(b, sides), product(b, axes));
         let last = b.with(Builder::subtract, count, 1);
@@ -63,9 +68,9 @@ impl Stash {
     }
 
     /// The most slots that there can be for `cells`, if there is such a limit.
- pub fn most_slots(m: &Maker, cells: &Cells) -> Option<u64> {
- cells.iter().any(|cell| cell.is_tile(m.body)).then_some(TILE_SLOTS)
- }
+    pub fn most_slots(m: &Maker, cells: &Cells) -> Option<u64> {
+        cells.iter().any(|cell| cell.is_tile(m.body)).then_some(TILE_SLOTS)
+    }
 
     pub fn new(m: &mut Maker, cells: &Cells, slots: Option<&Length>) -> Stash {
         let copy = |cell: &Cell| {
@@ -79,11 +84,17 @@ impl Stash {
                 None => outermost.ty,
             };
             if let (Type::Tile(_), Some(slots)) = (&ty, slots) {
- let copy = |slot| Copy { cell: *cell, local: m.local(ty.clone()), elements: None, slot: Some(slot) };
- return (0..slots.least() as u32).map(copy).collect();
- }
- let local = m.local(Type::array(ty, slots.into_iter().cloned().collect()));
- vec![Copy { cell: *cell, local, elements, slot: None }] };
+                let copy = |slot| Copy {
+                    cell: *cell,
+                    local: m.local(ty.clone()),
+                    elements: None,
+                    slot: Some(slot),
+                };
+                return (0..slots.least() as u32).map(copy).collect();
+            }
+            let local = m.local(Type::array(ty, slots.into_iter().cloned().collect()));
+            vec![Copy { cell: *cell, local, elements, slot: None }]
+        };
         Stash { copies: cells.iter().flat_map(copy).collect() }
     }
 
@@ -107,14 +118,18 @@ impl Stash {
                 m.write(&to, WriteSource::Place(from), false);
             };
             if let Some((wanted, own)) = slot.zip(*own) {
- let copy = |m: &mut Maker| copy(m, local.clone(), leaf_place(m.body, *cell, &[]));
- let is_wanted = m.with("=", wanted, own.into());
- // With no test on the first, it is plain that nothing is left of what the tile held.
- if restores && own == 0 { copy(m) } else { m.when(is_wanted, copy) }
- continue;
- }
- let kept = slot.map_or(local.clone(), |slot| local.at(slot));
- let Some((axes, share)) = elements else {
+                let copy = |m: &mut Maker| copy(m, local.clone(), leaf_place(m.body, *cell, &[]));
+                let is_wanted = m.with("=", wanted, own.into());
+                // With no test on the first, it is plain that nothing is left of what the tile held.
+                if restores && own == 0 {
+                    copy(m)
+                } else {
+                    m.when(is_wanted, copy)
+                }
+                continue;
+            }
+            let kept = slot.map_or(local.clone(), |slot| local.at(slot));
+            let Some((axes, share)) = elements else {
                 copy(m, kept, leaf_place(m.body, *cell, &[]));
                 continue;
             };

@@ -5,8 +5,10 @@ use super::Reversal;
 use super::adjoints::{Adjoints, Parts, parts_of};
 use super::scatter::add_atomically;
 use super::sequence::Sweeps;
+use crate::derive::code::{
+    Cell, Cells, Loop, Maker, Node, TileShape, Wanted, each_instruction, prune,
+};
 use crate::derive::prepare::Variance;
-use crate::derive::code::{Cell, Cells, Loop, Maker, Node, TileShape, Wanted, each_instruction, prune};
 use crate::derive::rules;
 use crate::tree::{Place, Reduction, Root, TileOp, TreeInstruction, TreeOp, ValueId};
 use crate::types::{Length, Type};
@@ -15,9 +17,18 @@ use clsl_ir::Scalar;
 impl Reversal<'_, '_> {
     /// The way back through the map that has this `test` and first `arm`. It gives each tile that the map
     /// takes, with what is to be added to its gradient.
-    pub(super) fn pull_map(&mut self, test: ValueId, arm: &[Node], needed: &mut Cells) -> Vec<(ValueId, ValueId)> {
-        let (Some(shape), Some(Node::Do(last))) = (self.m.map_shape(test), arm.last()) else { return Vec::new() };
-        let Some(result) = last.op.written().filter(|_| self.is_active(arm)) else { return Vec::new() };
+    pub(super) fn pull_map(
+        &mut self,
+        test: ValueId,
+        arm: &[Node],
+        needed: &mut Cells,
+    ) -> Vec<(ValueId, ValueId)> {
+        let (Some(shape), Some(Node::Do(last))) = (self.m.map_shape(test), arm.last()) else {
+            return Vec::new();
+        };
+        let Some(result) = last.op.written().filter(|_| self.is_active(arm)) else {
+            return Vec::new();
+        };
         let mut taken = Vec::new();
         each_instruction(arm, &mut |instruction| {
             if let TreeOp::Tile { op: TileOp::Element, operands, .. } = &instruction.op
@@ -43,49 +54,85 @@ impl Reversal<'_, '_> {
         // Several invocations may have an element. All need its gradient, but just one may add to any other.
         let mut for_all = self.rerun(&code);
         let wanted = taken.iter().map(|(_, own)| Cell::of(self.m.body, own)).collect();
-        prune(self.m.body, &mut for_all, wanted, Wanted { is_output: &|_| false, all_barriers: false });
+        prune(
+            self.m.body,
+            &mut for_all,
+            wanted,
+            Wanted { is_output: &|_| false, all_barriers: false },
+        );
         let is_output = |root: Root| {
-            let mut outer = self.twins.variables.iter().filter(|(cell, _)| !self.homes.is_within(cell.root, Some(test)));
-            self.elsewhere.values().any(|it| it.root == root) || outer.any(|(_, it)| it.root == root)
+            let mut outer = self
+                .twins
+                .variables
+                .iter()
+                .filter(|(cell, _)| !self.homes.is_within(cell.root, Some(test)));
+            self.elsewhere.values().any(|it| it.root == root)
+                || outer.any(|(_, it)| it.root == root)
         };
-        prune(self.m.body, &mut code, Cells::new(), Wanted { is_output: &is_output, all_barriers: false });
+        prune(
+            self.m.body,
+            &mut code,
+            Cells::new(),
+            Wanted { is_output: &is_output, all_barriers: false },
+        );
         let mut elements = Vec::new();
         for_all.extend(self.m.apart(|m| {
             elements.extend(taken.iter().map(|(_, own)| m.load(own)));
             m.once(code);
         }));
         let gradients = self.m.maps(&shape, for_all, &elements);
-        taken.iter().zip(gradients).map(|((tile, _), it)| (*tile, unbroadcast(self.m, it, *tile, &shape))).collect()
+        taken
+            .iter()
+            .zip(gradients)
+            .map(|((tile, _), it)| (*tile, unbroadcast(self.m, it, *tile, &shape)))
+            .collect()
     }
 
     /// What `reverse` makes of a loop. A tile that every turn loads alike has its gradients summed in a
- /// local, and added to its buffer once.
- pub(super) fn pooling_tiles(&mut self, repeat: &Loop, reverse: impl FnOnce(&mut Self) -> Sweeps) -> Sweeps {
- let (variance, mut loads) = (Variance::of(self.m, repeat, false), Vec::new());
- each_instruction(&repeat.body, &mut |instruction| {
- if matches!(instruction.op, TreeOp::Tile { op: TileOp::Load, .. }) {
- loads.extend(instruction.results.iter().filter(|it| self.activity.has(**it) && !variance.varies(**it) && !self.diverted.contains_key(it)));
- }
- });
- let (mut before, mut starts, mut ends) = (Vec::new(), Vec::new(), Vec::new());
- for load in loads {
- let (mut hoisted, sum) = (load, self.m.local(self.m.widened(&self.m.ty(load))));
- before.extend(self.m.apart(|m| hoisted = variance.hoist(m, load)));
- let Some(TreeOp::Tile { operands, place: Some(place), .. }) = self.m.definition(hoisted).map(|it| it.op.clone()) else { continue };
- starts.extend(self.m.apart(|m| m.start(&sum)));
- ends.extend(self.m.apart(|m| {
- let total = m.load(&sum);
- add_tile(m, &self.twins.of(m, &place).straying(), &operands, total);
- }));
- self.gradients.insert(sum.root);
- self.diverted.insert(load, sum);
- }
- let Sweeps { forward, backward } = reverse(self);
- Sweeps { forward: [before, forward].concat(), backward: [starts, backward, ends].concat() }
- }
+    /// local, and added to its buffer once.
+    pub(super) fn pooling_tiles(
+        &mut self,
+        repeat: &Loop,
+        reverse: impl FnOnce(&mut Self) -> Sweeps,
+    ) -> Sweeps {
+        let (variance, mut loads) = (Variance::of(self.m, repeat, false), Vec::new());
+        each_instruction(&repeat.body, &mut |instruction| {
+            if matches!(instruction.op, TreeOp::Tile { op: TileOp::Load, .. }) {
+                loads.extend(instruction.results.iter().filter(|it| {
+                    self.activity.has(**it)
+                        && !variance.varies(**it)
+                        && !self.diverted.contains_key(it)
+                }));
+            }
+        });
+        let (mut before, mut starts, mut ends) = (Vec::new(), Vec::new(), Vec::new());
+        for load in loads {
+            let (mut hoisted, sum) = (load, self.m.local(self.m.widened(&self.m.ty(load))));
+            before.extend(self.m.apart(|m| hoisted = variance.hoist(m, load)));
+            let Some(TreeOp::Tile { operands, place: Some(place), .. }) =
+                self.m.definition(hoisted).map(|it| it.op.clone())
+            else {
+                continue;
+            };
+            starts.extend(self.m.apart(|m| m.start(&sum)));
+            ends.extend(self.m.apart(|m| {
+                let total = m.load(&sum);
+                add_tile(m, &self.twins.of(m, &place).straying(), &operands, total);
+            }));
+            self.gradients.insert(sum.root);
+            self.diverted.insert(load, sum);
+        }
+        let Sweeps { forward, backward } = reverse(self);
+        Sweeps { forward: [before, forward].concat(), backward: [starts, backward, ends].concat() }
+    }
 
     /// `parts` is the gradient of the result, if there is one.
-    pub(super) fn pull_tile(&mut self, instruction: &TreeInstruction, parts: Parts, adjoints: &mut Adjoints) {
+    pub(super) fn pull_tile(
+        &mut self,
+        instruction: &TreeInstruction,
+        parts: Parts,
+        adjoints: &mut Adjoints,
+    ) {
         let TreeOp::Tile { op, operands, place } = &instruction.op else { return };
         let m = &mut *self.m;
         match (op, place, parts.first().copied().flatten().map(|part| m.component(part))) {
@@ -96,18 +143,41 @@ impl Reversal<'_, '_> {
             }
             (TileOp::Store, Some(place), _) => {
                 let (place, ty) = (Some(self.twins.of(m, place)), m.widened(&m.ty(operands[2])));
-                let gradient = m.value(TreeOp::Tile { op: TileOp::Load, operands: operands[..2].into(), place: place.clone() }, ty.clone());
+                let gradient = m.value(
+                    TreeOp::Tile {
+                        op: TileOp::Load,
+                        operands: operands[..2].into(),
+                        place: place.clone(),
+                    },
+                    ty.clone(),
+                );
                 let zeros = m.zero(&ty);
-                m.effect(TreeOp::Tile { op: TileOp::Store, operands: vec![operands[0], operands[1], zeros], place });
+                m.effect(TreeOp::Tile {
+                    op: TileOp::Store,
+                    operands: vec![operands[0], operands[1], zeros],
+                    place,
+                });
                 self.contribute(operands[2], parts_of(self.m, gradient), adjoints);
             }
             (_, _, None) => {}
-            (TileOp::Element, _, Some(gradient)) => m.store(&self.diverted[&instruction.results[0]], gradient),
-            (TileOp::Load, _, Some(gradient)) if let Some(sum) = self.diverted.get(&instruction.results[0]) => m.add_to(sum, gradient),
-            (TileOp::Load, Some(place), Some(gradient)) => add_tile(m, &self.twins.of(m, place).straying(), operands, gradient),
+            (TileOp::Element, _, Some(gradient)) => {
+                m.store(&self.diverted[&instruction.results[0]], gradient)
+            }
+            (TileOp::Load, _, Some(gradient))
+                if let Some(sum) = self.diverted.get(&instruction.results[0]) =>
+            {
+                m.add_to(sum, gradient)
+            }
+            (TileOp::Load, Some(place), Some(gradient)) => {
+                add_tile(m, &self.twins.of(m, place).straying(), operands, gradient)
+            }
             (_, _, Some(gradient)) => {
-                for (index, operand) in operands.iter().enumerate().filter(|it| self.activity.has(*it.1)) {
-                    let term = rules::pull_tile(self.m, instruction, gradient, index, &|it| self.guards.forward(it));
+                for (index, operand) in
+                    operands.iter().enumerate().filter(|it| self.activity.has(*it.1))
+                {
+                    let term = rules::pull_tile(self.m, instruction, gradient, index, &|it| {
+                        self.guards.forward(it)
+                    });
                     self.contribute(*operand, parts_of(self.m, term), adjoints);
                 }
             }
@@ -118,7 +188,8 @@ impl Reversal<'_, '_> {
 /// Sums a `gradient` of this `shape` along the axes on which `tile` was repeated.
 fn unbroadcast(m: &mut Maker, gradient: ValueId, tile: ValueId, shape: &TileShape) -> ValueId {
     let own = m.tile_shape(tile).unwrap_or_else(|| shape.clone());
-    let repeated = (0..2).filter(|axis| own[*axis] == Length::Fixed(1) && shape[*axis] != own[*axis]);
+    let repeated =
+        (0..2).filter(|axis| own[*axis] == Length::Fixed(1) && shape[*axis] != own[*axis]);
     repeated.fold(gradient, |sum, axis| m.reduce(Reduction::Sum, sum, axis))
 }
 

@@ -18,9 +18,9 @@ pub struct Names {
 }
 
 impl Names {
- pub fn new(scalar: Scalar) -> Names {
- Names { values: Vec::new(), scalar }
- }
+    pub fn new(scalar: Scalar) -> Names {
+        Names { values: Vec::new(), scalar }
+    }
 
     pub fn of_operands(m: &mut Maker, instruction: &TreeInstruction) -> Names {
         let scalar = wide(m.body.scalar(instruction.results[instruction.results.len() - 1]));

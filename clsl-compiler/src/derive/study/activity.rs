@@ -202,9 +202,11 @@ fn add_flows(
             flows.extend(parts.iter().map(|(from, _)| (value(from), value(&results[0]))))
         }
         TreeOp::Tile { op: TileOp::Store | TileOp::Yield, operands, place: Some(place) } => {
- into_memory(operands.last().copied().as_slice(), &mut cells(body, place))
- }
- TreeOp::Tile { operands, place: None, .. } => flows.extend(operands.iter().map(|from| (value(from), value(&results[0])))),
+            into_memory(operands.last().copied().as_slice(), &mut cells(body, place))
+        }
+        TreeOp::Tile { operands, place: None, .. } => {
+            flows.extend(operands.iter().map(|from| (value(from), value(&results[0]))))
+        }
         TreeOp::Primitive { row, operands, .. } => {
             for result in results {
                 let passes = |(index, from): &(usize, &ValueId)| match (

@@ -34,11 +34,11 @@ impl Homes {
                     around.pop();
                 }
                 Node::If { test, .. } if m.map_shape(*test).is_some() => {
- around.push(*test);
- node.inside().for_each(|list| self.walk(m, list, around));
- around.pop();
- }
- _ => node.inside().for_each(|list| self.walk(m, list, around)),
+                    around.push(*test);
+                    node.inside().for_each(|list| self.walk(m, list, around));
+                    around.pop();
+                }
+                _ => node.inside().for_each(|list| self.walk(m, list, around)),
             }
         }
     }

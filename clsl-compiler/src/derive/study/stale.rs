@@ -77,8 +77,8 @@ impl Walk<'_, '_> {
 /// Refuses each `stale` value that the finished `code` still needs.
 pub fn refuse_stale(m: &mut Maker, code: &[Node], stale: &BTreeMap<ValueId, OriginId>) {
     let mut used = BTreeSet::new();
- each_node(code, &mut |node| used.extend(node.own_uses(m.body)));
- used.into_iter().filter_map(|it| stale.get_key_value(&it)).for_each(|(value, origin)| {
+    each_node(code, &mut |node| used.extend(node.own_uses(m.body)));
+    used.into_iter().filter_map(|it| stale.get_key_value(&it)).for_each(|(value, origin)| {
         let Some(op) = m.definition(*value).map(|it| it.op.clone()) else { return };
         let read =
             op.read().map(|place| place.root).or(Cell::of_image(m.body, &op).map(|cell| cell.root));

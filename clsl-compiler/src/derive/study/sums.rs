@@ -62,9 +62,11 @@ fn old_value(
         Some(("+", terms)) => terms,
         Some(("-" | "1+" | "1-", operands)) => &operands[..1],
         Some(("FMA", operands)) => &operands[2..],
-        _ if let Some(TreeOp::Tile { op: TileOp::Multiply, operands, .. }) = m.definition(sum).map(|it| it.op.clone()) => {
- return old_value(m, place, operands[2], uses, depth + 1);
- }
+        _ if let Some(TreeOp::Tile { op: TileOp::Multiply, operands, .. }) =
+            m.definition(sum).map(|it| it.op.clone()) =>
+        {
+            return old_value(m, place, operands[2], uses, depth + 1);
+        }
         _ => {
             let TreeOp::Load { place: from, .. } = &m.definition(sum)?.op else { return None };
             return (depth > 0 && from.root == place.root && is_same_path(&from.path, &place.path))

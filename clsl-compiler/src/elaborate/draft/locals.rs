@@ -153,7 +153,9 @@ impl Draft {
     /// The length anew, if `variable` is one of those.
     pub fn axis_value(&mut self, variable: &Meaning) -> Option<ValueId> {
         let Meaning::Place(place) = variable else { return None };
-        let Holding::Axis(name, length) = &self.holdings[place.local()?.0 as usize] else { return None };
+        let Holding::Axis(name, length) = &self.holdings[place.local()?.0 as usize] else {
+            return None;
+        };
         let (name, length) = (name.clone(), length.clone());
         Some(self.length_value(&length, &name))
     }

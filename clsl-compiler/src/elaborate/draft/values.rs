@@ -136,7 +136,11 @@ impl Draft {
 
     /// Its type, if `meaning` is a tile.
     pub fn tile_of(&self, meaning: &Meaning) -> Option<Rc<TileType>> {
-        if let Meaning::Place(Place { ty: Type::Tile(ty), .. }) = meaning { Some(ty.clone()) } else { None }
+        if let Meaning::Place(Place { ty: Type::Tile(ty), .. }) = meaning {
+            Some(ty.clone())
+        } else {
+            None
+        }
     }
 
     /// What a message says that `meaning` is.

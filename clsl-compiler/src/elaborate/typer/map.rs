@@ -29,25 +29,40 @@ pub struct Map {
 impl Typer<'_, '_> {
     /// Begins a map over `operands`, and gives them with an element in place of each tile. Its shape is
     /// `stated`, or else the least that they all broadcast to.
-    pub fn begin_map(&mut self, form: &Form, operands: &[Argument], stated: Option<[Length; 2]>) -> Option<(Map, Vec<Argument>)> {
+    pub fn begin_map(
+        &mut self,
+        form: &Form,
+        operands: &[Argument],
+        stated: Option<[Length; 2]>,
+    ) -> Option<(Map, Vec<Argument>)> {
         self.check_tile_stage(form)?;
         let shape = self.common_shape(form, operands, stated)?;
-        let is_tile = |this: &Self, operand: &Argument| this.draft.tile_of(&operand.meaning).is_some();
-        let tiles = Vec::from_iter(operands.iter().map(|it| is_tile(self, it).then(|| self.tile(it, form)).flatten()));
-        let each = TreeOp::Tile { op: TileOp::Each(shape.clone()), operands: Vec::new(), place: None };
+        let is_tile =
+            |this: &Self, operand: &Argument| this.draft.tile_of(&operand.meaning).is_some();
+        let tiles = Vec::from_iter(
+            operands.iter().map(|it| is_tile(self, it).then(|| self.tile(it, form)).flatten()),
+        );
+        let each =
+            TreeOp::Tile { op: TileOp::Each(shape.clone()), operands: Vec::new(), place: None };
         let test = self.draft.value(each, Type::scalar(Scalar::Bool), form);
         let (enclosing, first) = (self.draft.begin(), Marks::of(self.draft.body()));
         let mut elements = operands.to_vec();
         for (element, tile) in elements.iter_mut().zip(tiles) {
             let Some((tile, ty)) = tile else { continue };
             let op = TreeOp::Tile { op: TileOp::Element, operands: vec![tile], place: None };
-            element.meaning = Meaning::Value(self.draft.value(op, Type::Number(ty.scalar, Shape::SCALAR), form));
+            element.meaning =
+                Meaning::Value(self.draft.value(op, Type::Number(ty.scalar, Shape::SCALAR), form));
         }
         let taken = self.draft.statements().len();
         Some((Map { shape, test, enclosing, taken, first }, elements))
     }
 
-    fn common_shape(&mut self, form: &Form, operands: &[Argument], stated: Option<[Length; 2]>) -> Option<[Length; 2]> {
+    fn common_shape(
+        &mut self,
+        form: &Form,
+        operands: &[Argument],
+        stated: Option<[Length; 2]>,
+    ) -> Option<[Length; 2]> {
         const ONE: Length = Length::Fixed(1);
         let is_stated = stated.is_some();
         let mut shape = stated.unwrap_or([ONE; 2]);
@@ -80,20 +95,26 @@ impl Typer<'_, '_> {
         find_effects(self.draft.body(), code, map.first, &mut faults);
         let is_refused = !faults.is_empty();
         self.reporter.report_all(self.draft.body(), faults);
-        let value = value.filter(|value| !is_refused && !matches!(value, Meaning::Unknown)).map(|value| {
-            let meaning = self.draft.settle(value, form);
-            Argument { form: form.clone(), env: Env::global(LibraryId::PRELUDE), meaning }
-        });
+        let value =
+            value.filter(|value| !is_refused && !matches!(value, Meaning::Unknown)).map(|value| {
+                let meaning = self.draft.settle(value, form);
+                Argument { form: form.clone(), env: Env::global(LibraryId::PRELUDE), meaning }
+            });
         let ty = value.as_ref().and_then(|value| self.mapped_type(value, map.shape));
         let (Some(ty), Some(Meaning::Value(value))) = (ty, value.map(|value| value.meaning)) else {
             if !self.draft.is_reachable() && !is_refused {
-                self.error::<()>(ErrorKind::NoValue, form, "the function of this map never gives a value.");
+                self.error::<()>(
+                    ErrorKind::NoValue,
+                    form,
+                    "the function of this map never gives a value.",
+                );
             }
             self.draft.end(map.enclosing);
             return None;
         };
         let result = self.draft.temporary(ty);
-        let give = |operands| TreeOp::Tile { op: TileOp::Yield, operands, place: Some(result.clone()) };
+        let give =
+            |operands| TreeOp::Tile { op: TileOp::Yield, operands, place: Some(result.clone()) };
         self.draft.emit(give(vec![value]), Vec::new(), form);
         let arms = self.draft.begin_second_arm(map.enclosing);
         self.draft.emit(give(Vec::new()), Vec::new(), form);
@@ -106,7 +127,8 @@ impl Typer<'_, '_> {
 fn find_effects(body: &Body, statements: &[Statement], first: Marks, faults: &mut Vec<Fault>) {
     for statement in statements {
         match statement {
-            Statement::Do(it) => faults.extend(effect(body, &it.op, first).map(|deed| refusal(body, it.origin, &deed))),
+            Statement::Do(it) => faults
+                .extend(effect(body, &it.op, first).map(|deed| refusal(body, it.origin, &deed))),
             Statement::If { then, otherwise, .. } => {
                 [then, otherwise].into_iter().for_each(|arm| find_effects(body, arm, first, faults))
             }
@@ -133,10 +155,16 @@ fn effect(body: &Body, op: &TreeOp, first: Marks) -> Option<String> {
         TreeOp::Atomic { .. } => "is an atomic".into(),
         TreeOp::Report(_) => "reports to the host".into(),
         TreeOp::UniformCopy { .. } => "works with other invocations".into(),
-        TreeOp::Primitive { row, .. } if row.behaviour.needs != Needs::Nothing => "works with other invocations".into(),
-        TreeOp::Primitive { row, .. } if row.behaviour.effect != Effect::None => "has an effect".into(),
+        TreeOp::Primitive { row, .. } if row.behaviour.needs != Needs::Nothing => {
+            "works with other invocations".into()
+        }
+        TreeOp::Primitive { row, .. } if row.behaviour.effect != Effect::None => {
+            "has an effect".into()
+        }
         _ => {
-            let place = op.written().filter(|it| it.local().is_none_or(|id| (id.0 as usize) < first.locals))?;
+            let place = op
+                .written()
+                .filter(|it| it.local().is_none_or(|id| (id.0 as usize) < first.locals))?;
             format!("writes to {}, which is outside it", body.root(place.root).0)
         }
     })

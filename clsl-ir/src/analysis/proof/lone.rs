@@ -23,13 +23,22 @@ pub enum Lone {
 }
 
 impl Lone {
-    pub(crate) fn of(variable: VariableId, storage: Storage) -> Lone {
-        if let Storage::Buffer(number) = storage { Lone::Buffer(number) } else { Lone::Shared(variable) }
+    /// That which `variable` is a view of.
+    pub fn of(variable: VariableId, storage: Storage) -> Lone {
+        if let Storage::Buffer(number) = storage {
+            Lone::Buffer(number)
+        } else {
+            Lone::Shared(variable)
+        }
     }
 }
 
 /// That memory, with these `&constant`s, in any dispatch that meets the assumptions.
-pub fn lone_adds(function: &Function, program: &Program, given: &[(u32, u64)]) -> (Vec<Lone>, Assumptions) {
+pub fn lone_adds(
+    function: &Function,
+    program: &Program,
+    given: &[(u32, u64)],
+) -> (Vec<Lone>, Assumptions) {
     let lone_of = |variable: VariableId| Lone::of(variable, function.variable(variable).storage);
     let (mut open, mut others) = (BTreeSet::new(), BTreeSet::new());
     each_instruction(&function.body, &mut |it| {
@@ -39,7 +48,8 @@ pub fn lone_adds(function: &Function, program: &Program, given: &[(u32, u64)]) -
         }
     });
     open.retain(|it| !others.contains(it));
-    let (constants, mut proved, mut assumptions) = (Constants::new(function, given), Vec::new(), Assumptions::default());
+    let (constants, mut proved, mut assumptions) =
+        (Constants::new(function, given), Vec::new(), Assumptions::default());
     for most_turns in TURNS {
         if open.is_empty() || sizes(function, &constants).is_err() {
             break;
@@ -47,11 +57,15 @@ pub fn lone_adds(function: &Function, program: &Program, given: &[(u32, u64)]) -
         let budget = Budget::new(STEPS);
         let mut walk = Walk::through(function, program, &constants, most_turns, &budget);
         walk.accesses.iter_mut().for_each(|access| access.is_atomic = false);
-        let places = BTreeSet::from_iter(walk.accesses.iter().map(|it| (it.place, lone_of(it.variable))));
+        let places =
+            BTreeSet::from_iter(walk.accesses.iter().map(|it| (it.place, lone_of(it.variable))));
         let mut judge = Judge::new(walk, used_axes(function, program));
         for (place, lone) in places {
             // What was cut short for want of steps may have missed an access.
-            if open.contains(&lone) && first_doubt(&mut judge, place).is_none() && !budget.is_spent() {
+            if open.contains(&lone)
+                && first_doubt(&mut judge, place).is_none()
+                && !budget.is_spent()
+            {
                 assumptions.extend(&judge.assumptions);
                 proved.extend(open.take(&lone));
             }

@@ -56,8 +56,11 @@ pub fn packed(b: &mut Builder, values: &[Num], scalar: Scalar) -> Vec<Num> {
         }
         let shifts = (0..).step_by(scalar.bits().into());
         values.iter().zip(shifts).fold(b.uint(0), |word, (value, shift)| {
-            let bits =
-                if scalar == Scalar::Bfloat16 { b.bfloat_bits(*value) } else { b.words_of(*value)[0] };
+            let bits = if scalar == Scalar::Bfloat16 {
+                b.bfloat_bits(*value)
+            } else {
+                b.words_of(*value)[0]
+            };
             let placed = b.with(Builder::shift_left, bits, shift);
             b.or(word, placed)
         })

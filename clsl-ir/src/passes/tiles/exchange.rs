@@ -19,7 +19,8 @@ impl Lowerer<'_> {
             Some(unit) if is_alone && unit.rearranges && self.carrier() == Some(tile.scalar) => {
                 self.each_slot(partials.slots, &mut |this, slot| {
                     let pointer = this.pointer(partials, slot);
-                    let (op, fragment) = (Op::FragmentReduce(combiner, axis as u32), this.b.load(pointer));
+                    let (op, fragment) =
+                        (Op::FragmentReduce(combiner, axis as u32), this.b.load(pointer));
                     let reduced = this.b.query(op, SUMS, None, &[fragment]);
                     this.b.store(pointer, reduced);
                 })
@@ -34,14 +35,18 @@ impl Lowerer<'_> {
         let mut shape = tile.shape;
         shape[axis] = self.b.uint(1);
         let partials = self.hold(tile.scalar, shape);
-        let identity = Num { id: self.b.constant(tile.scalar.into(), combiner.identity(32)), scalar: tile.scalar };
+        let identity = Num {
+            id: self.b.constant(tile.scalar.into(), combiner.identity(32)),
+            scalar: tile.scalar,
+        };
         let others = self.b.with(Builder::subtract, tile.slots[axis], 1);
         self.each_element(shape, false, &mut |this, element| {
             let value_at = |this: &mut Self, index: Num| {
                 let mut slot = element.slot;
                 slot[axis] = index;
                 let element = Element { slot, ..element };
-                let (is_inside, value) = (this.is_inside(element, tile.shape), this.get(tile, element));
+                let (is_inside, value) =
+                    (this.is_inside(element, tile.shape), this.get(tile, element));
                 this.b.select(is_inside, value, identity)
             };
             let first = value_at(this, others);
@@ -52,7 +57,13 @@ impl Lowerer<'_> {
     }
 
     /// Combines `first` with what `next` gives for each number below `count`.
-    fn fold(&mut self, combiner: Combiner, first: Num, count: Num, next: &dyn Fn(&mut Self, Num) -> Num) -> Num {
+    fn fold(
+        &mut self,
+        combiner: Combiner,
+        first: Num,
+        count: Num,
+        next: &dyn Fn(&mut Self, Num) -> Num,
+    ) -> Num {
         let result = self.b.local(first.scalar.into());
         self.b.store(result, first.id);
         self.repeat(count, &mut |this, index| {
@@ -75,7 +86,8 @@ impl Lowerer<'_> {
         self.each_element(shape, true, &mut |this, element| {
             let is_owner = this.is_owner(element, shape, &[kept]);
             this.when(is_owner.id, |this| {
-                let (line, number) = (this.coordinate(element, shape, kept), this.copy_number(element, axis));
+                let (line, number) =
+                    (this.coordinate(element, shape, kept), this.copy_number(element, axis));
                 let value = this.get(partials, element);
                 let word = carried(this.b, value, Scalar::Uint);
                 this.write_words(&[start, (line, pitch), (number, one)], &[word]);
@@ -107,8 +119,11 @@ impl Lowerer<'_> {
 
     pub fn transpose(&mut self, tile: Held) -> Held {
         let ([rows, columns], one) = (tile.shape, self.b.uint(1));
-        let (turned, zero) = (self.hold(tile.scalar, [columns, rows]), self.b.number(tile.scalar, 0));
-        self.each_element(turned.shape, false, &mut |this, element| this.set(turned, element, zero));
+        let (turned, zero) =
+            (self.hold(tile.scalar, [columns, rows]), self.b.number(tile.scalar, 0));
+        self.each_element(turned.shape, false, &mut |this, element| {
+            this.set(turned, element, zero)
+        });
         let pitch = self.b.with(Builder::or, columns, 1);
         let slice = self.lines_that_fit(rows, pitch);
         let words = self.b.multiply(slice, pitch);
@@ -117,14 +132,18 @@ impl Lowerer<'_> {
             for (held, row_axis) in [(tile, 0), (turned, 1)] {
                 this.barrier();
                 this.each_element(held.shape, true, &mut |this, element| {
-                    let [row, column] = [row_axis, 1 - row_axis].map(|axis| this.coordinate(element, held.shape, axis));
+                    let [row, column] = [row_axis, 1 - row_axis]
+                        .map(|axis| this.coordinate(element, held.shape, axis));
                     let line = this.b.subtract(row, first);
                     let takes_part = match row_axis {
                         0 => this.is_owner(element, held.shape, &[0, 1]),
                         _ => this.is_inside(element, held.shape),
                     };
                     let is_in_slice = this.b.less(line, slice);
-                    let (is_moved, at) = (this.b.and(takes_part, is_in_slice), [start, (line, pitch), (column, one)]);
+                    let (is_moved, at) = (
+                        this.b.and(takes_part, is_in_slice),
+                        [start, (line, pitch), (column, one)],
+                    );
                     this.when(is_moved.id, |this| {
                         if row_axis == 0 {
                             let value = this.get(tile, element);

@@ -39,8 +39,10 @@ pub fn fitted(
     if !target.optimizations.contains(Optimizations::FIT_TILES) {
         return Ok(None);
     }
-    (fit.words, fit.most_unrolled) =
-        ((room.shared_bytes / 16 * 4).min(MOST_ELEMENTS) as u32, if room.is_gpu { 256 } else { 32 });
+    (fit.words, fit.most_unrolled) = (
+        (room.shared_bytes / 16 * 4).min(MOST_ELEMENTS) as u32,
+        if room.is_gpu { 256 } else { 32 },
+    );
     let suits = |unit: &MatrixUnit| suits(*unit, &function, &survey, program);
     let units = target.matrix_units.iter().copied().find(suits).map(Some).into_iter().chain([None]);
     // The first that fits, or else the leanest, whose size the device then refuses.
@@ -111,7 +113,8 @@ fn check_shapes(function: &Function, survey: &Survey) -> Result<(), String> {
 
 /// Whether `unit` can make all the products, and its fragments can hold all the tiles.
 fn suits(unit: MatrixUnit, function: &Function, survey: &Survey, program: &Program) -> bool {
-    let divides = |step: u32, id| function.constant(id).is_some_and(|it| it.is_multiple_of(step.into()));
+    let divides =
+        |step: u32, id| function.constant(id).is_some_and(|it| it.is_multiple_of(step.into()));
     let is_factor = |factors: &[_; 2]| {
         factors.iter().enumerate().all(|(side, id)| {
             let ty = survey.tiles[id];
@@ -122,10 +125,13 @@ fn suits(unit: MatrixUnit, function: &Function, survey: &Survey, program: &Progr
         })
     };
     let is_held = |shape: [_; 2]| {
-        (0..2).all(|axis| function.constant(shape[axis]) == Some(1) || divides(unit.shape[axis], shape[axis]))
+        (0..2).all(|axis| {
+            function.constant(shape[axis]) == Some(1) || divides(unit.shape[axis], shape[axis])
+        })
     };
     // The memory model that fragments need has another way to order images, which is not written.
-    let orders_images = program.bindings.iter().any(|it| it.is_coherent && !it.resource.is_buffer());
+    let orders_images =
+        program.bindings.iter().any(|it| it.is_coherent && !it.resource.is_buffer());
     !survey.products.is_empty()
         && survey.products.iter().all(is_factor)
         && survey.held().all(|ty| is_held(ty.shape))

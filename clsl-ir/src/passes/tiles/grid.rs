@@ -42,15 +42,16 @@ impl Grid {
         [index, volume]: [Num; 2],
     ) -> Grid {
         let count = b.with(Builder::divide, volume, unit.map_or(1, |unit| unit.lanes).into());
-        let (piece, workers) = match Planner::new(b, survey, unit).and_then(|it| it.best(b.known(count.id)? as u32)) {
-            Some(Plan { piece, workers }) => (piece, workers.map(|count| b.uint(count))),
-            None => {
-                let (is_few, usual) =
-                    (b.with(Builder::less, count, USUAL_COLUMNS), b.uint(USUAL_COLUMNS as u32));
-                let columns = b.select(is_few, count, usual);
-                ([1; 2], [b.divide(count, columns), columns])
-            }
-        };
+        let (piece, workers) =
+            match Planner::new(b, survey, unit).and_then(|it| it.best(b.known(count.id)? as u32)) {
+                Some(Plan { piece, workers }) => (piece, workers.map(|count| b.uint(count))),
+                None => {
+                    let (is_few, usual) =
+                        (b.with(Builder::less, count, USUAL_COLUMNS), b.uint(USUAL_COLUMNS as u32));
+                    let columns = b.select(is_few, count, usual);
+                    ([1; 2], [b.divide(count, columns), columns])
+                }
+            };
         let worker = if unit.is_some() { b.given(Op::SubgroupId) } else { index };
         let is_counted = b.less(worker, count);
         b.assume(is_counted.id, true);
@@ -68,7 +69,8 @@ impl Grid {
 
 /// Four neighbours take a square, so that each of their reads of a factor serves two of them.
 fn in_squares(b: &mut Builder, worker: Num, columns: Num) -> [Num; 2] {
-    let (square, across) = (b.with(Builder::divide, worker, 4), b.with(Builder::divide, columns, 2));
+    let (square, across) =
+        (b.with(Builder::divide, worker, 4), b.with(Builder::divide, columns, 2));
     let squares = [b.divide(square, across), b.binary(Op::URem, square, across)];
     let corners = [b.with(Builder::divide, worker, 2), worker];
     [0, 1].map(|axis| {
@@ -92,13 +94,15 @@ struct Planner {
 
 impl Planner {
     fn new(b: &Builder, survey: &Survey, unit: Option<MatrixUnit>) -> Option<Planner> {
-        let shape = |ty: TileType| Some([b.known(ty.shape[0])? as u32, b.known(ty.shape[1])? as u32]);
+        let shape =
+            |ty: TileType| Some([b.known(ty.shape[0])? as u32, b.known(ty.shape[1])? as u32]);
         let product = |factors: &[Id; 2]| {
             let [left, right] = factors.map(|id| shape(survey.tiles[&id]));
             Some(([left?[0], right?[1]], left?[1]))
         };
         let transfer = |id: &Id| Some((shape(survey.tiles[id])?, survey.tiles[id].scalar.size()));
-        let has_computed_left = survey.products.iter().any(|it| !survey.factors.contains_key(&it[0]));
+        let has_computed_left =
+            survey.products.iter().any(|it| !survey.factors.contains_key(&it[0]));
         Some(Planner {
             unit,
             held: survey.held().map(shape).collect::<Option<_>>()?,
@@ -114,11 +118,15 @@ impl Planner {
             None if self.products.is_empty() => [16, 8, 4, 2, 1].map(|width| [1, width]).into(),
             None => vec![[4, 4], [1, 4], [4, 1], [1, 1]],
         };
-        let sides = || (1..=count).filter(|side| side.is_power_of_two() || count.is_multiple_of(*side));
+        let sides =
+            || (1..=count).filter(|side| side.is_power_of_two() || count.is_multiple_of(*side));
         let grids = sides().flat_map(|rows| {
-            sides().filter(move |columns| rows * columns <= count).map(move |columns| [rows, columns])
+            sides()
+                .filter(move |columns| rows * columns <= count)
+                .map(move |columns| [rows, columns])
         });
-        let plans = grids.flat_map(|workers| pieces.iter().map(move |&piece| Plan { piece, workers }));
+        let plans =
+            grids.flat_map(|workers| pieces.iter().map(move |&piece| Plan { piece, workers }));
         plans.filter(|plan| self.allows(*plan)).min_by_key(|plan| self.cost(*plan))
     }
 
@@ -142,11 +150,12 @@ impl Planner {
             let [down, across] = pieces(*shape);
             u64::from(*depth) * (area * down * across + area.min(4) * (down + across))
         });
-        let transfers = self.transfers.iter().filter(|_| self.products.is_empty()).map(|(shape, size)| {
-            let [down, across] = pieces(*shape);
-            let waste = (LINE_BYTES / (size * piece[1] * workers[1])).max(1);
-            8 * down * across * u64::from(waste * (size * piece[1]).div_ceil(16))
-        });
+        let transfers =
+            self.transfers.iter().filter(|_| self.products.is_empty()).map(|(shape, size)| {
+                let [down, across] = pieces(*shape);
+                let waste = (LINE_BYTES / (size * piece[1] * workers[1])).max(1);
+                8 * down * across * u64::from(waste * (size * piece[1]).div_ceil(16))
+            });
         let work = held.chain(products).chain(transfers).sum::<u64>();
         let crossed = (0..2).filter(|axis| self.gathers[*axis] && workers[*axis] > 1);
         crossed.fold(work, |cost, axis| match self.unit {

@@ -100,7 +100,8 @@ impl Lowerer<'_> {
         };
         let indices = is_placed.then(|| self.indices(unit));
         let mut each_fragment = |this: &mut Self, component: Num| {
-            let within = indices.map_or([zero; 2], |indices| this.place_within(unit, indices, component));
+            let within =
+                indices.map_or([zero; 2], |indices| this.place_within(unit, indices, component));
             let element = |slot| Element { slot, component: Some(component), within };
             this.each_slot(slots, &mut |this, slot| visit(this, element(slot)));
         };
@@ -141,14 +142,16 @@ impl Lowerer<'_> {
         let ty = unit.factor.widened().into();
         let marked = self.b.query(Op::FragmentGet, ty, Some(indices), &[component.id]);
         let marked = self.b.bitcast(marked, Scalar::Uint);
-        let (index, columns) = (self.b.with(Builder::and, marked, 0xFFFF), self.b.uint(unit.shape[1]));
+        let (index, columns) =
+            (self.b.with(Builder::and, marked, 0xFFFF), self.b.uint(unit.shape[1]));
         [self.b.divide(index, columns), self.b.binary(Op::URem, index, columns)]
     }
 
     /// Where `slot` is in `tile`'s array. Along an axis of length 1, any slot is the first.
     pub fn pointer(&mut self, tile: Held, slot: [Num; 2]) -> Pointer {
         let zero = self.b.uint(0);
-        let [row, column] = [0, 1].map(|axis| if self.is_copied(tile.shape[axis]) { zero } else { slot[axis] });
+        let [row, column] =
+            [0, 1].map(|axis| if self.is_copied(tile.shape[axis]) { zero } else { slot[axis] });
         tile.variable.at(self.along(column, row, tile.slots[1]).id)
     }
 
@@ -182,7 +185,8 @@ impl Lowerer<'_> {
     pub fn slot_start(&mut self, slot: Num, axis: usize) -> [Num; 2] {
         let (slots, period) = (self.b.uint(self.piece_slots(axis)), self.period(axis));
         let (piece, within) = (self.b.divide(slot, slots), self.b.binary(Op::URem, slot, slots));
-        let first = self.b.with(Builder::multiply, self.grid.own[axis], self.grid.piece[axis].into());
+        let first =
+            self.b.with(Builder::multiply, self.grid.own[axis], self.grid.piece[axis].into());
         [first, self.along(within, piece, period)]
     }
 

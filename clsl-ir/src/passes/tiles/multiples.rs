@@ -28,7 +28,13 @@ pub fn low_zeros(function: &Function, fit: &Fit) -> Vec<u32> {
     values
 }
 
-fn of_result(function: &Function, fit: &Fit, it: &Instruction, values: &[u32], locals: &[u32]) -> u32 {
+fn of_result(
+    function: &Function,
+    fit: &Fit,
+    it: &Instruction,
+    values: &[u32],
+    locals: &[u32],
+) -> u32 {
     let zeros = |index: usize| values[it.operands[index].0 as usize];
     let constant = |index: usize| function.constant(it.operands[index]);
     let found = match (it.op, it.target) {

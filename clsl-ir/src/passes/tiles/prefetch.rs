@@ -61,7 +61,9 @@ impl Lowerer<'_> {
             } else {
                 this.barrier();
             }
-            for ((id, _), ((fetch, _), mut place)) in forecast.loads.iter().zip(fetches.iter().zip(places.clone())) {
+            for ((id, _), ((fetch, _), mut place)) in
+                forecast.loads.iter().zip(fetches.iter().zip(places.clone()))
+            {
                 place.start[1] = (own, place.words);
                 this.put(*fetch, place);
                 this.tiles.insert(*id, Tile::Staged(place));
@@ -183,10 +185,16 @@ impl<'n> Forecast<'n> {
         for (position, node) in body.iter().enumerate() {
             each_instruction(std::slice::from_ref(node), &mut |it| {
                 let is_own = matches!(node, Node::Do(_));
-                forecast.definitions.extend(it.result.filter(|_| is_own).map(|id| (id, (position, it))));
+                forecast
+                    .definitions
+                    .extend(it.result.filter(|_| is_own).map(|id| (id, (position, it))));
                 if let (Op::Store, Some(pointer)) = (it.op, it.target) {
                     let once = is_own.then_some((position, it.operands[0]));
-                    forecast.stores.entry(pointer.variable).and_modify(|it| *it = None).or_insert(once);
+                    forecast
+                        .stores
+                        .entry(pointer.variable)
+                        .and_modify(|it| *it = None)
+                        .or_insert(once);
                 }
             });
         }
@@ -204,9 +212,13 @@ impl<'n> Forecast<'n> {
                         forecast.first = first;
                     }
                 }
-                Node::If { test, then, otherwise } if forecast.loads.is_empty() && can_leave(node) => {
+                Node::If { test, then, otherwise }
+                    if forecast.loads.is_empty() && can_leave(node) =>
+                {
                     match (&then[..], &otherwise[..]) {
-                        ([Node::Exit(_) | Node::Return], []) => forecast.guards.push((*test, false)),
+                        ([Node::Exit(_) | Node::Return], []) => {
+                            forecast.guards.push((*test, false))
+                        }
                         ([], [Node::Exit(_) | Node::Return]) => forecast.guards.push((*test, true)),
                         _ => break,
                     }
@@ -220,21 +232,26 @@ impl<'n> Forecast<'n> {
 
     /// Whether the next turn's `id` can be worked out at the position `first` of this one.
     fn foresees(&self, b: &Builder, id: Id, first: usize, seen: &mut BTreeSet<Id>) -> bool {
-        let Some((position, it)) = self.definitions.get(&id).filter(|_| seen.insert(id)) else { return true };
+        let Some((position, it)) = self.definitions.get(&id).filter(|_| seen.insert(id)) else {
+            return true;
+        };
         let mut holds = match (it.op.effect(), it.op, it.target) {
             (Effect::Pure | Effect::Given, ..) => true,
-            (_, Op::Load, Some(pointer)) => match (b.variable(pointer.variable).storage, self.stores.get(&pointer.variable)) {
-                (Storage::Uniforms, _) => true,
-                (Storage::Local, None) => true,
-                (Storage::Local, Some(Some((at, next)))) if pointer.element.is_none() => {
-                    *at > first.max(*position) && self.foresees(b, *next, first, seen)
+            (_, Op::Load, Some(pointer)) => {
+                match (b.variable(pointer.variable).storage, self.stores.get(&pointer.variable)) {
+                    (Storage::Uniforms, _) => true,
+                    (Storage::Local, None) => true,
+                    (Storage::Local, Some(Some((at, next)))) if pointer.element.is_none() => {
+                        *at > first.max(*position) && self.foresees(b, *next, first, seen)
+                    }
+                    _ => false,
                 }
-                _ => false,
-            },
+            }
             _ => false,
         };
         // A division may count on a test that has not been made yet.
-        holds &= !matches!(it.op, Op::UDiv | Op::URem | Op::SDiv) || b.known(it.operands[1]).is_some();
+        holds &=
+            !matches!(it.op, Op::UDiv | Op::URem | Op::SDiv) || b.known(it.operands[1]).is_some();
         it.each_input(&mut |input| holds = holds && self.foresees(b, input, first, seen));
         holds
     }

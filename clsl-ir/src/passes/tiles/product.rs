@@ -31,7 +31,8 @@ impl Lowerer<'_> {
         let [staged] = self.stage([Tile::Unread(window)], whole);
         let kept = self.array(FACTORS[0], count);
         self.each_slot([rows, steps], &mut |this, [row, step]| {
-            let (fragment, index) = (this.fragment(unit, staged, 0, [row, step], steps), this.along(step, row, steps));
+            let (fragment, index) =
+                (this.fragment(unit, staged, 0, [row, step], steps), this.along(step, row, steps));
             this.b.store(kept.at(index.id), fragment);
         });
         Tile::Fragments(kept)
@@ -44,7 +45,8 @@ impl Lowerer<'_> {
     /// `addend` plus the product of the tiles `factors`.
     pub fn multiply(&mut self, factors: [Id; 2], addend: Held) -> Held {
         let depth = Num::word(self.survey.tiles[&factors[0]].shape[1]);
-        let (factors, sums) = (factors.map(|id| self.tiles[&id]), self.hold(addend.scalar, addend.shape));
+        let (factors, sums) =
+            (factors.map(|id| self.tiles[&id]), self.hold(addend.scalar, addend.shape));
         self.copy(addend, sums);
         let zero = self.b.uint(0);
         if let Some(unit) = self.fit.unit {
@@ -60,10 +62,12 @@ impl Lowerer<'_> {
                 self.b.add(words, pitch)
             }
         });
-        let slice = if self.known(line) == Some(0) { depth } else { self.lines_that_fit(depth, line) };
+        let slice =
+            if self.known(line) == Some(0) { depth } else { self.lines_that_fit(depth, line) };
         self.in_slices(depth, slice, &mut |this, first| {
             let staged = this.stage(factors, [first, slice]);
-            let skipped = factors.map(|it| if matches!(it, Tile::Staged(_)) { first } else { zero });
+            let skipped =
+                factors.map(|it| if matches!(it, Tile::Staged(_)) { first } else { zero });
             this.multiply_scalars(staged, skipped, slice, sums);
         });
         sums
@@ -125,13 +129,21 @@ impl Lowerer<'_> {
     }
 
     /// The fragment of a factor that this worker's `slot` on its `side` takes, at one of its `steps`.
-    fn fragment(&mut self, unit: MatrixUnit, factor: Tile, side: usize, [slot, step]: [Num; 2], steps: Num) -> Id {
+    fn fragment(
+        &mut self,
+        unit: MatrixUnit,
+        factor: Tile,
+        side: usize,
+        [slot, step]: [Num; 2],
+        steps: Num,
+    ) -> Id {
         match factor {
             Tile::Staged(staged) => {
                 let per_word = 4 / unit.factor.size();
                 let piece = self.words_along(staged, side, unit.shape[side], per_word);
                 let depth = self.words_along(staged, 1 - side, unit.depth, per_word);
-                let at = [&staged.start[..], &self.own_piece(side, slot, piece), &[(step, depth)]].concat();
+                let at = [&staged.start[..], &self.own_piece(side, slot, piece), &[(step, depth)]]
+                    .concat();
                 self.load_fragment(FACTORS[side], &at, staged.axis, staged.pitch)
             }
             Tile::Held(tile) => {
@@ -186,7 +198,8 @@ impl Lowerer<'_> {
         };
         let each = self.elements_each(sums.shape);
         let all = self.b.multiply(each, depth);
-        let is_short = self.known(all).is_some_and(|all| all <= UNROLLED_DEPTH * self.fit.most_unrolled);
+        let is_short =
+            self.known(all).is_some_and(|all| all <= UNROLLED_DEPTH * self.fit.most_unrolled);
         let range = [self.b.uint(0), depth, self.b.uint(1)];
         self.count(range, self.unrolls && is_short, &mut add_line);
     }
@@ -195,7 +208,8 @@ impl Lowerer<'_> {
     fn read_line(&mut self, staged: Staged, line: Num, sums: Held, values: VariableId) {
         let (side, piece) = (staged.axis, self.grid.piece[staged.axis]);
         let (size, zero) = (self.b.uint(piece), self.b.uint(0));
-        let (pieces, whole) = (self.b.divide(sums.slots[side], size), self.b.divide(sums.shape[side], size));
+        let (pieces, whole) =
+            (self.b.divide(sums.slots[side], size), self.b.divide(sums.shape[side], size));
         self.repeat(pieces, &mut |this, number| {
             let mut own = this.own_piece(side, number, size);
             // Copies and padding take the last piece.
@@ -204,8 +218,10 @@ impl Lowerer<'_> {
                 let last = this.b.with(Builder::subtract, whole, 1);
                 own = [(this.b.min(wanted, last), size), (zero, zero)];
             }
-            let words = this.read_words(&[&staged.start[..], &own, &[(line, staged.pitch)]].concat(), piece);
-            let scalars = Vec::from_iter(words.into_iter().map(|it| this.b.bitcast(it.id, sums.scalar)));
+            let words = this
+                .read_words(&[&staged.start[..], &own, &[(line, staged.pitch)]].concat(), piece);
+            let scalars =
+                Vec::from_iter(words.into_iter().map(|it| this.b.bitcast(it.id, sums.scalar)));
             this.keep_words(values, number, &scalars);
         });
     }

@@ -81,7 +81,9 @@ impl Lowerer<'_> {
         let (mut elements, mut words, mut constant) = (zero, zero, 0u32);
         for &(count, size) in terms {
             match (self.known(count), self.known(size)) {
-                (Some(count), Some(size)) => constant = constant.wrapping_add(count.wrapping_mul(size)),
+                (Some(count), Some(size)) => {
+                    constant = constant.wrapping_add(count.wrapping_mul(size))
+                }
                 (_, Some(size)) if size.is_multiple_of(width) => {
                     let size = self.b.uint(size / width);
                     elements = self.along(elements, count, size);

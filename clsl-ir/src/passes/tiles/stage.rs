@@ -43,11 +43,14 @@ impl Lowerer<'_> {
     /// keeps, and `axis` the one that it comes along.
     pub fn staging(&mut self, shape: [Num; 2], side: usize, axis: usize) -> Staged {
         let (axis, words) = match self.fit.unit {
-            Some(unit) => (axis, self.b.with(Builder::divide, shape[axis], (4 / unit.factor.size()).into())),
+            Some(unit) => {
+                (axis, self.b.with(Builder::divide, shape[axis], (4 / unit.factor.size()).into()))
+            }
             None => (side, shape[side]),
         };
         // An odd count of 16 bytes keeps neighbouring lines in different banks.
-        let pitch = self.known(words).map_or(words, |words| self.b.uint(4 * (words.div_ceil(4) | 1)));
+        let pitch =
+            self.known(words).map_or(words, |words| self.b.uint(4 * (words.div_ceil(4) | 1)));
         let (zero, words) = (self.b.uint(0), self.b.multiply(shape[1 - axis], pitch));
         Staged { start: [(zero, zero); 2], axis, pitch, words }
     }
@@ -101,13 +104,23 @@ impl Lowerer<'_> {
         }
     }
 
-    fn read_share(&mut self, fetch: Fetch, window: Window, share: Share, is_whole: bool) -> Vec<Num> {
+    fn read_share(
+        &mut self,
+        fetch: Fetch,
+        window: Window,
+        share: Share,
+        is_whole: bool,
+    ) -> Vec<Num> {
         let zero = self.b.uint(0);
         let read = |this: &mut Self, step: u32| {
             let line = if is_whole { [share.line[0], zero] } else { share.line };
             let mut at = this.share_start(Share { line, ..share }, window.axis, fetch.length);
             at[window.axis] = this.b.with(Builder::add, at[window.axis], step.into());
-            if is_whole { this.read_whole_run(window, at, share.line[1]) } else { this.read_run(window, at) }
+            if is_whole {
+                this.read_whole_run(window, at, share.line[1])
+            } else {
+                this.read_run(window, at)
+            }
         };
         if window.run == fetch.length {
             return read(self, 0);
@@ -123,36 +136,53 @@ impl Lowerer<'_> {
     /// Writes what has been fetched.
     pub fn put(&mut self, fetch: Fetch, Staged { start, axis, pitch, .. }: Staged) {
         let (one, length) = (self.b.uint(1), self.b.uint(fetch.length));
-        self.each_share(fetch.lines, fetch.runs, &mut |this, Share { turn, line, run, is_there }| {
-            this.when(is_there.id, |this| {
-                let mut words = this.kept_words(fetch.words, turn, fetch.width);
-                if this.fit.unit.is_none() {
-                    let elements = this.elements(fetch.window, &words);
-                    words = elements.into_iter().map(|it| carried(this.b, it, Scalar::Uint)).collect();
-                }
-                if axis == fetch.window.axis {
-                    let size = this.b.uint(words.len() as u32);
-                    let at = [start[0], start[1], (line[0], pitch), (line[1], pitch), (run, size)];
-                    return this.write_words(&at, &words);
-                }
-                let lines = this.b.multiply(length, pitch);
-                for (step, word) in (0..).zip(words) {
-                    let step = (this.b.uint(step), pitch);
-                    let at = [start[0], start[1], (run, lines), step, (line[0], one), (line[1], one)];
-                    this.write_words(&at, &[word]);
-                }
-            })
-        });
+        self.each_share(
+            fetch.lines,
+            fetch.runs,
+            &mut |this, Share { turn, line, run, is_there }| {
+                this.when(is_there.id, |this| {
+                    let mut words = this.kept_words(fetch.words, turn, fetch.width);
+                    if this.fit.unit.is_none() {
+                        let elements = this.elements(fetch.window, &words);
+                        words = elements
+                            .into_iter()
+                            .map(|it| carried(this.b, it, Scalar::Uint))
+                            .collect();
+                    }
+                    if axis == fetch.window.axis {
+                        let size = this.b.uint(words.len() as u32);
+                        let at =
+                            [start[0], start[1], (line[0], pitch), (line[1], pitch), (run, size)];
+                        return this.write_words(&at, &words);
+                    }
+                    let lines = this.b.multiply(length, pitch);
+                    for (step, word) in (0..).zip(words) {
+                        let step = (this.b.uint(step), pitch);
+                        let at = [
+                            start[0],
+                            start[1],
+                            (run, lines),
+                            step,
+                            (line[0], one),
+                            (line[1], one),
+                        ];
+                        this.write_words(&at, &[word]);
+                    }
+                })
+            },
+        );
     }
 
     /// Writes the scalars of `tile` that are in the `depth` lines from `first`.
     pub fn put_scalars(&mut self, tile: Held, staged: Staged, [first, depth]: [Num; 2]) {
         let (side, one) = (staged.axis, self.b.uint(1));
         self.each_element(tile.shape, true, &mut |this, element| {
-            let [along, line] = [side, 1 - side].map(|axis| this.coordinate(element, tile.shape, axis));
+            let [along, line] =
+                [side, 1 - side].map(|axis| this.coordinate(element, tile.shape, axis));
             let (line, mut is_written) =
                 (this.b.subtract(line, first), this.is_owner(element, tile.shape, &[0, 1]));
-            if this.known(depth).is_none() || this.known(depth) != this.known(tile.shape[1 - side]) {
+            if this.known(depth).is_none() || this.known(depth) != this.known(tile.shape[1 - side])
+            {
                 let is_in_slice = this.b.less(line, depth);
                 is_written = this.b.and(is_written, is_in_slice);
             }
@@ -169,16 +199,26 @@ impl Lowerer<'_> {
         let per_word = 4 / tile.scalar.size();
         if !self.fit.unit.is_some_and(|unit| unit.has_narrow_sums) {
             let (run, size) = (longest_run(tile.scalar), self.b.uint(4));
-            return self.through_strips(tile, 1, run, Some(kept), &mut |this, [row, column], values| {
-                let (words, run) = (packed(this.b, values, tile.scalar), this.b.with(Builder::divide, column, run.into()));
-                this.write_words(&[staged.start[0], (row, staged.pitch), (run, size)], &words);
-            });
+            return self.through_strips(
+                tile,
+                1,
+                run,
+                Some(kept),
+                &mut |this, [row, column], values| {
+                    let (words, run) = (
+                        packed(this.b, values, tile.scalar),
+                        this.b.with(Builder::divide, column, run.into()),
+                    );
+                    this.write_words(&[staged.start[0], (row, staged.pitch), (run, size)], &words);
+                },
+            );
         }
         self.when(self.grid.is_active.id, |this| {
             this.each_slot(tile.slots, &mut |this, slot| {
                 let pointer = this.pointer(tile, slot);
                 let wide = this.b.load(pointer);
-                let narrow = this.b.query(Op::FragmentConvert, Ty::matrix(Kind::NarrowSums), None, &[wide]);
+                let narrow =
+                    this.b.query(Op::FragmentConvert, Ty::matrix(Kind::NarrowSums), None, &[wide]);
                 let steps = [0, 1].map(|axis| this.piece_words(staged, axis, per_word));
                 let mut at = vec![staged.start[0]];
                 (0..2).for_each(|axis| at.extend(this.own_piece(axis, slot[axis], steps[axis])));

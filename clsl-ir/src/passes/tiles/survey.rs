@@ -118,7 +118,11 @@ impl Surveyor<'_> {
 
     fn instruction(&mut self, it: &Instruction, depth: u32, map: [Id; 2]) {
         // Only code that nothing reaches can load a tile that was never stored.
-        if it.operands.iter().any(|id| self.function.ty(*id) == Ty::TILE && !self.survey.tiles.contains_key(id)) {
+        if it
+            .operands
+            .iter()
+            .any(|id| self.function.ty(*id) == Ty::TILE && !self.survey.tiles.contains_key(id))
+        {
             return;
         }
         for (position, id) in it.operands.iter().enumerate() {
@@ -156,17 +160,17 @@ impl Surveyor<'_> {
             }
             (Op::TileEach, _, Some(test)) => {
                 survey.maps.insert(test, [operands[0], operands[1]]);
-return;
+                return;
             }
             (Op::TileYield(scalar), Some(variable), _) => {
                 survey.variables.insert(variable, TileType { scalar, shape: map });
-return;
+                return;
             }
             (Op::Store, Some(variable), _) if survey.tiles.contains_key(&operands[0]) => {
                 let ty = tile(0);
                 survey.variables.insert(variable, ty);
                 survey.assigned.insert(variable);
-return;
+                return;
             }
             (Op::Load, Some(variable), _) if survey.variables.contains_key(&variable) => {
                 survey.variables[&variable]

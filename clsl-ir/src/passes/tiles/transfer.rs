@@ -44,9 +44,13 @@ impl Lowerer<'_> {
                 }
                 _ => (number, this.b.uint(0)),
             };
-            let (line, run) = ([this.b.divide(own, runs), further], this.b.binary(Op::URem, own, runs));
-            let is_there =
-                if this.known(last) == Some(0) { this.b.truth(true) } else { this.b.less(number, count) };
+            let (line, run) =
+                ([this.b.divide(own, runs), further], this.b.binary(Op::URem, own, runs));
+            let is_there = if this.known(last) == Some(0) {
+                this.b.truth(true)
+            } else {
+                this.b.less(number, count)
+            };
             visit(this, Share { turn, line, run, is_there });
         });
     }
@@ -127,10 +131,16 @@ impl Lowerer<'_> {
 
     pub fn store_tile(&mut self, window: Window, tile: Held) {
         if self.fit.unit.is_some() {
-            return self.through_strips(tile, window.axis, window.run, None, &mut |this, at, values| {
-                let always = this.b.truth(true);
-                this.write_run(window, at, values, always);
-            });
+            return self.through_strips(
+                tile,
+                window.axis,
+                window.run,
+                None,
+                &mut |this, at, values| {
+                    let always = this.b.truth(true);
+                    this.write_run(window, at, values, always);
+                },
+            );
         }
         let window = self.in_own_runs(window);
         self.each_own_run(window, &mut |this, _, elements| {
@@ -159,15 +169,22 @@ impl Lowerer<'_> {
         let start = self.borrow(words);
         let start = (self.b.add(start, kept.unwrap_or(zero)), one);
         let lines = if self.is_copied(tile.shape[across]) { one } else { periods[across] };
-        let (runs, size) = (self.b.with(Builder::divide, tile.shape[axis], run.into()), self.b.uint(run));
+        let (runs, size) =
+            (self.b.with(Builder::divide, tile.shape[axis], run.into()), self.b.uint(run));
         let (own, piece) = (self.grid.own, self.grid.piece.map(|length| self.b.uint(length)));
         let own_lines = self.b.multiply(piece[across], pitch);
         self.repeat(tile.slots[across], &mut |this, strip| {
             this.barrier();
             this.when(this.grid.is_active.id, |this| {
                 this.repeat(tile.slots[axis], &mut |this, slot| {
-                    let pointer = this.pointer(tile, if axis == 1 { [strip, slot] } else { [slot, strip] });
-                    let at = [start, (own[across], own_lines), (own[axis], piece[axis]), (slot, periods[axis])];
+                    let pointer =
+                        this.pointer(tile, if axis == 1 { [strip, slot] } else { [slot, strip] });
+                    let at = [
+                        start,
+                        (own[across], own_lines),
+                        (own[axis], piece[axis]),
+                        (slot, periods[axis]),
+                    ];
                     let fragment = this.b.load(pointer);
                     this.store_fragment(fragment, &at, axis, pitch);
                 })
@@ -175,7 +192,8 @@ impl Lowerer<'_> {
             this.barrier();
             this.each_share(lines, runs, &mut |this, share| {
                 this.when(share.is_there.id, |this| {
-                    let at = [start, (share.line[0], pitch), (share.line[1], pitch), (share.run, size)];
+                    let at =
+                        [start, (share.line[0], pitch), (share.line[1], pitch), (share.run, size)];
                     let words = this.read_words(&at, run);
                     let values = words.into_iter().map(|word| uncarried(this.b, word, tile.scalar));
                     let values = Vec::from_iter(values);

@@ -28,7 +28,9 @@ pub fn fold(function: &mut Function) {
             }
             Edit::Keep
         }
-        (Op::TileTranspose, _) if let Some(at) = turned.iter().position(|id| *id == it.operands[0]) => {
+        (Op::TileTranspose, _)
+            if let Some(at) = turned.iter().position(|id| *id == it.operands[0]) =>
+        {
             Edit::Replace(turned.swap_remove(at))
         }
         (Op::TileTranspose, Some(tile)) => match loads.get(&it.operands[0]).cloned() {

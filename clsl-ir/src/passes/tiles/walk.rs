@@ -66,7 +66,19 @@ pub fn lower(
     let (tiles, variables, values, labels) = Default::default();
     let (unrolls, mapping) = (false, None);
     let mut lowerer = Lowerer {
-        b, survey, fit, grid, scratch, index, volume, unrolls, tiles, variables, values, labels, mapping,
+        b,
+        survey,
+        fit,
+        grid,
+        scratch,
+        index,
+        volume,
+        unrolls,
+        tiles,
+        variables,
+        values,
+        labels,
+        mapping,
     };
     lowerer.unrolls = survey.held().all(|ty| {
         let count = lowerer.elements_each(ty.shape.map(Num::word));
@@ -144,11 +156,15 @@ impl Lowerer<'_> {
 
     fn map(&mut self, shape: [Num; 2], body: &[Node], padding: &[Node]) {
         let mut is_placed = false;
-        each_instruction(body, &mut |it| is_placed |= matches!(it.op, Op::TileIndex(_) | Op::TileOwns));
+        each_instruction(body, &mut |it| {
+            is_placed |= matches!(it.op, Op::TileIndex(_) | Op::TileOwns)
+        });
         self.each_element(shape, is_placed, &mut |this, element| {
             this.mapping = Some((shape, element));
             let is_inside = this.is_inside(element, shape);
-            this.branch(is_inside.id, |this, truth| this.sequence(if truth { body } else { padding }));
+            this.branch(is_inside.id, |this, truth| {
+                this.sequence(if truth { body } else { padding })
+            });
         });
     }
 
@@ -157,7 +173,9 @@ impl Lowerer<'_> {
         let variable = variable.filter(|variable| self.survey.variables.contains_key(variable));
         let value = match (it.op, variable, self.mapping) {
             (Op::TileEach, ..) => return,
-            (Op::TileElement, _, Some((_, element))) => self.get(self.held(it.operands[0]), element).id,
+            (Op::TileElement, _, Some((_, element))) => {
+                self.get(self.held(it.operands[0]), element).id
+            }
             (Op::TileIndex(axis), _, Some((shape, element))) => {
                 self.coordinate(element, shape, axis as usize).id
             }
@@ -173,14 +191,15 @@ impl Lowerer<'_> {
             }
             (Op::TileStore, ..) => {
                 let tile = self.held(it.operands[6]);
-                let window = self.window(it, tile.scalar, tile.shape, &mut |this, id| this.value(id));
+                let window =
+                    self.window(it, tile.scalar, tile.shape, &mut |this, id| this.value(id));
                 return self.store_tile(window, tile);
             }
             _ => match it.result {
                 Some(id) if self.b.ty(id) == Ty::TILE => {
                     let tile = self.tile(it, id, variable);
                     self.tiles.insert(id, tile);
-return;
+                    return;
                 }
                 _ => {
                     let mut copy = it.clone();
@@ -192,7 +211,11 @@ return;
         };
         if let Some(id) = it.result {
             self.values.insert(id, value);
-            self.survey.value_names.get(&id).into_iter().for_each(|it| self.b.name_value(value, it));
+            self.survey
+                .value_names
+                .get(&id)
+                .into_iter()
+                .for_each(|it| self.b.name_value(value, it));
         }
     }
 
@@ -222,7 +245,9 @@ return;
                     None => self.load_tile(window),
                 }
             }
-            (Op::TileMultiply, ..) => self.multiply([it.operands[0], it.operands[1]], self.held(it.operands[2])),
+            (Op::TileMultiply, ..) => {
+                self.multiply([it.operands[0], it.operands[1]], self.held(it.operands[2]))
+            }
             (Op::TileReduce(combiner, axis), ..) => {
                 self.reduce(self.held(it.operands[0]), combiner, axis as usize)
             }
@@ -246,7 +271,9 @@ return;
     }
 
     fn held(&self, id: Id) -> Held {
-        let Tile::Held(tile) = self.tiles[&id] else { unreachable!("only a factor is anywhere else") };
+        let Tile::Held(tile) = self.tiles[&id] else {
+            unreachable!("only a factor is anywhere else")
+        };
         tile
     }
 

@@ -46,12 +46,26 @@ impl Lowerer<'_> {
         let old = |pair: usize, axis: usize| it.operands[2 * pair + axis];
         let [offset, lengths, strides] =
             [0, 1, 2].map(|pair| [0, 1].map(|axis| Num::word(value(self, old(pair, axis)))));
-        let axis = usize::from(self.known(strides[0]) != Some(1) || self.known(strides[1]) == Some(1));
+        let axis =
+            usize::from(self.known(strides[0]) != Some(1) || self.known(strides[1]) == Some(1));
         let multiples = [base, old(0, axis), old(1, axis), old(2, 1 - axis)];
         let zeros = multiples.into_iter().map(|id| self.survey.low_zeros[id.0 as usize]).min();
-        let is_aligned = self.known(strides[axis]) == Some(1) && zeros >= Some(longest_run(scalar).ilog2());
-        let (base, run) = (Num::word(value(self, base)), if is_aligned { longest_run(scalar) } else { 1 });
-        let window = Window { view, scalar, base, offset, lengths, strides, shape, axis, run, site: it.site };
+        let is_aligned =
+            self.known(strides[axis]) == Some(1) && zeros >= Some(longest_run(scalar).ilog2());
+        let (base, run) =
+            (Num::word(value(self, base)), if is_aligned { longest_run(scalar) } else { 1 });
+        let window = Window {
+            view,
+            scalar,
+            base,
+            offset,
+            lengths,
+            strides,
+            shape,
+            axis,
+            run,
+            site: it.site,
+        };
         self.in_runs_within(window, self.known(shape[axis]).unwrap_or(1))
     }
 
@@ -117,7 +131,8 @@ impl Lowerer<'_> {
     pub fn read_whole_run(&mut self, window: Window, at: [Num; 2], further: Num) -> Vec<Num> {
         let (first, _) = self.reach(window, at);
         let Pointer { variable, element, .. } = self.run_at(window, first);
-        let pitch = self.b.with(Builder::divide, window.strides[1 - window.axis], window.run.into());
+        let pitch =
+            self.b.with(Builder::divide, window.strides[1 - window.axis], window.run.into());
         let index = element.map_or(first, |first| self.along(Num::word(first), further, pitch));
         self.load_run(window, variable.at(index.id))
     }
@@ -132,7 +147,9 @@ impl Lowerer<'_> {
                 let zero = self.b.number(Scalar::Half, 0);
                 packed(self.b, &[Num { id, ..zero }, zero], Scalar::Half)
             }
-            scalar => vec![self.b.resize(Num { id, scalar: Num::unsigned_type(scalar) }, Scalar::Uint)],
+            scalar => {
+                vec![self.b.resize(Num { id, scalar: Num::unsigned_type(scalar) }, Scalar::Uint)]
+            }
         }
     }
 

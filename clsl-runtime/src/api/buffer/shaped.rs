@@ -136,9 +136,9 @@ impl<'a, T, const N: usize> Shaped<'a, T, N> {
     }
 
     /// `raw` must span the elements that these lengths and strides reach.
- pub(crate) fn over(raw: RawSlice, [lengths, strides]: [[usize; N]; 2]) -> Self {
- Shaped { raw, lengths, strides, borrow: PhantomData }
- }
+    pub(crate) fn over(raw: RawSlice, [lengths, strides]: [[usize; N]; 2]) -> Self {
+        Shaped { raw, lengths, strides, borrow: PhantomData }
+    }
 
     pub(crate) fn layout(&self) -> Layout<'_> {
         Layout { lengths: &self.lengths, strides: &self.strides }
@@ -236,10 +236,12 @@ impl<'a, T, const N: usize> ShapedMut<'a, T, N> {
     }
 
     /// `view`, with one element along each axis that is broadcast.
- pub(crate) fn unrepeated(view: Shaped<'a, T, N>) -> Self {
- let length = |axis: usize| if view.strides[axis] == 0 { view.lengths[axis].min(1) } else { view.lengths[axis] };
- ShapedMut { view: Shaped { lengths: std::array::from_fn(length), ..view } }
- }
+    pub(crate) fn unrepeated(view: Shaped<'a, T, N>) -> Self {
+        let length = |axis: usize| {
+            if view.strides[axis] == 0 { view.lengths[axis].min(1) } else { view.lengths[axis] }
+        };
+        ShapedMut { view: Shaped { lengths: std::array::from_fn(length), ..view } }
+    }
 
     pub(crate) fn view(&self) -> &Shaped<'a, T, N> {
         &self.view

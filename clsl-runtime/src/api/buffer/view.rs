@@ -87,9 +87,16 @@ impl RawSlice {
 }
 
 impl<T> View<'_, T> {
-    pub(crate) fn new(raw: RawSlice) -> Self { View { raw, borrow: PhantomData } } }
+    pub(crate) fn new(raw: RawSlice) -> Self {
+        View { raw, borrow: PhantomData }
+    }
+}
 
-impl<T> ViewMut<'_, T> { pub(crate) fn new(raw: RawSlice) -> Self { ViewMut { view: View::new(raw) } } }
+impl<T> ViewMut<'_, T> {
+    pub(crate) fn new(raw: RawSlice) -> Self {
+        ViewMut { view: View::new(raw) }
+    }
+}
 
 impl<T> Deref for View<'_, T> {
     type Target = Slice<T>;

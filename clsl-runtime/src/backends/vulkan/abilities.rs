@@ -104,7 +104,8 @@ pub fn wanted(physical: &PhysicalDevice) -> (DeviceExtensions, DeviceFeatures) {
     // Only matrix units need Vulkan's memory model, and with it atomics need its scope of a device.
     let has_units = extensions.khr_cooperative_matrix && features.vulkan_memory_model_device_scope;
     features.cooperative_matrix &= has_units;
-    (features.vulkan_memory_model, features.vulkan_memory_model_device_scope) = (has_units, has_units);
+    (features.vulkan_memory_model, features.vulkan_memory_model_device_scope) =
+        (has_units, has_units);
     (extensions, features)
 }
 

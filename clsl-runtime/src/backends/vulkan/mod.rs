@@ -97,7 +97,8 @@ impl Vulkan {
 
     /// Another device on the same queue, which says of itself what `disguise` has it say.
     pub fn disguised(&self, disguise: impl FnOnce(&mut Reported)) -> Result<Opened> {
-        let (queue, mut reported) = (self.queue(), Reported::by(self.gpu.device(), self.gpu.reported.newer));
+        let (queue, mut reported) =
+            (self.queue(), Reported::by(self.gpu.device(), self.gpu.reported.newer));
         disguise(&mut reported);
         abilities::describe(&queue, &reported).map(|info| Vulkan::on(queue, None, reported, info))
     }

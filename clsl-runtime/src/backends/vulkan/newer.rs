@@ -34,12 +34,16 @@ unsafe impl<const N: usize> vk::ExtendsPhysicalDeviceFeatures2 for Switches<N> {
 struct Wanted<const N: usize>(&'static CStr, i32, [bool; N]);
 
 const BFLOAT16: Wanted<3> = Wanted(c"VK_KHR_shader_bfloat16", 1_000_141_000, [true, false, true]);
-const MATRIX_2: Wanted<7> =
-    Wanted(c"VK_NV_cooperative_matrix2", 1_000_593_000, [false, false, true, true, true, false, false]);
+const MATRIX_2: Wanted<7> = Wanted(
+    c"VK_NV_cooperative_matrix2",
+    1_000_593_000,
+    [false, false, true, true, true, false, false],
+);
 
 impl<const N: usize> Wanted<N> {
     fn switches(&self) -> Switches<N> {
-        let (s_type, features) = (vk::StructureType::from_raw(self.1), self.2.map(vk::Bool32::from));
+        let (s_type, features) =
+            (vk::StructureType::from_raw(self.1), self.2.map(vk::Bool32::from));
         Switches { s_type, p_next: std::ptr::null_mut(), features }
     }
 
@@ -170,11 +174,16 @@ impl Newer {
             names.push(MATRIX_2.0.as_ptr());
             info = info.push_next(&mut matrix_2);
         }
-        let (create, mut handle) = (physical.instance().fns().v1_0.create_device, vk::Device::null());
+        let (create, mut handle) =
+            (physical.instance().fns().v1_0.create_device, vk::Device::null());
         // SAFETY: the device offers each extension, feature and queue, and all that `info` points to is alive.
-        with_features(info.enabled_extension_names(&names), &create_info.enabled_features, |info| unsafe {
-            create(physical.handle(), info, std::ptr::null(), &mut handle).result()
-        })?;
+        with_features(
+            info.enabled_extension_names(&names),
+            &create_info.enabled_features,
+            |info| unsafe {
+                create(physical.handle(), info, std::ptr::null(), &mut handle).result()
+            },
+        )?;
         // SAFETY: the handle is new, and was made with what `create_info` holds.
         Ok(unsafe { Device::from_handle(physical, handle, create_info) }.1.collect())
     }

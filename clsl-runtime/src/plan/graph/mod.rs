@@ -55,7 +55,9 @@ impl RawGraph {
             self.steps.iter().try_for_each(|step| step.call(|call| engine.queue(call, is_for_tape)))
         };
         match self.reel.as_ref().zip(engine.backend.tapes()) {
-            Some((Reel { tape, bank, .. }, tapes)) if !engine.profiler.is_on() && !engine.has_journals() => {
+            Some((Reel { tape, bank, .. }, tapes))
+                if !engine.profiler.is_on() && !engine.has_journals() =>
+            {
                 if engine.reports.with_bank(&*engine.backend, bank.as_ref(), || tapes.play(tape))? {
                     return Ok(());
                 }

@@ -32,13 +32,14 @@ impl RawGraph {
         let is_proved = |step: &Step| step.kernels.iter().any(|it| it.0.assumptions.is_some());
         let mut limits_change = false;
         let words = (field.offset / 4) as u32..(field.offset + bytes.len()).div_ceil(4) as u32;
- let decides_adds = |step: &Step| {
- let ceilings = step.kernels.iter().flat_map(|it| &it.0.plain).flat_map(|it| &it.1.ceilings);
- let mut factors = ceilings.flat_map(|it| &it.terms).flat_map(|it| &it.1);
- factors.any(|it| matches!(it, Quantity::Uniform(word) if words.contains(word)))
- };
+        let decides_adds = |step: &Step| {
+            let ceilings =
+                step.kernels.iter().flat_map(|it| &it.0.plain).flat_map(|it| &it.1.ceilings);
+            let mut factors = ceilings.flat_map(|it| &it.terms).flat_map(|it| &it.1);
+            factors.any(|it| matches!(it, Quantity::Uniform(word) if words.contains(word)))
+        };
         for &(number, shader) in &targets {
- limits_change |= decides_adds(&self.steps[number]);
+            limits_change |= decides_adds(&self.steps[number]);
             if is_proved(&self.steps[number]) {
                 self.check_with((number, shader), field.offset, &bytes)?;
                 limits_change |= self.steps[number].is_indirect();

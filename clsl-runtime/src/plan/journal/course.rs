@@ -28,13 +28,23 @@ impl Book {
                 Way::Overwrite | Way::Copy => written.for_each(|term| useful.remove(&term.region)),
                 Way::Blocked(why) => return Err(refusal(entry, &format!("{why}; {OR_DETACH}"))),
                 Way::Shader(..) | Way::Algorithm(_) => {
-                    if let Some(Term { name, .. }) = written.find(|term| term.precision.is_none() && useful.meets(&term.region)) {
-                        return Err(refusal(entry, &format!("it writes `{name}`, which its :differentiate does not name. Name that, {OR_DETACH}")));
+                    if let Some(Term { name, .. }) =
+                        written.find(|term| term.precision.is_none() && useful.meets(&term.region))
+                    {
+                        return Err(refusal(
+                            entry,
+                            &format!(
+                                "it writes `{name}`, which its :differentiate does not name. Name that, {OR_DETACH}"
+                            ),
+                        ));
                     }
                     self.check(entry)?;
                 }
             }
-            let passed = entry.terms.iter().filter(|term| term.was_varied && (term.precision.is_some() || term.is_source));
+            let passed = entry
+                .terms
+                .iter()
+                .filter(|term| term.was_varied && (term.precision.is_some() || term.is_source));
             passed.for_each(|term| useful.add(&term.region));
         }
         Ok(course)
@@ -44,19 +54,37 @@ impl Book {
     fn check(&self, entry: &Entry) -> Result<()> {
         for term @ Term { name, .. } in &entry.terms {
             let why = match term.slice() {
-                _ if term.is_lost => format!("it needs the image `{name}`, which has been overwritten since. Give each step an image of its own"),
+                _ if term.is_lost => format!(
+                    "it needs the image `{name}`, which has been overwritten since. Give each step an image of its own"
+                ),
                 _ if term.precision.is_some() || !(term.is_source && term.was_varied) => continue,
-                Some(_) => format!("`{name}` changes with what is watched, but its :differentiate does not name that. Name it, or `detach` the buffer first"),
-                None => format!("the image `{name}` changes with what is watched, and an image has no gradient. Keep its texels in a buffer"),
+                Some(_) => format!(
+                    "`{name}` changes with what is watched, but its :differentiate does not name that. Name it, or `detach` the buffer first"
+                ),
+                None => format!(
+                    "the image `{name}` changes with what is watched, and an image has no gradient. Keep its texels in a buffer"
+                ),
             };
             return Err(refusal(entry, &why));
         }
         let Way::Shader(_, shader) = &entry.way else { return Ok(()) };
         let roles = shader.program.backward.iter().flat_map(|it| &it.0.roles);
-        let named = Vec::from_iter(roles.filter(|it| matches!(it.purpose, Purpose::UniformGradient { .. })).map(|it| it.of));
-        let Some((number, _)) = entry.uniforms.iter().find(|(_, offset)| !named.contains(offset)) else { return Ok(()) };
+        let named = Vec::from_iter(
+            roles
+                .filter(|it| matches!(it.purpose, Purpose::UniformGradient { .. }))
+                .map(|it| it.of),
+        );
+        let Some((number, _)) = entry.uniforms.iter().find(|(_, offset)| !named.contains(offset))
+        else {
+            return Ok(());
+        };
         let name = self.uniforms[*number].name;
-        Err(refusal(entry, &format!("its uniform `{name}` is watched, but its :differentiate does not name that. Name it")))
+        Err(refusal(
+            entry,
+            &format!(
+                "its uniform `{name}` is watched, but its :differentiate does not name that. Name it"
+            ),
+        ))
     }
 }
 

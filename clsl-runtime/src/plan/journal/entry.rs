@@ -6,7 +6,7 @@ use crate::plan::arguments::Use;
 use crate::plan::call::{Call, Operand};
 use crate::plan::dispatch::Request;
 use crate::plan::resources::RawSlice;
-use crate::plan::step::{KeptArgument, KeptShader, Keeper};
+use crate::plan::step::{Keeper, KeptArgument, KeptShader};
 use clsl_ir::{Access, Precision, Purpose};
 
 pub(crate) struct Entry {
@@ -67,15 +67,33 @@ impl Term {
     fn new(name: &str, memory: KeptArgument, access: Access) -> Term {
         let region = match &memory {
             KeptArgument::Buffer(slice) => Region::of(slice),
-            KeptArgument::Image(image) | KeptArgument::Texture(image, ..) => Region::of_image(image),
+            KeptArgument::Image(image) | KeptArgument::Texture(image, ..) => {
+                Region::of_image(image)
+            }
         };
         let (is_source, is_written) = (access != Access::Write, access != Access::Read);
         let (precision, is_needed, is_lost, was_varied) = Default::default();
-        Term { name: name.into(), memory, region, is_source, is_written, precision, is_needed, is_lost, was_varied }
+        Term {
+            name: name.into(),
+            memory,
+            region,
+            is_source,
+            is_written,
+            precision,
+            is_needed,
+            is_lost,
+            was_varied,
+        }
     }
 
     /// That of a buffer whose elements are single floats.
- pub fn precision_of(slice: &RawSlice) -> Precision { match slice.element_size { 2 => Precision::Narrow, 4 => Precision::Single, _ => Precision::Double } }
+    pub fn precision_of(slice: &RawSlice) -> Precision {
+        match slice.element_size {
+            2 => Precision::Narrow,
+            4 => Precision::Single,
+            _ => Precision::Double,
+        }
+    }
 
     pub fn slice(&self) -> Option<&RawSlice> {
         if let KeptArgument::Buffer(slice) = &self.memory { Some(slice) } else { None }
@@ -88,51 +106,74 @@ impl Entry {
     }
 
     pub(super) fn about(slice: &RawSlice, way: Way) -> Entry {
-        Entry::new(String::new(), vec![Term::new("", KeptArgument::Buffer(slice.clone()), Access::Write)], way)
+        Entry::new(
+            String::new(),
+            vec![Term::new("", KeptArgument::Buffer(slice.clone()), Access::Write)],
+            way,
+        )
     }
 
     /// The last of `buffers` is the output.
     pub fn of_algorithm(name: &str, buffers: &[(&str, &RawSlice)], rule: Rule) -> Entry {
         let term = |(index, (name, slice)): (usize, &(&str, &RawSlice))| {
             let is_input = index + 1 < buffers.len();
-            
+
             let access = if is_input { Access::Read } else { Access::Write };
             let term = Term::new(name, KeptArgument::Buffer((*slice).clone()), access);
             Term { precision: Some(Term::precision_of(slice)), is_needed: is_input, ..term }
         };
-        Entry::new(format!("`{name}`"), buffers.iter().enumerate().map(term).collect(), Way::Algorithm(rule))
+        Entry::new(
+            format!("`{name}`"),
+            buffers.iter().enumerate().map(term).collect(),
+            Way::Algorithm(rule),
+        )
     }
 
     pub(super) fn of_call(call: Call) -> Entry {
         let term = |(operand, access)| match operand {
             Operand::Buffer(slice) => Term::new("", KeptArgument::Buffer(slice.clone()), access),
-            Operand::Image(image) | Operand::Depth(image) => Term::new("", KeptArgument::Image(image.clone()), access),
+            Operand::Image(image) | Operand::Depth(image) => {
+                Term::new("", KeptArgument::Image(image.clone()), access)
+            }
         };
         let terms = || call.operands().into_iter().map(term).collect();
         match call {
             Call::Dispatch(request, shader) => Entry::of_dispatch(request, shader),
             Call::Draw(..) => {
                 let why = "a draw has no gradient. Do that work in a compute shader";
-                Entry::new(format!("the draw of `{}`", call.describe().0), terms(), Way::Blocked(why))
+                Entry::new(
+                    format!("the draw of `{}`", call.describe().0),
+                    terms(),
+                    Way::Blocked(why),
+                )
             }
             Call::Copy { .. } => Entry::new("a copy".into(), terms(), Way::Copy),
-            Call::Write(..) | Call::Fill(..) | Call::WriteImage(..) => Entry::new(String::new(), terms(), Way::Overwrite),
+            Call::Write(..) | Call::Fill(..) | Call::WriteImage(..) => {
+                Entry::new(String::new(), terms(), Way::Overwrite)
+            }
         }
     }
 
     fn of_dispatch(request: Request, shader: Use) -> Entry {
         let (kept, program) = (KeptShader::of(&shader, &AsItIs), shader.program);
         let given = program.bindings.iter().zip(&kept.resources);
-        let mut terms = Vec::from_iter(given.map(|(binding, it)| Term::new(&binding.name, it.clone(), binding.access)));
+        let mut terms = Vec::from_iter(
+            given.map(|(binding, it)| Term::new(&binding.name, it.clone(), binding.access)),
+        );
         let subject = format!("shader `{}`", program.name);
         let Some(backward) = &program.backward else {
-            let why = "it has no gradient. A shader of your own gets one from the option :differentiate";
+            let why =
+                "it has no gradient. A shader of your own gets one from the option :differentiate";
             return Entry::new(subject, terms, Way::Blocked(why));
         };
         for role in &backward.0.roles {
             match (role.purpose, terms.get_mut(role.of as usize)) {
-                (Purpose::Value { is_read, is_source }, Some(term)) => (term.is_needed, term.is_source) = (is_read, is_source),
-                (Purpose::Gradient { precision, .. }, Some(term)) => term.precision = Some(precision),
+                (Purpose::Value { is_read, is_source }, Some(term)) => {
+                    (term.is_needed, term.is_source) = (is_read, is_source)
+                }
+                (Purpose::Gradient { precision, .. }, Some(term)) => {
+                    term.precision = Some(precision)
+                }
                 _ => {}
             }
         }

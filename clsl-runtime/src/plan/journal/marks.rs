@@ -18,7 +18,10 @@ pub(super) fn address(allocation: &Allocation) -> usize {
 
 impl Region {
     pub fn of(slice: &RawSlice) -> Region {
-        Region { allocation: slice.allocation.clone(), bytes: slice.offset..slice.offset + slice.span().bytes }
+        Region {
+            allocation: slice.allocation.clone(),
+            bytes: slice.offset..slice.offset + slice.span().bytes,
+        }
     }
 
     pub fn of_image(image: &RawImage) -> Region {
@@ -30,12 +33,15 @@ impl Region {
     }
 
     pub fn meets(&self, other: &Region) -> bool {
-        let (start, end) = (self.bytes.start.max(other.bytes.start), self.bytes.end.min(other.bytes.end));
+        let (start, end) =
+            (self.bytes.start.max(other.bytes.start), self.bytes.end.min(other.bytes.end));
         self.address() == other.address() && start < end
     }
 
     pub fn holds(&self, other: &Region) -> bool {
-        self.address() == other.address() && self.bytes.start <= other.bytes.start && other.bytes.end <= self.bytes.end
+        self.address() == other.address()
+            && self.bytes.start <= other.bytes.start
+            && other.bytes.end <= self.bytes.end
     }
 }
 
@@ -57,17 +63,24 @@ impl Marks {
     pub fn add(&mut self, region: &Region) {
         if !region.bytes.is_empty() {
             self.remove(region);
-            self.0.entry(region.address()).or_default().insert(region.bytes.start, region.bytes.end);
+            self.0
+                .entry(region.address())
+                .or_default()
+                .insert(region.bytes.start, region.bytes.end);
         }
     }
 
     pub fn remove(&mut self, region: &Region) {
         let Range { start, end } = region.bytes;
-        let Some(ranges) = self.0.get_mut(&region.address()).filter(|_| start < end) else { return };
+        let Some(ranges) = self.0.get_mut(&region.address()).filter(|_| start < end) else {
+            return;
+        };
         let met = ranges.range(..end).rev().take_while(|(_, its_end)| **its_end > start);
         for (its_start, its_end) in Vec::from_iter(met.map(|(start, end)| (*start, *end))) {
             ranges.remove(&its_start);
-            ranges.extend([(its_start, start), (end, its_end)].into_iter().filter(|(start, end)| start < end));
+            ranges.extend(
+                [(its_start, start), (end, its_end)].into_iter().filter(|(start, end)| start < end),
+            );
         }
     }
 }

@@ -98,7 +98,11 @@ fn is_open(book: &Arc<Mutex<Book>>) -> bool {
 
 impl Journal {
     pub fn new(engine: &Arc<Engine>) -> Journal {
-        let journal = Journal { book: Arc::default(), recording: engine.recording_id(), engine: engine.clone() };
+        let journal = Journal {
+            book: Arc::default(),
+            recording: engine.recording_id(),
+            engine: engine.clone(),
+        };
         lock(&engine.journals.books).push((journal.recording, journal.book.clone()));
         engine.journals.count.fetch_add(1, SeqCst);
         journal
@@ -158,11 +162,20 @@ impl Engine {
     }
 
     fn books(&self, recording: u64) -> Vec<Arc<Mutex<Book>>> {
-        lock(&self.journals.books).iter().filter(|it| it.0 == recording).map(|it| it.1.clone()).collect()
+        lock(&self.journals.books)
+            .iter()
+            .filter(|it| it.0 == recording)
+            .map(|it| it.1.clone())
+            .collect()
     }
 
     /// Has `run` make `call`, in this `recording`. If that is 0, the caller has its turn.
-    pub(super) fn journaled(&self, call: Call, recording: u64, run: impl FnOnce() -> Result<()>) -> Result<()> {
+    pub(super) fn journaled(
+        &self,
+        call: Call,
+        recording: u64,
+        run: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
         if !self.has_journals() {
             return run();
         }
@@ -171,8 +184,16 @@ impl Engine {
     }
 
     /// Has the journals take all that `run` does for one `entry`.
-    pub fn as_one_entry(&self, entry: &dyn Fn() -> Entry, run: impl FnOnce() -> Result<()>) -> Result<()> {
-        if self.has_journals() { self.entered(entry, &[], (self.recording_id(), false), run) } else { run() }
+    pub fn as_one_entry(
+        &self,
+        entry: &dyn Fn() -> Entry,
+        run: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        if self.has_journals() {
+            self.entered(entry, &[], (self.recording_id(), false), run)
+        } else {
+            run()
+        }
     }
 
     /// Has `run` overwrite `slice`, by other means than a call.
@@ -180,7 +201,13 @@ impl Engine {
         self.as_one_entry(&|| Entry::about(slice, Way::Overwrite), run)
     }
 
-    fn entered(&self, entry: &dyn Fn() -> Entry, fields: &[&Fields], (recording, has_turn): (u64, bool), run: impl FnOnce() -> Result<()>) -> Result<()> {
+    fn entered(
+        &self,
+        entry: &dyn Fn() -> Entry,
+        fields: &[&Fields],
+        (recording, has_turn): (u64, bool),
+        run: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
         IS_MUTED.set(true);
         let (_unmute, mut pending) = (Finally(|| IS_MUTED.set(false)), Vec::new());
         for book in self.books(recording) {
@@ -189,7 +216,8 @@ impl Engine {
                 entry.block("it ran outside the tape's `record`. Run it inside");
             }
             let turn = (!has_turn && recording == 0).then(|| self.turns.share());
-            let is_kept = lock(&book).prepare(&mut entry, fields, &mut |slice| self.copy_of(slice, recording))?;
+            let is_kept = lock(&book)
+                .prepare(&mut entry, fields, &mut |slice| self.copy_of(slice, recording))?;
             drop(turn);
             pending.extend(is_kept.then_some((book, entry)));
         }
@@ -199,7 +227,8 @@ impl Engine {
     }
 
     fn copy_of(&self, from: &RawSlice, recording: u64) -> Result<RawSlice> {
-        let allocation = from.allocation.engine.create_buffer(from.span().bytes, Contents::Unspecified)?;
+        let allocation =
+            from.allocation.engine.create_buffer(from.span().bytes, Contents::Unspecified)?;
         let to = RawSlice { allocation, offset: 0, ..*from };
         let call = Call::Copy { from, to: &to };
         if recording == 0 { self.queue(call, false) } else { self.note(call) }.map(|()| to)
@@ -207,7 +236,9 @@ impl Engine {
 
     /// Refuses to let the host have what changes with something that this thread's journals watch.
     pub(super) fn check_not_varied(&self, allocation: &Allocation) -> Result<()> {
-        let is_varied = |book: &Arc<Mutex<Book>>| is_open(book) && lock(book).varied.has_any(marks::address(allocation));
+        let is_varied = |book: &Arc<Mutex<Book>>| {
+            is_open(book) && lock(book).varied.has_any(marks::address(allocation))
+        };
         if !self.has_journals() || !self.books(0).iter().any(is_varied) {
             return Ok(());
         }
@@ -221,25 +252,38 @@ impl Engine {
 
 impl Book {
     /// Saves all that is needed of what `entry` will overwrite, and gives whether it is to be kept.
-    fn prepare(&mut self, entry: &mut Entry, fields: &[&Fields], copy: &mut dyn FnMut(&RawSlice) -> Result<RawSlice>) -> Result<bool> {
+    fn prepare(
+        &mut self,
+        entry: &mut Entry,
+        fields: &[&Fields],
+        copy: &mut dyn FnMut(&RawSlice) -> Result<RawSlice>,
+    ) -> Result<bool> {
         let labels = Labels::current();
         for (number, uniform) in self.uniforms.iter().enumerate() {
             let mut names = labels.names().iter();
             if uniform.labels.iter().all(|label| names.any(|it| **it == **label)) {
-                let own = fields.iter().filter(|it| it.shader == uniform.shader).flat_map(|it| &it.list);
-                entry.uniforms.extend(own.filter(|it| it.place == uniform.place).map(|it| (number, it.offset as u32)));
+                let own =
+                    fields.iter().filter(|it| it.shader == uniform.shader).flat_map(|it| &it.list);
+                entry.uniforms.extend(
+                    own.filter(|it| it.place == uniform.place).map(|it| (number, it.offset as u32)),
+                );
             }
         }
         entry.terms.iter_mut().for_each(|term| term.was_varied = self.varied.meets(&term.region));
-        if let (Way::Copy, [from, _]) = (&entry.way, &entry.terms[..]) && !from.was_varied {
+        if let (Way::Copy, [from, _]) = (&entry.way, &entry.terms[..])
+            && !from.was_varied
+        {
             (entry.way, _) = (Way::Overwrite, entry.terms.remove(0));
         }
         let is_kept = !entry.uniforms.is_empty() || entry.terms.iter().any(|it| it.was_varied);
-        let written = Vec::from_iter(entry.terms.iter().filter(|it| it.is_written).map(|it| it.region.clone()));
+        let written = Vec::from_iter(
+            entry.terms.iter().filter(|it| it.is_written).map(|it| it.region.clone()),
+        );
         let mut copies = Vec::<(Region, RawSlice)>::new();
         let mut save = |term: &mut entry::Term| {
             let Some(slice) = term.slice() else { return Ok::<_, Error>(term.is_lost = true) };
-            let known = copies.iter().find(|it| it.0.holds(&term.region) && term.region.holds(&it.0));
+            let known =
+                copies.iter().find(|it| it.0.holds(&term.region) && term.region.holds(&it.0));
             let allocation = known.map_or_else(|| copy(slice), |it| Ok(it.1.clone()))?.allocation;
             let saved = RawSlice { allocation, offset: 0, ..*slice };
             copies.push((term.region.clone(), saved.clone()));
@@ -256,7 +300,9 @@ impl Book {
                 }
             }
         }
-        let mut own = entry.terms.iter_mut().filter(|term| is_kept && term.is_needed && written.iter().any(|it| it.meets(&term.region)));
+        let mut own = entry.terms.iter_mut().filter(|term| {
+            is_kept && term.is_needed && written.iter().any(|it| it.meets(&term.region))
+        });
         own.try_for_each(save).map(|()| is_kept)
     }
 

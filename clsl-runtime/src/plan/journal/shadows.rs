@@ -38,7 +38,8 @@ impl Shadows {
         watched: impl Iterator<Item = &'a Region>,
     ) -> Result<Shadows> {
         let plans = HashMap::from([(output.address(), (output.bytes.clone(), precision))]);
-        let mut shadows = Shadows { engine: engine.clone(), faults: Arc::default(), plans, made: HashMap::new() };
+        let mut shadows =
+            Shadows { engine: engine.clone(), faults: Arc::default(), plans, made: HashMap::new() };
         for entry in entries.rev() {
             let copied = entry.terms.last().filter(|_| matches!(entry.way, Way::Copy));
             let copied = copied.and_then(|to| shadows.precision(&to.region));
@@ -50,18 +51,25 @@ impl Shadows {
                 }
             }
             if copied == Some(Precision::Mixed) {
-                return Err(refusal(entry, "its structs hold floats of two sizes. Copy them in a shader"));
+                return Err(refusal(
+                    entry,
+                    "its structs hold floats of two sizes. Copy them in a shader",
+                ));
             }
         }
         for region in watched {
-            shadows.precision(region).into_iter().for_each(|precision| _ = shadows.include(region, precision));
+            shadows
+                .precision(region)
+                .into_iter()
+                .for_each(|precision| _ = shadows.include(region, precision));
         }
         Ok(shadows)
     }
 
     /// Gives whether its buffer has floats of just that `precision`.
     fn include(&mut self, region: &Region, precision: Precision) -> bool {
-        let (bytes, own) = self.plans.entry(region.address()).or_insert((region.bytes.clone(), precision));
+        let (bytes, own) =
+            self.plans.entry(region.address()).or_insert((region.bytes.clone(), precision));
         *bytes = bytes.start.min(region.bytes.start)..bytes.end.max(region.bytes.end);
         *own == precision
     }
@@ -74,18 +82,24 @@ impl Shadows {
         check_limit(bytes, self.engine.info.limits.max_buffer_bytes, "max_buffer_bytes", || {
             "the memory in bytes for a buffer's gradient".into()
         })?;
-        Ok(RawSlice::of_bytes(self.engine.create_buffer(bytes, Contents::Zeros)?.lend_with(&self.faults), bytes))
+        Ok(RawSlice::of_bytes(
+            self.engine.create_buffer(bytes, Contents::Zeros)?.lend_with(&self.faults),
+            bytes,
+        ))
     }
 
     /// The bytes of the gradient of as much of `region` as has one.
     pub fn of(&mut self, region: &Region) -> Result<Option<RawSlice>> {
-        let Some((all, precision)) = self.plans.get(&region.address()).cloned() else { return Ok(None) };
+        let Some((all, precision)) = self.plans.get(&region.address()).cloned() else {
+            return Ok(None);
+        };
         let (base, scale) = (all.start - all.start % ALIGNMENT, scale(precision));
         let whole = match self.made.get(&region.address()) {
             Some(whole) => whole.clone(),
             None => self.zeros((all.end - base) * scale)?,
         };
-        let [start, end] = [region.bytes.start, region.bytes.end].map(|at| (at.clamp(all.start, all.end) - base) * scale);
+        let [start, end] = [region.bytes.start, region.bytes.end]
+            .map(|at| (at.clamp(all.start, all.end) - base) * scale);
         self.made.insert(region.address(), whole.clone());
         Ok(Some(RawSlice { offset: start, len: (end - start) as usize, ..whole }))
     }

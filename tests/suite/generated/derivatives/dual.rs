@@ -2,7 +2,14 @@
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
-pub trait Real: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> + Neg<Output = Self> {
+pub trait Real:
+    Copy
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Neg<Output = Self>
+{
     fn of(number: f64) -> Self;
     fn value(self) -> f64;
     /// The function of one argument that has this name in Lisp.

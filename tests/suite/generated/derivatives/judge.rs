@@ -39,7 +39,9 @@ impl Judge {
 
     /// Runs `forms` in all the `lanes`, one form at a time, so that a barrier has nothing to do.
     pub fn together(&mut self, forms: &[Form], lanes: &mut [Vec<(String, Value)>]) {
-        let each = |this: &mut Judge, work: &mut dyn FnMut(&mut Judge, usize) -> Value, lanes: &mut [Vec<_>]| {
+        let each = |this: &mut Judge,
+                    work: &mut dyn FnMut(&mut Judge, usize) -> Value,
+                    lanes: &mut [Vec<_>]| {
             Vec::from_iter(lanes.iter_mut().enumerate().map(|(lane, own)| {
                 let shared = this.variables.len();
                 this.variables.append(own);
@@ -52,10 +54,15 @@ impl Judge {
             match (form.head().unwrap(), &parts(form)[1..]) {
                 ("PROGN", body) => self.together(body, lanes),
                 ("DOTIMES", [head, body @ ..]) if head.head() == Some("ROUND") => {
-                    (0..self.scalar(&parts(head)[1]).unwrap() as usize).for_each(|_| self.together(body, lanes))
+                    (0..self.scalar(&parts(head)[1]).unwrap() as usize)
+                        .for_each(|_| self.together(body, lanes))
                 }
-                ("SETF", [place, call]) if call.head().is_some_and(|it| it.starts_with("SUBGROUP")) => {
-                    let given = each(self, &mut |this, _| this.run(&parts(call)[1]).unwrap(), lanes).concat();
+                ("SETF", [place, call])
+                    if call.head().is_some_and(|it| it.starts_with("SUBGROUP")) =>
+                {
+                    let given =
+                        each(self, &mut |this, _| this.run(&parts(call)[1]).unwrap(), lanes)
+                            .concat();
                     let mut give = |this: &mut Judge, lane: usize| {
                         let own = match call.head().unwrap() {
                             "SUBGROUP-ADD" => this.call("+", &given),
@@ -81,7 +88,8 @@ impl Judge {
         let outer = self.variables.len();
         let outcome = body(self);
         self.variables.truncate(outer);
-        outcome.or_else(|(label, value)| if label == name { Ok(value) } else { Err((label, value)) })
+        outcome
+            .or_else(|(label, value)| if label == name { Ok(value) } else { Err((label, value)) })
     }
 
     pub fn sequence(&mut self, forms: &[Form]) -> Outcome {
@@ -89,7 +97,13 @@ impl Judge {
     }
 
     /// Runs `body` with `counter` at each of `turns`, until `end` holds.
-    fn repeat(&mut self, counter: &Form, turns: &mut dyn Iterator<Item = i32>, end: Option<&Form>, body: &[Form]) -> Outcome {
+    fn repeat(
+        &mut self,
+        counter: &Form,
+        turns: &mut dyn Iterator<Item = i32>,
+        end: Option<&Form>,
+        body: &[Form],
+    ) -> Outcome {
         self.block("NIL", |this| {
             for turn in turns {
                 this.variables.push((counter.name().unwrap().into(), constant(turn.into())));
@@ -133,14 +147,34 @@ impl Judge {
         match (head, arguments) {
             ("DECLARE" | "BARRIER", _) => Ok(Vec::new()),
             ("PROGN", body) => self.sequence(body),
-            ("IF" | "SELECT", [test, then, otherwise]) => self.scalar(test).and_then(|it| self.run(if it == 1.0 { then } else { otherwise })),
-            ("WHEN", [test, then]) => if self.scalar(test)? == 1.0 { self.run(then) } else { Ok(Vec::new()) },
-            ("OR", [first, second]) => if self.scalar(first)? == 1.0 { Ok(constant(1.0)) } else { self.run(second) },
-            ("BLOCK", [name, body @ ..]) => self.block(name.name().unwrap(), |this| this.sequence(body)),
+            ("IF" | "SELECT", [test, then, otherwise]) => {
+                self.scalar(test).and_then(|it| self.run(if it == 1.0 { then } else { otherwise }))
+            }
+            ("WHEN", [test, then]) => {
+                if self.scalar(test)? == 1.0 {
+                    self.run(then)
+                } else {
+                    Ok(Vec::new())
+                }
+            }
+            ("OR", [first, second]) => {
+                if self.scalar(first)? == 1.0 {
+                    Ok(constant(1.0))
+                } else {
+                    self.run(second)
+                }
+            }
+            ("BLOCK", [name, body @ ..]) => {
+                self.block(name.name().unwrap(), |this| this.sequence(body))
+            }
             ("RETURN", _) => Err(("NIL".into(), Vec::new())),
-            ("RETURN-FROM", [name, value @ ..]) => Err((name.name().unwrap().into(), self.sequence(value)?)),
+            ("RETURN-FROM", [name, value @ ..]) => {
+                Err((name.name().unwrap().into(), self.sequence(value)?))
+            }
             ("LET", [bindings, body @ ..]) => self.block("", |this| {
-                let bound = parts(bindings).iter().map(|it| Ok((it.head().unwrap().into(), this.run(&parts(it)[1])?)));
+                let bound = parts(bindings)
+                    .iter()
+                    .map(|it| Ok((it.head().unwrap().into(), this.run(&parts(it)[1])?)));
                 let bound = bound.collect::<Result<Vec<_>, _>>()?;
                 this.variables.extend(bound);
                 this.sequence(body)
@@ -151,9 +185,16 @@ impl Judge {
             }
             ("LOOP", [_, counter, _, from, _, to, _, by, _, body @ ..]) => {
                 let [from, to, by] = [self.scalar(from)?, self.scalar(to)?, self.scalar(by)?];
-                self.repeat(counter, &mut (to as i32..=from as i32).rev().step_by(by as usize), None, body)
+                self.repeat(
+                    counter,
+                    &mut (to as i32..=from as i32).rev().step_by(by as usize),
+                    None,
+                    body,
+                )
             }
-            ("DO", [bindings, end, body @ ..]) => self.repeat(&parts(&parts(bindings)[0])[0], &mut (0..), Some(&parts(end)[0]), body),
+            ("DO", [bindings, end, body @ ..]) => {
+                self.repeat(&parts(&parts(bindings)[0])[0], &mut (0..), Some(&parts(end)[0]), body)
+            }
             ("SETF", [place, value]) => self.run(value).and_then(|value| self.set(place, &value)),
             ("INCF" | "DECF" | "ATOMIC-INCF", [place, value]) => {
                 let terms = [self.run(place)?, self.run(value)?];
@@ -171,7 +212,8 @@ impl Judge {
             }
             ("SWIZZLE", [vector, _]) => self.run(vector).map(|it| vec![it[2], it[0], it[0]]),
             _ => {
-                let values = arguments.iter().map(|it| self.run(it)).collect::<Result<Vec<_>, _>>()?;
+                let values =
+                    arguments.iter().map(|it| self.run(it)).collect::<Result<Vec<_>, _>>()?;
                 Ok(self.function(head, &values))
             }
         }
@@ -193,13 +235,23 @@ impl Judge {
                 self.margin = self.margin.min(norm.value());
                 vec![self.rounded(norm)]
             }
-            ("NORMALIZE", _) => first.iter().map(|it| *it / dot(first, first).apply("SQRT")).collect(),
-            ("CROSS", [second]) => [(1, 2), (2, 0), (0, 1)].map(|(a, b)| self.rounded(first[a] * second[b]) - first[b] * second[a]).into(),
+            ("NORMALIZE", _) => {
+                first.iter().map(|it| *it / dot(first, first).apply("SQRT")).collect()
+            }
+            ("CROSS", [second]) => [(1, 2), (2, 0), (0, 1)]
+                .map(|(a, b)| self.rounded(first[a] * second[b]) - first[b] * second[a])
+                .into(),
             ("DETERMINANT", _) => vec![self.rounded(first[0] * first[3]) - first[1] * first[2]],
-            ("*", [vector]) if first.len() == 4 => [0, 1].map(|row| dot(&[first[row], first[2 + row]], vector)).into(),
+            ("*", [vector]) if first.len() == 4 => {
+                [0, 1].map(|row| dot(&[first[row], first[2 + row]], vector)).into()
+            }
             _ => {
                 let width = values.iter().map(Vec::len).max().unwrap();
-                (0..width).map(|at| self.call(name, &Vec::from_iter(values.iter().map(|it| it[at % it.len()])))).collect()
+                (0..width)
+                    .map(|at| {
+                        self.call(name, &Vec::from_iter(values.iter().map(|it| it[at % it.len()])))
+                    })
+                    .collect()
             }
         }
     }
@@ -223,7 +275,9 @@ impl Judge {
             ("=", &[b]) => return truth(a.value() == b.value()),
             ("MOD", &[b]) => return Number::of(a.value().rem_euclid(b.value())),
             ("MIN", &[b]) => return if self.is_less(b, a) { b } else { a },
-            ("MAX", others) => return others.iter().fold(a, |a, b| if self.is_less(a, *b) { *b } else { a }),
+            ("MAX", others) => {
+                return others.iter().fold(a, |a, b| if self.is_less(a, *b) { *b } else { a });
+            }
             ("CLAMP", &[low, high]) => {
                 let raised = self.call("MAX", &[a, low]);
                 return self.call("MIN", &[raised, high]);
@@ -252,7 +306,9 @@ impl Judge {
     }
 
     fn rounded(&mut self, number: Number) -> Number {
-        let Some(noise) = self.noise.as_mut().filter(|_| number.value().fract() != 0.0) else { return number };
+        let Some(noise) = self.noise.as_mut().filter(|_| number.value().fract() != 0.0) else {
+            return number;
+        };
         let mut error = || Number::of((noise.f64() - 0.5) * 4e-7);
         number + number * error() + error()
     }

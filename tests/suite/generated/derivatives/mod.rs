@@ -52,8 +52,16 @@ fn read(text: &str) -> Vec<Form> {
 impl Program {
     fn new(seed: u64) -> Program {
         let (is_whole, has_seconds, mut writer) = (seed % 5 < 2, seed % 5 == 2, Writer::new(seed));
-        let body = if is_whole { writer.shader() } else { writer.function(if has_seconds { 1 } else { 2 }) };
-        let buffers = |name| format!("(&uniform ({name} (:array :float) :storage :read) (output (:array :float) :storage :read-write)");
+        let body = if is_whole {
+            writer.shader()
+        } else {
+            writer.function(if has_seconds { 1 } else { 2 })
+        };
+        let buffers = |name| {
+            format!(
+                "(&uniform ({name} (:array :float) :storage :read) (output (:array :float) :storage :read-write)"
+            )
+        };
         let text = if is_whole {
             format!(
                 "{LIBRARY} (define-shader whole (:compute :workgroup-size (4) :enable (:float-atomics) :differentiate (inputs output))
@@ -61,7 +69,11 @@ impl Program {
                 buffers("inputs")
             )
         } else {
-            let slopes = if has_seconds { SECONDS[(seed / 5 % 3) as usize] } else { "(gradient #'g inputs)" };
+            let slopes = if has_seconds {
+                SECONDS[(seed / 5 % 3) as usize]
+            } else {
+                "(gradient #'g inputs)"
+            };
             format!(
                 "{LIBRARY} (defun f (inputs lane) (let {BINDINGS}\n{body}))
                  (define-shader each (:compute :workgroup-size (4)) {})
@@ -83,17 +95,27 @@ impl Program {
     fn expected(&self, at: &[f32], noise: Option<u64>) -> Vec<(Vec<f64>, f64)> {
         let by_input = Vec::from_iter((0..INPUTS).map(|input| self.results(at, input, noise)));
         let group = |index: usize| {
-            let slope = |it: &Vec<(Number, f64)>| if self.has_seconds { it[index].0.1.1 } else { it[index].0.1.0 };
+            let slope = |it: &Vec<(Number, f64)>| {
+                if self.has_seconds { it[index].0.1.1 } else { it[index].0.1.0 }
+            };
             let (result, margin) = by_input[0][index];
-            (by_input.iter().map(slope).chain((!self.is_whole).then_some(result.0.1)).collect(), margin)
+            (
+                by_input.iter().map(slope).chain((!self.is_whole).then_some(result.0.1)).collect(),
+                margin,
+            )
         };
         (0..by_input[0].len()).map(group).collect()
     }
 
     /// The function's value in each lane, or the shader's weighted sum, with their changes by `input`.
     fn results(&self, at: &[f32], input: usize, noise: Option<u64>) -> Vec<(Number, f64)> {
-        let p = Vec::from_iter((0..INPUTS).map(|k| Dual(Dual(at[k].into(), DIRECTION[k].into()), Dual::of((k == input).into()))));
-        let named = |all: Vec<(&str, Vec<Number>)>| Vec::from_iter(all.into_iter().map(|(name, it)| (name.to_owned(), it)));
+        let p =
+            Vec::from_iter((0..INPUTS).map(|k| {
+                Dual(Dual(at[k].into(), DIRECTION[k].into()), Dual::of((k == input).into()))
+            }));
+        let named = |all: Vec<(&str, Vec<Number>)>| {
+            Vec::from_iter(all.into_iter().map(|(name, it)| (name.to_owned(), it)))
+        };
         let own = |lane: usize| {
             named(vec![
                 ("LANE", vec![Number::of(lane as f64)]),
@@ -111,7 +133,11 @@ impl Program {
         if self.is_whole {
             let mut judge = Judge::new(shared, noise);
             judge.together(&self.body, &mut Vec::from_iter((0..LANES).map(own)));
-            let terms = judge.variables[0].1.iter().zip(DIRECTION).map(|(it, weight)| *it * Number::of(weight.into()));
+            let terms = judge.variables[0]
+                .1
+                .iter()
+                .zip(DIRECTION)
+                .map(|(it, weight)| *it * Number::of(weight.into()));
             return vec![(terms.fold(Number::of(0.0), |sum, it| sum + it), judge.margin)];
         }
         let run = |lane| {
@@ -126,7 +152,9 @@ impl Program {
         let noisy = [1, 2].map(|noise| self.expected(at, Some(noise)));
         let judge = |(index, (exact, margin)): (usize, (Vec<f64>, f64))| {
             let size = exact.iter().fold(1.0f64, |most, it| most.max(it.abs()));
-            let errors = noisy.iter().flat_map(|it| it[index].0.iter().zip(&exact).map(|(a, b)| (a - b).abs()));
+            let errors = noisy
+                .iter()
+                .flat_map(|it| it[index].0.iter().zip(&exact).map(|(a, b)| (a - b).abs()));
             let tolerance = 1e-4 * size + 30.0 * errors.sum::<f64>();
             (margin > 2e-3 && tolerance < 0.02 * size).then_some((index, exact, tolerance))
         };
@@ -134,7 +162,11 @@ impl Program {
     }
 
     fn run(&self, kernel: &Kernel, device: &Device, at: &[f32]) -> Result<Vec<f32>> {
-        if self.is_whole { kernel.pull(device, 1, at, &DIRECTION[..5]) } else { kernel.run(device, 1, at, 7 * LANES) }
+        if self.is_whole {
+            kernel.pull(device, 1, at, &DIRECTION[..5])
+        } else {
+            kernel.run(device, 1, at, 7 * LANES)
+        }
     }
 }
 
@@ -145,10 +177,13 @@ fn generated_programs_have_the_derivatives_of_dual_numbers() {
         let (seed, mut random) = (seeds.start, fastrand::Rng::with_seed(seeds.start));
         let program = Program::new(seed);
         // `spirv-val` and a software driver take far longer over one than all the rest does.
- let is_thorough = seed % 11 == 0;
-let kernel = Kernel::compile(&program.text, is_thorough).unwrap_or_else(|why| panic!("{why}\n{}", program.text));
+        let is_thorough = seed % 11 == 0;
+        let kernel = Kernel::compile(&program.text, is_thorough)
+            .unwrap_or_else(|why| panic!("{why}\n{}", program.text));
         let points = (0..12).map(|_| [(); INPUTS].map(|()| 2.0 * random.f32() - 1.0));
-        let cases = Vec::from_iter(points.map(|at| (at, program.judged(&at))).filter(|it| !it.1.is_empty()).take(2));
+        let cases = Vec::from_iter(
+            points.map(|at| (at, program.judged(&at))).filter(|it| !it.1.is_empty()).take(2),
+        );
         all.fetch_add(1, Relaxed);
         judged.fetch_add(usize::from(!cases.is_empty()), Relaxed);
         let is_wanted = |info: &clsl::DeviceInfo| match info.kind {
@@ -160,8 +195,15 @@ let kernel = Kernel::compile(&program.text, is_thorough).unwrap_or_else(|why| pa
                 let results = program.run(&kernel, device, at)?;
                 for (index, expected, tolerance) in groups {
                     let actual = &results[index * expected.len()..][..expected.len()];
-                    let is_near = actual.iter().zip(expected).all(|(a, b)| (f64::from(*a) - b).abs() <= *tolerance);
-                    assert!(is_near, "{}\nat {at:?}, group {index} is {actual:?}, not {expected:?}", program.text);
+                    let is_near = actual
+                        .iter()
+                        .zip(expected)
+                        .all(|(a, b)| (f64::from(*a) - b).abs() <= *tolerance);
+                    assert!(
+                        is_near,
+                        "{}\nat {at:?}, group {index} is {actual:?}, not {expected:?}",
+                        program.text
+                    );
                 }
             }
             Ok(())
