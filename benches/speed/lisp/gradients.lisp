@@ -11,24 +11,24 @@
          for tap from (- +radius+) to +radius+
          sum (* (weight tap) (aref ,image (+ (int ,row) (* ,down tap)) (+ (int ,column) (* ,along tap))))))
 
-(defmacro define-blur (name by-hand &rest direction)
+(defmacro define-blur (name by-hand size &rest direction)
   `(progn
-     (define-shader ,name (:compute :workgroup-size (32 8) :differentiate (input output))
+     (define-shader ,name (:compute :workgroup-size ,size :differentiate (input output))
          (&uniform (input (:array :float (rows columns)) :storage :read)
                    (output (:array :float (rows columns)) :storage :read-write))
        (declare (allow :out-of-range))
        (let ((at (global-invocation-id)))
          (setf (aref output (y at) (x at)) (blurred input (y at) (x at) ,@direction))))
-     (define-shader ,by-hand (:compute :workgroup-size (32 8))
+     (define-shader ,by-hand (:compute :workgroup-size ,size)
          (&uniform (output-gradient (:array :float (rows columns)) :storage :read)
                    (input-gradient (:array :float (rows columns)) :storage :read-write))
        (declare (allow :out-of-range))
        (let ((at (global-invocation-id)))
          (incf (aref input-gradient (y at) (x at)) (blurred output-gradient (y at) (x at) ,@direction))))))
 
-(define-blur blur-rows blur-rows-by-hand :along 1)
+(define-blur blur-rows blur-rows-by-hand (256) :along 1)
 
-(define-blur blur-columns blur-columns-by-hand :down 1)
+(define-blur blur-columns blur-columns-by-hand (32 8) :down 1)
 
 ;;; A body is its position and its mass.
 
