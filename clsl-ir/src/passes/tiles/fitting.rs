@@ -39,10 +39,9 @@ pub fn fitted(
     if !target.optimizations.contains(Optimizations::FIT_TILES) {
         return Ok(None);
     }
-    (fit.words, fit.most_unrolled) = (
-        (room.shared_bytes / 16 * 4).min(MOST_ELEMENTS) as u32,
-        if room.is_gpu { 256 } else { 32 },
-    );
+    fit.words = (room.shared_bytes / 16 * 4).min(MOST_ELEMENTS) as u32;
+    // lavapipe compiles each access to memory slowly.
+    (fit.most_unrolled, fit.most_multiplied) = if room.is_gpu { (256, 4096) } else { (32, 0) };
     let suits = |unit: &MatrixUnit| suits(*unit, &function, &survey, program);
     let units = target.matrix_units.iter().copied().find(suits).map(Some).into_iter().chain([None]);
     // The first that fits, or else the leanest, whose size the device then refuses.

@@ -13,8 +13,6 @@ use crate::interface::MatrixUnit;
 const FACTORS: [Ty; 2] = [Ty::matrix(Kind::Left), Ty::matrix(Kind::Right)];
 /// The most fragments of a factor that a worker keeps for the turns of a loop.
 const MOST_KEPT: u32 = 16;
-/// The most multiplications of scalars to write out, for each element that may be unrolled.
-const UNROLLED_DEPTH: u32 = 16;
 
 impl Lowerer<'_> {
     /// Where a factor that has just been named is kept until its products.
@@ -198,8 +196,7 @@ impl Lowerer<'_> {
         };
         let each = self.elements_each(sums.shape);
         let all = self.b.multiply(each, depth);
-        let is_short =
-            self.known(all).is_some_and(|all| all <= UNROLLED_DEPTH * self.fit.most_unrolled);
+        let is_short = self.known(all).is_some_and(|all| all <= self.fit.most_multiplied);
         let range = [self.b.uint(0), depth, self.b.uint(1)];
         self.count(range, self.unrolls && is_short, &mut add_line);
     }
