@@ -26,10 +26,10 @@ fn noise(bench: &Bench, count: usize, seed: u64) -> Outcome<Buffer<f32>> {
     Ok(all)
 }
 
-/// Each of `ways` takes the output's gradient, and adds to a gradient of this `length`: first the backward
-/// shader, and then the one by hand.
+/// Takes the output's gradient, and adds to the inputs'.
 type Way<'a> = &'a mut dyn FnMut(&mut Slice<f32>, &mut Slice<f32>) -> clsl::Result<()>;
 
+/// `ways` are the backward shader and the one by hand, which add to a gradient of this `length`.
 fn compare(
     bench: &Bench,
     case: &str,
@@ -55,7 +55,12 @@ fn compare(
         unreachable!("there are two ways")
     };
     let size = theirs.iter().fold(0.0f32, |most, it| most.max(it.abs()));
-    if let Some(at) = ours.iter().zip(theirs).position(|(a, b)| !((a - b).abs() < 1e-3 * size)) {
+    if let Some(at) = ours
+        .iter()
+        .zip(theirs)
+        .map(|(a, b)| (a - b).abs() < 1e-3 * size)
+        .position(|is_near| !is_near)
+    {
         return Err(
             format!("{case}: element {at} is {}, and by hand {}", ours[at], theirs[at]).into()
         );

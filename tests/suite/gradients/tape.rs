@@ -27,7 +27,8 @@ fn assert_says<T>(outcome: Result<T>, words: &[&str]) {
 fn whatever_overwrites_a_needed_buffer_saves_it_first() {
     on_every_device(|device| {
         let (ones, mut staging) = (device.upload(&[1.0; 2])?, device.staging::<f32>(2)?);
-        let ways: [&mut dyn FnMut(&mut Buffer<f32>) -> Result<()>; 7] = [
+        type Way<'a> = &'a mut dyn FnMut(&mut Buffer<f32>) -> Result<()>;
+        let ways: [Way; 7] = [
             &mut |x| x.write(&[7.0, 7.0]),
             &mut |x| x.slice_mut(1..)?.fill(7.0),
             &mut |x| x.copy_from(&ones),

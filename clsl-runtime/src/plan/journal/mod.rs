@@ -281,7 +281,10 @@ impl Book {
         );
         let mut copies = Vec::<(Region, RawSlice)>::new();
         let mut save = |term: &mut entry::Term| {
-            let Some(slice) = term.slice() else { return Ok::<_, Error>(term.is_lost = true) };
+            let Some(slice) = term.slice() else {
+                term.is_lost = true;
+                return Ok::<_, Error>(());
+            };
             let known =
                 copies.iter().find(|it| it.0.holds(&term.region) && term.region.holds(&it.0));
             let allocation = known.map_or_else(|| copy(slice), |it| Ok(it.1.clone()))?.allocation;
