@@ -5,6 +5,7 @@
 //! the repository's `docs` folder.
 
 pub mod algorithms;
+mod gradients;
 #[cfg(all(feature = "hot-reload", not(target_family = "wasm")))]
 pub mod hot_reload;
 mod libraries;
@@ -18,6 +19,7 @@ mod window;
 pub mod __private;
 
 pub use clsl_runtime::*;
+pub use gradients::{Tape, check_gradient};
 pub use libraries::{math, random, workgroup};
 #[cfg(all(feature = "window", not(target_family = "wasm")))]
 pub use window::{Input, Key, Window};
@@ -42,6 +44,7 @@ manual! {
     cooperation "../docs/cooperation.md"
     drivers "../docs/drivers.md"
     generics "../docs/generics.md"
+    gradients_page "../docs/gradients.md"
     graphics "../docs/graphics.md"
     graphs "../docs/graphs.md"
     language "../docs/language.md"

@@ -10,6 +10,7 @@ mod blur;
 mod cooperation;
 mod draws;
 mod gpt2;
+mod gradients;
 mod graphics;
 mod graphs;
 mod host;
@@ -50,6 +51,7 @@ const SECTIONS: &[Section] = &[
     ("tiles", tiles::run),
     ("gpt2", gpt2::run),
     ("shapes", shapes::run),
+    ("gradients", gradients::run),
     ("graphics", graphics::run),
     ("draws", draws::run),
     #[cfg(feature = "wgpu")]

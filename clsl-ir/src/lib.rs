@@ -23,5 +23,5 @@ pub use build::{Build, Builder, Counter, Edit, Formula, Num, by_type};
 pub use code::*;
 pub use interface::*;
 pub use link::link;
-pub use program::{Line, Module, Program};
+pub use program::{Line, Module, Nested, Program};
 pub use verify::verify;

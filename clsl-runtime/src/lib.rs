@@ -12,6 +12,7 @@ mod common;
 pub use api::buffer::{Buffer, Shaped, ShapedMut, Slice, View, ViewMut};
 pub use api::device::Device;
 pub use api::draw::{Canvas, FragmentShader, Geometry, Multisampled, Pass, Targets, VertexShader};
+pub use api::gradients::Gradients;
 pub use api::graph::{Graph, Uniform};
 pub use api::image::{Bgra8, Bgra8Srgb, Depth, ImageFormat, R8, R16f, R32f, R32i, R32ui, Rg8};
 pub use api::image::{DepthImage, Face, Image, Image3d, ImageArray, ImageCube, Region, RegionMut};

@@ -1,14 +1,16 @@
 //! Scaled dot-product attention.
 
+use super::backward::{Widens, of_attention};
 use super::check;
 use super::kernels::attention::{Attend, AttendElement, AttendOnce, AttendOnceElement};
 use super::matmul::{Factor, with_four_axes};
 use super::tile_shapes::AttentionShape;
+use crate::__private::{Part, taped};
 use crate::{Error, Result, Shaped, ShapedMut, Workgroups};
 
 /// `f32`, [`f16`](crate::f16) or [`bf16`](crate::bf16): the elements that [`attention`] takes.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not `f32`, `f16` or `bf16`")]
-pub trait Attended: Factor + AttendElement + AttendOnceElement {}
+pub trait Attended: Factor + AttendElement + AttendOnceElement + Widens<f32> {}
 
 impl Attended for f32 {}
 impl Attended for crate::f16 {}
@@ -34,6 +36,22 @@ pub fn attention<T: Attended, const N: usize>(
     queries: Shaped<T, N>,
     keys: Shaped<T, N>,
     values: Shaped<T, N>,
+    output: ShapedMut<T, N>,
+    mask: Mask,
+) -> Result<()> {
+    let views = [
+        ("queries", &queries),
+        ("keys", &keys),
+        ("values", &values),
+        ("output", &output.as_shaped()),
+    ];
+    let parts = views.map(|(name, view)| Part::new(name, view));
+    let backward = move |given: &mut _| of_attention::<T>(given, mask);
+    taped("attention", &parts, backward, || attend([queries, keys, values], output, mask))
+}
+
+fn attend<T: Attended, const N: usize>(
+    [queries, keys, values]: [Shaped<T, N>; 3],
     output: ShapedMut<T, N>,
     mask: Mask,
 ) -> Result<()> {

@@ -49,6 +49,7 @@ pub const TABLES: &[(&str, &[Special])] = &[
     ("Binding and control", CONTROL),
     ("Atomics", ATOMICS),
     ("Tiles", TILES),
+    ("Gradients", GRADIENTS),
     ("Debugging", DEBUGGING),
     ("Vector constructors", VECTORS),
     ("Matrix constructors", MATRICES),
@@ -154,6 +155,15 @@ const TILES: &[Special] = specials! {
     "TILE-MAP" "function tile ..." "The function of each element of the tiles, and of its row and column if it has two more parameters." 2, MANY, Handler::Form(|e, call| e.tile_map_form(call));
     "TILE-REDUCE" "function tile axis" "Combines along the axis by `+`, `*`, `max` or `min`, and leaves it a length of 1." 3, 3, Handler::Form(|e, call| e.tile_reduce_form(call));
     "TILE-BROADCAST" "tile (rows columns)" "The tile, repeated along its axes of length 1." 2, 2, Handler::Form(|e, call| e.tile_broadcast_form(call));
+};
+
+const GRADIENTS: &[Special] = specials! {
+    "GRADIENT" "function x" "The gradient at `x` of a function with a float result, in `x`'s own type; and the function's value."
+        2, 2, Handler::Form(|e, call| e.derivative_form(call, true));
+    "DERIVATIVE" "function x [direction]" "How fast the function's value changes as `x` moves in that direction, by default 1; and the value."
+        2, 3, Handler::Form(|e, call| e.derivative_form(call, false));
+    "WITH-DERIVATIVE" "(name value) ((change x) ...) form ..." "Gives the value. For derivatives, the forms say how much it changes when each `x` does by `change`."
+        3, MANY, Handler::Form(|e, call| e.with_derivative_form(call));
 };
 
 const DEBUGGING: &[Special] = specials! {

@@ -61,6 +61,9 @@ impl Lowerer<'_> {
                 });
             }
             (TileOp::Index(axis), ..) => return Some(self.b.given(Op::TileIndex(*axis as u32))),
+            (TileOp::Owns, ..) => {
+                return Some(Num::bool(self.b.query(Op::TileOwns, Ty::BOOL, None, &[])));
+            }
             (TileOp::Reduce(reduction, axis), ..) => {
                 let scalar = self.body.types.scalar(self.tile_type(operands[0]).scalar);
                 Op::TileReduce(combiner(*reduction, scalar), *axis as u32)
@@ -92,6 +95,7 @@ impl Lowerer<'_> {
         let (variable, value) =
             (self.tile_variable(place), value.unwrap_or_else(|| self.b.number(scalar, 0).id));
         self.b.effect(Op::TileYield(scalar), Some(variable.into()), &[value]);
+        self.b.forget(variable);
     }
 
     pub(super) fn load_tile(&mut self, place: &Place) -> Num {

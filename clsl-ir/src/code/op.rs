@@ -351,10 +351,12 @@ operations! { x;
     TileReduce(combiner: Combiner, axis: u32) "tile-reduce" [Tile] -> Tile, Meets;
     TileTranspose "tile-transpose" [Tile] -> Tile, Meets;
     /// The test of a *map*: a branch whose first arm runs for each element of a tile of this shape,
-    /// and whose second runs for any padding. The next three stand only in those arms.
+    /// and whose second runs for any padding. The next four stand only in those arms.
     TileEach "tile-each" [Word, Word] -> Bool, Meets;
     TileElement "tile-element" [Tile] -> Scalar, Reads;
     TileIndex(axis: u32) "tile-index" [] -> Word, Reads;
+    /// True in just one of the invocations that run the arm for this element.
+    TileOwns "tile-owns" [] -> Bool, Reads;
     /// Sets the element of the target, a local that holds nothing yet.
     TileYield(element: Scalar) "tile-yield" [Scalar] -> Nothing, Writes;
 

@@ -7,6 +7,7 @@ mod images;
 mod matrix_unit;
 mod message;
 mod parameters;
+mod roles;
 mod scalar;
 mod shapes;
 
@@ -16,5 +17,6 @@ pub use images::{Format, ImageKind};
 pub use matrix_unit::MatrixUnit;
 pub use message::{Message, Piece, Site, Style};
 pub use parameters::{Access, Binding, Constant, Rate, Resource, Stage, Varying};
+pub use roles::{Precision, Purpose, Role};
 pub use scalar::Scalar;
 pub use shapes::{AxisLength, Contiguity, MAX_AXES, ShapedBinding};

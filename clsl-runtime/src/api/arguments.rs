@@ -3,6 +3,7 @@
 use crate::api::buffer::{Shaped, ShapedMut, Slice};
 use crate::api::image::{AnyImage, AnyTexture};
 use crate::plan::arguments::{Argument, Field, Fields, RawArguments};
+use crate::plan::journal::is_any_open;
 use crate::plan::recording::is_any_recording;
 use bytemuck::Pod;
 use std::{any::Any, sync::Arc};
@@ -29,7 +30,10 @@ pub trait Flags: Any {
 
 impl<'a> Arguments<'a> {
     pub(crate) fn of_struct_at(address: usize) -> Self {
-        Arguments { fields: is_any_recording().then(|| (address, Vec::new())), ..Self::default() }
+        Arguments {
+            fields: (is_any_recording() || is_any_open()).then(|| (address, Vec::new())),
+            ..Self::default()
+        }
     }
 
     pub(crate) fn finish(self, shader: fn() -> usize) -> RawArguments<'a> {

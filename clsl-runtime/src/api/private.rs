@@ -1,3 +1,4 @@
+use crate::api::buffer::Shaped;
 use crate::api::device::Device;
 use crate::api::shader::{BindingKind, LayoutEntry, Stages};
 use crate::api::size::Sealed;
@@ -8,6 +9,7 @@ use std::sync::Arc;
 pub use crate::api::arguments::{Arguments, Constant, Flags};
 pub use crate::api::choose::{Offer, device_named, offers};
 pub use crate::api::draw::{ByName, Gives, Staged, Takes, vertex_input};
+pub use crate::api::gradients::{Adds, Given, Journal, Part, taped};
 pub use crate::api::graph::uniform;
 pub use crate::api::reduced::{Reduction, dispatch_reduced};
 pub use crate::api::shader::{Embedded, SHADER_OBSERVER, ShaderObserver};
@@ -79,6 +81,6 @@ pub unsafe fn dispatch_program(
 }
 
 /// How a view's elements lie, as a shader with tiles is told.
-pub fn contiguity<T, const N: usize>(view: &crate::Shaped<T, N>) -> clsl_ir::Contiguity {
+pub fn contiguity<T, const N: usize>(view: &Shaped<T, N>) -> clsl_ir::Contiguity {
     view.layout().contiguity(view.span().raw())
 }

@@ -1,5 +1,6 @@
 //! All that a device holds.
 
+use super::journal::Journals;
 use super::kernels::Kernels;
 use super::links::Links;
 use super::profiler::Profiler;
@@ -19,6 +20,7 @@ pub(crate) struct Engine {
     pub reports: Reports,
     pub profiler: Profiler,
     pub turns: Arc<Turns>,
+    pub journals: Journals,
     /// What tuning has chosen, by the digest of its question.
     pub choices: Mutex<HashMap<u128, usize>>,
     /// Set if it is the host for want of a GPU.
@@ -30,8 +32,19 @@ pub(crate) struct Engine {
 impl Engine {
     pub fn new(Opened { backend, info }: Opened) -> Engine {
         let kernels = Kernels::new(backend.target(&info));
-        let (links, reports, profiler, turns, choices, why_no_gpu) = Default::default();
-        Engine { info, kernels, links, reports, profiler, turns, choices, why_no_gpu, backend }
+        let (links, reports, profiler, turns, journals, choices, why_no_gpu) = Default::default();
+        Engine {
+            info,
+            kernels,
+            links,
+            reports,
+            profiler,
+            turns,
+            journals,
+            choices,
+            why_no_gpu,
+            backend,
+        }
     }
 }
 

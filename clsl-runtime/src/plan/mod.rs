@@ -11,6 +11,7 @@ pub(crate) mod draw;
 pub(crate) mod engine;
 pub(crate) mod graph;
 mod images;
+pub(crate) mod journal;
 mod kernels;
 pub(crate) mod lifelong;
 mod links;

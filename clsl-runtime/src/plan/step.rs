@@ -45,9 +45,9 @@ pub(super) struct KeptShader {
 }
 
 /// The rest of what a dispatch's shader is given.
-struct KeptArguments {
-    resources: Vec<KeptArgument>,
-    uniforms: Vec<u8>,
+pub(super) struct KeptArguments {
+    pub resources: Vec<KeptArgument>,
+    pub uniforms: Vec<u8>,
     /// The lengths and the strides of each shaped view.
     layouts: Vec<[Vec<usize>; 2]>,
 }
@@ -58,18 +58,11 @@ impl Step {
         keeper: &dyn Keeper,
         kernels: Vec<(Arc<Specialized>, Mode)>,
     ) -> Step {
-        let keep = |(program, constants, fields): (&Arc<Program>, &[u64], &Option<Arc<Fields>>)| {
-            KeptShader {
-                program: program.clone(),
-                constants: constants.into(),
-                fields: fields.clone(),
-            }
-        };
         let shaders = match call {
             Call::Dispatch(_, Use { program, arguments }) => {
-                vec![keep((program, &arguments.constants, &arguments.fields))]
+                vec![KeptShader::of((program, &arguments.constants, &arguments.fields))]
             }
-            Call::Pass(pass) => pass.shaders().map(keep).collect(),
+            Call::Pass(pass) => pass.shaders().map(KeptShader::of).collect(),
             _ => Vec::new(),
         };
         Step { action: Action::of(call, keeper), shaders, labels: Labels::current(), kernels }
@@ -154,8 +147,16 @@ impl Action {
     }
 }
 
+impl KeptShader {
+    pub fn of(
+        (program, constants, fields): (&Arc<Program>, &[u64], &Option<Arc<Fields>>),
+    ) -> KeptShader {
+        KeptShader { program: program.clone(), constants: constants.into(), fields: fields.clone() }
+    }
+}
+
 impl KeptArguments {
-    fn of(arguments: &RawArguments, keeper: &dyn Keeper) -> KeptArguments {
+    pub fn of(arguments: &RawArguments, keeper: &dyn Keeper) -> KeptArguments {
         KeptArguments {
             resources: arguments.resources.iter().map(|it| it.kept_by(keeper)).collect(),
             uniforms: arguments.uniforms.clone(),
@@ -167,7 +168,7 @@ impl KeptArguments {
         }
     }
 
-    fn borrowed(&self, shader: &KeptShader) -> RawArguments<'_> {
+    pub fn borrowed(&self, shader: &KeptShader) -> RawArguments<'_> {
         RawArguments {
             resources: self.resources.iter().map(KeptArgument::borrowed).collect(),
             uniforms: self.uniforms.clone(),

@@ -165,7 +165,7 @@ fn a_device_with_matrix_units_multiplies_by_them() {
             (Product::<f16>::__program().get().unwrap(), clsl::__private::retarget(device, |_| ()));
         let (constants, room) = (
             [(0, 64), (1, 32), (2, 32), (3, 16)],
-            TileRoom { shared_bytes: 32 << 10, is_gpu: false },
+            TileRoom { shared_bytes: 32 << 10, is_gpu: false, unrolls: true },
         );
         let fitted =
             passes::fitted(program, &constants, &[Contiguity::default(); 3], (&target, room));

@@ -22,6 +22,8 @@ pub struct TileRoom {
     pub shared_bytes: u64,
     /// Whether it is a GPU, which has registers for many elements.
     pub is_gpu: bool,
+    /// Whether its compiler can take long straight code between barriers.
+    pub unrolls: bool,
 }
 
 /// `program` with its tiles laid out for one pipeline, unless its own function is to run. `contiguities`
@@ -42,7 +44,11 @@ pub fn fitted(
     }
     fit.words = (room.shared_bytes / 16 * 4).min(MOST_TILE_ELEMENTS) as u32;
     // lavapipe compiles each access to memory slowly.
-    (fit.most_unrolled, fit.most_multiplied) = if room.is_gpu { (256, 4096) } else { (32, 0) };
+    (fit.most_unrolled, fit.most_multiplied) = match room {
+        TileRoom { is_gpu: true, .. } => (256, 4096),
+        TileRoom { unrolls: true, .. } => (32, 0),
+        _ => (0, 0),
+    };
     let suits = |unit: &MatrixUnit| suits(*unit, &function, &survey, program);
     let units = target.matrix_units.iter().copied().find(suits).map(Some).into_iter().chain([None]);
     // The first that fits, or else the leanest, whose size the device then refuses.

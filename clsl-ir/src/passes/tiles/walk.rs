@@ -156,7 +156,9 @@ impl Lowerer<'_> {
 
     fn map(&mut self, shape: [Num; 2], body: &[Node], padding: &[Node]) {
         let mut is_placed = false;
-        each_instruction(body, &mut |it| is_placed |= matches!(it.op, Op::TileIndex(_)));
+        each_instruction(body, &mut |it| {
+            is_placed |= matches!(it.op, Op::TileIndex(_) | Op::TileOwns)
+        });
         self.each_element(shape, is_placed, &mut |this, element| {
             this.mapping = Some((shape, element));
             let is_inside = this.is_inside(element, shape);
@@ -177,6 +179,7 @@ impl Lowerer<'_> {
             (Op::TileIndex(axis), _, Some((shape, element))) => {
                 self.coordinate(element, shape, axis as usize).id
             }
+            (Op::TileOwns, _, Some((shape, element))) => self.is_owner(element, shape, &[0, 1]).id,
             (Op::TileYield(scalar), Some(variable), Some((_, element))) => {
                 let value = Num { id: self.value(it.operands[0]), scalar: scalar.held_as() };
                 let tile = self.variable(variable);

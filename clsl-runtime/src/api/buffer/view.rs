@@ -87,8 +87,14 @@ impl RawSlice {
 }
 
 impl<T> View<'_, T> {
-    fn new(raw: RawSlice) -> Self {
+    pub(crate) fn new(raw: RawSlice) -> Self {
         View { raw, borrow: PhantomData }
+    }
+}
+
+impl<T> ViewMut<'_, T> {
+    pub(crate) fn new(raw: RawSlice) -> Self {
+        ViewMut { view: View::new(raw) }
     }
 }
 

@@ -110,7 +110,13 @@ impl Engine {
         let mut attached = Vec::new();
         for (stage, shader) in draw.stages().zip(&pass.pairs[listed.pair]) {
             let (block, bindings) = (stage.block.to_vec(), stage.bindings.to_vec());
-            let mut checked = Checked { block, bindings, offsets: false, written: written.clone() };
+            let mut checked = Checked {
+                block,
+                bindings,
+                offsets: false,
+                repeats_writes: false,
+                written: written.clone(),
+            };
             checked.attach(&mut channels, &shader.program);
             attached.push(checked);
         }
