@@ -86,6 +86,7 @@ fn describe(out: &mut impl Write, device: &Device) -> std::io::Result<()> {
         ("forward_progress", info.forward_progress.to_string()),
         ("features", names(&mut info.features.iter_names().map(|(name, _)| name))),
         ("lacks", names(&mut (!info.features).iter_names().map(|(name, _)| name))),
+        ("matrix_types", names(&mut info.matrix_types.iter_names().map(|(name, _)| name))),
         ("quirks", names(&mut quirks(device).iter_names().map(|(name, _)| name))),
     ];
     macro_rules! limits {

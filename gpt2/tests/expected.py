@@ -13,7 +13,8 @@ STRIDE = 251
 tokenizer = AutoTokenizer.from_pretrained(MODEL)
 model = AutoModelForCausalLM.from_pretrained(MODEL, dtype=torch.float32).eval()
 prompt = tokenizer(PROMPT).input_ids
-tokens, logits = [], []
+tokens: list[int] = []
+logits: list[list[float]] = []
 with torch.no_grad():
     for _ in range(TOKENS):
         last = model(torch.tensor([prompt + tokens])).logits[0, -1]

@@ -87,7 +87,7 @@ fn devices_are_listed_with_why_each_is_passed_over() {
         );
         assert_eq!(
             entry.contains("software driver"),
-            info.kind == clsl::DeviceKind::Software,
+            !info.kind.is_gpu() && info.kind != clsl::DeviceKind::Host,
             "{entry}"
         );
     }
