@@ -17,12 +17,22 @@ pub(crate) enum Call<'a> {
     Pass(&'a RawPass),
     Write(&'a RawSlice, &'a [u8]),
     Fill(&'a RawSlice, &'a [u8]),
-    Copy { from: &'a RawSlice, to: &'a RawSlice },
+    Copy {
+        from: &'a RawSlice,
+        to: &'a RawSlice,
+    },
     WriteImage(ImagePart<'a>, &'a [u8]),
-    CopyImage { from: ImagePart<'a>, to: ImagePart<'a> },
+    CopyImage {
+        from: ImagePart<'a>,
+        to: ImagePart<'a>,
+    },
     CopyToImage(&'a RawSlice, ImagePart<'a>),
     CopyFromImage(ImagePart<'a>, &'a RawSlice),
-    Mipmaps(&'a RawImage),
+    /// Between whole levels, by a linear filter.
+    Stretch {
+        from: ImagePart<'a>,
+        to: ImagePart<'a>,
+    },
 }
 
 pub(crate) type ImagePart<'a> = (&'a RawImage, Part);
@@ -58,10 +68,11 @@ impl<'a> Call<'a> {
             Call::Write(to, _) | Call::Fill(to, _) => vec![(Buffer(to), Access::Write)],
             Call::Copy { from, to } => copy(Buffer(from), Buffer(to)),
             Call::WriteImage(to, _) => vec![(Image(to.0), Access::Write)],
-            Call::CopyImage { from, to } => copy(Image(from.0), Image(to.0)),
+            Call::CopyImage { from, to } | Call::Stretch { from, to } => {
+                copy(Image(from.0), Image(to.0))
+            }
             Call::CopyToImage(from, to) => copy(Buffer(from), Image(to.0)),
             Call::CopyFromImage(from, to) => copy(Image(from.0), Buffer(to)),
-            Call::Mipmaps(image) => vec![(Image(image), Access::ReadWrite)],
         }
     }
 
@@ -73,7 +84,9 @@ impl<'a> Call<'a> {
             Call::Write(..) => "(write)".into(),
             Call::Fill(..) => "(fill)".into(),
             Call::Copy { .. } => "(copy)".into(),
-            Call::Mipmaps(_) => "(mipmaps)".into(),
+            Call::Stretch { from, to } => {
+                return ("(mipmaps)".into(), texels(from).bytes() + texels(to).bytes());
+            }
             Call::WriteImage(part, _) => return ("(write)".into(), texels(part).bytes()),
             Call::CopyImage { to: part, .. }
             | Call::CopyToImage(_, part)
@@ -130,7 +143,7 @@ impl Engine {
             Call::CopyImage { from, to } => self.backend.copy_image(texels(from), texels(to)),
             Call::CopyToImage(from, to) => self.backend.copy_to_image(from.span(), texels(to)),
             Call::CopyFromImage(from, to) => self.backend.copy_from_image(texels(from), to.span()),
-            Call::Mipmaps(image) => self.backend.make_mipmaps(&image.allocation.handle),
+            Call::Stretch { from, to } => self.backend.stretch_image(texels(from), texels(to)),
         }
     }
 

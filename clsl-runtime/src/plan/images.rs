@@ -74,6 +74,31 @@ impl Engine {
         Err(Error::invalid(format!("{} has no {what}{NO_DRAWING}", self.info.name)))
     }
 
+    /// Fills each level but the first from the one before.
+    pub fn make_mipmaps(self: &Arc<Self>, image: &RawImage) -> Result<()> {
+        let shape = image.shape;
+        self.check_makes_mipmaps(shape.format)?;
+        self.check_not_gathering()?;
+        (1..shape.levels).try_for_each(|level| {
+            let [from, to] = [level - 1, level].map(|level| (image, shape.level(level)));
+            let size = [0, 1, 2].map(|axis| from.1.size[axis].min(2 * to.1.size[axis]));
+            if size == from.1.size {
+                return self.submit(Call::Stretch { from, to });
+            }
+            // A linear filter reaches two texels along an axis, so to halve an odd side would drop some.
+            // Through wgpu, a volume is drawn on only if it has levels.
+            let (kind, levels) = if shape.kind == ImageKind::Volume {
+                (shape.kind, 2)
+            } else {
+                (ImageKind::Array, 1)
+            };
+            let even = self.create_image(ImageShape { kind, size, levels, ..shape })?;
+            let between = (&even, even.shape.level(0));
+            self.submit(Call::Stretch { from, to: between })?;
+            self.submit(Call::Stretch { from: between, to })
+        })
+    }
+
     pub fn check_makes_mipmaps(&self, format: Format) -> Result<()> {
         self.check_fixed_units("way to make mipmaps")?;
         if self.backend.format_abilities(format).makes_mipmaps {

@@ -64,6 +64,11 @@ impl Engine {
 
     /// Refuses `call`, which needs work to have run, if this thread is recording.
     pub fn check_not_recording(&self, call: &str) -> Result<()> {
+        if self.is_gathering() {
+            return Err(Error::invalid(format!(
+                "{call} cannot be inside `pass`, whose draws have not run yet. Put it before the pass or after it"
+            )));
+        }
         if !self.is_recording() {
             return Ok(());
         }

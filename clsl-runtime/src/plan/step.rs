@@ -33,7 +33,7 @@ enum Action {
     CopyImage { from: KeptPart, to: KeptPart },
     CopyToImage(RawSlice, KeptPart),
     CopyFromImage(KeptPart, RawSlice),
-    Mipmaps(RawImage),
+    Stretch { from: KeptPart, to: KeptPart },
 }
 
 type KeptPart = (RawImage, Part);
@@ -109,7 +109,7 @@ impl Step {
             Action::CopyImage { from, to } => Call::CopyImage { from: part(from), to: part(to) },
             Action::CopyToImage(from, to) => Call::CopyToImage(from, part(to)),
             Action::CopyFromImage(from, to) => Call::CopyFromImage(part(from), to),
-            Action::Mipmaps(image) => Call::Mipmaps(image),
+            Action::Stretch { from, to } => Call::Stretch { from: part(from), to: part(to) },
         };
         Labels::current().around(&self.labels).apply(|| use_it(call))
     }
@@ -142,7 +142,7 @@ impl Action {
             Call::CopyImage { from, to } => Action::CopyImage { from: part(from), to: part(to) },
             Call::CopyToImage(from, to) => Action::CopyToImage(keeper.slice(from), part(to)),
             Call::CopyFromImage(from, to) => Action::CopyFromImage(part(from), keeper.slice(to)),
-            Call::Mipmaps(image) => Action::Mipmaps(keeper.image(image)),
+            Call::Stretch { from, to } => Action::Stretch { from: part(from), to: part(to) },
         }
     }
 }

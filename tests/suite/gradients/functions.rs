@@ -133,7 +133,7 @@ fn kinks_are_as_the_manual_says_and_untaken_branches_bring_no_nan() {
 #[test]
 fn a_function_can_have_its_own_derivative_or_none() {
     assert_gives(
-        "(defun rounded (x) (with-derivative (own (fround x)) ((dx x)) dx))
+        "(defun rounded (x) (with-derivative (own (fround x)) ((dx x)) (if (nanp x) 0.0 (x (vec2 dx 0)))))
          (defun root (x)
            (with-derivative (y (let ((y x)) (loop while (> (abs (- (* y y) x)) 1e-5) do (setf y (* 0.5 (+ y (/ x y))))) y)) ((dx x))
              (/ dx (* 2 y))))

@@ -38,6 +38,9 @@ fn a_function_with_no_derivative_is_refused() {
         ),
         ("(when (> x 1) (return-from refused)) x", ["(RETURN-FROM REFUSED)", "BLOCK"]),
         ("(vec2 x)", ["one float", "DERIVATIVE"]),
+        ("(with-derivative (y x) ((dx x)) (* 2 x))", ["(* 2 X)", "by a change"]),
+        ("(with-derivative (y x) ((dx x)) (+ dx x))", ["(+ DX X)", "by a change"]),
+        ("(with-derivative (y x) ((dx x)) (if (> x 0) dx 1.0))", ["in proportion", "by a change"]),
         ("(with-derivative (y x) ((dx x)) (* dx dx))", ["(* DX DX)", "in proportion"]),
         (
             "(with-derivative (y x) ((dx x)) (setf (aref spare i) 1) dx)",

@@ -238,3 +238,31 @@ fn a_whole_step_can_be_a_graph() {
         Ok(())
     });
 }
+
+#[test]
+fn a_copy_that_cuts_floats_is_refused() {
+    on_every_device(|device| {
+        let ((tape, [x, ..]), mut copy) = (begin(device)?, device.zeros::<f32>(2)?);
+        tape.record(|| {
+            let (from, mut to) = (x.cast::<u8>()?, copy.cast_mut::<u8>()?);
+            [0..5, 5..8]
+                .into_iter()
+                .try_for_each(|part| to.slice_mut(part.clone())?.copy_from(&from.slice(part)?))
+        })?;
+        assert_says(tape.backward(&copy), &["start or end inside a float"]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_watched_buffer_that_is_overwritten_before_any_use_is_refused() {
+    on_every_device(|device| {
+        let (tape, mut product) = (Tape::new(device), device.zeros(2)?);
+        let (mut x, y) = (device.upload(&[1.0, 2.0])?, device.upload(&[3.0, 4.0])?);
+        tape.watch(&x).and_then(|()| tape.watch(&y))?;
+        x.write(&[5.0, 6.0])?;
+        tape.record(|| times(&x, &y, &mut product))?;
+        assert_says(tape.backward(&product), &["Call `watch` after you write it"]);
+        Ok(())
+    });
+}

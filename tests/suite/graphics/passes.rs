@@ -100,6 +100,8 @@ fn a_pass_that_fails_draws_nothing_and_a_draw_that_fails_is_left_out() {
         let (mut image, mut buffer) = (device.image::<R32ui>(SIZE)?, device.zeros::<u32>(1)?);
         let outcome = device.pass(image.canvas().clear(5), |pass| {
             pass.draw(dot(), DotAt { pixel: 0 }, Number { value: 1 })?;
+            assert_refused(buffer.read(), "whose draws have not run yet");
+            assert_refused(device.finish(), "whose draws have not run yet");
             buffer.write(&[1])
         });
         assert_refused(outcome, "pass");

@@ -153,8 +153,18 @@ fn assert_mipmaps(levels: impl Iterator<Item = Result<Model>>, sizes: &[[usize; 
         for (i, actual) in bytes.iter().enumerate() {
             let place = [i % size[0], i / size[0] % size[1], i / (size[0] * size[1])];
             let centre = [0, 1, 2].map(|axis| (place[axis] as f32 + 0.5) / size[axis] as f32);
-            let expected =
-                above.sample(centre, Filter::Linear, [Wrap::Clamp; 3]).map(|it| 255.0 * it);
+            // The mean of a linear sample in each half of the texel, along each axis that shrinks.
+            let sample = |corner: usize| {
+                let point = [0, 1, 2].map(|axis| {
+                    let side = if corner >> axis & 1 == 0 { -0.25 } else { 0.25 };
+                    centre[axis]
+                        + if above.size[axis] > size[axis] { side / size[axis] as f32 } else { 0.0 }
+                });
+                above.sample(point, Filter::Linear, [Wrap::Clamp; 3])
+            };
+            let expected = [0, 1, 2, 3].map(|channel| {
+                (0..8).map(|corner| sample(corner)[channel]).sum::<f32>() * 255.0 / 8.0
+            });
             let is_close =
                 actual.iter().zip(expected).all(|(a, b)| (f32::from(*a) - b).abs() <= 2.5);
             assert!(is_close, "at {place:?} of {size:?} it is {actual:?}, not {expected:?}");
@@ -180,8 +190,26 @@ fn each_mipmap_is_the_level_before_filtered() {
     on_every_device(|device| {
         check!(device.image::<Rgba8>([11, 4]), [[11, 4, 1], [5, 2, 1], [2, 1, 1], [1, 1, 1]]);
         check!(device.image_3d::<Rgba8>([4, 2, 8]), [[4, 2, 8], [2, 1, 4], [1, 1, 2], [1, 1, 1]]);
+        check!(device.image_3d::<Rgba8>([3, 2, 5]), [[3, 2, 5], [1, 1, 2], [1, 1, 1]]);
+        check!(device.image_cube::<Rgba8>(3), [[3, 3, 6], [1, 1, 6]]);
         check!(device.image_array::<Rgba8>([4, 2, 8]), [[4, 2, 8], [2, 1, 8], [1, 1, 8]]);
         check!(device.image_cube::<Rgba8>(4), [[4, 4, 6], [2, 2, 6], [1, 1, 6]]);
+        Ok(())
+    });
+}
+
+#[test]
+fn the_last_mipmap_is_near_the_mean_however_odd_the_sides() {
+    on_every_device(|device| {
+        for side in [3, 15, 63, 100] {
+            let mut image = device.image::<Rgba8>([side; 2])?;
+            image.write(&Vec::from_iter(
+                (0..side * side).map(|at| [if at % side < side / 3 { 255 } else { 0 }; 4]),
+            ))?;
+            let image = image.with_mipmaps()?;
+            let [mean, ..] = image.level(image.levels() - 1)?.read()?[0];
+            assert!(mean.abs_diff(85) <= 12, "a third of {side} gave {mean}");
+        }
         Ok(())
     });
 }

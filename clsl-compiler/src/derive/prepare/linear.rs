@@ -3,7 +3,8 @@
 use crate::builtins::{Effect, Primitive};
 use crate::derive::code::{Maker, is_float};
 use crate::tree::{
-    LocalId, OriginId, Root, Statement, TreeOp, ValueId, WriteSource, each_instruction,
+    Body, Literal, LocalId, OriginId, Root, Statement, TreeOp, ValueId, WriteSource,
+    each_instruction,
 };
 use std::collections::BTreeSet;
 
@@ -49,10 +50,72 @@ pub fn check_rule(
             break;
         }
     }
+    let why = "is not in proportion to the changes, as a derivative must be. Multiply each term by a change";
+    let fault = fault
+        .or_else(|| constant_term(m.body, statements, &roots, &values).map(|origin| (origin, why)));
     if let Some((origin, why)) = fault {
         m.refuse(origin, format!("{} {why}.", m.form(origin)));
     }
     super::refuse_exits(m, statements, rule);
+}
+
+/// Where a rule gives what would not be zero if the changes were. `roots` and `values` are what
+/// changes with those, `others` what might not be zero, and the rule's last write gives its result.
+fn constant_term(
+    body: &Body,
+    statements: &[Statement],
+    roots: &BTreeSet<Root>,
+    values: &BTreeSet<ValueId>,
+) -> Option<OriginId> {
+    let (mut others, mut other_roots) = (BTreeSet::<ValueId>::new(), BTreeSet::<Root>::new());
+    let (mut own, mut defined, mut result) = (BTreeSet::new(), BTreeSet::new(), None);
+    each_instruction(statements, &mut |instruction| {
+        defined.extend(instruction.results.iter().copied());
+        if let Some(place) = instruction.op.written() {
+            own.insert(place.root);
+            result = Some(place.root);
+        }
+    });
+    let mut fault = None;
+    loop {
+        let before = others.len() + other_roots.len();
+        each_instruction(statements, &mut |instruction| {
+            let op = &instruction.op;
+            let is_other = |value: &ValueId| others.contains(value) || !defined.contains(value);
+            let reads_other = op.read().is_some_and(|place| {
+                other_roots.contains(&place.root)
+                    || !(own.contains(&place.root) || roots.contains(&place.root))
+            });
+            let operands = op.operands();
+            let mut floats = operands.iter().filter(|it| is_float(body, **it));
+            let has_other = match op {
+                TreeOp::Literal(Literal::Integer(0)) => false,
+                TreeOp::Literal(Literal::Float(float)) => float.double != 0.0,
+                TreeOp::Primitive { row, .. } => match row.name {
+                    "*" | "DOT" | "CROSS" | "%MATRIX-PRODUCT" | "%SCALED" => floats.all(is_other),
+                    "FMA" => operands[..2].iter().all(is_other) || is_other(&operands[2]),
+                    "/" | "REFLECT" => is_other(&operands[0]),
+                    "SELECT" => floats.any(is_other),
+                    _ if is_linear(row, &[false; 3]) => operands.iter().any(is_other),
+                    _ => true,
+                },
+                TreeOp::Gather(_) | TreeOp::Load { .. } | TreeOp::Write { .. } => {
+                    reads_other || floats.any(is_other)
+                }
+                _ => !instruction.results.iter().any(|it| values.contains(it)),
+            };
+            let Some(place) = op.written().filter(|_| has_other) else {
+                return others.extend(instruction.results.iter().filter(|_| has_other));
+            };
+            other_roots.insert(place.root);
+            if Some(place.root) == result {
+                fault.get_or_insert(instruction.origin);
+            }
+        });
+        if before == others.len() + other_roots.len() {
+            return fault;
+        }
+    }
 }
 
 /// Whether its result is in proportion to those of its operands that are `changing`.

@@ -136,12 +136,10 @@ macro_rules! images {
                 copy.make_mipmaps().map(|()| copy)
             }
 
-            /// Fills each level after the first from the one before, as `Filter::Linear` would sample
-            /// that at the centre of each new texel.
+            /// Fills each level after the first with the means of the texels in the one before. An
+            /// image of one level has nothing to fill.
             pub fn make_mipmaps(&mut self) -> Result<()> where F: Averaged {
-                let engine = self.device().engine();
-                engine.check_makes_mipmaps(F::FORMAT)?;
-                if self.levels() == 1 { Ok(()) } else { engine.submit(Call::Mipmaps(&self.raw)) }
+                self.device().engine().make_mipmaps(&self.raw)
             }
         }
 

@@ -81,8 +81,8 @@ pub(crate) trait Backend: Any + Send + Sync {
     /// Copies to such a span.
     fn copy_from_image(&self, from: Texels, to: Span) -> Result<()>;
 
-    /// Fills each level but the first with linear samples of the one before.
-    fn make_mipmaps(&self, image: &Handle) -> Result<()>;
+    /// Fills one whole level with linear samples of another, which has as many layers.
+    fn stretch_image(&self, from: Texels, to: Texels) -> Result<()>;
 
     /// What must be done to a shader for this device.
     fn target(&self, info: &DeviceInfo) -> passes::Target;

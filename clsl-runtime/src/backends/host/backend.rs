@@ -153,9 +153,11 @@ impl Backend for Host {
         copy_rows(rows_of(from), packed_rows(to, from.row_bytes()), from.row_bytes())
     }
 
-    fn make_mipmaps(&self, image: &Handle) -> Result<()> {
-        // SAFETY: the public call takes `&mut` of the image.
-        unsafe { downcast::<HostImage>(image).make_mipmaps() };
+    fn stretch_image(&self, from: Texels, to: Texels) -> Result<()> {
+        // SAFETY: the levels differ, and the public call takes `&mut` of the image.
+        unsafe {
+            downcast::<HostImage>(to.image).stretch(to.part, downcast(from.image), from.part)
+        };
         Ok(())
     }
 

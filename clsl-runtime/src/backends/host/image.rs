@@ -52,31 +52,33 @@ impl HostImage {
         })
     }
 
+    /// Fills the whole level `part` with linear samples of the whole level `larger` of `source`.
+    ///
     /// # Safety
-    /// Nothing else may be using the image.
-    pub unsafe fn make_mipmaps(&self) {
-        // SAFETY: these are the allocation's own bytes, and by this function's terms ours alone.
-        let mut rest =
-            unsafe { std::slice::from_raw_parts_mut(self.texels.start(), self.texels.len()) };
+    /// They must not be the same level of one image. Nothing else may use the first, or change the second.
+    pub unsafe fn stretch(&self, part: Part, source: &HostImage, larger: Part) {
         let (format, sampler) = (self.shape.format, Sampler::new(Filter::Linear, Wrap::Clamp));
+        let start = |image: &HostImage, part: Part| {
+            image.texels.start().wrapping_add(image.offset(part.level, [0; 3]) as usize)
+        };
+        // SAFETY: each level is within its allocation, and by this function's terms ours to use so.
+        let (from, to) = unsafe {
+            (
+                std::slice::from_raw_parts(start(source, larger), larger.bytes(format) as usize),
+                std::slice::from_raw_parts_mut(start(self, part), part.bytes(format) as usize),
+            )
+        };
         // No filter reaches across a cube's edges here.
         let kind =
             if self.shape.kind == ImageKind::Volume { ImageKind::Volume } else { ImageKind::Array };
-        for level in 1..self.shape.levels {
-            let shape = ImageShape::plain(format, kind, self.shape.level(level - 1).size);
-            let larger;
-            (larger, rest) = rest.split_at_mut(shape.bytes() as usize);
-            let (source, part) = (Levels::new(larger, shape, sampler), self.shape.level(level));
-            let texels = rest.chunks_mut(format.bytes() as usize).zip(0..part.texels());
-            for (texel, index) in texels {
-                let at = super::code::coordinates(index, part.size);
-                let mut point =
-                    [0, 1, 2].map(|axis| (at[axis] as f32 + 0.5) / part.size[axis] as f32);
-                if kind == ImageKind::Array {
-                    point[2] = at[2] as f32;
-                }
-                encode(format, linear(&source, 0, point, &|bytes| decode(format, bytes)), texel);
+        let source = Levels::new(from, ImageShape::plain(format, kind, larger.size), sampler);
+        for (texel, index) in to.chunks_mut(format.bytes() as usize).zip(0..) {
+            let at = super::code::coordinates(index, part.size);
+            let mut point = [0, 1, 2].map(|axis| (at[axis] as f32 + 0.5) / part.size[axis] as f32);
+            if kind == ImageKind::Array {
+                point[2] = at[2] as f32;
             }
+            encode(format, linear(&source, 0, point, &|bytes| decode(format, bytes)), texel);
         }
     }
 }

@@ -211,8 +211,8 @@ impl Backend for Vulkan {
         self.stream.add(|recorder| recorder.copy_texels(Direction::ToHost, from, to)).map(drop)
     }
 
-    fn make_mipmaps(&self, image: &Handle) -> Result<()> {
-        self.stream.add(|recorder| recorder.make_mipmaps(image)).map(drop)
+    fn stretch_image(&self, from: Texels, to: Texels) -> Result<()> {
+        self.stream.add(|recorder| recorder.stretch_image(from, to)).map(drop)
     }
 
     fn target(&self, info: &DeviceInfo) -> passes::Target {

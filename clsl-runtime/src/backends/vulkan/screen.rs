@@ -69,7 +69,9 @@ impl Vulkan {
             .surface_support(family, &surface)
             .map_err(|error| refuse(explain(&error)))?
         {
-            return Err(refuse("its queue does not reach that display".into()));
+            return Err(refuse(
+                "the window is gone, or is on a display that its queue does not reach".into(),
+            ));
         }
         let (entry, instance) = loaders(&gpu);
         // SAFETY: the description is complete.

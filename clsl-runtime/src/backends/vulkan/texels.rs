@@ -122,31 +122,19 @@ impl Recorder<'_> {
         }
     }
 
-    pub fn make_mipmaps(&mut self, handle: &Handle) {
-        let shape = downcast::<DeviceImage>(handle).shape;
-        for level in 1..shape.levels {
-            self.touch_images(handle, handle);
-            let [from, to] = [level - 1, level].map(|level| Place::of(handle, shape.level(level)));
-            let regions = [vk::ImageBlit {
-                src_subresource: from.layers,
-                src_offsets: from.corners(),
-                dst_subresource: to.layers,
-                dst_offsets: to.corners(),
-            }];
-            let (raw, commands, image) =
-                (&self.gpu.raw, self.sheet.commands, downcast::<DeviceImage>(handle).raw());
-            // SAFETY: the sheet is open and holds the image, whose format can be filtered in a blit.
-            unsafe {
-                raw.cmd_blit_image(
-                    commands,
-                    image,
-                    GENERAL,
-                    image,
-                    GENERAL,
-                    &regions,
-                    vk::Filter::LINEAR,
-                )
-            }
+    pub fn stretch_image(&mut self, from: Texels, to: Texels) {
+        self.touch_images(from.image, to.image);
+        let [from, to] = [from, to].map(|it| Place::of(it.image, it.part));
+        let regions = [vk::ImageBlit {
+            src_subresource: from.layers,
+            src_offsets: from.corners(),
+            dst_subresource: to.layers,
+            dst_offsets: to.corners(),
+        }];
+        let (raw, commands, filter) = (&self.gpu.raw, self.sheet.commands, vk::Filter::LINEAR);
+        // SAFETY: the sheet is open and holds the images, whose format can be filtered in a blit.
+        unsafe {
+            raw.cmd_blit_image(commands, from.image, GENERAL, to.image, GENERAL, &regions, filter)
         }
     }
 

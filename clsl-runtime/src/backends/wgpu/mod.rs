@@ -162,8 +162,8 @@ impl Backend for Wgpu {
         self.stream.add(self.copying_from_image(from, &region(to))?)
     }
 
-    fn make_mipmaps(&self, image: &Handle) -> Result<()> {
-        self.stream.add(self.shrinking(image::of(image))?)
+    fn stretch_image(&self, from: Texels, to: Texels) -> Result<()> {
+        self.stream.add(self.shrinking(from, to)?)
     }
 
     fn target(&self, _: &DeviceInfo) -> passes::Target {

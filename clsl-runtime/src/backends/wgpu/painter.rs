@@ -1,7 +1,7 @@
 //! The runtime's own draws, which `painters.wgsl` holds. They do what Vulkan has blits and copies for.
 
 use super::commands::{Command, Region};
-use super::image::{self, DeviceImage};
+use super::image;
 use super::render::{ColorTarget, RenderPass, Step};
 use super::{Wgpu, transfer::PIECE_BYTES};
 use crate::backends::contract::{Facet, Texels};
@@ -40,30 +40,27 @@ impl Wgpu {
         Ok(RenderPass { colors: vec![target], steps, ..RenderPass::default() }.into())
     }
 
-    /// The passes that make each level from the one before.
-    pub(super) fn shrinking(&self, image: &DeviceImage) -> Result<Vec<Command>> {
-        let (shape, format, mut commands) = (image.shape, image.texture.format(), Vec::new());
-        for level in 1..shape.levels {
-            let [width, height, depth] = shape.level(level).size;
-            for layer in 0..depth {
-                let target = self.layer_target(image, level, layer)?;
-                commands.push(if shape.kind == ImageKind::Volume {
-                    let (job, source) =
-                        ([width, height, depth, layer], self.view(image, Facet::Level(level - 1))?);
-                    let steps = self.painting(
-                        Painter::StretchVolume,
-                        format,
-                        job,
-                        BindingResource::TextureView(&source),
-                    )?;
-                    RenderPass { colors: vec![target], steps, ..RenderPass::default() }.into()
-                } else {
-                    let source = self.view(image, Facet::Layer { level: level - 1, layer })?;
-                    self.stretching(&source, (target, [width, height], format), false)?
-                });
+    /// The passes that make one whole level from another.
+    pub(super) fn shrinking(&self, from: Texels, to: Texels) -> Result<Vec<Command>> {
+        let (source, image, level) = (image::of(from.image), image::of(to.image), from.part.level);
+        let ([width, height, depth], format) = (to.part.size, image.texture.format());
+        let pass = |layer| {
+            let target = self.layer_target(image, to.part.level, layer)?;
+            if image.shape.kind != ImageKind::Volume {
+                let source = self.view(source, Facet::Layer { level, layer })?;
+                return self.stretching(&source, (target, [width, height], format), false);
             }
-        }
-        Ok(commands)
+            let (job, source) =
+                ([width, height, depth, layer], self.view(source, Facet::Level(level))?);
+            let steps = self.painting(
+                Painter::StretchVolume,
+                format,
+                job,
+                BindingResource::TextureView(&source),
+            )?;
+            Ok(RenderPass { colors: vec![target], steps, ..RenderPass::default() }.into())
+        };
+        (0..depth).map(pass).collect()
     }
 
     /// The passes that write the depths which `from` holds.

@@ -25,6 +25,11 @@ thread_local! {
 struct Gathering(*const Engine);
 
 impl Engine {
+    /// Whether this thread is adding draws to a pass of this device.
+    pub fn is_gathering(&self) -> bool {
+        std::ptr::eq(GATHERING.get(), self)
+    }
+
     /// Calls `gather`, during which this thread queues no other work on the device.
     pub fn gathering<T>(&self, gather: impl FnOnce() -> T) -> T {
         let _outer = Gathering(GATHERING.replace(self));
@@ -32,7 +37,7 @@ impl Engine {
     }
 
     pub fn check_not_gathering(&self) -> Result<()> {
-        if !std::ptr::eq(GATHERING.get(), self) {
+        if !self.is_gathering() {
             return Ok(());
         }
         Err(Error::invalid(

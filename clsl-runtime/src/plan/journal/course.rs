@@ -1,8 +1,8 @@
 //! Finds the entries that a gradient goes back through. All refusals come before any work is queued.
 
-use super::Book;
 use super::entry::{Entry, Term, Way};
 use super::marks::{Marks, Region};
+use super::{Book, DETACH};
 use crate::common::{Error, Result};
 use clsl_ir::Purpose;
 
@@ -17,6 +17,7 @@ impl Book {
                  Call `watch` before `record`, and work that buffer out inside `record`",
             ));
         }
+        self.check_watches_last()?;
         let (mut useful, mut course) = (Marks::default(), vec![false; self.entries.len()]);
         useful.add(output);
         for (entry, is_on_it) in self.entries.iter().zip(&mut course).rev() {
@@ -48,6 +49,27 @@ impl Book {
             passed.for_each(|term| useful.add(&term.region));
         }
         Ok(course)
+    }
+
+    /// Refuses a watch whose buffer was overwritten before any use, since zeros are not what it asked for.
+    fn check_watches_last(&self) -> Result<()> {
+        let watches =
+            self.entries.iter().enumerate().filter(|(_, it)| matches!(it.way, Way::Watch(_)));
+        for (number, watch) in watches {
+            let region = &watch.terms[0].region;
+            let uses = |entry: &&Entry| entry.terms.iter().any(|term| term.region.meets(region));
+            if let Some(Entry { way: Way::Overwrite, terms, subject, .. }) =
+                self.entries[number + 1..].iter().find(uses)
+                && terms[0].region.holds(region)
+                && subject != DETACH
+            {
+                return Err(Error::invalid(
+                    "a buffer that the tape watches was overwritten before anything used it, so nothing changes \
+                     with what it held. Call `watch` after you write it",
+                ));
+            }
+        }
+        Ok(())
     }
 
     /// Refuses an entry that would drop the gradient of something that it reads.

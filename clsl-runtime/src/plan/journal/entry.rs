@@ -161,9 +161,13 @@ impl Entry {
             | Call::CopyImage { .. }
             | Call::CopyToImage(..)
             | Call::CopyFromImage(..)
-            | Call::Mipmaps(_) => {
+            | Call::Stretch { .. } => {
                 let why = "an image has no gradient. Keep those numbers in a buffer";
-                Entry::new("a transfer of an image".into(), terms(), Way::Blocked(why))
+                Entry::new(
+                    "a copy to or from an image, or the making of mipmaps".into(),
+                    terms(),
+                    Way::Blocked(why),
+                )
             }
         }
     }
@@ -177,8 +181,8 @@ impl Entry {
         );
         let subject = format!("shader `{}`", program.name);
         let Some(backward) = &program.backward else {
-            let why =
-                "it has no gradient. A shader of your own gets one from the option :differentiate";
+            let why = "it has no gradient. A shader of your own gets one from the option :differentiate. Of the \
+                 algorithms, only `reduce_into`, `matmul`, `softmax`, `layer_norm` and `attention` have one";
             return Entry::new(subject, terms, Way::Blocked(why));
         };
         for role in &backward.0.roles {

@@ -92,6 +92,9 @@ pub(crate) fn is_any_open() -> bool {
     OPEN.try_with(|open| !open.borrow().is_empty()).unwrap_or(false)
 }
 
+/// The subject of an overwrite that the user asked for, and that changes no bytes.
+const DETACH: &str = "`detach`";
+
 fn is_open(book: &Arc<Mutex<Book>>) -> bool {
     OPEN.try_with(|open| open.borrow().contains(&Arc::as_ptr(book))).unwrap_or(false)
 }
@@ -134,7 +137,7 @@ impl Journal {
         self.engine.check_owns(&slice.allocation, || "the buffer given to `detach`".into())?;
         let mut book = self.book("detach")?;
         if book.varied.meets(&Region::of(slice)) {
-            book.add(Entry::about(slice, Way::Overwrite));
+            book.add(Entry { subject: DETACH.into(), ..Entry::about(slice, Way::Overwrite) });
         }
         Ok(())
     }
@@ -219,7 +222,7 @@ impl Engine {
         for book in self.books(recording) {
             let mut entry = entry();
             if !is_open(&book) {
-                entry.block("it ran outside the tape's `record`. Run it inside");
+                entry.block("it ran outside the tape's `record`. Run it inside, on that thread");
             }
             let turn = (!has_turn && recording == 0).then(|| self.turns.share());
             let is_kept = lock(&book)

@@ -2,9 +2,9 @@
 //! overlap in the one overlap alike in the other. That of 16-bit floats is twice as large.
 
 use super::course::refusal;
-use super::entry::{Entry, Way};
+use super::entry::{Entry, Term, Way};
 use super::marks::Region;
-use crate::common::{Result, check_limit};
+use crate::common::{Error, Result, check_limit};
 use crate::plan::engine::Engine;
 use crate::plan::reports::Faults;
 use crate::plan::resources::RawSlice;
@@ -49,6 +49,23 @@ impl Shadows {
                     let why = "one of its buffers is also used as floats of another size. Give each kind a buffer of its own";
                     return Err(refusal(entry, why));
                 }
+            }
+            let cuts_floats = |term: &Term| {
+                let size = match shadows.precision(&term.region) {
+                    Some(Precision::Narrow) => 2,
+                    Some(Precision::Single) => 4,
+                    Some(Precision::Double) => 8,
+                    Some(Precision::Mixed) | None => 1,
+                };
+                [term.region.bytes.start, term.region.bytes.end].iter().any(|at| at % size != 0)
+            };
+            if matches!(entry.way, Way::Copy | Way::Overwrite)
+                && entry.terms.iter().any(cuts_floats)
+            {
+                return Err(Error::invalid(
+                    "the tape cannot take a gradient back through a copy, `write` or `fill` whose bytes start or end \
+                     inside a float. Move whole floats, to where floats can lie",
+                ));
             }
             if copied == Some(Precision::Mixed) {
                 return Err(refusal(
