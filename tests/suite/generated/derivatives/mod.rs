@@ -188,7 +188,8 @@ fn generated_programs_have_the_derivatives_of_dual_numbers() {
         judged.fetch_add(usize::from(!cases.is_empty()), Relaxed);
         let is_wanted = |info: &clsl::DeviceInfo| match info.kind {
             DeviceKind::Checked => program.is_whole,
-            kind => !has_driver(info) || kind.is_gpu() || is_thorough,
+            // In a second derivative's loops, lavapipe's absent lanes use up the turns of the others.
+            kind => !has_driver(info) || kind.is_gpu() || (is_thorough && !program.has_seconds),
         };
         on_devices(is_wanted, |device| {
             for (at, groups) in &cases {
