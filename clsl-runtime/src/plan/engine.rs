@@ -1,6 +1,5 @@
 //! All that a device holds.
 
-use super::journal::Journals;
 use super::kernels::Kernels;
 use super::links::Links;
 use super::profiler::Profiler;
@@ -9,9 +8,20 @@ use super::turns::Turns;
 use crate::backends::contract::Backend;
 use crate::backends::opening::Opened;
 use crate::common::DeviceInfo;
+use std::any::Any;
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex, OnceLock};
+
+/// The journals that live on one device.
+#[derive(Default)]
+pub(crate) struct Journals {
+    pub count: AtomicUsize,
+    /// The book of each, with the recording that it was made in, or 0. It hears only the calls made there.
+    /// A book holds calls, which know the engine, so its type is not named here.
+    pub books: Mutex<Vec<(u64, Arc<dyn Any + Send + Sync>)>>,
+}
 
 pub(crate) struct Engine {
     pub info: DeviceInfo,

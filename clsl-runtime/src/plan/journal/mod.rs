@@ -20,8 +20,7 @@ mod unwind;
 pub(crate) use entry::Entry;
 pub(crate) use unwind::Unwound;
 
-use super::arguments::Fields;
-use super::arguments::KeptArgument;
+use super::arguments::{Fields, KeptArgument};
 use super::call::Call;
 use super::engine::Engine;
 use super::resources::{Allocation, RawSlice};
@@ -31,7 +30,7 @@ use entry::Way;
 use marks::{Marks, Region};
 use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 thread_local! {
@@ -39,14 +38,6 @@ thread_local! {
     static OPEN: RefCell<Vec<*const Mutex<Book>>> = const { RefCell::new(Vec::new()) };
     /// Set while the calls are part of one that the journals have heard of.
     static IS_MUTED: Cell<bool> = const { Cell::new(false) };
-}
-
-/// Those that live on one device.
-#[derive(Default)]
-pub(crate) struct Journals {
-    count: AtomicUsize,
-    /// Each with the recording that it was made in, or 0. It hears only the calls made there.
-    books: Mutex<Vec<(u64, Arc<Mutex<Book>>)>>,
 }
 
 pub(crate) struct Journal {
@@ -153,7 +144,8 @@ impl Journal {
 
 impl Drop for Journal {
     fn drop(&mut self) {
-        lock(&self.engine.journals.books).retain(|(_, book)| !Arc::ptr_eq(book, &self.book));
+        lock(&self.engine.journals.books)
+            .retain(|(_, book)| !std::ptr::addr_eq(Arc::as_ptr(book), Arc::as_ptr(&self.book)));
         self.engine.journals.count.fetch_sub(1, SeqCst);
     }
 }
@@ -168,7 +160,7 @@ impl Engine {
         lock(&self.journals.books)
             .iter()
             .filter(|it| it.0 == recording)
-            .map(|it| it.1.clone())
+            .filter_map(|it| it.1.clone().downcast().ok())
             .collect()
     }
 
