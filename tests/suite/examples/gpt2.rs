@@ -21,7 +21,8 @@ fn a_prompt_and_then_single_tokens_give_the_logits_of_plain_rust() {
         for (new, expected) in
             [&tokens[..10], &tokens[10..11], &tokens[11..]].into_iter().zip(&expected)
         {
-            let actual = model.feed(new).unwrap().read()?;
+            let actual =
+                model.feed(new).map_err(|it| it.downcast::<clsl::Error>().unwrap())?.read()?;
             assert!(
                 actual.iter().zip(expected).all(|(a, b)| (a - b).abs() < 0.01),
                 "{actual:?} is not {expected:?}"
