@@ -188,8 +188,12 @@ fn generated_programs_have_the_derivatives_of_dual_numbers() {
         judged.fetch_add(usize::from(!cases.is_empty()), Relaxed);
         let is_wanted = |info: &clsl::DeviceInfo| match info.kind {
             DeviceKind::Checked => program.is_whole,
-            // In a second derivative's loops, lavapipe's absent lanes use up the turns of the others.
-            kind => !has_driver(info) || kind.is_gpu() || (is_thorough && !program.has_seconds),
+            // lavapipe 22.3 gets these loops wrong in a subgroup that is not full.
+            kind => {
+                !has_driver(info)
+                    || kind.is_gpu()
+                    || (is_thorough && info.subgroup_size as usize <= LANES)
+            }
         };
         on_devices(is_wanted, |device| {
             for (at, groups) in &cases {
