@@ -398,6 +398,22 @@ pub enum PrintoutPart {
 }
 
 impl Body {
+    /// The whole of a new local, which has no name.
+    pub fn add_local(&mut self, ty: Type) -> Place {
+        let root = Root::Local(LocalId(self.locals.len() as u32));
+        self.locals.push(Local {
+            name: "".into(),
+            ty: ty.clone(),
+            is_copy: false,
+            is_indexed: false,
+            is_assigned: false,
+            frozen: None,
+            table: None,
+            typing: Typing::Given,
+        });
+        Place { root, path: Vec::new(), ty }
+    }
+
     /// The scalar variable and shape of a value that is no image.
     pub fn number(&self, value: ValueId) -> (Var, Shape) {
         self.values[value.0 as usize].number().unwrap_or((Scalar::Bool.into(), Shape::vector(0)))

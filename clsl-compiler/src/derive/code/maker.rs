@@ -4,8 +4,8 @@ use super::node::{Loop, Node, map_values};
 use crate::builtins::{self, Slot};
 use crate::fault::Fault;
 use crate::tree::{
-    self, BlockId, Body, Literal, Local, LocalId, Modes, OriginId, Place, Root, Statement,
-    TreeInstruction, TreeOp, Typing, ValueId, WriteSource,
+    self, BlockId, Body, Literal, Modes, OriginId, Place, Statement, TreeInstruction, TreeOp,
+    ValueId, WriteSource,
 };
 use crate::types::{Length, Shape, Type};
 use crate::{ErrorKind, Float};
@@ -128,21 +128,7 @@ impl<'a> Maker<'a> {
     }
 
     pub fn local(&mut self, ty: Type) -> Place {
-        self.body.locals.push(Local {
-            name: "".into(),
-            ty: ty.clone(),
-            is_copy: false,
-            is_indexed: false,
-            is_assigned: false,
-            frozen: None,
-            typing: Typing::Given,
-            table: None,
-        });
-        Place {
-            root: Root::Local(LocalId(self.body.locals.len() as u32 - 1)),
-            path: Vec::new(),
-            ty,
-        }
+        self.body.add_local(ty)
     }
 
     pub fn ty(&self, value: ValueId) -> Type {

@@ -13,23 +13,8 @@ use std::rc::Rc;
 impl Draft {
     /// A new local, which whoever is given it may keep in place of a copy.
     pub fn temporary(&mut self, ty: Type) -> Place {
-        let local = Local {
-            name: "".into(),
-            ty: ty.clone(),
-            is_copy: false,
-            is_indexed: false,
-            is_assigned: false,
-            frozen: None,
-            table: None,
-            typing: Typing::Given,
-        };
-        self.body.locals.push(local);
         self.holdings.push(Holding::Unclaimed);
-        Place {
-            root: Root::Local(LocalId(self.body.locals.len() as u32 - 1)),
-            path: Vec::new(),
-            ty,
-        }
+        self.body.add_local(ty)
     }
 
     /// A local that will be [given a table](Self::give_table).
